@@ -1,0 +1,49 @@
+"""The tools, as their definitions in proto/tools and the service's descriptor give them."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from google.api import annotations_pb2
+from google.protobuf.descriptor import MethodDescriptor
+from tablecheck.v1 import service_pb2
+
+type Json = dict[str, Any]
+
+AGGREGATE = "table-aggregate-check"
+GROUP_BY = "table-groupby-check"
+SEMI_JOIN = "join-semi-result-check"
+
+SERVICE = service_pb2.DESCRIPTOR.services_by_name["TableCheckService"]
+
+
+@dataclass(frozen=True)
+class Tool:
+    definition: Json
+
+    @property
+    def url(self) -> str:
+        return f"/v1/tools/{self.definition['id']}/versions/{self.definition['version']}/execute"
+
+    @property
+    def method(self) -> MethodDescriptor:
+        """The one RPC that a gateway would route `url` to."""
+        (method,) = (
+            method
+            for method in SERVICE.methods
+            if method.GetOptions().Extensions[annotations_pb2.http].post == self.url
+        )
+        return method
+
+    @property
+    def example(self) -> Json:
+        """The first example's request."""
+        return self.definition["examples"][0]["input"]
+
+
+TOOLS = {
+    path.stem: Tool(json.loads(path.read_bytes()))
+    for path in sorted(Path("proto/tools").glob("*.json"))
+}
+assert TOOLS, "run the tests from the root of the checkout"
