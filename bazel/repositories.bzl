@@ -6,6 +6,7 @@ _LIBRARIES = {
         "absl_check",
         "absl_flat_hash_map",
         "absl_flat_hash_set",
+        "absl_log_globals",
         "absl_random_random",
         "absl_statusor",
         "absl_str_format",
@@ -14,6 +15,7 @@ _LIBRARIES = {
         "absl_time",
     ],
     "arrow": ["arrow", "parquet"],
+    "cli11": ["CLI11"],
     "gmp": ["gmpxx"],
     "grpc": ["grpc++"],
     "grpc_reflection": ["-Wl,--push-state,--no-as-needed,-lgrpc++_reflection,--pop-state"],
@@ -34,7 +36,7 @@ def _pkg_config(ctx, prefix, query, packages):
         return []
     result = ctx.execute(
         [prefix + "/bin/pkg-config", query] + packages,
-        environment = {"PKG_CONFIG_PATH": prefix + "/lib/pkgconfig"},
+        environment = {"PKG_CONFIG_PATH": "%s/lib/pkgconfig:%s/share/pkgconfig" % (prefix, prefix)},
     )
     if result.return_code != 0:
         fail("pkg-config failed: " + result.stderr)

@@ -1,0 +1,111 @@
+#include "core/checks/strict_rows.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "absl/container/flat_hash_map.h"
+#include "absl/strings/str_cat.h"
+#include "core/proto_cells.h"
+
+namespace tablecheck {
+namespace {
+
+constexpr size_t kMaxRows = 10'000;
+constexpr size_t kMaxColumnsPerRow = 64;
+constexpr size_t kMaxNumericChars = 64;
+
+constexpr RequestPath kRows{&kRequest, "rows"};
+
+absl::Status ReadLongNumber(const Cell& cell, const RequestPath& path, Decimal& number) {
+  const std::optional<Numeral> numeral =
+      cell.has_text() ? Numeral::Scan(cell.text()) : std::nullopt;
+  if (!numeral || !numeral->IsPlain()) {
+    return Refusal(kNonNumericValue, path.ToPointer(),
+                   "expected an integer or a decimal string like \"12.50\"");
+  }
+  if (cell.text().size() > kMaxNumericChars) {
+    return Refusal(kLimitExceeded, path.ToPointer(),
+                   absl::StrCat("a number may have at most ", kMaxNumericChars, " characters"));
+  }
+  number = Decimal(*numeral);
+  return absl::OkStatus();
+}
+
+class RowReader {
+ public:
+  RowReader(const Plan& plan, Aggregation& aggregation)
+      : plan_(plan),
+        aggregation_(aggregation),
+        row_(plan.columns.size() + 1),
+        numbers_(plan.inputs.size()) {
+    for (size_t i = 0; i < plan.columns.size(); ++i) columns_by_name_[plan.columns[i]] = i;
+  }
+
+  absl::Status Add(const Record& record) {
+    if (row_index_ == kMaxRows) return CheckCount(kMaxRows + 1, 0, kMaxRows, kRows);
+    const RequestPath path = kRows.Element(row_index_++);
+    if (!record.same_names) TC_RETURN_IF_ERROR(LearnNames(record, path));
+    for (size_t i = 0; i < record.cells.size(); ++i) {
+      Cell& cell = row_[columns_[i]] = record.cells[i];
+      if (!MakeStrict(cell)) return NotAStrictCell(cell, path.Member(record.names[i]).ToPointer());
+    }
+    for (size_t i = 0; i < plan_.inputs.size(); ++i) {
+      const size_t column = plan_.inputs[i].column;
+      const Cell& cell = row_[column];
+      if (!plan_.inputs[i].numeric || cell.is_null()) continue;
+      if (cell.kind() == Cell::Kind::kNumber) {
+        numbers_[i] = Decimal(cell.units());
+      } else if (const auto usual = ScanShortDecimal(cell.has_text() ? cell.text() : "")) {
+        numbers_[i] = Decimal(usual->units, usual->scale);
+      } else {
+        TC_RETURN_IF_ERROR(ReadLongNumber(cell, path.Member(plan_.columns[column]), numbers_[i]));
+      }
+    }
+    aggregation_.AddRow(row_, numbers_);
+    return absl::OkStatus();
+  }
+
+ private:
+  // Looks up the row's names, not the plan's, so the cost follows the row's own size.
+  absl::Status LearnNames(const Record& record, const RequestPath& path) {
+    if (record.names.size() > kMaxColumnsPerRow) {
+      return Refusal(kLimitExceeded, path.ToPointer(),
+                     absl::StrCat("a row may have at most ", kMaxColumnsPerRow, " columns"));
+    }
+    std::ranges::fill(row_, Cell());
+    columns_.clear();
+    for (const std::string_view name : record.names) {
+      const auto found = columns_by_name_.find(name);
+      columns_.push_back(found != columns_by_name_.end() ? found->second : plan_.columns.size());
+    }
+    return absl::OkStatus();
+  }
+
+  const Plan& plan_;
+  Aggregation& aggregation_;
+  absl::flat_hash_map<std::string_view, size_t> columns_by_name_;
+  std::vector<size_t> columns_;  // Where in row_ each of the record's cells goes.
+  std::vector<Cell> row_;        // Its last cell takes the columns that the plan does not name.
+  std::vector<Decimal> numbers_;
+  size_t row_index_ = 0;
+};
+
+}  // namespace
+
+absl::Status CheckCount(size_t count, size_t min, size_t max, const RequestPath& path) {
+  if (count >= min && count <= max) return absl::OkStatus();
+  if (min == max || count < min) {
+    return Refusal(kWrongLength, path.ToPointer(),
+                   absl::StrCat("expected ", min == max ? "exactly " : "at least ", min,
+                                min == 1 ? " element" : " elements", ", not ", count));
+  }
+  return Refusal(kLimitExceeded, path.ToPointer(),
+                 absl::StrCat("there may be at most ", max, " elements"));
+}
+
+absl::Status AggregateRows(Tables& tables, const Plan& plan, Aggregation& aggregation) {
+  RowReader reader(plan, aggregation);
+  return tables.Scan(kRows.name, [&](const Record& record) { return reader.Add(record); });
+}
+
+}  // namespace tablecheck

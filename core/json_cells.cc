@@ -1,0 +1,168 @@
+#include "core/json_cells.h"
+
+#include <algorithm>
+
+#include "absl/container/flat_hash_set.h"
+#include "absl/strings/str_cat.h"
+#include "core/error.h"
+#include "core/numeral.h"
+
+namespace tablecheck {
+namespace {
+
+// Tokens are a few bytes long, so these loops beat calls to the C library.
+inline bool HasEscape(std::string_view text) {
+  bool found = false;
+  for (const char byte : text) found |= byte == '\\';
+  return found;
+}
+
+inline std::string_view TrimToken(std::string_view token) {
+  while (!token.empty() && (token.back() == ' ' || token.back() == '\n' || token.back() == '\r' ||
+                            token.back() == '\t')) {
+    token.remove_suffix(1);
+  }
+  return token;
+}
+
+simdjson::error_code ReadUnquoted(std::string_view token, Cell& cell) {
+  if (const auto number = ScanShortDecimal(token); number && number->scale == 0) {
+    cell = Cell::Number(number->units);
+  } else if (token == "null") {
+    cell = Cell();
+  } else if (token == "true" || token == "false") {
+    cell = Cell::Boolean(token == "true");
+  } else if (const auto numeral = Numeral::Scan(token); numeral && numeral->IsJson()) {
+    cell = Cell::Numeral(token);
+  } else {
+    return simdjson::NUMBER_ERROR;
+  }
+  return simdjson::SUCCESS;
+}
+
+std::string_view Explain(simdjson::error_code error) {
+  switch (error) {
+    case simdjson::EMPTY:
+      return "the input is empty";
+    case simdjson::UTF8_ERROR:
+      return "the text is not UTF-8";
+    case simdjson::STRING_ERROR:
+      return "a string has a bad escape or a lone surrogate";
+    case simdjson::UNESCAPED_CHARS:
+      return "a string has a raw control character, such as a tab or a line break";
+    case simdjson::UNCLOSED_STRING:
+      return "a string is never closed";
+    case simdjson::NUMBER_ERROR:
+      return "expected a JSON value; NaN, Infinity, single quotes and bare words are not JSON";
+    case simdjson::TRAILING_CONTENT:
+      return "there is more text after the JSON value";
+    case simdjson::INCOMPLETE_ARRAY_OR_OBJECT:
+      return "the JSON is cut short, or has text after its end";
+    default:
+      return "a comma, colon, bracket, brace or quoted key is missing or misplaced";
+  }
+}
+
+}  // namespace
+
+absl::Status JsonRefusal(simdjson::error_code error, const RequestPath& path,
+                         std::string_view expected) {
+  if (error == simdjson::DEPTH_ERROR) {
+    return Refusal(kLimitExceeded, path.ToPointer(),
+                   absl::StrCat("values may be nested at most ", kMaxNesting, " deep"));
+  }
+  if (!expected.empty() &&
+      (error == simdjson::INCORRECT_TYPE || error == simdjson::SCALAR_DOCUMENT_AS_VALUE)) {
+    return Refusal(kWrongType, path.ToPointer(), absl::StrCat("expected ", expected));
+  }
+  return Refusal(kMalformedJson, path.ToPointer(), Explain(error));
+}
+
+simdjson::error_code JsonCellReader::ReadCell(ondemand::value value, Cell& cell, int depth) {
+  const std::string_view token = TrimToken(value.raw_json_token());
+  if (token.empty()) return simdjson::TAPE_ERROR;
+  if (token[0] == '[' || token[0] == '{') {
+    cell = Cell::Nested();
+    return ReadNested(value, depth + 1);
+  }
+  if (token[0] != '"') return ReadUnquoted(token, cell);
+  std::string_view text = token.substr(1, token.size() - 2);
+  if (HasEscape(text)) {
+    SIMDJSON_TRY(value.get_string().get(text));
+    text = unescaped_.emplace_back(text);
+  } else {
+    // A string left unread would be taken for a key if a colon followed it.
+    SIMDJSON_TRY(value.get_raw_json_string().error());
+  }
+  cell = Cell::Text(text);
+  return simdjson::SUCCESS;
+}
+
+simdjson::error_code JsonCellReader::ReadName(ondemand::field& field, std::string_view& name) {
+  name = field.escaped_key();
+  if (HasEscape(name)) {
+    SIMDJSON_TRY(field.unescaped_key().get(name));
+    name = unescaped_.emplace_back(name);
+  }
+  return simdjson::SUCCESS;
+}
+
+simdjson::error_code JsonCellReader::ReadNested(ondemand::value value, int depth) {
+  if (depth > kMaxNesting) return simdjson::DEPTH_ERROR;
+  Cell ignored;
+  if (value.raw_json_token().starts_with('[')) {
+    for (auto element : value.get_array()) {
+      SIMDJSON_TRY(element.error());
+      SIMDJSON_TRY(ReadCell(element.value_unsafe(), ignored, depth));
+    }
+    return simdjson::SUCCESS;
+  }
+  for (auto member : value.get_object()) {
+    SIMDJSON_TRY(member.error());
+    std::string_view name;
+    SIMDJSON_TRY(ReadName(member.value_unsafe(), name));
+    SIMDJSON_TRY(ReadCell(member.value_unsafe().value(), ignored, depth));
+  }
+  return simdjson::SUCCESS;
+}
+
+absl::Status JsonCellReader::ReadRecord(ondemand::object object, const RequestPath& path) {
+  bool same_names = has_record_;
+  size_t count = 0;
+  for (auto member : object) {
+    if (member.error()) return JsonRefusal(member.error(), path);
+    ondemand::field& field = member.value_unsafe();
+    std::string_view name;
+    if (const auto error = ReadName(field, name)) return JsonRefusal(error, path);
+    if (count == names_.size()) {
+      names_.push_back(name);
+      cells_.emplace_back();
+      same_names = false;
+    } else if (names_[count] != name) {
+      names_[count] = name;
+      same_names = false;
+    }
+    if (const auto error = ReadCell(field.value(), cells_[count++])) {
+      return JsonRefusal(error, path.Member(name));
+    }
+  }
+  has_record_ = true;
+  same_names_ = same_names && count == names_.size();
+  if (same_names_) return absl::OkStatus();
+  names_.resize(count);
+  cells_.resize(count);
+  return CheckNamesDiffer(path);
+}
+
+absl::Status JsonCellReader::CheckNamesDiffer(const RequestPath& path) const {
+  absl::flat_hash_set<std::string_view> seen(names_.size());
+  for (const std::string_view name : names_) {
+    if (!seen.insert(name).second) {
+      return Refusal(kDuplicateKey, path.Member(name).ToPointer(),
+                     absl::StrCat(Quote(name), " appears twice in one object"));
+    }
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace tablecheck

@@ -1,0 +1,242 @@
+#include "core/json_request.h"
+
+#include <algorithm>
+#include <string>
+#include <vector>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+#include "core/error.h"
+#include "core/json_cells.h"
+#include "core/json_mapping.h"
+#include "core/proto_cells.h"
+#include "tablecheck/v1/common.pb.h"
+
+namespace tablecheck {
+namespace {
+
+namespace pb = google::protobuf;
+using Field = pb::FieldDescriptor;
+
+absl::Status Expected(std::string_view what, const RequestPath& path) {
+  return JsonRefusal(simdjson::INCORRECT_TYPE, path, what);
+}
+
+absl::Status UnknownField(const pb::Descriptor& type, const RequestPath& path) {
+  std::string known;
+  for (int i = 0; i < type.field_count(); ++i) {
+    const std::string_view name = type.field(i)->name();
+    if (name != kJsonField) absl::StrAppend(&known, i == 0 ? "" : ", ", name);
+  }
+  return Refusal(kUnknownField, path.ToPointer(),
+                 absl::StrCat(Quote(path.name), " is not a field here; the fields are ", known));
+}
+
+absl::Status SetEnum(const Cell& cell, pb::Message& message, const Field* field,
+                     const RequestPath& path) {
+  const pb::EnumDescriptor& type = *field->enum_type();
+  if (cell.kind() != Cell::Kind::kText) {
+    return Refusal(kWrongType, path.ToPointer(), ExpectedWords(type));
+  }
+  for (int i = 1; i < type.value_count(); ++i) {
+    if (EnumWord(*type.value(i)) == cell.text()) {
+      message.GetReflection()->SetEnum(&message, field, type.value(i));
+      return absl::OkStatus();
+    }
+  }
+  return Refusal(kInvalidValue, path.ToPointer(), ExpectedWords(type));
+}
+
+absl::Status SetInteger(Cell cell, pb::Message& message, const Field* field,
+                        const RequestPath& path) {
+  if (!MakeSafeInteger(cell)) return Expected("an integer", path);
+  if (cell.units() != static_cast<int32_t>(cell.units())) {
+    return Refusal(kInvalidValue, path.ToPointer(), "the integer is out of range");
+  }
+  message.GetReflection()->SetInt32(&message, field, static_cast<int32_t>(cell.units()));
+  return absl::OkStatus();
+}
+
+// Requests repeat only strings and messages.
+absl::Status SetScalar(const Cell& cell, pb::Message& message, const Field* field,
+                       const RequestPath& path) {
+  if (cell.is_null() && field->has_presence() && !MayBeOmitted(*field)) return absl::OkStatus();
+  const pb::Reflection& reflection = *message.GetReflection();
+  switch (field->cpp_type()) {
+    case Field::CPPTYPE_ENUM:
+      return SetEnum(cell, message, field, path);
+    case Field::CPPTYPE_INT32:
+      return SetInteger(cell, message, field, path);
+    case Field::CPPTYPE_BOOL:
+      if (cell.kind() != Cell::Kind::kBoolean) return Expected("true or false", path);
+      reflection.SetBool(&message, field, cell.boolean());
+      return absl::OkStatus();
+    default:
+      if (cell.kind() != Cell::Kind::kText) return Expected("a string", path);
+      if (field->is_repeated()) {
+        reflection.AddString(&message, field, std::string(cell.text()));
+      } else {
+        reflection.SetString(&message, field, std::string(cell.text()));
+      }
+      return absl::OkStatus();
+  }
+}
+
+absl::Status SetClaimedValue(const Cell& cell, v1::ClaimedValue& claimed, const RequestPath& path) {
+  if (cell.is_null()) {
+    claimed.set_null_value(pb::NULL_VALUE);
+  } else if (cell.kind() == Cell::Kind::kText) {
+    claimed.set_number(cell.text());
+  } else {
+    return Expected(R"(null or a string like "12.50"; put a number in quotes)", path);
+  }
+  return absl::OkStatus();
+}
+
+class JsonRequest final : public Tables {
+ public:
+  explicit JsonRequest(ondemand::document& document) : document_(document) {}
+
+  absl::Status ReadParameters(pb::Message& request) {
+    ondemand::object object;
+    if (const auto error = document_.get_object().get(object)) {
+      // Text that is not JSON at all should not be blamed on its type.
+      const bool is_json = document_.type().value_unsafe() != ondemand::json_type::unknown;
+      return JsonRefusal(is_json ? error : simdjson::NUMBER_ERROR, kRequest, "a JSON object");
+    }
+    TC_RETURN_IF_ERROR(ReadMessage(object, request, kRequest));
+    return document_.at_end() ? absl::OkStatus()
+                              : JsonRefusal(simdjson::TRAILING_CONTENT, kRequest);
+  }
+
+  absl::Status Scan(std::string_view field, RecordSink sink) override {
+    document_.rewind();
+    for (auto member : document_.get_object()) {
+      std::string_view name;
+      if (const auto error = member.unescaped_key().get(name)) return JsonRefusal(error, kRequest);
+      if (name == field)
+        return ScanRows(member.value_unsafe().value(), kRequest.Member(field), sink);
+    }
+    return absl::OkStatus();
+  }
+
+  bool IsOmitted(std::string_view field) override {
+    return std::ranges::count(tables_, field) == 0;
+  }
+
+ private:
+  absl::Status ScanRows(ondemand::value value, const RequestPath& path, RecordSink sink) {
+    JsonCellReader reader;
+    size_t index = 0;
+    for (auto element : value.get_array()) {
+      const RequestPath row_path = path.Element(index++);
+      ondemand::object row;
+      if (const auto error = element.get_object().get(row)) {
+        return JsonRefusal(error, row_path, "a row, as an object");
+      }
+      TC_RETURN_IF_ERROR(reader.ReadRecord(row, row_path));
+      TC_RETURN_IF_ERROR(sink(reader.record()));
+      ++rows_scanned_;
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status ReadMessage(ondemand::object object, pb::Message& message, const RequestPath& path) {
+    const pb::Descriptor& type = *message.GetDescriptor();
+    uint64_t seen = 0;  // One bit for each field.
+    for (auto member : object) {
+      if (member.error()) return JsonRefusal(member.error(), path);
+      std::string_view name;
+      if (const auto error = cells_.ReadName(member.value_unsafe(), name)) {
+        return JsonRefusal(error, path);
+      }
+      const RequestPath member_path = path.Member(name);
+      const Field* field = type.FindFieldByName(name);
+      if (field == nullptr || name == kJsonField) return UnknownField(type, member_path);
+      const uint64_t bit = uint64_t{1} << field->index();
+      if ((seen & bit) != 0) {
+        return Refusal(kDuplicateKey, member_path.ToPointer(), "this field appears twice");
+      }
+      seen |= bit;
+      TC_RETURN_IF_ERROR(ReadField(member.value_unsafe().value(), message, field, member_path));
+    }
+    for (int i = 0; i < type.field_count(); ++i) {
+      if ((seen >> i & 1) == 0 && !MayBeOmitted(*type.field(i))) {
+        return Refusal(kMissingField, path.Member(type.field(i)->name()).ToPointer(),
+                       "this field is required");
+      }
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status ReadField(ondemand::value value, pb::Message& message, const Field* field,
+                         const RequestPath& path) {
+    if (!field->is_repeated()) return ReadElement(value, message, field, path);
+    if (!value.raw_json_token().starts_with('[')) return Expected("an array", path);
+    // Members come in any order, so a table waits until all the parameters are known.
+    if (IsTable(*field)) {
+      tables_.push_back(field->name());
+      return absl::OkStatus();
+    }
+    size_t index = 0;
+    for (auto element : value.get_array()) {
+      if (element.error()) return JsonRefusal(element.error(), path);
+      TC_RETURN_IF_ERROR(
+          ReadElement(element.value_unsafe(), message, field, path.Element(index++)));
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status ReadElement(ondemand::value value, pb::Message& message, const Field* field,
+                           const RequestPath& path) {
+    const pb::Descriptor* type = field->message_type();
+    pb::Message* child = nullptr;
+    if (type != nullptr) {
+      child = field->is_repeated() ? message.GetReflection()->AddMessage(&message, field)
+                                   : message.GetReflection()->MutableMessage(&message, field);
+    }
+    if (type != nullptr && type != claimed_value_type_ && type != cell_type_) {
+      ondemand::object object;
+      if (const auto error = value.get_object().get(object)) {
+        return JsonRefusal(error, path, "an object");
+      }
+      return ReadMessage(object, *child, path);
+    }
+    Cell cell;
+    if (const auto error = cells_.ReadCell(value, cell)) return JsonRefusal(error, path);
+    if (type == nullptr) return SetScalar(cell, message, field, path);
+    if (type == claimed_value_type_) {
+      return SetClaimedValue(cell, pb::DownCastMessage<v1::ClaimedValue>(*child), path);
+    }
+    if (!MakeStrict(cell)) return NotAStrictCell(cell, path.ToPointer());
+    ToProto(cell, pb::DownCastMessage<pb::Value>(*child));
+    return absl::OkStatus();
+  }
+
+  ondemand::document& document_;
+  JsonCellReader cells_;
+  std::vector<std::string_view> tables_;
+  const pb::Descriptor* claimed_value_type_ = v1::ClaimedValue::descriptor();
+  const pb::Descriptor* cell_type_ = pb::Value::descriptor();
+};
+
+}  // namespace
+
+absl::Status WithJsonRequest(std::string_view body, pb::Message& request,
+                             absl::FunctionRef<absl::Status(Tables&)> check) {
+  thread_local ondemand::parser parser;
+  thread_local std::string padded;
+  absl::ConsumePrefix(&body, "\xEF\xBB\xBF");
+  // simdjson would quietly skip this second byte order mark.
+  if (body.starts_with("\xEF\xBB\xBF")) return JsonRefusal(simdjson::NUMBER_ERROR, kRequest);
+  padded.assign(body).append(simdjson::SIMDJSON_PADDING, ' ');
+  ondemand::document document;
+  if (const auto error = parser.iterate(padded.data(), body.size(), padded.size()).get(document)) {
+    return JsonRefusal(error, kRequest);
+  }
+  JsonRequest reader(document);
+  TC_RETURN_IF_ERROR(reader.ReadParameters(request));
+  return check(reader);
+}
+
+}  // namespace tablecheck
