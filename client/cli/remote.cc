@@ -1,0 +1,44 @@
+#include "client/cli/remote.h"
+
+#include <algorithm>
+
+#include "absl/log/globals.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/strip.h"
+#include "core/error.h"
+#include "core/read_file.h"
+
+namespace tablecheck::cli {
+namespace {
+
+absl::StatusOr<std::string> ReadIfGiven(const std::string& path) {
+  return path.empty() ? "" : ReadFile(path);
+}
+
+absl::StatusOr<std::string> ReadToken(const std::string& path) {
+  TC_ASSIGN_OR_RETURN(const std::string text, ReadIfGiven(path));
+  std::string_view token = absl::StripAsciiWhitespace(absl::StripPrefix(text, "\xEF\xBB\xBF"));
+  token = absl::StripAsciiWhitespace(token.substr(0, token.find('\n')));
+  if (!path.empty() && (token.empty() || !std::ranges::all_of(token, absl::ascii_isprint))) {
+    return Refusal(kInvalidValue, "", path + " should start with a token in printable ASCII");
+  }
+  return std::string(token);
+}
+
+}  // namespace
+
+absl::StatusOr<std::optional<Client>> Remote::Connect(absl::Duration usual_timeout) const {
+  if (!server) return std::nullopt;
+  // Standard error carries our error as JSON, which gRPC's own lines would spoil.
+  absl::SetMinLogLevel(absl::LogSeverityAtLeast::kFatal);
+  ClientOptions options;
+  options.timeout = timeout_seconds ? absl::Seconds(*timeout_seconds) : usual_timeout;
+  options.tls = tls || !tls_ca.empty() || !tls_cert.empty();
+  TC_ASSIGN_OR_RETURN(options.ca_pem, ReadIfGiven(tls_ca));
+  TC_ASSIGN_OR_RETURN(options.certificate_pem, ReadIfGiven(tls_cert));
+  TC_ASSIGN_OR_RETURN(options.key_pem, ReadIfGiven(tls_key));
+  TC_ASSIGN_OR_RETURN(options.bearer_token, ReadToken(token_file));
+  return Client(*server, options);
+}
+
+}  // namespace tablecheck::cli

@@ -1,0 +1,27 @@
+// `tablecheck run` and `tablecheck tools`.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "client/cli/exit_code.h"
+#include "client/cli/remote.h"
+
+namespace tablecheck::cli {
+
+struct Verdict {
+  bool valid = false;
+  std::string json;
+};
+
+// Checks one JSON request: through `client` if there is one, and otherwise in this process.
+absl::StatusOr<Verdict> CheckJson(const std::optional<Client>& client, std::string_view tool_id,
+                                  std::string_view body);
+
+ExitCode Run(const std::string& tool_id, const std::string& path, const Remote& remote);
+
+// Lists the tools, or describes the one named.
+ExitCode ShowTools(const std::string& tool_id, bool as_json);
+
+}  // namespace tablecheck::cli

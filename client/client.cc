@@ -1,0 +1,103 @@
+#include "client/client.h"
+
+#include <grpcpp/create_channel.h>
+#include <grpcpp/impl/client_unary_call.h>
+#include <grpcpp/impl/proto_utils.h>
+#include <grpcpp/impl/rpc_method.h>
+#include <grpcpp/support/sync_stream.h>
+
+#include <utility>
+
+#include "absl/strings/str_cat.h"
+#include "core/error.h"
+#include "core/rpc_names.h"
+#include "google/rpc/status.pb.h"
+
+namespace tablecheck {
+namespace {
+
+namespace pb = google::protobuf;
+using grpc::internal::RpcMethod;
+
+// A reply can repeat a long key many times, and so be far larger than its request.
+constexpr int kMaxReplyBytes = 256 << 20;
+
+std::shared_ptr<grpc::Channel> Connect(const std::string& address, const ClientOptions& options) {
+  grpc::ChannelArguments arguments;
+  arguments.SetMaxReceiveMessageSize(kMaxReplyBytes);
+  const bool tls = options.tls || !options.ca_pem.empty() || !options.certificate_pem.empty() ||
+                   !options.key_pem.empty();
+  return grpc::CreateCustomChannel(
+      address,
+      tls ? grpc::SslCredentials({options.ca_pem, options.key_pem, options.certificate_pem})
+          : grpc::InsecureChannelCredentials(),
+      arguments);
+}
+
+absl::Status FromGrpc(const grpc::Status& status) {
+  google::rpc::Status envelope;
+  if (status.ok() || !envelope.ParseFromString(status.error_details()) || envelope.code() == 0) {
+    return {static_cast<absl::StatusCode>(status.error_code()), status.error_message()};
+  }
+  return FromEnvelope(envelope);
+}
+
+}  // namespace
+
+std::optional<RefusalDetails> GetRefusalDetails(const absl::Status& status) {
+  if (CauseOf(status).empty()) return std::nullopt;
+  return RefusalDetails{CauseOf(status), PathOf(status)};
+}
+
+Client::Client(const std::string& address, ClientOptions options)
+    : options_(std::move(options)), channel_(Connect(address, options_)) {}
+
+void Client::Prepare(grpc::ClientContext& context) const {
+  context.set_deadline(absl::ToChronoTime(absl::Now() + options_.timeout));
+  if (!options_.bearer_token.empty()) {
+    context.AddMetadata("authorization", "Bearer " + options_.bearer_token);
+  }
+}
+
+absl::Status Client::Call(const pb::Message& request, pb::Message& response) const {
+  const pb::MethodDescriptor* method = FindMethodTaking(*request.GetDescriptor());
+  if (method == nullptr || method->client_streaming() ||
+      method->output_type() != response.GetDescriptor()) {
+    return absl::InvalidArgumentError(absl::StrCat("no unary RPC takes ", request.GetTypeName(),
+                                                   " and returns ", response.GetTypeName()));
+  }
+  const std::string path = RpcPath(*method);
+  grpc::ClientContext context;
+  Prepare(context);
+  return FromGrpc(grpc::internal::BlockingUnaryCall<pb::MessageLite, pb::MessageLite>(
+      channel_.get(), RpcMethod(path.c_str(), RpcMethod::NORMAL_RPC), &context, request,
+      &response));
+}
+
+absl::StatusOr<v1::AuditTableResponse> Client::StreamAudit(
+    absl::FunctionRef<absl::Status(Send)> produce) const {
+  using Request = v1::StreamAuditRequest;
+  const std::string path = RpcPath(*FindMethodTaking(*Request::descriptor()));
+  grpc::ClientContext context;
+  Prepare(context);
+  v1::StreamAuditResponse response;
+  const std::unique_ptr<grpc::ClientWriter<Request>> writer(
+      grpc::internal::ClientWriterFactory<Request>::Create(
+          channel_.get(), RpcMethod(path.c_str(), RpcMethod::CLIENT_STREAMING), &context,
+          &response));
+  bool is_open = true;
+  const absl::Status produced =
+      produce([&](const Request& request) { return is_open = is_open && writer->Write(request); });
+  // If the server ended the call first, its reason is the one that matters.
+  const bool gave_up = !produced.ok() && is_open;
+  if (gave_up) {
+    context.TryCancel();
+  } else {
+    writer->WritesDone();
+  }
+  const absl::Status finished = FromGrpc(writer->Finish());
+  TC_RETURN_IF_ERROR(gave_up ? produced : finished);
+  return std::move(*response.mutable_result());
+}
+
+}  // namespace tablecheck

@@ -1,0 +1,87 @@
+#include "server/call.h"
+
+#include <algorithm>
+
+#include "absl/random/random.h"
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/time/clock.h"
+#include "absl/time/time.h"
+#include "core/error.h"
+
+namespace tablecheck::server {
+namespace {
+
+// Such an id needs no escaping in a header or in JSON.
+bool IsTame(std::string_view id) {
+  return !id.empty() && id.size() <= 128 && std::ranges::all_of(id, [](char c) {
+    return absl::ascii_isalnum(c) || c == '-' || c == '_' || c == '.' || c == ':';
+  });
+}
+
+std::string NewRequestId() {
+  thread_local absl::InsecureBitGen random;
+  return absl::StrCat(absl::Hex(absl::Uniform<uint64_t>(random), absl::kZeroPad16));
+}
+
+// Formatting a date takes longer than a small check, so it is done once a second.
+std::string Timestamp() {
+  thread_local int64_t second = 0;
+  thread_local std::string text;
+  const int64_t millis = absl::ToUnixMillis(absl::Now());
+  if (second != millis / 1000) {
+    second = millis / 1000;
+    text =
+        absl::FormatTime("%Y-%m-%dT%H:%M:%S.", absl::FromUnixSeconds(second), absl::UTCTimeZone());
+  }
+  return absl::StrCat(text, absl::Dec(millis % 1000, absl::kZeroPad3), "Z");
+}
+
+}  // namespace
+
+absl::Status ServerBusy(std::string_view what) {
+  return Refusal(kServerBusy, "",
+                 absl::StrCat("the server is at its limit of ", what, "; try again"));
+}
+
+Call::Call(Shared& shared, std::string_view transport, const Tool* tool,
+           std::string_view request_id)
+    : shared_(shared),
+      transport_(transport),
+      tool_(tool),
+      request_id_(IsTame(request_id) ? std::string(request_id) : NewRequestId()) {
+  shared_.metrics.in_flight().Increment();
+}
+
+Call::~Call() {
+  if (!ended_) End(absl::CancelledError());
+  shared_.metrics.in_flight().Decrement();
+}
+
+absl::Status Call::Admit(std::string_view authorization) const {
+  if (!shared_.credentials.Accepts(authorization)) {
+    return Refusal(kInvalidToken, "", "send a valid token as `Authorization: Bearer TOKEN`");
+  }
+  if (shared_.phase == Phase::kClosing) {
+    return Refusal(kNoServer, "", "the server is shutting down");
+  }
+  return absl::OkStatus();
+}
+
+// A refusal's message and path can quote the caller's data, so only its cause is logged.
+void Call::End(const absl::StatusOr<Outcome>& result) {
+  ended_ = true;
+  const auto elapsed = std::chrono::steady_clock::now() - start_;
+  const std::string_view tool = tool_ != nullptr ? std::string_view(tool_->id) : kNoTool;
+  const std::string_view outcome = OutcomeWord(result, tool_ != nullptr);
+  const int64_t rows = result.ok() ? result->rows : 0;
+  shared_.metrics.Count(tool, outcome, rows, std::chrono::duration<double>(elapsed).count());
+  const std::string line =
+      absl::StrCat(R"({"time":")", Timestamp(), R"(","request_id":")", request_id_,
+                   R"(","transport":")", transport_, R"(","tool":")", tool, R"(","outcome":")",
+                   outcome, R"(","cause":")", CauseOf(result.status()), R"(","rows":)", rows,
+                   R"(,"duration_us":)", elapsed / std::chrono::microseconds(1), "}\n");
+  if (!shared_.log.Write(line)) shared_.metrics.dropped_log_lines().Increment();
+}
+
+}  // namespace tablecheck::server

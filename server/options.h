@@ -1,0 +1,35 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <string>
+#include <thread>
+
+namespace tablecheck::server {
+
+inline constexpr size_t kMaxHeaderBytes = 16 << 10;
+
+// One field for each flag; main.cc describes them.
+struct Options {
+  std::string grpc_address = "127.0.0.1:50051";
+  std::string http_address = "127.0.0.1:8080";
+  std::string tls_cert;
+  std::string tls_key;
+  std::string tls_client_ca;
+  std::string token_file;
+  int threads = static_cast<int>(std::max(1U, std::thread::hardware_concurrency()));
+  int max_calls = 128;
+  int max_streams = 4;
+  int max_connections = 4096;
+  size_t max_memory_bytes = size_t{2} << 30;
+  int idle_timeout_seconds = 60;
+  int peer_timeout_seconds = 10;
+  int drain_delay_seconds = 0;
+  int shutdown_grace_seconds = 30;
+
+  // A quarter of the memory is for each listener's buffers, and half is for audit streams.
+  size_t listener_memory_bytes() const { return max_memory_bytes / 4; }
+  size_t stream_memory_bytes() const { return max_memory_bytes / 2 / max_streams; }
+};
+
+}  // namespace tablecheck::server
