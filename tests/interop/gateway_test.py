@@ -1,0 +1,299 @@
+"""Through the real Envoy, a caller gets what the server's own listeners would give."""
+
+import http.client
+import json
+import os
+import signal
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from grpc_health.v1 import health_pb2, health_pb2_grpc
+from grpc_reflection.v1alpha import reflection_pb2, reflection_pb2_grpc
+from tablecheck.v1 import audit_pb2, service_pb2_grpc
+
+from tests.interop.gateway import Gateway, free_address
+from tests.support.cases import CASES
+from tests.support.outcomes import Refusal, assert_same, from_envelope
+from tests.support.programs import TIMEOUT_SECONDS, run
+from tests.support.server import Server
+from tests.support.tools import AGGREGATE, GROUP_BY, SERVICE, TOOLS
+from tests.support.transports import (
+    command_remote,
+    encode,
+    grpc_json,
+    grpc_typed,
+    http_call,
+    rest,
+    transports_for,
+)
+
+URL = TOOLS[AGGREGATE].url
+TOOL_URL = URL.removesuffix("/execute")
+BODY = encode(TOOLS[AGGREGATE].example)
+MAX_BODY_BYTES = 1 << 20
+UNAVAILABLE = 14
+CONFORMANCE = Path("../shared/conformance/run.py")
+
+
+@pytest.fixture(scope="module")
+def gateway(server):
+    with Gateway(server.grpc_address) as running:
+        yield running
+
+
+def summary(response):
+    headers = ("Content-Type", "Allow", "WWW-Authenticate", "Retry-After")
+    body = json.loads(response.body) if response.body else None
+    # As text, so that 1 and 1.0 differ; in pieces, so that pytest can show a difference quickly.
+    text = json.dumps(body, sort_keys=True, indent=0).splitlines()
+    return response.status, {name: response.headers[name] for name in headers}, text
+
+
+def alike(server, gateway, method, path, body=None, headers=None):
+    """The gateway's response, which must equal the server's."""
+    direct, proxied = (
+        http_call(peer, method, path, iter(body) if isinstance(body, list) else body, headers)
+        for peer in (server, gateway)
+    )
+    assert summary(proxied) == summary(direct)
+    return proxied
+
+
+@pytest.mark.parametrize("case", CASES, ids=str)
+def test_case(server, gateway, case):
+    response = alike(server, gateway, "POST", TOOLS[case.tool_id].url, encode(case.request))
+    assert_same(response.outcome(), case.expected)
+    for transport in {grpc_json, grpc_typed} & {*transports_for(case.tool_id, case.request)}:
+        assert_same(transport(gateway, case.tool_id, case.request), case.expected)
+
+
+def test_corpus(gateway):
+    """The project's cases on one connection, and then the outside corpus if there is one."""
+    assert CASES
+    with closing(http.client.HTTPConnection(gateway.http_address)) as connection:
+        for case in CASES:
+            connection.request("POST", TOOLS[case.tool_id].url, encode(case.request))
+            response = connection.getresponse()
+            response.read()
+            assert (response.status != 200) == isinstance(case.expected, Refusal), case
+    if CONFORMANCE.exists():
+        result = run(sys.executable, CONFORMANCE, "--url", gateway.http_url)
+        assert result.returncode == 0, (result.stdout + result.stderr).decode()
+
+
+@pytest.mark.parametrize(
+    ("method", "path", "status"),
+    [
+        ("GET", "/healthz", 200),
+        ("GET", "/healthz?probe=1", 200),
+        ("GET", "/openapi.json", 200),
+        ("GET", "/openapi.json?v=2", 200),
+        ("GET", "/v1/tools", 200),
+        *[("GET", tool.url.removesuffix("/execute"), 200) for tool in TOOLS.values()],
+        ("HEAD", "/healthz", 200),
+        ("HEAD", "/openapi.json", 200),
+        ("HEAD", "/v1/tools", 200),
+        ("HEAD", TOOL_URL, 200),
+        ("POST", URL + "?rows=1", 400),
+        ("POST", URL + "?json.data=e30=", 400),
+        ("POST", URL + "?", 400),
+        ("GET", "/v1/tools?page=2", 400),
+        ("GET", TOOL_URL + "?version=2.0.0", 400),
+        ("GET", "/", 404),
+        ("HEAD", "/", 404),
+        ("POST", "/nowhere", 404),
+        ("GET", "/v1/tools/", 404),
+        ("GET", TOOL_URL + "/", 404),
+        ("GET", TOOL_URL.removesuffix("1.0.0"), 404),
+        ("GET", TOOL_URL.replace("-", "%2D"), 404),
+        ("GET", TOOL_URL.replace("1.0.0", "1.0.1"), 404),
+        ("POST", URL + "/", 404),
+        ("POST", URL + ":verb", 404),
+        ("POST", URL.replace("1.0.0", "1.0.1"), 404),
+        ("POST", URL.replace(AGGREGATE, "nothing"), 404),
+        ("POST", URL.replace(AGGREGATE, "nothing") + "?a=1", 404),
+        ("GET", URL.replace(AGGREGATE, "nothing"), 404),
+        ("POST", f"/{SERVICE.full_name}/CheckAggregate", 404),
+        *[(method, URL, 405) for method in ("GET", "HEAD", "PUT", "DELETE", "OPTIONS", "TRACE")],
+        ("GET", URL + "?a=1", 405),
+        *[("POST", path, 405) for path in ("/healthz", "/openapi.json", "/v1/tools", TOOL_URL)],
+    ],
+)
+@pytest.mark.parametrize("body", [None, BODY], ids=["bare", "body"])
+def test_route(server, gateway, method, path, status, body):
+    assert alike(server, gateway, method, path, body).status == status
+
+
+def test_head_leaves_the_connection_usable(gateway):
+    with closing(http.client.HTTPConnection(gateway.http_address)) as connection:
+        for path in ("/v1/tools", "/openapi.json", "/healthz", TOOL_URL, URL, "/"):
+            connection.request("HEAD", path)
+            head = connection.getresponse()
+            head.read()
+            connection.request("GET", path)
+            assert int(head.headers["Content-Length"]) == len(connection.getresponse().read())
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {},
+        {"Content-Type": "application/x-www-form-urlencoded"},
+        {"Content-Type": "text/plain; charset=utf-16"},
+        {"Content-Type": "application/grpc"},
+        {"Content-Type": "caf\xe9"},
+        {"User-Agent": "caf\xe9", "X-Key-Bin": "!", "Grpc-Timeout": "1n"},
+        {"Accept-Encoding": "gzip", "Expect": "100-continue"},
+    ],
+    ids=str,
+)
+def test_headers_do_not_matter(server, gateway, headers):
+    assert alike(server, gateway, "POST", URL, BODY, headers).status == 200
+    assert alike(server, gateway, "POST", URL, b"{", headers).status == 400
+    assert alike(server, gateway, "POST", "/", BODY, headers).status == 404
+
+
+@pytest.mark.parametrize("body", [None, b"", []], ids=repr)
+def test_empty_body(server, gateway, body):
+    assert alike(server, gateway, "POST", URL, body).outcome().cause == "malformed_json"
+
+
+@pytest.mark.parametrize("chunked", [False, True])
+@pytest.mark.parametrize(("excess", "status"), [(0, 200), (1, 413), (MAX_BODY_BYTES, 413)])
+def test_body_limit(server, gateway, chunked, excess, status):
+    body = BODY.ljust(MAX_BODY_BYTES + excess)
+    if chunked:
+        body = [body[start : start + 50_000] for start in range(0, len(body), 50_000)]
+    assert alike(server, gateway, "POST", URL, body).status == status
+
+
+def test_header_limit(server, gateway):
+    assert alike(server, gateway, "POST", URL, BODY, {"X-Padding": "x" * 20_000}).status == 431
+
+
+def test_largest_reply(server, gateway):
+    request = TOOLS[GROUP_BY].example | {"rows": [{"k": "x" * 1_048_000}], "group_by": ["k"] * 8}
+    request |= {"aggregates": [], "claimed_rows": []}
+    assert len(alike(server, gateway, "POST", TOOLS[GROUP_BY].url, encode(request)).body) > 8.38e6
+    same = grpc_typed(gateway, GROUP_BY, request) == rest(server, GROUP_BY, request)
+    assert same
+
+
+def test_request_id_reaches_the_log_and_comes_back(server, gateway):
+    response = http_call(gateway, "POST", URL, BODY, {"X-Request-Id": "through-envoy"})
+    assert response.headers.get_all("X-Request-Id") == ["through-envoy"]
+    deadline = time.monotonic() + TIMEOUT_SECONDS
+    while '"through-envoy"' not in server.log():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+def test_tokens(tmp_path):
+    (tmp_path / "tokens").write_text("sesame\n")
+    with (
+        Server("--token-file", tmp_path / "tokens") as server,
+        Gateway(server.grpc_address) as gateway,
+    ):
+        for headers in ({}, {"Authorization": "Bearer wrong"}):
+            for method, path in [("POST", URL), ("GET", URL), ("GET", "/openapi.json")]:
+                assert alike(server, gateway, method, path, BODY, headers).status == 401
+        right = {"Authorization": "Bearer sesame"}
+        assert alike(server, gateway, "POST", URL, BODY, right).status == 200
+        assert alike(server, gateway, "GET", "/healthz").status == 200
+        assert grpc_json(gateway, AGGREGATE, BODY).cause == "invalid_token"
+        # Where docs/deployment.md says that the two differ.
+        for request, statuses in [
+            (("POST", URL, BODY.ljust(MAX_BODY_BYTES + 1)), [401, 413]),
+            (("GET", TOOL_URL.replace(AGGREGATE, "nothing")), [404, 401]),
+            (("GET", "/metrics", None, right), [200, 404]),
+        ]:
+            assert [http_call(peer, *request).status for peer in (server, gateway)] == statuses
+
+
+def test_overload():
+    request = {"rows": [{"a": "1.5"}] * 10_000, "claims": TOOLS[AGGREGATE].example["claims"]}
+    body = encode(request).ljust(MAX_BODY_BYTES)
+
+    def first_refusal(peer):
+        with ThreadPoolExecutor(8) as pool:
+            for _ in range(100):
+                for response in pool.map(lambda _: http_call(peer, "POST", URL, body), range(8)):
+                    if response.status == 429:
+                        return response
+        pytest.fail("the server was never busy")
+
+    with Server("--max-calls", "1") as server, Gateway(server.grpc_address) as gateway:
+        assert summary(first_refusal(gateway)) == summary(first_refusal(server))
+
+
+def test_no_server():
+    with Gateway(free_address(), health=503) as gateway:
+        assert json.loads(http_call(gateway, "GET", "/healthz").body) == {"status": "NOT_SERVING"}
+        for method, path in [("POST", URL), ("GET", "/v1/tools"), ("GET", TOOL_URL)]:
+            response = http_call(gateway, method, path, BODY)
+            refusal = from_envelope(json.loads(response.body))
+            assert (response.status, refusal) == (503, Refusal(UNAVAILABLE, "no_server", ""))
+            assert refusal.message.startswith("unavailable no_server: ")
+        assert grpc_json(gateway, AGGREGATE, BODY).code == UNAVAILABLE
+
+
+def test_health_follows_the_server():
+    with (
+        Server() as server,
+        Gateway(server.grpc_address.replace("127.0.0.1", "localhost")) as gateway,
+    ):
+        os.kill(server.pid, signal.SIGSTOP)
+        try:
+            gateway.await_health(503)
+        finally:
+            os.kill(server.pid, signal.SIGCONT)
+        gateway.await_health(200)
+        assert http_call(gateway, "POST", URL, BODY).status == 200
+
+
+def test_client_and_health_over_grpc(server, gateway):
+    assert command_remote(gateway, AGGREGATE, BODY) == rest(server, AGGREGATE, BODY)
+    reply = health_pb2_grpc.HealthStub(gateway.channel).Check(health_pb2.HealthCheckRequest())
+    assert reply.status == reply.SERVING
+
+
+def test_reflection(gateway):
+    stub = reflection_pb2_grpc.ServerReflectionStub(gateway.channel)
+    request = reflection_pb2.ServerReflectionRequest(list_services="")
+    (reply,) = stub.ServerReflectionInfo(iter([request]), timeout=TIMEOUT_SECONDS)
+    assert SERVICE.full_name in [service.name for service in reply.list_services_response.service]
+
+
+def test_stream_outlasts_envoys_default_timeout_and_outgrows_its_buffers(gateway):
+    part, header, chunk = (
+        audit_pb2.StreamAuditRequest,
+        b"a,b\n",
+        (b"1," + b"x" * 997 + b"\n") * 1000,
+    )
+    chunks = 16
+
+    def parts():
+        yield part(question={"claims": [f"sum(a) = {chunks * 1000}"]})
+        yield part(file={"format": audit_pb2.TABLE_FORMAT_CSV, "name": "slow.csv"})
+        yield part(chunk=header)
+        for _ in range(chunks):
+            time.sleep(1)
+            yield part(chunk=chunk)
+        yield part(end={"byte_count": len(header) + chunks * len(chunk)})
+
+    stub = service_pb2_grpc.TableCheckServiceStub(gateway.channel)
+    result = stub.StreamAudit(parts(), timeout=TIMEOUT_SECONDS).result
+    assert (result.valid, result.rows_read) == (True, chunks * 1000)
+
+
+def test_launcher_refuses_a_bad_address_and_a_taken_port(gateway):
+    for arguments in (["nowhere"], ["--listen", "8081"], ["--listen"]):
+        result = run("server/gateway/run", *arguments)
+        assert (result.returncode, b"expected HOST:PORT" in result.stderr) == (2, True)
+    result = run("server/gateway/run", "--listen", gateway.http_address, free_address())
+    assert result.returncode != 0
+    assert b"Address already in use" in result.stderr
