@@ -2,6 +2,7 @@
 version: v2
 inputs:
   - directory: .
+    exclude_paths: [imports/google/api]
 managed:
   enabled: true
   override:
@@ -35,6 +36,7 @@ plugins:
   - local: protoc-gen-es
     out: typescript/gen
     opt: [target=ts, import_extension=js]
+    include_imports: true
 
   - protoc_builtin: java
     out: java/src/main/java
