@@ -105,6 +105,11 @@ std::string RequestPath::ToPointer() const {
                       absl::StrReplaceAll(name, {{"~", "~0"}, {"/", "~1"}}));
 }
 
+absl::Status UnknownField(const RequestPath& path, std::string_view known) {
+  return Refusal(kUnknownField, path.ToPointer(),
+                 absl::StrCat(Quote(path.name), " is not a field here; the fields are ", known));
+}
+
 std::string Printable(std::string_view text) {
   std::string printable;
   while (!text.empty()) {

@@ -95,6 +95,9 @@ struct RequestPath {
 // The whole request. A path borrows its parent, so name each step or use the path at once.
 inline constexpr RequestPath kRequest;
 
+// The refusal for the member at `path`. `known` lists those that belong there.
+absl::Status UnknownField(const RequestPath& path, std::string_view known);
+
 // `text` with control characters, direction overrides and bytes that are not UTF-8 escaped.
 std::string Printable(std::string_view text);
 // The start of `text`, printable and in double quotes.

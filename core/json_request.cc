@@ -9,6 +9,7 @@
 #include "core/error.h"
 #include "core/json_cells.h"
 #include "core/json_mapping.h"
+#include "core/json_members.h"
 #include "core/proto_cells.h"
 #include "tablecheck/v1/common.pb.h"
 
@@ -22,14 +23,13 @@ absl::Status Expected(std::string_view what, const RequestPath& path) {
   return JsonRefusal(simdjson::INCORRECT_TYPE, path, what);
 }
 
-absl::Status UnknownField(const pb::Descriptor& type, const RequestPath& path) {
+std::string FieldNames(const pb::Descriptor& type) {
   std::string known;
   for (int i = 0; i < type.field_count(); ++i) {
     const std::string_view name = type.field(i)->name();
     if (name != kJsonField) absl::StrAppend(&known, i == 0 ? "" : ", ", name);
   }
-  return Refusal(kUnknownField, path.ToPointer(),
-                 absl::StrCat(Quote(path.name), " is not a field here; the fields are ", known));
+  return known;
 }
 
 absl::Status SetEnum(const Cell& cell, pb::Message& message, const Field* field,
@@ -50,10 +50,10 @@ absl::Status SetEnum(const Cell& cell, pb::Message& message, const Field* field,
 absl::Status SetInteger(Cell cell, pb::Message& message, const Field* field,
                         const RequestPath& path) {
   if (!MakeSafeInteger(cell)) return Expected("an integer", path);
-  if (cell.units() != static_cast<int32_t>(cell.units())) {
-    return Refusal(kInvalidValue, path.ToPointer(), "the integer is out of range");
-  }
-  message.GetReflection()->SetInt32(&message, field, static_cast<int32_t>(cell.units()));
+  // Every integer field has a far narrower range, for which its check gives the better error.
+  message.GetReflection()->SetInt32(
+      &message, field,
+      static_cast<int32_t>(std::clamp<int64_t>(cell.units(), INT32_MIN, INT32_MAX)));
   return absl::OkStatus();
 }
 
@@ -100,9 +100,7 @@ class JsonRequest final : public Tables {
   absl::Status ReadParameters(pb::Message& request) {
     ondemand::object object;
     if (const auto error = document_.get_object().get(object)) {
-      // Text that is not JSON at all should not be blamed on its type.
-      const bool is_json = document_.type().value_unsafe() != ondemand::json_type::unknown;
-      return JsonRefusal(is_json ? error : simdjson::NUMBER_ERROR, kRequest, "a JSON object");
+      return JsonRefusal(error, kRequest, "a JSON object");
     }
     TC_RETURN_IF_ERROR(ReadMessage(object, request, kRequest));
     return document_.at_end() ? absl::OkStatus()
@@ -152,7 +150,8 @@ class JsonRequest final : public Tables {
       }
       const RequestPath member_path = path.Member(name);
       const Field* field = type.FindFieldByName(name);
-      if (field == nullptr || name == kJsonField) return UnknownField(type, member_path);
+      if (field == nullptr || name == kJsonField)
+        return UnknownField(member_path, FieldNames(type));
       const uint64_t bit = uint64_t{1} << field->index();
       if ((seen & bit) != 0) {
         return Refusal(kDuplicateKey, member_path.ToPointer(), "this field appears twice");
@@ -235,8 +234,9 @@ absl::Status WithJsonRequest(std::string_view body, pb::Message& request,
     return JsonRefusal(error, kRequest);
   }
   JsonRequest reader(document);
-  TC_RETURN_IF_ERROR(reader.ReadParameters(request));
-  return check(reader);
+  absl::Status status = reader.ReadParameters(request);
+  if (status.ok()) status = check(reader);
+  return BlameSyntaxFirst(body, status);
 }
 
 }  // namespace tablecheck

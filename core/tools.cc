@@ -7,6 +7,7 @@
 #include "absl/log/check.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
+#include "core/audit/audit.h"
 #include "core/checks/checks.h"
 #include "core/error.h"
 #include "core/json_mapping.h"
@@ -69,7 +70,8 @@ absl::Status Check(const Tool& tool, const pb::Message& request, Tables& tables,
 
 std::span<const Tool> AllTools() {
   static const auto& tools =
-      *new std::vector(MakeTools<CheckAggregate, CheckGroupBy, CheckSemiJoin>());
+      *new std::vector(MakeTools<CheckAggregate, CheckGroupBy, CheckCountDistinct, CheckSemiJoin,
+                                 CheckInnerJoin, CheckLeftJoin, AuditTable>());
   return tools;
 }
 

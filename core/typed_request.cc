@@ -68,6 +68,17 @@ class TypedRequest final : public Tables {
     return CheckSize();
   }
 
+  absl::Status MeasureAll() {
+    TC_RETURN_IF_ERROR(CheckParameters(kRequest));
+    const pb::Descriptor& type = *request_.GetDescriptor();
+    for (int i = 0; i < type.field_count(); ++i) {
+      if (!IsTable(*type.field(i))) continue;
+      TC_RETURN_IF_ERROR(
+          Scan(type.field(i)->name(), [](const Record&) { return absl::OkStatus(); }));
+    }
+    return absl::OkStatus();
+  }
+
   // Rows are measured as they are scanned: walking their maps is the costly part.
   absl::Status Scan(std::string_view field, RecordSink sink) override {
     std::vector<std::pair<std::string_view, const pb::Value*>> members;
@@ -185,7 +196,10 @@ absl::Status WithTypedRequest(const pb::Message& request,
                               absl::FunctionRef<absl::Status(Tables&)> check) {
   TypedRequest reader(request);
   TC_RETURN_IF_ERROR(reader.CheckParameters(kRequest));
-  return check(reader);
+  const absl::Status status = check(reader);
+  // Over JSON, size is judged before anything else. So it is here, though it is learnt late.
+  if (!status.ok()) TC_RETURN_IF_ERROR(TypedRequest(request).MeasureAll());
+  return status;
 }
 
 absl::Status CheckTypedPart(const pb::Message& part, const RequestPath& path) {

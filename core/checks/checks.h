@@ -5,6 +5,7 @@
 #include "absl/status/status.h"
 #include "core/tables.h"
 #include "tablecheck/v1/aggregate.pb.h"
+#include "tablecheck/v1/count_distinct.pb.h"
 #include "tablecheck/v1/group_by.pb.h"
 #include "tablecheck/v1/join.pb.h"
 
@@ -18,5 +19,11 @@ absl::Status CheckGroupBy(const v1::CheckGroupByRequest& request, Tables& tables
 
 absl::Status CheckSemiJoin(const v1::CheckSemiJoinRequest& request, Tables& tables,
                            v1::CheckSemiJoinResponse& response);
+absl::Status CheckCountDistinct(const v1::CheckCountDistinctRequest& request, Tables& tables,
+                                v1::CheckCountDistinctResponse& response);
+absl::Status CheckInnerJoin(const v1::CheckInnerJoinRequest& request, Tables& tables,
+                            v1::CheckInnerJoinResponse& response);
+absl::Status CheckLeftJoin(const v1::CheckLeftJoinRequest& request, Tables& tables,
+                           v1::CheckLeftJoinResponse& response);
 
 }  // namespace tablecheck

@@ -16,9 +16,6 @@ constexpr size_t kMaxRowsPerSide = 200;
 constexpr size_t kMaxClaimedRows = 40'000;
 constexpr size_t kMaxKeyChars = 64;
 
-constexpr std::string_view kSemiJoinReference =
-    "ISO/IEC 9075-2:2023 §7.7 + deep24 deterministic-order profile 1.0.0";
-
 constexpr RequestPath kClaimedRows{&kRequest, "claimed_rows"};
 
 // For each row of one side, its key's id; none for null, which matches nothing.
@@ -66,20 +63,48 @@ absl::StatusOr<Side> ReadSide(Tables& tables, std::string_view field, std::strin
 
 absl::Status CheckIndex(int32_t index, const Side& side, const RequestPath& path) {
   if (index >= 0 && static_cast<size_t>(index) < side.size()) return absl::OkStatus();
-  return Refusal(kIndexOutOfRange, path.ToPointer(),
-                 absl::StrCat("there is no row ", index, "; that table has ", side.size(),
-                              ", counted from 0"));
+  return Refusal(
+      kIndexOutOfRange, path.ToPointer(),
+      absl::StrCat("there is no such row; that table has ", side.size(), ", counted from 0"));
 }
 
 // Each kind of join is its entry message, and what it emits for one left row and its matches.
 struct SemiJoin {
-  static constexpr std::string_view kReference = kSemiJoinReference;
+  static constexpr std::string_view kReference =
+      "ISO/IEC 9075-2:2023 §7.7 + deep24 deterministic-order profile 1.0.0";
   static void Emit(int32_t left, const std::vector<int32_t>& matches, std::vector<Entry>& result) {
     if (!matches.empty()) result.push_back({left, std::nullopt});
   }
   static Entry Read(const v1::SemiJoinEntry& entry) { return {entry.left_index(), std::nullopt}; }
   static void Write(const Entry& entry, v1::SemiJoinEntry& out) {
     out.set_left_index(entry.left_index);
+  }
+};
+
+struct InnerJoin {
+  static constexpr std::string_view kReference = "tablecheck inner-join profile 1.0.0";
+  static void Emit(int32_t left, const std::vector<int32_t>& matches, std::vector<Entry>& result) {
+    for (const int32_t right : matches) result.push_back({left, right});
+  }
+  static Entry Read(const v1::InnerJoinEntry& entry) {
+    return {entry.left_index(), entry.right_index()};
+  }
+  template <typename Message>
+  static void Write(const Entry& entry, Message& out) {
+    out.set_left_index(entry.left_index);
+    if (entry.right_index) out.set_right_index(*entry.right_index);
+  }
+};
+
+struct LeftJoin : InnerJoin {
+  static constexpr std::string_view kReference = "tablecheck left-join profile 1.0.0";
+  static void Emit(int32_t left, const std::vector<int32_t>& matches, std::vector<Entry>& result) {
+    InnerJoin::Emit(left, matches, result);
+    if (matches.empty()) result.push_back({left, std::nullopt});
+  }
+  static Entry Read(const v1::LeftJoinEntry& entry) {
+    return {entry.left_index(),
+            entry.has_right_index() ? std::optional(entry.right_index()) : std::nullopt};
   }
 };
 
@@ -135,6 +160,16 @@ absl::Status CheckJoin(const Request& request, Tables& tables, Response& respons
 absl::Status CheckSemiJoin(const v1::CheckSemiJoinRequest& request, Tables& tables,
                            v1::CheckSemiJoinResponse& response) {
   return CheckJoin<SemiJoin>(request, tables, response);
+}
+
+absl::Status CheckInnerJoin(const v1::CheckInnerJoinRequest& request, Tables& tables,
+                            v1::CheckInnerJoinResponse& response) {
+  return CheckJoin<InnerJoin>(request, tables, response);
+}
+
+absl::Status CheckLeftJoin(const v1::CheckLeftJoinRequest& request, Tables& tables,
+                           v1::CheckLeftJoinResponse& response) {
+  return CheckJoin<LeftJoin>(request, tables, response);
 }
 
 }  // namespace tablecheck

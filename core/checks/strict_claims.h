@@ -11,8 +11,6 @@
 
 namespace tablecheck {
 
-inline constexpr size_t kMaxClaims = 64;
-
 inline constexpr std::string_view kSetFunctionsReference =
     "ISO/IEC 9075-2:2023 (SQL:2023) set functions and grouping, r58 JSON-rows profile 1.0.0";
 

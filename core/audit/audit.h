@@ -1,0 +1,33 @@
+// table-audit over a request or a stream. audit/files.h does the same for local files.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/statusor.h"
+#include "core/tables.h"
+#include "tablecheck/v1/audit.pb.h"
+
+namespace tablecheck {
+namespace audit {
+
+// What one audit may use. Only running out of memory can change its reply.
+struct Resources {
+  size_t max_memory_bytes = size_t{1} << 30;  // For groups, distinct values and the reply.
+  int threads = 1;
+  size_t block_bytes = 256 << 10;
+  std::function<bool()> is_cancelled = [] { return false; };  // Asked from any thread.
+};
+
+// Sets its argument to the stream's next message, or gives false at the stream's end.
+using ReadMessage = absl::FunctionRef<absl::StatusOr<bool>(v1::StreamAuditRequest&)>;
+
+absl::StatusOr<v1::AuditTableResponse> AuditStream(ReadMessage read, const Resources& resources);
+
+}  // namespace audit
+
+absl::Status AuditTable(const v1::AuditTableRequest& request, Tables& tables,
+                        v1::AuditTableResponse& response);
+
+}  // namespace tablecheck

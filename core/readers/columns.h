@@ -1,0 +1,56 @@
+// Finds the columns that a question names among those that a table has.
+#pragma once
+
+#include <mutex>
+#include <optional>
+#include <set>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "core/tables.h"
+
+namespace tablecheck {
+
+using Names = std::span<const std::string_view>;
+
+// Whether two names differ at most in ASCII letter case and outer spaces.
+bool NamesAreAlike(std::string_view one, std::string_view other);
+
+// The wanted columns of one table, which may span files. Use from any thread.
+class Columns {
+ public:
+  explicit Columns(std::vector<std::string> wanted);
+
+  const std::vector<std::string>& wanted() const { return wanted_; }
+
+  // For a table with a header or a schema: the position in `names` of each wanted column.
+  absl::StatusOr<std::vector<size_t>> Require(Names names);
+
+  // For rows that carry their own names, where a column may be absent. Appends the record's wanted
+  // cells to `cells`. `positions` is the caller's memory between consecutive records.
+  absl::Status Pick(const Record& record, std::vector<std::optional<size_t>>& positions,
+                    std::vector<Cell>& cells);
+
+  // At the table's end: refuses a column that no row had, or that rows spelt in several ways.
+  absl::Status CheckAllFound() const;
+
+ private:
+  struct Search {
+    bool is_found = false;
+    std::set<std::string, std::less<>> spellings;           // At most two.
+    std::optional<std::pair<size_t, std::string>> nearest;  // Its edit distance, and the name.
+  };
+
+  absl::StatusOr<std::optional<size_t>> Find(size_t column, Names names) const;
+  static void NoteNearest(std::string_view wanted, Names names, Search& search);
+  static absl::Status NotFound(std::string_view wanted, const Search& search);
+
+  std::vector<std::string> wanted_;
+  std::mutex mutex_;
+  std::vector<Search> searches_;
+};
+
+}  // namespace tablecheck
