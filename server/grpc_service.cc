@@ -10,7 +10,9 @@
 #include "core/error.h"
 #include "core/rpc_names.h"
 #include "google/protobuf/json/json.h"
+#include "server/grpc_audit_stream.h"
 #include "server/grpc_call.h"
+#include "tablecheck/v1/audit.pb.h"
 #include "tablecheck/v1/discovery.pb.h"
 
 namespace tablecheck::server {
@@ -55,6 +57,12 @@ class Service final : public grpc::Service {
     for (const Tool& tool : AllTools()) {
       AddUnary(tool.rpc_path, &tool, std::bind_front(RunTool, std::cref(tool)));
     }
+    Add(RpcPath(*FindMethodTaking(*v1::StreamAuditRequest::descriptor())),
+        grpc::internal::RpcMethod::CLIENT_STREAMING,
+        new grpc::internal::CallbackClientStreamingHandler<Bytes, Bytes>(
+            [&shared](Context* context, Bytes* out) {
+              return StartAuditStream(shared, *context, *out);
+            }));
     AddDiscovery(ListTools);
     AddDiscovery(GetTool);
     AddDiscovery(GetOpenApi);
