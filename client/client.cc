@@ -36,10 +36,12 @@ std::shared_ptr<grpc::Channel> Connect(const std::string& address, const ClientO
 
 absl::Status FromGrpc(const grpc::Status& status) {
   google::rpc::Status envelope;
-  if (status.ok() || !envelope.ParseFromString(status.error_details()) || envelope.code() == 0) {
-    return {static_cast<absl::StatusCode>(status.error_code()), status.error_message()};
+  if (envelope.ParseFromString(status.error_details()) && envelope.code() != 0 && !status.ok()) {
+    return FromEnvelope(envelope);
   }
-  return FromEnvelope(envelope);
+  if (status.error_code() == grpc::UNAVAILABLE)
+    return Refusal(kNoServer, "", status.error_message());
+  return {static_cast<absl::StatusCode>(status.error_code()), status.error_message()};
 }
 
 }  // namespace

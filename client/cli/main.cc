@@ -1,5 +1,9 @@
 #include <CLI/CLI.hpp>
 
+#include "absl/strings/str_join.h"
+#include "client/cli/audit.h"
+#include "client/cli/batch.h"
+#include "client/cli/mcp.h"
 #include "client/cli/run.h"
 #include "core/version.h"
 
@@ -27,19 +31,163 @@ void AddRemoteFlags(CLI::App& command, Remote& remote) {
   add("--token-file", remote.token_file, "Send this file's first line as a bearer token");
 }
 
+// An option that calls `take` with each value. CLI11's own lists would split a value like [NULL].
+CLI::Option* AddRepeatable(CLI::App& command, const std::string& name,
+                           const std::function<void(const std::string&)>& take,
+                           const std::string& help) {
+  return command.add_option_function<std::string>(name, take, help)->trigger_on_parse();
+}
+
+template <typename Value>
+CLI::Option* AddChoice(CLI::App& command, const std::string& name,
+                       const std::map<std::string, Value>& choices,
+                       const std::function<void(Value)>& take, const std::string& help) {
+  return command
+      .add_option_function<std::string>(
+          name, [=](const std::string& word) { take(choices.at(word)); }, help)
+      ->check(CLI::IsMember(choices).description(""));
+}
+
+void AddQuestionFlags(CLI::App& command, v1::AuditQuestion& question, audit::Files& files) {
+  command.option_defaults()->group("What is claimed");
+  AddRepeatable(
+      command, "--claim", [&](const auto& text) { question.add_claims(text); },
+      "Such as 'avg(amount) = 41.67'; repeat for more")
+      ->type_name("CLAIM");
+  command
+      .add_option_function<std::string>(
+          "--where", [&](const auto& text) { question.set_where(text); },
+          "The rows to keep, such as \"status = 'paid'\"")
+      ->type_name("CONDITION");
+  AddChoice<v1::Rounding>(
+      command, "--round",
+      {{"half-up", v1::ROUNDING_HALF_UP},
+       {"half-even", v1::ROUNDING_HALF_EVEN},
+       {"down", v1::ROUNDING_DOWN}},
+      [&](auto rounding) { question.set_round(rounding); },
+      "Claims are rounded: half-up, half-even or down")
+      ->type_name("RULE");
+  AddRepeatable(
+      command, "--group-by", [&](const auto& text) { question.add_group_by(text); },
+      "A key column; repeat for more")
+      ->type_name("COLUMN");
+  AddRepeatable(
+      command, "--aggregate", [&](const auto& text) { question.add_aggregates(text); },
+      "Such as 'sum(amount) AS total'; repeat for more")
+      ->type_name("SQL");
+  command.add_option("--claimed", files.claimed, "A table of the keys and the AS names")
+      ->type_name("FILE");
+  command.add_flag_callback(
+      "--partial", [&] { question.set_partial(true); }, "The claimed table may leave groups out");
+}
+
+void AddReadingFlags(CLI::App& command, v1::AuditQuestion& question, audit::Files& files) {
+  command.option_defaults()->group("How to read the files");
+  command
+      .add_option(
+          "--format", files.format,
+          absl::StrJoin(audit::FormatNames(), ", ") + "; if not given, the extension decides")
+      ->type_name("NAME")
+      ->check(CLI::IsMember(audit::FormatNames()).description(""));
+  AddRepeatable(
+      command, "--null", [&](const auto& text) { question.add_null_tokens(text); },
+      "Text that stands for null, such as NA; repeat for more")
+      ->type_name("TOKEN");
+  command.add_flag_callback(
+      "--decimal-comma", [&] { question.set_decimal_comma(true); },
+      "Numbers are written like 12,5");
+  command.add_flag_callback(
+      "--thousands", [&] { question.set_thousands(true); }, "Numbers may be written like 1,234.5");
+  command
+      .add_option_function<std::string>(
+          "--delimiter",
+          [&](const auto& text) {
+            question.set_delimiter(text == "tab" || text == "\\t" ? "\t" : text);
+          },
+          "Between CSV fields: one character, or tab")
+      ->type_name("CHARACTER");
+  command
+      .add_option_function<std::string>(
+          "--encoding", [&](const auto& text) { question.set_encoding(text); },
+          "Of every text file, such as windows-1252 (UTF-8)")
+      ->type_name("NAME");
+  AddChoice<v1::TotalRow>(
+      command, "--total-row", {{"skip", v1::TOTAL_ROW_SKIP}, {"keep", v1::TOTAL_ROW_KEEP}},
+      [&](auto choice) { question.set_total_row(choice); },
+      "skip or keep CSV rows labelled as totals")
+      ->type_name("CHOICE");
+}
+
+void AddAudit(CLI::App& app, ExitCode& exit_code) {
+  const auto flags = std::make_shared<AuditFlags>();
+  CLI::App& command = *app.add_subcommand(
+      "audit", "Check claims against files of any size, and say why one is wrong");
+  command
+      .add_option("FILE", flags->files.tables,
+                  "The table, in one file or several; - is standard input")
+      ->required()
+      ->type_name("");
+  command.add_flag("--json", flags->json, "Print the reply, or the error, as JSON");
+  command
+      .add_option_function<int32_t>(
+          "--max-discrepancies",
+          [flags](int32_t count) { flags->question.set_max_discrepancies(count); },
+          "How many to list (20); all are counted")
+      ->type_name("N");
+  auto* memory = command
+                     .add_option("--max-memory", flags->resources.max_memory_bytes,
+                                 "For groups and distinct values, such as 256MiB (1GiB)")
+                     ->type_name("SIZE")
+                     ->transform(CLI::AsSizeValue(/*kb_is_1000=*/false).description(""));
+  auto* threads = command
+                      .add_option("--threads", flags->resources.threads,
+                                  "How many read at once (one a core, up to 4)")
+                      ->type_name("N")
+                      ->check(CLI::Range(1, 64).description(""));
+  AddQuestionFlags(command, flags->question, flags->files);
+  AddReadingFlags(command, flags->question, flags->files);
+  AddRemoteFlags(command, flags->remote);
+  command.get_option("--server")->excludes(memory, threads);
+  command.callback([flags, &exit_code] { exit_code = Audit(*flags); });
+}
+
 void AddRun(CLI::App& app, ExitCode& exit_code) {
   struct Flags {
-    std::string tool_id;
-    std::string path = "-";
+    std::optional<std::string> tool_id;
+    std::optional<std::string> path;
+    bool batch = false;
     Remote remote;
   };
   const auto flags = std::make_shared<Flags>();
-  CLI::App& run = *app.add_subcommand("run", "Check one JSON request and print the reply as JSON");
-  run.add_option("TOOL_ID", flags->tool_id, "One of `tablecheck tools`")->required();
-  run.add_option("FILE", flags->path, "The request; - or nothing for standard input");
+  CLI::App& run = *app.add_subcommand("run", "Check a JSON request and print the reply as JSON");
+  run.add_option("TOOL_ID", flags->tool_id, "One of `tablecheck tools`; left out with --batch")
+      ->type_name("");
+  run.add_option("FILE", flags->path, "The request; - or nothing for standard input")
+      ->type_name("");
+  run.add_flag("--batch", flags->batch,
+               "FILE has one {id, tool, input} a line; print one result a line");
   AddRemoteFlags(run, flags->remote);
-  run.callback(
-      [flags, &exit_code] { exit_code = Run(flags->tool_id, flags->path, flags->remote); });
+  run.callback([flags, &exit_code] {
+    if (flags->batch) {
+      if (flags->path) throw CLI::ValidationError("--batch takes one FILE and no TOOL_ID");
+      // The only positional argument went to the first place.
+      exit_code = RunBatch(flags->tool_id.value_or("-"), flags->remote);
+    } else {
+      if (!flags->tool_id) throw CLI::RequiredError("TOOL_ID");
+      exit_code = Run(*flags->tool_id, flags->path.value_or("-"), flags->remote);
+    }
+  });
+}
+
+void AddMcp(CLI::App& app, ExitCode& exit_code) {
+  const auto roots = std::make_shared<std::vector<std::string>>();
+  CLI::App& mcp =
+      *app.add_subcommand("mcp", "Serve the tools to an agent over standard input and output");
+  AddRepeatable(
+      mcp, "--root", [roots](const auto& folder) { roots->push_back(folder); },
+      "A folder that table-audit may read; repeat for more (the working directory)")
+      ->type_name("DIR");
+  mcp.callback([roots, &exit_code] { exit_code = ServeMcp(*roots); });
 }
 
 void AddTools(CLI::App& app, ExitCode& exit_code) {
@@ -53,19 +201,21 @@ void AddTools(CLI::App& app, ExitCode& exit_code) {
 }
 
 ExitCode Main(int argc, char** argv) {
+  std::ios::sync_with_stdio(false);
   CLI::App app("Decides claims about tables exactly, and names what is wrong.", "tablecheck");
   app.set_version_flag("--version", "tablecheck " + std::string(kVersion));
   app.footer("Exit codes: 0 the claim holds, 1 it does not, 2 it could not be checked.");
   app.require_subcommand(1);
   ExitCode exit_code = kNotChecked;
+  AddAudit(app, exit_code);
   AddRun(app, exit_code);
+  AddMcp(app, exit_code);
   AddTools(app, exit_code);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
     if (error.get_exit_code() == 0) return static_cast<ExitCode>(app.exit(error));
-    std::cerr << "tablecheck: " << Printable(error.what()) << "\nRun with --help for more.\n";
-    return kNotChecked;
+    return RefuseInWords(error.what() + std::string("; see --help"));
   }
   // A verdict that nobody could read is no verdict.
   return std::cout.flush() ? exit_code : kNotChecked;

@@ -50,7 +50,7 @@ ExitCode Run(const std::string& tool_id, const std::string& path, const Remote& 
   const absl::StatusOr<Verdict> verdict = CheckFile(tool_id, path, remote);
   if (!verdict.ok()) return RefuseInJson(verdict.status());
   std::cout << verdict->json << "\n";
-  return verdict->valid ? kHolds : kDoesNotHold;
+  return ExitCodeOf(verdict->valid);
 }
 
 ExitCode ShowTools(const std::string& tool_id, bool as_json) {

@@ -1,0 +1,47 @@
+# Every target installs what it needs. See the README for what each is for.
+PREFIX ?= $(HOME)/.local
+
+.PHONY: build serve test gateway install package interop postgres sanitize fuzz soak bench lint
+
+build:
+	bazel/run build //server:tablecheck-server //client:tablecheck //proto:descriptor_set //proto:python_stubs
+
+serve:
+	bazel/run build //server:tablecheck-server //client:tablecheck
+	exec bazel-bin/server/tablecheck-server
+
+test:
+	bazel/run test //...
+
+gateway:
+	bazel/run build //proto:descriptor_set
+	exec server/gateway/run
+
+install: build
+	bazel/install "$(PREFIX)"
+
+package: build
+	bazel/package
+
+interop: build
+	tests/interop/run
+
+postgres: build
+	tests/postgres/run $(CASES)
+
+sanitize:
+	bazel/sanitized test //...
+
+fuzz:
+	tests/fuzz/run $(SECONDS)
+
+soak: build
+	tests/soak/run $(SECONDS)
+
+bench: build
+	bazel/run build //tests/bench:all
+	tests/bench/run
+
+lint:
+	bazel/lint
+	bazel/lint-scripts

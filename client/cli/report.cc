@@ -1,0 +1,204 @@
+#include "client/cli/report.h"
+
+#include <algorithm>
+#include <vector>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
+#include "client/cli/advice.h"
+#include "client/cli/terminal.h"
+#include "core/audit/question.h"
+#include "core/error.h"
+#include "core/json_writer.h"
+#include "core/proto_cells.h"
+
+namespace tablecheck::cli {
+namespace {
+
+using Discrepancy = v1::AuditDiscrepancy;
+
+std::string Counted(int64_t count, std::string_view one, std::string_view many) {
+  std::string digits = absl::StrCat(count);
+  for (auto at = std::ssize(digits) - 3; at > 0; at -= 3) digits.insert(at, ",");
+  return absl::StrCat(digits, " ", count == 1 ? one : many);
+}
+
+struct Figure {
+  size_t point() const { return std::min(text.find('.'), text.size()); }
+  size_t places() const { return text.size() - std::min(point() + 1, text.size()); }
+
+  std::string_view name;
+  std::string text;
+  std::string remark;
+};
+
+// `exact` is "n" or "n/d". A decimal that ends is padded to `places`, as amounts are written.
+Figure ExactFigure(std::string_view name, const std::string& exact, size_t places) {
+  const auto read = audit::Claimed::Read(Cell::Text(exact), {});
+  if (!read.ok() || !read->value) return {name, Printable(exact)};
+  const Rational value = read->value->ToRational();
+  Figure figure{name, audit::ToDecimalText(value)};
+  if (audit::Round(value, static_cast<int>(figure.places()), audit::Rounding::kDown) != value) {
+    figure.remark = "  exactly " + Printable(exact);
+  } else if (const size_t shown = figure.places(); shown < places) {
+    absl::StrAppend(&figure.text, shown == 0 ? "." : "", std::string(places - shown, '0'));
+  }
+  return figure;
+}
+
+// Lines of figures, with their decimal points one above the other.
+std::vector<std::string> Figures(const Discrepancy& wrong) {
+  std::vector<Figure> figures = {
+      {"claimed", wrong.has_claimed() ? Printable(wrong.claimed()) : "null"}};
+  const size_t places = absl::StrContainsIgnoreCase(wrong.claimed(), 'e') ? 0 : figures[0].places();
+  figures.push_back(
+      ExactFigure("computed", wrong.has_computed() ? wrong.computed() : "null", places));
+  if (wrong.has_difference()) {
+    std::string& text =
+        figures.emplace_back(ExactFigure("difference", wrong.difference(), places)).text;
+    if (!text.starts_with('-')) text.insert(0, "+");
+  }
+  const size_t point = std::ranges::max(figures, {}, &Figure::point).point();
+  std::vector<std::string> lines;
+  lines.reserve(figures.size());
+  for (const Figure& figure : figures) {
+    lines.push_back(absl::StrCat(
+        absl::StrFormat("%-12s", figure.name), std::string(point - figure.point(), ' '),
+        figure.text, figure.remark.empty() ? "" : Styled(Style::kQuiet, figure.remark)));
+  }
+  return lines;
+}
+
+class Writer {
+ public:
+  Writer(const v1::AuditQuestion& message, const audit::Question& question,
+         const v1::AuditTableResponse& reply)
+      : message_(message), question_(question), reply_(reply) {}
+
+  std::string Write() && {
+    if (question_.is_grouped()) {
+      for (const Discrepancy& discrepancy : reply_.discrepancies()) WriteDiscrepancy(discrepancy);
+    } else {
+      WriteClaims();
+    }
+    Gap();
+    WriteSummary();
+    for (const std::string& note : reply_.notes()) {
+      absl::StrAppend(&out_, Styled(Style::kHint, "Note:"), " ", Printable(note), "\n");
+    }
+    return std::move(out_);
+  }
+
+ private:
+  int64_t unlisted_count() const {
+    return reply_.discrepancy_count() - reply_.discrepancies_size();
+  }
+
+  void Gap() {
+    if (!out_.empty() && !out_.ends_with("\n\n")) out_ += "\n";
+  }
+
+  void Line(std::string_view label, Style style, std::string_view text) {
+    const size_t width = question_.is_grouped() ? 12 : 7;
+    absl::StrAppend(&out_, label.empty() ? "" : Styled(style, label),
+                    std::string(width - label.size(), ' '), text, "\n");
+  }
+
+  // The reply lists the wrong claims in order, so those in between hold.
+  void WriteClaims() {
+    auto next = reply_.discrepancies().begin();
+    for (const audit::Aggregate& claim : question_.aggregates) {
+      const bool is_past_list = next == reply_.discrepancies().end();
+      if (is_past_list && unlisted_count() > 0) return;
+      if (!is_past_list && next->aggregate() == claim.Spelling() &&
+          next->claimed() == (claim.claimed.value ? claim.claimed.text : "")) {
+        WriteDiscrepancy(*next++);
+      } else {
+        Line("holds", Style::kGood,
+             Printable(absl::StrCat(claim.Spelling(), " = ", claim.claimed.text)));
+      }
+    }
+  }
+
+  std::string GroupName(const Discrepancy& discrepancy) const {
+    std::vector<std::string> parts;
+    for (const auto& value : discrepancy.group_key().values()) {
+      if (parts.size() == question_.plan.key_columns.size()) break;
+      const Cell cell = FromProto(value);
+      std::string text = "null";
+      if (!cell.is_null())
+        text = cell.has_text() ? JsonString(cell.text()) : audit::PrintCell(cell);
+      parts.push_back(absl::StrCat(question_.claimed_columns[parts.size()], " = ", text));
+    }
+    return absl::StrJoin(parts, ", ");
+  }
+
+  void WriteDiscrepancy(const Discrepancy& discrepancy) {
+    const std::string group = Printable(GroupName(discrepancy));
+    const bool is_wrong_value = discrepancy.reason() == Discrepancy::REASON_VALUE_MISMATCH;
+    const bool has_details = is_wrong_value || !discrepancy.likely_causes().empty();
+    if (has_details) Gap();
+    if (is_wrong_value) {
+      Line("wrong", Style::kBad,
+           absl::StrCat(Styled(Style::kStrong, Printable(discrepancy.aggregate())),
+                        group.empty() ? "" : " for ", group));
+      for (const std::string& line : Figures(discrepancy)) Line("", {}, line);
+    } else if (discrepancy.reason() == Discrepancy::REASON_MISSING_GROUP) {
+      Line("missing", Style::kBad, group + " is in the table but not claimed");
+    } else if (discrepancy.reason() == Discrepancy::REASON_DUPLICATE_GROUP) {
+      Line("duplicate", Style::kBad, group + " is claimed more than once");
+    } else {
+      Line("unexpected", Style::kBad,
+           group + (question_.filter ? " is claimed but has no matching row"
+                                     : " is claimed but not in the table"));
+    }
+    for (const int cause : discrepancy.likely_causes()) {
+      const Advice advice = AdviceFor(cause, discrepancy, message_);
+      Line("", {},
+           Styled(Style::kHint, absl::StrCat("Consistent with ", Printable(advice.mistake), ".")));
+      Line("", {}, Printable(advice.fix));
+    }
+    if (has_details) Gap();
+  }
+
+  std::string Verdict() const {
+    const int64_t wrong = reply_.discrepancy_count();
+    if (question_.is_grouped()) {
+      if (!reply_.valid()) return Counted(wrong, "discrepancy.", "discrepancies.");
+      return question_.partial ? "Every claimed group holds." : "The claimed table holds.";
+    }
+    const int64_t claims = std::ssize(question_.aggregates);
+    if (claims == 1) return reply_.valid() ? "The claim holds." : "The claim is wrong.";
+    if (reply_.valid())
+      return claims == 2 ? "Both claims hold." : absl::StrCat("All ", claims, " claims hold.");
+    return absl::StrCat(wrong, " of ", claims, " claims ", wrong == 1 ? "is" : "are", " wrong.");
+  }
+
+  void WriteSummary() {
+    absl::StrAppend(
+        &out_, Styled(reply_.valid() ? Style::kGood : Style::kBad, Verdict()), " ",
+        Counted(reply_.rows_read(), "row read", "rows read"),
+        question_.filter ? ", " + Counted(reply_.rows_matched(), "matched", "matched") : "", ".\n");
+    if (unlisted_count() > 0) {
+      absl::StrAppend(&out_, Counted(unlisted_count(), "is", "are"),
+                      " not shown; --max-discrepancies lists more.\n");
+    }
+  }
+
+  const v1::AuditQuestion& message_;
+  const audit::Question& question_;
+  const v1::AuditTableResponse& reply_;
+  std::string out_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::string> Report(const v1::AuditQuestion& question,
+                                   const v1::AuditTableResponse& reply) {
+  TC_ASSIGN_OR_RETURN(const audit::Question parsed, audit::Question::Parse(question));
+  return Writer(question, parsed, reply).Write();
+}
+
+}  // namespace tablecheck::cli

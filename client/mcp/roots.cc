@@ -1,0 +1,83 @@
+#include "client/mcp/roots.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <set>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "core/error.h"
+#include "core/read_file.h"
+
+namespace tablecheck::mcp {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Empty if there is no such file.
+fs::path Canonical(const fs::path& path) {
+  std::error_code error;
+  return fs::canonical(path, error);
+}
+
+fs::file_type TypeOf(const fs::path& path) {
+  std::error_code error;
+  return fs::status(path, error).type();
+}
+
+}  // namespace
+
+absl::StatusOr<Roots> Roots::Of(std::vector<std::string> folders) {
+  if (folders.empty()) folders = {"."};
+  Roots roots;
+  for (const std::string& folder : folders) {
+    if (TypeOf(roots.folders_.emplace_back(Canonical(folder))) != fs::file_type::directory) {
+      return Refusal(kUnreadableFile, "", absl::StrCat("the root ", folder, " is not a folder"));
+    }
+  }
+  return roots;
+}
+
+bool Roots::Contain(const fs::path& canonical) const {
+  return std::ranges::any_of(folders_, [&](const fs::path& folder) {
+    return std::ranges::mismatch(folder, canonical).in1 == folder.end();
+  });
+}
+
+absl::StatusOr<int> Roots::Open(const std::string& path) const {
+  // The same words whether or not the file exists, so that nothing is learnt of the outside.
+  const absl::Status outside =
+      Refusal(kUnreadableFile, "",
+              absl::StrCat(Printable(path), ": there is no such file inside ", ToString()));
+  if (absl::StrContains(path, '\0')) return outside;
+  std::set<fs::path> meanings = {Canonical(path)};
+  for (const fs::path& folder : folders_) meanings.insert(Canonical(folder / path));
+  std::erase_if(meanings, [&](const fs::path& file) {
+    return !Contain(file) || TypeOf(file) != fs::file_type::regular;
+  });
+  if (meanings.empty()) return outside;
+  if (meanings.size() > 1) {
+    return Refusal(kAmbiguousInput, "",
+                   absl::StrCat(path, " could be ", meanings.begin()->string(), " or ",
+                                meanings.rbegin()->string(), "; give the whole path"));
+  }
+  // A link or a pipe may have been put in the way since, so what was opened is checked again.
+  const int descriptor =
+      open(meanings.begin()->c_str(), O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+  if (descriptor < 0) return UnreadableFile(path);
+  const fs::path opened = absl::StrCat("/proc/self/fd/", descriptor);
+  if (Contain(Canonical(opened)) && TypeOf(opened) == fs::file_type::regular) return descriptor;
+  close(descriptor);
+  return outside;
+}
+
+std::string Roots::ToString() const {
+  return absl::StrJoin(folders_, " or ", [](std::string* out, const fs::path& folder) {
+    *out += Printable(folder.string());
+  });
+}
+
+}  // namespace tablecheck::mcp

@@ -1,0 +1,30 @@
+// The folders that an agent may name files in.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+
+namespace tablecheck::mcp {
+
+class Roots {
+ public:
+  // No folder means the working directory.
+  static absl::StatusOr<Roots> Of(std::vector<std::string> folders);
+
+  // Opens a regular file that is inside a root once all links are followed. A relative path may
+  // start from any root, or from the working directory. The caller owns the descriptor.
+  absl::StatusOr<int> Open(const std::string& path) const;
+
+  // The folders, for a person or a model to read.
+  std::string ToString() const;
+
+ private:
+  bool Contain(const std::filesystem::path& canonical) const;
+
+  std::vector<std::filesystem::path> folders_;  // Canonical.
+};
+
+}  // namespace tablecheck::mcp
