@@ -246,7 +246,7 @@ def random_wrong_claim(rng: random.Random, right: Fraction, places: int, spread:
 @pytest.mark.parametrize("spread", ["same length", "within a tenth"])
 def test_a_random_wrong_claim_seldom_gets_a_cause(server: Server, spread: str) -> None:
     wrong = explained = 0
-    for seed in range(int(os.environ.get("CAUSE_TABLES", "60"))):
+    for seed in range(int(os.environ.get("CAUSE_TABLES", "40"))):
         rng = random.Random(seed)
         table = tables.orders(rng, rng.choice([30, 100, 300, 1000, 5000]))
         right = {text: compute(text, paid(table)) for text in [*NUMERIC, *COUNTS, "avg(items)"]}

@@ -56,17 +56,17 @@ holds  max(amount) = 10.5
 
 
 def test_the_report_on_groups(way, tmp_path):
-    (tmp_path / "c.csv").write_text("region,total\nwest,25\nwest,25\neast,1\n")
+    (tmp_path / "c.csv").write_text("region,total\nwest,-0.25\nwest,25\neast,1\n")
     arguments = [*BY_REGION, "--claimed", tmp_path / "c.csv", "--max-discrepancies=4", *way]
     assert report(*arguments) == (
         1,
         """\
 wrong       sum(amount) for region = "west"
-            claimed      25
-            computed      0.25
-            difference  +24.75
-            Consistent with multiplying the right value by 10^2.
-            Check the unit: cents or whole units, a percentage or a fraction.
+            claimed     -0.25
+            computed     0.25
+            difference  -0.50
+            Consistent with a flipped sign.
+            Check which direction counts as positive.
 
 duplicate   region = "west" is claimed more than once
 unexpected  region = "east" is claimed but not in the table

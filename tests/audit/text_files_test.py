@@ -91,13 +91,40 @@ def test_a_refusal_names_its_cause(server, text, cause, named):
         ("x,y\n1,a\n2,b\n,\n", {}, 2, "could be nulls"),
         ("y,x\na,1\nTotal,1\nSource: the ledger,\n", {}, 3, "total"),
         ("y,x\na,1\nSubtotal,1\nb,2\nTotal,3\n", {"total_row": "skip"}, 2, "total"),
-        ("a,b\n1,2\nx,y\n3,4\n", {}, 1, "above a header"),
+        ("a,b\n1,2\nx,y\n3,4\n", {}, 1, "header"),
+        ("x\nfirst\nsee,x\n", {}, 0, "header"),
     ],
 )
 def test_a_doubtful_reading_is_noted(server, text, options, rows, noted):
     result = reply(stream(server, claims("count(x) = 0", **options), text.encode()))
     assert result["rows_read"] == rows
     assert [noted in note for note in result["notes"]] == [True]
+
+
+@pytest.mark.parametrize(
+    ("where", "kept", "odd", "noted"),
+    [
+        ("x >= '2025-04-01'", "2025-04-12", "04/12/2025", "ISO"),
+        ("x >= '2025-04-12T08'", "2025-04-12T09:00", "2025-04-12 09:00", "as text"),
+        ("x <= '2025-04-12'", "2025-04-11 09:00", "2025-04-12 00:00", "as text"),
+        ("x = 'paid'", "paid", "Paid", "letter case"),
+        ("x IN ('open', 'paid')", "paid", "paid ", "spaces"),
+    ],
+)
+def test_a_filter_that_may_not_mean_what_it_seems_is_noted(server, where, kept, odd, noted):
+    question = claims("count(*) = 1", where=where)
+    assert reply(stream(server, question, f"x\n{kept}\n".encode()))["notes"] == []
+    result = reply(stream(server, question, f"x\n{kept}\n{odd}\n".encode()))
+    assert_holds(result)
+    assert [noted in note for note in result["notes"]] == [True]
+
+
+def test_a_spreadsheets_error_may_be_named_as_null(server):
+    question, good, bad = grouped("k", "sum(x) AS x"), b"k,x\na,\n", b"k,x\na,#DIV/0!\n"
+    for table, claimed in [(bad, good), (good, bad)]:
+        outcome = stream(server, question, table, claimed=claimed)
+        assert_refused(outcome, "non_numeric_value", '--null "#DIV/0!"')
+    assert_holds(stream(server, question | {"null_tokens": ["#DIV/0!"]}, bad, claimed=bad))
 
 
 @pytest.mark.parametrize("text", ["Sales\n\nx\n1\n", "name\nSmith, J\nJones, K\n"])
@@ -130,13 +157,18 @@ def test_the_same_json_lines(server, text):
         ('{"amount":NaN}', "malformed_json", "NaN"),
         ('{"amount":1,"amount":2}', "duplicate_key", "line 3"),
         ('{"amount":[1]}', "wrong_type", "line 3"),
-        ("[1]", "wrong_type", "line 3"),
+        ('[{"amount":1}]', "wrong_type", "--format json"),
         ('{"city":"Oslo","amount":true}', "non_numeric_value", "line 3"),
         ('{"city":"Oslo","Amount":1}', "ambiguous_input", '"Amount"'),
     ],
 )
 def test_a_bad_json_line(server, line, cause, named):
     assert_refused(stream(server, TOTALS, (LINES + line).encode(), "json_lines"), cause, named)
+
+
+def test_json_is_not_read_as_csv(server):
+    outcome = stream(server, claims("count(*) = 2"), b'{"x":1}\n{"x":2}\n')
+    assert_refused(outcome, "ambiguous_input", "--format")
 
 
 def test_a_claimed_row_may_be_all_null(server):

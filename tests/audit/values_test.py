@@ -161,6 +161,14 @@ def test_a_float_that_is_not_finite(server: Server, text: str) -> None:
     assert_holds(stream(server, claims("avg(x) = 1.5", null_tokens=[text]), data, "arrow"))
 
 
+@pytest.mark.parametrize("token", ["-999", "-999.0"])
+def test_a_null_token_matches_a_typed_number_by_value(server: Server, token: str) -> None:
+    question = claims("sum(x) = 1", null_tokens=[token])
+    assert_holds(stream(server, question, b'{"x":-999.0}\n{"x":-999}\n{"x":1}', "json_lines"))
+    data = tables.to_arrow_stream(pa.table({"x": [-999.0, 1.0]}))
+    assert_holds(stream(server, question, data, "arrow"))
+
+
 NOON = dt.datetime(2025, 4, 12, 12, 0, 0, 250_000)
 UUID = uuid.UUID("0f8fad5b-d9cb-469f-a165-70867728950e")
 
