@@ -18,7 +18,8 @@ _LISTENING = re.compile(r"gRPC listening on (\S+)\nREST listening on (\S+)\n")
 class Server:
     """Runs for the length of a `with` block, and must then exit with 0.
 
-    A test may signal `pid` itself and `wait`. The log is deleted when the block ends.
+    `flags` or `env` may name other addresses. A test may signal `pid` itself and `wait`. The log
+    is deleted when the block ends.
     """
 
     pid: int
@@ -30,16 +31,15 @@ class Server:
 
     def __init__(self, *flags: Path | str, env: Mapping[str, str] | None = None) -> None:
         self._flags = flags
-        self._env = env
+        self._env = env or {}
 
     def __enter__(self) -> Self:
         self._folder = tempfile.TemporaryDirectory(prefix="tablecheck-server-")
         self.log_file = Path(self._folder.name, "stderr")
         output_file = Path(self._folder.name, "stdout")
-        addresses = ["--grpc-address", "127.0.0.1:0", "--http-address", "127.0.0.1:0"]
         with output_file.open("wb") as stdout, self.log_file.open("wb") as stderr:
             self._process = subprocess.Popen(
-                [SERVER, *addresses, *self._flags],
+                [SERVER, *self._default_addresses(), *self._flags],
                 env=environment(self._env),
                 stdin=subprocess.DEVNULL,
                 stdout=stdout,
@@ -74,6 +74,14 @@ class Server:
     def log(self) -> str:
         """What the server has logged so far."""
         return self.log_file.read_text(encoding="utf-8", errors="backslashreplace")
+
+    def _default_addresses(self) -> list[str]:
+        return [
+            f"--{listener}-address=127.0.0.1:0"
+            for listener in ("grpc", "http")
+            if f"--{listener}-address" not in self._flags
+            and f"TABLECHECK_{listener.upper()}_ADDRESS" not in self._env
+        ]
 
     def _await_addresses(self, output_file: Path) -> tuple[str, str]:
         deadline = time.monotonic() + TIMEOUT_SECONDS
