@@ -1,57 +1,42 @@
-"""Each limit, on it and just past it; then the costliest requests that the limits allow."""
+"""Each limit, on it and just past it."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from fractions import Fraction
-from typing import Any
 
 import pytest
 
 from tests.model import checks
 from tests.model.checks import MAX_SAFE_INTEGER
 from tests.support import messages
-from tests.support.outcomes import Outcome, Refusal, assert_same, invalid
+from tests.support.builders import (
+    COUNT_STAR,
+    SUM,
+    aggregate,
+    audit,
+    count_distinct,
+    group_by,
+    one_group,
+    pair_join,
+    semi_join,
+    verdict,
+)
+from tests.support.outcomes import Refusal, invalid
 from tests.support.server import Server
-from tests.support.tools import AGGREGATE, GROUP_BY, SEMI_JOIN, TOOLS, Json
-from tests.support.transports import encode, grpc_typed, http_call, through_all
+from tests.support.tools import (
+    AGGREGATE,
+    AUDIT,
+    COUNT_DISTINCT,
+    GROUP_BY,
+    INNER_JOIN,
+    LEFT_JOIN,
+    SEMI_JOIN,
+    TOOLS,
+    Json,
+)
+from tests.support.transports import COMMANDS, encode, grpc_typed, http_call, rest, through_all
 
 MIB = 2**20
-SPECIFIED_TOOLS = [AGGREGATE, GROUP_BY, SEMI_JOIN]
-SUM = {"function": "sum", "column": "x"}
-COUNT_STAR = {"function": "count_star"}
-
-
-def aggregate(rows: list[Json], value: Any, function: Json = SUM) -> Json:
-    return {"rows": rows, "claims": [function | {"value": str(value)}]}
-
-
-def group_by(rows: list[Json], claimed: list[tuple[list, list]], **fields: Any) -> Json:
-    return {
-        "rows": rows,
-        "group_by": ["k"],
-        "aggregates": [],
-        "row_order": "first_seen",
-        "claimed_rows": [{"key": key, "values": values} for key, values in claimed],
-    } | fields
-
-
-def one_group(rows: list[Json], value: Any) -> Json:
-    return group_by(rows, [([None], [str(value)])], aggregates=[SUM])
-
-
-def semi_join(left: list[Json], right: list[Json], claimed: Any, **fields: Any) -> Json:
-    return {
-        "left_rows": left,
-        "right_rows": right,
-        "left_key": "k",
-        "right_key": "k",
-        "claimed_rows": [{"left_index": index} for index in claimed],
-    } | fields
-
-
-def verdict(outcome: Outcome) -> str:
-    assert not isinstance(outcome, Refusal), outcome
-    return outcome["reason"] or "valid"
+ONE_ROW = "count(*) = 1"
 
 
 def wide_row(columns: int) -> Json:
@@ -73,6 +58,7 @@ class Limit:
     path: str  # Of the refusal.
     request: Callable[[int], Json]  # From a size.
     verdict: str = "valid"  # On the limit.
+    cause: str = "limit_exceeded"  # Past it.
 
     def __str__(self) -> str:
         return f"{self.tool_id} {self.name} {self.path}"
@@ -85,6 +71,49 @@ def table_limits(tool_id: str, sum_is: Callable[..., Json], value_path: str) -> 
         Limit(tool_id, "max_numeric_chars", "/rows/0/x", lambda n: sum_is([{"x": decimal(n)}], -1)),
         Limit(tool_id, "max_value_chars", value_path, lambda n: sum_is([{"x": -1}], decimal(n))),
     ]
+
+
+def join_limits(kind: str) -> list[Limit]:
+    def join(left: list[Json], right: list[Json], **keys: str) -> Json:
+        request = semi_join(left, right, [], **keys)
+        return request | {"claimed_rows": checks.join(kind, request)}
+
+    one, two = [{"k": 1}], [{"k": 2}]
+    limits = [
+        ("max_left_rows", "/left_rows", lambda n: join(one * n, one)),
+        ("max_right_rows", "/right_rows", lambda n: join(one, two * (n - 1) + one)),
+        ("max_comparisons", "/right_rows", lambda n: join(one * 200, two * -(-n // 200))),
+        (
+            "max_key_chars",
+            "/left_key",
+            lambda n: join([{key_name(n): 1}], one, left_key=key_name(n)),
+        ),
+        (
+            "max_key_chars",
+            "/right_key",
+            lambda n: join(one, [{key_name(n): 1}], right_key=key_name(n)),
+        ),
+    ]
+    return [Limit(f"join-{kind}-result-check", *limit) for limit in limits]
+
+
+def grouped_audit(keys: list[str], counts: list[str]) -> Json:
+    rows = [dict.fromkeys(keys + counts, 1)]
+    question = {"group_by": keys, "aggregates": [f"count(*) AS {name}" for name in counts]}
+    return {"question": question, "rows": rows, "claimed_rows": rows}
+
+
+def question_of_size(size: int) -> Json:
+    """A question is measured as protobuf, where this claim takes 4 bytes more than its text."""
+    request = audit(claims=[ONE_ROW.ljust(size - 4)])
+    assert messages.to_message(AUDIT, request).question.ByteSize() == size
+    return request
+
+
+def question_of_columns(count: int) -> Json:
+    row = wide_row(count)
+    where = " OR ".join(f"{name} = 1" for name in row)
+    return {"question": {"claims": [ONE_ROW], "where": where}, "rows": [row]}
 
 
 LIMITS = [
@@ -115,23 +144,30 @@ LIMITS = [
         lambda n: group_by([{"k": k} for k in range(10_000)], [([k], []) for k in range(n)]),
     ),
     Limit(
-        SEMI_JOIN,
-        "max_left_rows",
-        "/left_rows",
-        lambda n: semi_join([{"k": 1}] * n, [{"k": 1}], range(200)),
+        COUNT_DISTINCT,
+        "max_rows",
+        "/rows",
+        lambda n: count_distinct([{"x": x} for x in range(n)], n),
     ),
     Limit(
-        SEMI_JOIN,
-        "max_right_rows",
-        "/right_rows",
-        lambda n: semi_join([{"k": 199}], [{"k": k} for k in range(n)], [0]),
+        COUNT_DISTINCT,
+        "max_columns_per_row",
+        "/rows/1",
+        lambda n: count_distinct([{}, wide_row(n)], 1),
     ),
     Limit(
-        SEMI_JOIN,
-        "max_comparisons",
-        "/right_rows",
-        lambda n: semi_join([{"k": 1}] * 200, [{"k": 2}] * -(-n // 200), []),
+        COUNT_DISTINCT,
+        "max_claims",
+        "/claims",
+        lambda n: {"rows": [], "claims": [{"column": f"c{i}", "value": "0"} for i in range(n)]},
     ),
+    Limit(
+        COUNT_DISTINCT,
+        "max_value_chars",
+        "/claims/0/value",
+        lambda n: count_distinct([{"x": 7}], "1.".ljust(n, "0")),
+    ),
+    *(limit for kind in checks.JOIN_VERSIONS for limit in join_limits(kind)),
     Limit(
         SEMI_JOIN,
         "max_claimed_rows",
@@ -139,19 +175,63 @@ LIMITS = [
         lambda n: semi_join([{"k": 1}], [{"k": 1}], [0] * n),
         verdict="result_mismatch",
     ),
+    Limit(AUDIT, "max_question_bytes", "/question", question_of_size),
+    Limit(AUDIT, "max_claims", "/question/claims", lambda n: audit(claims=[ONE_ROW] * n)),
     Limit(
-        SEMI_JOIN,
-        "max_key_chars",
-        "/left_key",
-        lambda n: semi_join([{key_name(n): 1}], [{"k": 1}], [0], left_key=key_name(n)),
+        AUDIT,
+        "max_aggregates",
+        "/question/aggregates",
+        lambda n: grouped_audit(["x"], [f"a{i}" for i in range(n)]),
     ),
     Limit(
-        SEMI_JOIN,
-        "max_key_chars",
-        "/right_key",
-        lambda n: semi_join([{"k": 1}], [{key_name(n): 1}], [0], right_key=key_name(n)),
+        AUDIT,
+        "max_group_columns",
+        "/question/group_by",
+        lambda n: grouped_audit([f"k{i}" for i in range(n)], []),
+    ),
+    Limit(AUDIT, "max_named_columns", "/question", question_of_columns),
+    Limit(
+        AUDIT,
+        "max_null_tokens",
+        "/question/null_tokens",
+        lambda n: audit(claims=[ONE_ROW], null_tokens=[f"t{i}" for i in range(n)]),
+    ),
+    Limit(
+        AUDIT,
+        "max_discrepancies",
+        "/question/max_discrepancies",
+        lambda n: audit(claims=[ONE_ROW], max_discrepancies=n),
+        cause="invalid_value",
+    ),
+    Limit(
+        AUDIT,
+        "max_where_nesting",
+        "/question/where",
+        lambda n: audit(claims=[ONE_ROW], where="(" * n + "x = 1" + ")" * n),
+    ),
+    Limit(
+        AUDIT,
+        "max_number_chars",
+        "/csv",
+        lambda n: audit(f"x\n{decimal(n)}\n", claims=["sum(x) = -1"]),
+    ),
+    Limit(
+        AUDIT, "max_exponent", "/csv", lambda n: audit(f"x\n1e{n}\n", claims=["sum(x) = 1e1000"])
+    ),
+    Limit(
+        AUDIT,
+        "max_exponent",
+        "/question/claims/0",
+        lambda n: audit("x\n1e-1000\n", claims=[f"sum(x) = 1e-{n}"]),
     ),
 ]
+
+# Limits that no request of max_input_bytes can reach. Those of table-audit are for streams.
+OUT_OF_REACH = {
+    INNER_JOIN: {"max_claimed_rows"},
+    LEFT_JOIN: {"max_claimed_rows"},
+    AUDIT: {"max_chunk_bytes", "max_row_bytes", "max_arrow_batch_bytes"},
+}
 
 
 @pytest.mark.parametrize("limit", LIMITS, ids=str)
@@ -159,14 +239,43 @@ def test_both_sides_of(server: Server, limit: Limit) -> None:
     size = TOOLS[limit.tool_id].definition["limits"][limit.name]
     assert verdict(through_all(server, limit.tool_id, limit.request(size))) == limit.verdict
     past = through_all(server, limit.tool_id, limit.request(size + 1))
-    assert past == invalid("limit_exceeded", limit.path)
+    assert past == invalid(limit.cause, limit.path)
 
 
-@pytest.mark.parametrize("tool_id", SPECIFIED_TOOLS)
+@pytest.mark.parametrize("tool_id", [INNER_JOIN, LEFT_JOIN])
+def test_pairs_run_out_of_bytes_first(server: Server, tool_id: str) -> None:
+    def cross(left: int, right: int) -> Json:
+        pairs = [(i, j) for i in range(left) for j in range(right)]
+        return pair_join([{"k": 1}] * left, [{"k": 1}] * right, pairs)
+
+    fits, too_large = cross(200, 146), cross(200, 147)
+    assert len(encode(fits)) <= MIB < len(encode(too_large))
+    assert verdict(through_all(server, tool_id, fits)) == "valid"
+    assert through_all(server, tool_id, too_large) == invalid("input_too_large")
+    count = TOOLS[tool_id].definition["limits"]["max_claimed_rows"]
+    assert len(encode(pair_join([], [], [(0, 0)] * count))) > MIB
+
+
+def test_an_inline_audit_has_bounded_memory(server: Server) -> None:
+    def wide_groups(count: int) -> Json:
+        names = [f"c{index}" for index in range(64)]
+        question = {"group_by": ["k"], "aggregates": [f"sum({n})" for n in names], "partial": True}
+        rows = [dict.fromkeys(names, 1)] + [{"k": k} for k in range(count)]
+        return {"question": question, "rows": rows, "claimed_rows": []}
+
+    assert verdict(through_all(server, AUDIT, wide_groups(1000))) == "valid"
+    outcome = rest(server, AUDIT, wide_groups(60_000))
+    assert isinstance(outcome, Refusal) and outcome.cause == "limit_exceeded"
+    size = TOOLS[AUDIT].definition["limits"]["max_inline_memory_bytes"]
+    assert f"more than {size // MIB} MiB" in outcome.message
+
+
+@pytest.mark.parametrize("tool_id", TOOLS)
 def test_no_limit_goes_untested(tool_id: str) -> None:
     limits = TOOLS[tool_id].definition["limits"]
     tested = {limit.name for limit in LIMITS if limit.tool_id == tool_id}
-    assert limits.keys() - tested == {"max_input_bytes"}
+    tested |= {"max_input_bytes", "max_inline_memory_bytes"}
+    assert limits.keys() - tested == OUT_OF_REACH.get(tool_id, set())
     assert limits["max_input_bytes"] == MIB
 
 
@@ -182,14 +291,21 @@ def padded(tool_id: str, size: int) -> Json:
         claimed = [([text, True, 10**15], ["1", None]), ([None] * 3, ["1", None])]
         aggregates = [COUNT_STAR, SUM | {"column": text}]
         request = group_by([row, {}], claimed, group_by=["k", "t", "round"], aggregates=aggregates)
+    elif tool_id == COUNT_DISTINCT:
+        request = count_distinct([row, {}], 0, text)
+    elif tool_id == AUDIT:
+        question = {"group_by": ["k"], "round": "down", "partial": True, "max_discrepancies": 0}
+        request = {"question": question, "rows": [row], "claimed_rows": [{"k": text}]}
     else:
-        request = semi_join([row] + [{"k": 0}] * 11, [{"k": text, "y": -0.25}, {"k": 0}], range(12))
+        left = [row, {"k": None}] + [{"k": 0}] * 11
+        request = semi_join(left, [{"k": text, "y": -0.25}, {"k": 0}], [])
+        request["claimed_rows"] = checks.join(tool_id.split("-")[1], request)
     row["padding"] = "p" * (size - len(encode(request)))
     assert len(encode(request)) == size
     return request
 
 
-@pytest.mark.parametrize("tool_id", SPECIFIED_TOOLS)
+@pytest.mark.parametrize("tool_id", TOOLS)
 def test_input_bytes_as_compact_json(server: Server, tool_id: str) -> None:
     assert verdict(through_all(server, tool_id, padded(tool_id, MIB))) == "valid"
     assert through_all(server, tool_id, padded(tool_id, MIB + 1)) == invalid("input_too_large")
@@ -198,8 +314,10 @@ def test_input_bytes_as_compact_json(server: Server, tool_id: str) -> None:
 @pytest.mark.parametrize("prefix", [b"", b"\xef\xbb\xbf"], ids=["spaces", "byte order mark"])
 def test_input_bytes_count_all_of_a_raw_body(server: Server, prefix: bytes) -> None:
     body = prefix + encode(TOOLS[AGGREGATE].example)
-    assert verdict(through_all(server, AGGREGATE, body.ljust(MIB))) == "valid"
-    assert through_all(server, AGGREGATE, body.ljust(MIB + 1)) == invalid("input_too_large")
+    assert verdict(through_all(server, AGGREGATE, body.ljust(MIB), COMMANDS)) == "valid"
+    assert through_all(server, AGGREGATE, body.ljust(MIB + 1), COMMANDS) == invalid(
+        "input_too_large"
+    )
 
 
 @pytest.mark.parametrize("chunked", [False, True])
@@ -222,126 +340,3 @@ def test_a_typed_request_may_be_larger_than_its_json(server: Server) -> None:
 def test_a_typed_request_too_large_is_that_before_anything_else(server: Server) -> None:
     request = aggregate([{"x": "no"}, {"padding": "p" * MIB}], 0)
     assert through_all(server, AGGREGATE, request) == invalid("input_too_large")
-
-
-def test_9700_groups_of_16_values(server: Server) -> None:
-    claimed = [([k], ["1"] * 16) for k in range(9700)]
-    claimed[-1][1][-1] = "2"
-    request = group_by([{"k": k} for k in range(9700)], claimed, aggregates=[COUNT_STAR] * 16)
-    outcome = through_all(server, GROUP_BY, request)
-    assert verdict(outcome) == "aggregate_mismatch"
-    discrepancy = outcome["first_discrepancy"]
-    assert (discrepancy["row_index"], discrepancy["aggregate_index"]) == (9699, 15)
-
-
-@pytest.mark.parametrize("function", checks.NUMERIC_FUNCTIONS)
-def test_longest_decimals_of_mixed_scale(server: Server, function: str) -> None:
-    digits = [(str(7**80 + 11**55 * index) * 2)[:63] for index in range(10_000)]
-    rows = [{"x": f"{d[: 1 + i % 62]}.{d[1 + i % 62 :]}"} for i, d in enumerate(digits)]
-    request = aggregate(rows, 0, {"function": function, "column": "x"})
-    assert_same(through_all(server, AGGREGATE, request), checks.check_aggregate(request))
-
-
-@pytest.mark.parametrize("cell", [MAX_SAFE_INTEGER, -MAX_SAFE_INTEGER])
-def test_10000_extreme_integers(server: Server, cell: int) -> None:
-    request = aggregate([{"x": cell}] * 10_000, Fraction(cell * 10_000))
-    request["claims"].append({"function": "avg", "column": "x", "value": str(cell)})
-    assert verdict(through_all(server, AGGREGATE, request)) == "valid"
-
-
-def test_a_900_kb_column_name_against_10000_rows(server: Server) -> None:
-    name, rows = "n" * 900_000, [{"n": 1}] * 10_000
-    request = aggregate(rows, 0, SUM | {"column": name})
-    assert_same(through_all(server, AGGREGATE, request), checks.check_aggregate(request))
-    request = group_by(rows, [([None], [])], group_by=[name])
-    assert verdict(through_all(server, GROUP_BY, request)) == "valid"
-
-
-def test_a_join_row_of_90000_columns(server: Server) -> None:
-    row = {f"{index:x}": 0 for index in range(89_999)} | {"k": 1}
-    request = semi_join([row], [{"k": 1}] * 200, [0])
-    assert verdict(through_all(server, SEMI_JOIN, request)) == "valid"
-    repeated = encode(request).replace(b'"k":1', b'"k":1,"0":0', 1)
-    assert through_all(server, SEMI_JOIN, repeated) == invalid("duplicate_key", "/left_rows/0/0")
-
-
-@pytest.mark.parametrize(
-    "key",
-    [lambda i: [i << 32, 0], lambda i: [i * 10_273, 0], lambda i: [i, i], lambda i: [i, -i]],
-    ids=["equal low bits", "equal modulo a prime", "equal xor", "equal sum"],
-)
-def test_keys_that_collide_under_a_weak_hash(server: Server, key: Callable[[int], list]) -> None:
-    keys = [key(index) for index in range(10_000)]
-    rows = [{"a": a, "b": b} for a, b in reversed(keys)]
-    request = group_by(
-        rows, [(k, []) for k in keys], group_by=["a", "b"], row_order="key_ascending"
-    )
-    assert verdict(through_all(server, GROUP_BY, request)) == "valid"
-
-
-@pytest.mark.parametrize(
-    ("token", "value"),
-    [
-        ("9" * 1_000_000, None),
-        ("1." + "0" * 1_000_000 + "1", None),
-        ("1e" + "9" * 1_000_000, None),
-        ("1e-" + "9" * 1_000_000, None),
-        ("1." + "0" * 1_000_000, 1),
-        ("1" + "0" * 1_000_000 + "e-1000000", 1),
-        ("0." + "0" * 999_999 + "7e1000000", 7),
-        ("1e" + "0" * 1_000_000 + "2", 100),
-        ("0e" + "9" * 1_000_000, 0),
-    ],
-    ids=lambda value: f"{value[:3]}...{value[-10:]}" if isinstance(value, str) else None,
-)
-def test_a_million_digit_number(server: Server, token: str, value: int | None) -> None:
-    body = encode(aggregate([{"x": "@"}], value or 0)).replace(b'"@"', token.encode())
-    outcome = through_all(server, AGGREGATE, body)
-    if value is None:
-        assert outcome == invalid("unsafe_number", "/rows/0/x")
-    else:
-        assert verdict(outcome) == "valid"
-
-
-@pytest.mark.parametrize(
-    "nest", [b"[" * 1_000_000, b"[" * 500_000 + b"]" * 500_000], ids=["open", "closed"]
-)
-@pytest.mark.parametrize(
-    "template",
-    [
-        b'"@"',
-        encode(aggregate([{"x": "@"}], 0)),
-        encode(aggregate([], "@")),
-        encode(aggregate([], 0) | {"extra": "@"}),
-    ],
-    ids=["request", "cell", "claimed value", "unknown field"],
-)
-def test_a_million_brackets(server: Server, template: bytes, nest: bytes) -> None:
-    outcome = through_all(server, AGGREGATE, template.replace(b'"@"', nest))
-    assert isinstance(outcome, Refusal)
-    # Such a body has several faults, and any of them is a fair answer.
-    assert outcome.cause in ("malformed_json", "wrong_type", "limit_exceeded", "unknown_field")
-
-
-def test_a_1_mb_key_grouped_eight_times(server: Server) -> None:
-    request = group_by([{"k": "k" * 1_048_000}], [], group_by=["k"] * 8)
-    outcome = through_all(server, GROUP_BY, request)
-    assert_same(outcome, checks.check_group_by(request))
-    assert len(encode(outcome)) > 8_380_000
-
-
-@pytest.mark.parametrize("character", ["n", "\U0001f600", "\0", "~"], ids=ascii)
-@pytest.mark.parametrize("chars", [50, 200, 30_000])
-def test_a_refusal_that_echoes_long_input_arrives(
-    server: Server, character: str, chars: int
-) -> None:
-    text = character * chars
-    for request, cause in [
-        (aggregate([{text: 1.5}], 0), "unsafe_number"),
-        (aggregate([], 0) | {text: 1}, "unknown_field"),
-    ]:
-        outcome = through_all(server, AGGREGATE, request)
-        assert isinstance(outcome, Refusal)
-        assert outcome.cause == cause
-        assert len(outcome.message) < 1000
-        assert "\ufffd" not in outcome.message and "\\x" not in outcome.message

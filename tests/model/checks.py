@@ -1,4 +1,4 @@
-"""The three checks as their specs word them, with nested loops and plain fractions.
+"""The six strict checks as their specs word them, with nested loops and plain fractions.
 
 Shares nothing with core. A request must have the shape of its schema; the model rules on values.
 """
@@ -6,6 +6,7 @@ Shares nothing with core. A request must have the shape of its schema; the model
 import re
 from collections.abc import Callable
 from fractions import Fraction
+from functools import partial
 from typing import Any
 
 type Cell = bool | int | str | None
@@ -18,7 +19,12 @@ NUMERIC_FUNCTIONS = ("sum", "avg", "min", "max")
 TABLE_VERSION = (
     "ISO/IEC 9075-2:2023 (SQL:2023) set functions and grouping, r58 JSON-rows profile 1.0.0"
 )
-JOIN_VERSION = "ISO/IEC 9075-2:2023 §7.7 + deep24 deterministic-order profile 1.0.0"
+COUNT_DISTINCT_VERSION = "tablecheck count-distinct profile 1.0.0"
+JOIN_VERSIONS = {
+    "semi": "ISO/IEC 9075-2:2023 §7.7 + deep24 deterministic-order profile 1.0.0",
+    "inner": "tablecheck inner-join profile 1.0.0",
+    "left": "tablecheck left-join profile 1.0.0",
+}
 
 _DECIMAL = re.compile(r"-?(0|[1-9][0-9]*)(\.[0-9]+)?")
 _FRACTION = re.compile(r"-?(0|[1-9][0-9]*)/[1-9][0-9]*")
@@ -50,6 +56,9 @@ def compute(aggregate: Json, rows: list[Row]) -> Fraction | None:
     cells = [row[aggregate["column"]] for row in rows if row.get(aggregate["column"]) is not None]
     if function == "count":
         return Fraction(len(cells))
+    if function == "count_distinct":
+        repeats = [any(same_cell(c, other) for other in cells[:i]) for i, c in enumerate(cells)]
+        return Fraction(repeats.count(False))
     if not cells:
         return None
     numbers = [Fraction(cell) for cell in cells]
@@ -76,15 +85,21 @@ def groups(rows: list[Row], group_by: list[str], order: str) -> list[tuple[list[
     return found
 
 
-def semi_join(request: Json) -> list[Json]:
-    """The entries that a right claim has."""
+def join(kind: str, request: Json) -> list[Json]:
+    """The entries that a right claim has, for a semi, inner or left join."""
     entries = []
     for left_index, left in enumerate(request["left_rows"]):
         key = left[request["left_key"]]
-        for right in request["right_rows"]:
-            if key is not None and same_cell(key, right[request["right_key"]]):
-                entries.append({"left_index": left_index})
-                break
+        matches = [
+            right_index
+            for right_index, right in enumerate(request["right_rows"])
+            if key is not None and same_cell(key, right[request["right_key"]])
+        ]
+        if kind != "semi":
+            unmatched = [None] if kind == "left" else []
+            entries += [{"left_index": left_index, "right_index": r} for r in matches or unmatched]
+        elif matches:
+            entries.append({"left_index": left_index})
     return entries
 
 
@@ -147,6 +162,12 @@ def check_aggregate(request: Json) -> Json:
     }
 
 
+def check_count_distinct(request: Json) -> Json:
+    claims = [claim | {"function": "count_distinct"} for claim in request["claims"]]
+    reply = check_aggregate(request | {"claims": claims})
+    return reply | {"reference_version": COUNT_DISTINCT_VERSION}
+
+
 def _group_reply(reason: str | None, **fields: Any) -> Json:
     names = (
         "row_index group_key expected_group_key aggregate_index function column claimed computed"
@@ -191,7 +212,7 @@ def check_group_by(request: Json) -> Json:
     return _group_reply(None)
 
 
-def check_semi_join(request: Json) -> Json:
+def check_join(kind: str, request: Json) -> Json:
     for side in ("left", "right"):
         table, key = f"{side}_rows", request[f"{side}_key"]
         for index, row in enumerate(request[table]):
@@ -200,10 +221,12 @@ def check_semi_join(request: Json) -> Json:
             _require_safe(row[key], table, index, key)
     actual = request["claimed_rows"]
     for index, entry in enumerate(actual):
-        if not 0 <= entry["left_index"] < len(request["left_rows"]):
-            raise InvalidInput("index_out_of_range", "claimed_rows", index, "left_index")
+        for side in ("left", "right"):
+            row = entry.get(f"{side}_index")
+            if row is not None and not 0 <= row < len(request[f"{side}_rows"]):
+                raise InvalidInput("index_out_of_range", "claimed_rows", index, f"{side}_index")
 
-    expected = semi_join(request)
+    expected, version = join(kind, request), JOIN_VERSIONS[kind]
     for index in range(max(len(expected), len(actual))):
         if expected[index : index + 1] != actual[index : index + 1]:
             discrepancy: Json = {"path": f"/claimed_rows/{index}", "index": index}
@@ -215,13 +238,14 @@ def check_semi_join(request: Json) -> Json:
                 "valid": False,
                 "reason": "result_mismatch",
                 "discrepancy": discrepancy,
-                "reference_version": JOIN_VERSION,
+                "reference_version": version,
             }
-    return {"valid": True, "reason": None, "discrepancy": None, "reference_version": JOIN_VERSION}
+    return {"valid": True, "reason": None, "discrepancy": None, "reference_version": version}
 
 
 CHECKS: dict[str, Callable[[Json], Json]] = {
     "table-aggregate-check": check_aggregate,
     "table-groupby-check": check_group_by,
-    "join-semi-result-check": check_semi_join,
+    "table-count-distinct-check": check_count_distinct,
+    **{f"join-{kind}-result-check": partial(check_join, kind) for kind in JOIN_VERSIONS},
 }

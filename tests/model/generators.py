@@ -6,6 +6,7 @@ One place at most, because the specs leave open which of two faults is reported.
 import json
 from collections.abc import Callable
 from fractions import Fraction
+from functools import partial
 from random import Random
 from typing import Any
 
@@ -144,6 +145,23 @@ def aggregate_request(random: Random) -> Json:
     return {"rows": rows, "claims": claims}
 
 
+def count_distinct_request(random: Random) -> Json:
+    amount, *labels = random.sample(NAMES, random.randint(2, 4))
+    rows = _rows(random, {amount: _numbers(random)} | {name: _keys(random) for name in labels})
+    claims = []
+    for column in random.choices([amount, *labels, "absent"], k=random.randint(1, 5)):
+        count = checks.compute({"function": "count_distinct", "column": column}, rows)
+        if random.random() < 0.15:
+            count = random.choice([count + 1, count - 1, Fraction(len(rows)), None])
+        claims.append({"column": column, "value": _spell(random, count)})
+    match random.randrange(16):
+        case 0:
+            _spoil_cell(random, rows, [])
+        case 1:
+            random.choice(claims)["value"] = random.choice(NOT_CLAIMABLE)
+    return {"rows": rows, "claims": claims}
+
+
 def _disturb(random: Random, entries: list[Any], stranger: Any) -> None:
     """Drops, repeats, swaps or adds one entry."""
     if not entries:
@@ -203,7 +221,7 @@ def group_by_request(random: Random) -> Json:
     }
 
 
-def semi_join_request(random: Random) -> Json:
+def join_request(kind: str, random: Random) -> Json:
     pool = random.sample(KEYS, random.choice([2, 6, len(KEYS)]))
     request: Json = {}
     for side in ("left", "right"):
@@ -213,10 +231,13 @@ def semi_join_request(random: Random) -> Json:
             row = {name: random.choice(KEYS + UNSAFE) for name in others[: random.randrange(3)]}
             rows.append(_shuffled(random, row | {key: random.choice(pool)}))
         request |= {f"{side}_key": key, f"{side}_rows": rows}
-    claimed_rows = request["claimed_rows"] = checks.semi_join(request)
-    left_count = len(request["left_rows"])
-    if left_count and random.random() < 0.6:
-        _disturb(random, claimed_rows, {"left_index": random.randrange(left_count)})
+    claimed_rows = request["claimed_rows"] = checks.join(kind, request)
+    indices: dict[str, list[int | None]] = {"left_index": [*range(len(request["left_rows"]))]}
+    if kind != "semi":
+        indices["right_index"] = [*range(len(request["right_rows"]))] + [None] * (kind == "left")
+    if all(indices.values()) and random.random() < 0.6:
+        stranger = {name: random.choice(choices) for name, choices in indices.items()}
+        _disturb(random, claimed_rows, stranger)
     side = random.choice(["left", "right"])
     rows, key = request[f"{side}_rows"], request[f"{side}_key"]
     match random.randrange(20):
@@ -224,8 +245,8 @@ def semi_join_request(random: Random) -> Json:
             del random.choice(rows)[key]
         case 1 if rows:
             random.choice(rows)[key] = random.choice(UNSAFE)
-        case 2:
-            claimed_rows.append({"left_index": left_count})
+        case 2 if claimed_rows and f"{side}_index" in indices:
+            random.choice(claimed_rows)[f"{side}_index"] = random.choice([-1, len(rows)])
     return request
 
 
@@ -256,5 +277,6 @@ def respell(random: Random, value: Any) -> str:
 GENERATORS: dict[str, Callable[[Random], Json]] = {
     "table-aggregate-check": aggregate_request,
     "table-groupby-check": group_by_request,
-    "join-semi-result-check": semi_join_request,
+    "table-count-distinct-check": count_distinct_request,
+    **{f"join-{kind}-result-check": partial(join_request, kind) for kind in checks.JOIN_VERSIONS},
 }

@@ -14,6 +14,10 @@ type Json = dict[str, Any]
 AGGREGATE = "table-aggregate-check"
 GROUP_BY = "table-groupby-check"
 SEMI_JOIN = "join-semi-result-check"
+COUNT_DISTINCT = "table-count-distinct-check"
+INNER_JOIN = "join-inner-result-check"
+LEFT_JOIN = "join-left-result-check"
+AUDIT = "table-audit"
 
 SERVICE = service_pb2.DESCRIPTOR.services_by_name["TableCheckService"]
 

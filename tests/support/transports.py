@@ -7,7 +7,7 @@ promises, such as the HTTP status or the exit code.
 import http.client
 import json
 import subprocess
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
@@ -19,7 +19,7 @@ from tests.support import messages
 from tests.support.outcomes import Outcome, Refusal, from_envelope, from_rpc_error
 from tests.support.programs import CLIENT, TIMEOUT_SECONDS, run
 from tests.support.server import Server
-from tests.support.tools import TOOLS, Json
+from tests.support.tools import AUDIT, TOOLS, Json
 
 type Request = Json | bytes
 type Transport = Callable[[Server, str, Request], Outcome]
@@ -123,8 +123,40 @@ def command_remote(server: Server, tool_id: str, request: Request) -> Outcome:
     return command_outcome(run(CLIENT, *arguments, stdin=encode(request)))
 
 
-JSON_TRANSPORTS: list[Transport] = [rest, grpc_json, command_local, command_remote]
+def command_batch(server: Server | None, calls: Sequence[tuple[str, Request]]) -> list[Outcome]:
+    """Many requests through one `tablecheck run --batch`: on `server`, or else in process.
+
+    Each must be one line of JSON.
+    """
+    lines = b"".join(
+        b'{"id":%d,"tool":"%s","input":%s}\n' % (index, tool_id.encode(), encode(request))
+        for index, (tool_id, request) in enumerate(calls)
+    )
+    flags = ["--server", server.grpc_address] if server else []
+    process = run(CLIENT, "run", "--batch", "-", *flags, stdin=lines)
+    assert process.returncode in (0, 1, 2), process.stderr.decode(errors="replace")
+    results = [json.loads(line) for line in process.stdout.splitlines()]
+    assert [result["id"] for result in results] == list(range(len(calls)))
+    return [r["output"] if "output" in r else from_envelope(r["error"]) for r in results]
+
+
+# Kept apart from the rest: under a sanitizer, starting a process costs more than a hundred calls.
+COMMANDS: list[Transport] = [command_local, command_remote]
+JSON_TRANSPORTS: list[Transport] = [rest, grpc_json]
 TRANSPORTS: list[Transport] = [*JSON_TRANSPORTS, grpc_typed]
+
+
+def _audit_differs_when_typed(request: Json) -> bool:
+    """A message cannot leave a table out, only empty, and its fractions are binary floats."""
+    match request:
+        case {"question": {"group_by": [_, *_]}}:
+            tables = [("rows", "csv"), ("claimed_rows", "claimed_csv")]
+        case _:
+            tables = [("rows", "csv")]
+    if any(request.keys().isdisjoint(fields) for fields in tables):
+        return True
+    rows = request.get("rows", []) + request.get("claimed_rows", [])
+    return any(isinstance(c, float) and not c.is_integer() for row in rows for c in row.values())
 
 
 def transports_for(tool_id: str, request: Request) -> list[Transport]:
@@ -135,12 +167,19 @@ def transports_for(tool_id: str, request: Request) -> list[Transport]:
         messages.to_message(tool_id, request)
     except messages.Inexpressible:
         return JSON_TRANSPORTS
+    if tool_id == AUDIT and _audit_differs_when_typed(request):
+        return JSON_TRANSPORTS
     return TRANSPORTS
 
 
-def through_all(server: Server, tool_id: str, request: Request) -> Outcome:
-    """The outcome on every transport that can express `request`. They must agree to the letter."""
-    first, *others = transports_for(tool_id, request)
+def through_all(
+    server: Server, tool_id: str, request: Request, also: Sequence[Transport] = ()
+) -> Outcome:
+    """The outcome on each of the server's transports that can express `request`, and on `also`.
+
+    They must agree to the letter.
+    """
+    first, *others = [*transports_for(tool_id, request), *also]
     outcome = first(server, tool_id, request)
     for transport in others:
         other = transport(server, tool_id, request)
