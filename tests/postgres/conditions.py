@@ -1,0 +1,62 @@
+"""Random text for `where`. PostgreSQL and table-audit are given the very same characters."""
+
+from decimal import Decimal
+from random import Random
+
+from tests.postgres.tables import TEXTS, Kind, Table, sql_name, sql_text
+
+_COMPARISONS = ["=", "<>", "!=", "<", "<=", ">", ">="]
+
+
+def _keyword(random: Random, words: str) -> str:
+    return random.choice([words, words, words.lower(), words.title()])
+
+
+def _number(random: Random, cell: Decimal) -> str:
+    """Most are equal to `cell`, in another spelling, or differ from it only far to the right."""
+    plain = f"{cell:f}"
+    padded = plain + ("0" if "." in plain else ".0")
+    others = ["0", "1", "-1", "+2", ".5", "007", "1e2", "15E-1", "9007199254740991.5"]
+    return random.choice([plain, plain, padded, padded + "01", f"{cell:e}", random.choice(others)])
+
+
+def _literal(random: Random, table: Table, column: str) -> str:
+    if random.random() < 0.06:
+        return _keyword(random, "NULL")
+    cells = [row[column] for row in table.rows if row.get(column) is not None]
+    match table.kinds[column]:
+        case Kind.TEXT:
+            return sql_text(random.choice(cells if cells and random.random() < 0.7 else TEXTS))
+        case Kind.BOOLEAN:
+            return _keyword(random, random.choice(["TRUE", "FALSE"]))
+        case _:
+            return _number(random, Decimal(random.choice(cells or [0])))
+
+
+def _test(random: Random, table: Table) -> str:
+    column = random.choice(table.columns())
+    name = sql_name(column)
+    form = random.choice(["null", "in", "compare", "compare", "compare"])
+    if form == "null" or table.kinds[column] == Kind.MIXED:
+        return f"{name} {_keyword(random, random.choice(['IS NULL', 'IS NOT NULL']))}"
+    if form == "in":
+        literals = ", ".join(_literal(random, table, column) for _ in range(random.randint(1, 4)))
+        return f"{name} {_keyword(random, random.choice(['IN', 'NOT IN']))} ({literals})"
+    first, second = random.sample([name, _literal(random, table, column)], 2)
+    comparison = random.choice(_COMPARISONS)
+    # PostgreSQL would take the "!=-" of "a!=-1" for one operator.
+    space = " " if comparison == "!=" else random.choice([" ", " ", ""])
+    return space.join([first, comparison, second])
+
+
+def random_condition(random: Random, table: Table, depth: int = 3) -> str:
+    """Parentheses are often left out, so that each side's own precedence decides."""
+    if depth == 0 or random.random() < 0.3:
+        return _test(random, table)
+    operand = random_condition(random, table, depth - 1)
+    if random.random() < 0.25:
+        text = f"{_keyword(random, 'NOT')} {operand}"
+    else:
+        operator = _keyword(random, random.choice(["AND", "OR"]))
+        text = f"{operand} {operator} {random_condition(random, table, depth - 1)}"
+    return f"({text})" if random.random() < 0.5 else text

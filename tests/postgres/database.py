@@ -1,0 +1,87 @@
+"""A throwaway PostgreSQL, reachable only through a socket in its own private folder."""
+
+import json
+import os
+import pwd
+import signal
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+from tests.support.programs import TIMEOUT_SECONDS
+
+# Nothing is inherited, so that no PG* variable can point the client at another database.
+_ENVIRONMENT = {"PATH": os.defpath, "LC_ALL": "C", "TZ": "GMT0", "PGCLIENTENCODING": "UTF8"}
+
+
+@dataclass(frozen=True)
+class Database:
+    prefix: Path
+    socket_folder: Path
+
+    def run_client(self, program: str, *flags: str, script: str = "") -> tuple[int, str, str]:
+        address = ["--host", self.socket_folder, "--username", "test", "--dbname", "postgres"]
+        result = subprocess.run(
+            [self.prefix / "bin" / program, *address, *flags],
+            input=script.encode(),
+            env=_ENVIRONMENT,
+            capture_output=True,
+            timeout=TIMEOUT_SECONDS,
+            check=False,
+        )
+        return result.returncode, result.stdout.decode(), result.stderr.decode()
+
+    def ask(self, queries: Sequence[str]) -> list[Any]:
+        """The one value that each query selects, as JSON with exact numbers."""
+        script = "".join(f"SELECT to_jsonb(({query}));\n" for query in queries)
+        flags = ["--no-psqlrc", "--no-align", "--tuples-only", "--set", "ON_ERROR_STOP=1"]
+        code, output, errors = self.run_client("psql", *flags, script=script)
+        assert code == 0, errors
+        answers = [json.loads(line, parse_float=Decimal) for line in output.split("\n")[:-1]]
+        assert len(answers) == len(queries)
+        return answers
+
+
+def _hand_to_nobody(folder: Path) -> dict[str, Any]:
+    """PostgreSQL refuses to run as root. Returns the arguments that run a process as nobody."""
+    nobody = pwd.getpwnam("nobody")
+    os.chown(folder, nobody.pw_uid, nobody.pw_gid)
+    return {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
+
+
+@contextmanager
+def start(prefix: Path) -> Iterator[Database]:
+    """Runs the PostgreSQL that is installed in `prefix` for the length of a `with` block."""
+    # Not TMPDIR, which may be private to root, or too long for a socket's path.
+    with tempfile.TemporaryDirectory(prefix="tablecheck-postgres-", dir="/tmp") as name:
+        folder = Path(name)
+        user = _hand_to_nobody(folder) if os.geteuid() == 0 else {}
+        options = {"cwd": folder, "env": _ENVIRONMENT, "stdin": subprocess.DEVNULL, **user}
+        setup = ["--no-sync", "--auth=trust", "--username=test", "--encoding=UTF8", "--locale=C"]
+        subprocess.run(
+            [prefix / "bin/initdb", *setup, "data"],
+            stdout=subprocess.DEVNULL,
+            timeout=TIMEOUT_SECONDS,
+            check=True,
+            **options,
+        )
+        settings = ["--listen_addresses=", "--fsync=off", "--jit=off"]
+        command = [prefix / "bin/postgres", "-D", "data", "-k", folder, *settings]
+        log_file = folder / "log"
+        with log_file.open("wb") as log, subprocess.Popen(command, stderr=log, **options) as server:
+            try:
+                database = Database(prefix, folder)
+                deadline = time.monotonic() + TIMEOUT_SECONDS
+                while database.run_client("pg_isready")[0] != 0:
+                    is_starting = server.poll() is None and time.monotonic() < deadline
+                    assert is_starting, f"PostgreSQL did not start:\n{log_file.read_text()}"
+                    time.sleep(0.05)
+                yield database
+            finally:
+                server.send_signal(signal.SIGQUIT)
