@@ -1,0 +1,296 @@
+"""The client: its channel, its calls and their deadlines."""
+
+import json
+import os
+import re
+import threading
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
+from pathlib import Path
+from queue import SimpleQueue
+from typing import Any, Literal, Self, TypedDict, Unpack
+
+import grpc
+from google.api import annotations_pb2
+from google.protobuf.message_factory import GetMessageClass
+
+from tablecheck._outcomes import Refusal, Verdict, from_rpc_error, invalid_input
+from tablecheck._replies import enum_prefix, to_json
+from tablecheck._requests import encode_request
+from tablecheck._tables import Format, Table, audit_messages
+from tablecheck.v1 import service_pb2
+from tablecheck.v1.audit_pb2 import AuditQuestion, StreamAuditRequest
+from tablecheck.v1.service_pb2_grpc import TableCheckServiceStub
+
+# A reply can repeat a long key many times, and so be far larger than its request.
+MAX_REPLY_BYTES = 256 << 20
+# How far reading a table may run ahead of sending it.
+MAX_QUEUED_MESSAGES = 4
+
+Rows = Iterable[Mapping[str, Any]]
+Pem = bytes | str | os.PathLike[str]
+
+
+class Question(TypedDict, total=False):
+    """What `Client.audit` is asked; each is the field of that name in `AuditQuestion`."""
+
+    claims: str | Sequence[str]
+    group_by: str | Sequence[str]
+    aggregates: str | Sequence[str]
+    where: str | None
+    round: Literal["half_up", "half_even", "down", "half-up", "half-even"] | None
+    partial: bool
+    max_discrepancies: int | None
+    null_tokens: str | Sequence[str]
+    decimal_comma: bool
+    thousands: bool
+    delimiter: str | None
+    encoding: str | None
+    total_row: Literal["skip", "keep"] | None
+
+
+def _find_tools() -> Iterator[tuple[str, Any]]:
+    """A tool is an RPC with an execute URL."""
+    method: Any
+    for method in service_pb2.DESCRIPTOR.services_by_name["TableCheckService"].methods:
+        url = method.GetOptions().Extensions[annotations_pb2.http].post
+        if match := re.fullmatch(r"/v1/tools/([^/]+)/versions/[^/]+/execute", url):
+            yield match[1], method
+
+
+_METHODS = dict(_find_tools())
+
+
+class Client:
+    """Calls a tablecheck server. It connects on first use, and is safe to share among threads.
+
+    A wrong claim is a false `Verdict`. Bad input raises `Refusal`; any other failure, `Error`.
+    The methods are named after their RPCs. `run` takes any tool that the protos define.
+    """
+
+    def __init__(
+        self,
+        address: str = "127.0.0.1:50051",
+        *,
+        timeout: float | None = 30,
+        tls: bool = False,
+        ca: Pem | None = None,
+        certificate: Pem | None = None,
+        key: Pem | None = None,
+        token: str | None = None,
+    ) -> None:
+        """`timeout` is the default deadline in seconds, for every call but `audit`.
+
+        `ca`, `certificate` and `key` are paths, or PEM as bytes. Any of them turns on TLS. Without
+        `ca`, gRPC's default roots apply. `token` is a bearer token; without TLS it is readable.
+        """
+        if (certificate is None) != (key is None):
+            raise ValueError("give both certificate and key, or neither")
+        if token is not None and not re.fullmatch(r"[ -~]+", token.strip()):
+            raise ValueError("the token must be one line of printable ASCII")
+        options = [("grpc.max_receive_message_length", MAX_REPLY_BYTES)]
+        if tls or ca is not None or key is not None:
+            credentials = grpc.ssl_channel_credentials(_pem(ca), _pem(key), _pem(certificate))
+            self._channel = grpc.secure_channel(address, credentials, options)
+        else:
+            self._channel = grpc.insecure_channel(address, options)
+        self._stub = TableCheckServiceStub(self._channel)
+        self._timeout = timeout
+        self._metadata = (("authorization", f"Bearer {token.strip()}"),) if token else ()
+
+    def close(self) -> None:
+        self._channel.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def run(
+        self, tool_id: str, request: Mapping[str, Any], *, timeout: float | None = None
+    ) -> Verdict:
+        """Runs any tool. `request` is its JSON input, where a number may also be exact Python."""
+        if (method := _METHODS.get(tool_id)) is None:
+            text = f"not_found unknown_tool: {tool_id!r}; the tools are {', '.join(_METHODS)}"
+            raise Refusal(grpc.StatusCode.NOT_FOUND, text, "unknown_tool", "")
+        message: Any = GetMessageClass(method.input_type)()
+        message.json.content_type = "application/json"
+        message.json.data = encode_request(method.input_type, request)
+        try:
+            reply = getattr(self._stub, method.name)(
+                message,
+                timeout=self._timeout if timeout is None else timeout,
+                metadata=self._metadata,
+            )
+        except grpc.RpcError as error:
+            raise from_rpc_error(error) from None
+        return Verdict(json.loads(reply.json.data))
+
+    def check_aggregate(self, rows: Rows, claims: Rows, *, timeout: float | None = None) -> Verdict:
+        """Each claim is like {"function": "sum", "column": "amount", "value": Decimal("19.5")}."""
+        return self.run("table-aggregate-check", {"rows": rows, "claims": claims}, timeout=timeout)
+
+    def check_count_distinct(
+        self, rows: Rows, claims: Rows, *, timeout: float | None = None
+    ) -> Verdict:
+        """Each claim is like {"column": "customer", "value": 3}."""
+        request = {"rows": rows, "claims": claims}
+        return self.run("table-count-distinct-check", request, timeout=timeout)
+
+    def check_group_by(
+        self,
+        rows: Rows,
+        group_by: Sequence[str],
+        aggregates: Rows,
+        row_order: Literal["first_seen", "key_ascending", "unordered"],
+        claimed_rows: Rows,
+        *,
+        timeout: float | None = None,
+    ) -> Verdict:
+        """Each claimed row is like {"key": ["north"], "values": [Fraction(14, 3)]}."""
+        request = {
+            "rows": rows,
+            "group_by": group_by,
+            "aggregates": aggregates,
+            "row_order": row_order,
+            "claimed_rows": claimed_rows,
+        }
+        return self.run("table-groupby-check", request, timeout=timeout)
+
+    def check_semi_join(
+        self,
+        left_rows: Rows,
+        right_rows: Rows,
+        left_key: str,
+        right_key: str,
+        claimed_rows: Rows,
+        *,
+        timeout: float | None = None,
+    ) -> Verdict:
+        """Each claimed row is like {"left_index": 0}."""
+        request = _join_request(left_rows, right_rows, left_key, right_key, claimed_rows)
+        return self.run("join-semi-result-check", request, timeout=timeout)
+
+    def check_inner_join(
+        self,
+        left_rows: Rows,
+        right_rows: Rows,
+        left_key: str,
+        right_key: str,
+        claimed_rows: Rows,
+        *,
+        timeout: float | None = None,
+    ) -> Verdict:
+        """Each claimed row is like {"left_index": 0, "right_index": 2}."""
+        request = _join_request(left_rows, right_rows, left_key, right_key, claimed_rows)
+        return self.run("join-inner-result-check", request, timeout=timeout)
+
+    def check_left_join(
+        self,
+        left_rows: Rows,
+        right_rows: Rows,
+        left_key: str,
+        right_key: str,
+        claimed_rows: Rows,
+        *,
+        timeout: float | None = None,
+    ) -> Verdict:
+        """Like the inner join. An unmatched row is like {"left_index": 1, "right_index": None}."""
+        request = _join_request(left_rows, right_rows, left_key, right_key, claimed_rows)
+        return self.run("join-left-result-check", request, timeout=timeout)
+
+    def audit_table(
+        self,
+        question: Mapping[str, Any],
+        rows: Rows | None = None,
+        *,
+        csv: str | None = None,
+        claimed_rows: Rows | None = None,
+        claimed_csv: str | None = None,
+        timeout: float | None = None,
+    ) -> Verdict:
+        """table-audit in one message of at most 1 MiB. `audit` takes a table of any size."""
+        parts = {"rows": rows, "csv": csv, "claimed_rows": claimed_rows, "claimed_csv": claimed_csv}
+        given = {name: part for name, part in parts.items() if part is not None}
+        return self.run("table-audit", {"question": question, **given}, timeout=timeout)
+
+    def audit(
+        self,
+        table: Table,
+        *more_tables: Table,
+        claimed: Table | None = None,
+        format: Format | None = None,
+        timeout: float | None = None,
+        **question: Unpack[Question],
+    ) -> Verdict:
+        """Streams a table of any size to table-audit. Several tables count as one.
+
+        A table is a path, a binary file, a pandas, Polars or Arrow table, or an iterable of dicts.
+        `format` is for files whose suffix does not tell. There is no deadline unless `timeout` is
+        given. Tables are read on this thread, and whatever they raise is raised here.
+        """
+        messages = audit_messages(_to_question(question), (table, *more_tables), claimed, format)
+        with closing(messages):
+            return self._stream(messages, timeout)
+
+    def _stream(self, messages: Iterator[StreamAuditRequest], timeout: float | None) -> Verdict:
+        # gRPC would run `messages` on a thread of its own, and swallow its exceptions.
+        outbox: SimpleQueue[StreamAuditRequest | None] = SimpleQueue()
+        room = threading.Semaphore(MAX_QUEUED_MESSAGES)
+
+        def drain() -> Iterator[StreamAuditRequest]:
+            while (message := outbox.get()) is not None:
+                yield message
+                room.release()
+
+        call = self._stub.StreamAudit.future(drain(), timeout=timeout, metadata=self._metadata)
+        try:
+            call.add_done_callback(lambda _: room.release())
+            for message in messages:
+                room.acquire()
+                if call.done():
+                    break
+                outbox.put(message)
+            outbox.put(None)
+            if isinstance(error := call.exception(), grpc.RpcError):
+                raise from_rpc_error(error)
+            return Verdict(to_json(call.result().result))
+        finally:
+            call.cancel()
+            outbox.put(None)
+
+
+def _join_request(
+    left_rows: Rows, right_rows: Rows, left_key: str, right_key: str, claimed_rows: Rows
+) -> dict[str, Any]:
+    return {
+        "left_rows": left_rows,
+        "right_rows": right_rows,
+        "left_key": left_key,
+        "right_key": right_key,
+        "claimed_rows": claimed_rows,
+    }
+
+
+def _pem(source: Pem | None) -> bytes | None:
+    return source if source is None or isinstance(source, bytes) else Path(source).read_bytes()
+
+
+def _to_question(options: Mapping[str, Any]) -> AuditQuestion:
+    values = {}
+    for name, value in options.items():
+        field: Any = AuditQuestion.DESCRIPTOR.fields_by_name.get(name)
+        if field is None:
+            raise TypeError(f"audit() got an unexpected keyword argument {name!r}")
+        if field.is_repeated and isinstance(value, str):
+            value = [value]
+        elif field.enum_type and value is not None:
+            prefix = enum_prefix(field.enum_type)
+            words = {v.name.removeprefix(prefix).lower(): v.number for v in field.enum_type.values}
+            del words["unspecified"]
+            if (value := words.get(str(value).replace("-", "_"))) is None:
+                advice = f"expected one of {', '.join(words)}"
+                raise invalid_input("invalid_value", f"/question/{name}", advice)
+        values[name] = value
+    return AuditQuestion(**values)

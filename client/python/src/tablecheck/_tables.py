@@ -1,0 +1,139 @@
+"""Turns each kind of table into the messages of a StreamAudit call."""
+
+import io
+import os
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from types import ModuleType
+from typing import IO, Any, Literal, Protocol
+
+from tablecheck._requests import encode_audit_row
+from tablecheck.v1 import audit_pb2
+from tablecheck.v1.audit_pb2 import AuditQuestion, StreamAuditRequest
+
+CHUNK_BYTES = 1 << 20
+
+
+class ArrowStream(Protocol):
+    """A pandas or Polars DataFrame, an Arrow table or reader, a DuckDB relation, and the like."""
+
+    def __arrow_c_stream__(self, requested_schema: Any = None) -> Any: ...
+
+
+Table = str | os.PathLike[str] | IO[bytes] | io.IOBase | ArrowStream | Iterable[Mapping[str, Any]]
+Format = Literal["csv", "tsv", "jsonl", "json", "parquet", "arrow"]
+
+_WIRE_FORMATS = {
+    "csv": audit_pb2.TABLE_FORMAT_CSV,
+    "tsv": audit_pb2.TABLE_FORMAT_CSV,
+    "jsonl": audit_pb2.TABLE_FORMAT_JSON_LINES,
+    "json": audit_pb2.TABLE_FORMAT_JSON,
+    "parquet": audit_pb2.TABLE_FORMAT_ARROW,
+    "arrow": audit_pb2.TABLE_FORMAT_ARROW,
+}
+_OTHER_SUFFIXES = {
+    "ndjson": "jsonl",
+    "pq": "parquet",
+    "arrows": "arrow",
+    "feather": "arrow",
+    "ipc": "arrow",
+}
+
+
+def audit_messages(
+    question: AuditQuestion, tables: Sequence[Table], claimed: Table | None, format: Format | None
+) -> Generator[StreamAuditRequest, None, None]:
+    """The end message comes only once every table has been read without an error."""
+    yield StreamAuditRequest(question=question)
+    files = [(table, False) for table in tables] + ([] if claimed is None else [(claimed, True)])
+    byte_count = 0
+    for table, is_claimed in files:
+        with _open(table, format, is_claimed) as (name, layout, pieces):
+            yield StreamAuditRequest(
+                file=StreamAuditRequest.File(
+                    format=_WIRE_FORMATS[layout],
+                    name=name.encode("utf-8", "replace").decode(),
+                    claimed=is_claimed,
+                )
+            )
+            for chunk in _chunks(pieces):
+                byte_count += len(chunk)
+                yield StreamAuditRequest(chunk=chunk)
+    yield StreamAuditRequest(end=StreamAuditRequest.End(byte_count=byte_count))
+
+
+@contextmanager
+def _open(
+    table: Any, format: Format | None, is_claimed: bool
+) -> Iterator[tuple[str, str, Iterable[bytes]]]:
+    """A table's name, its format and its bytes."""
+    name = "claimed" if is_claimed else "table"
+    if isinstance(table, str | os.PathLike):
+        name = os.fspath(table)
+        with open(table, "rb") as file:
+            layout = _format_of(name, format, is_claimed)
+            yield name, layout, _file_bytes(file, layout)
+    elif hasattr(table, "__arrow_c_stream__"):
+        yield name, "arrow", _arrow().from_table(table)
+    elif isinstance(table, io.TextIOBase):
+        raise TypeError("open the file in binary mode")
+    elif hasattr(table, "read"):
+        if isinstance(getattr(table, "name", None), str) and table.name:
+            name = table.name
+        layout = _format_of(name, format, is_claimed)
+        yield name, layout, _file_bytes(table, layout)
+    elif isinstance(table, Iterable) and not isinstance(table, Mapping | bytes | bytearray):
+        path = "/claimed_rows" if is_claimed else "/rows"
+        yield name, "jsonl", (encode_audit_row(row, f"{path}/{i}") for i, row in enumerate(table))
+    else:
+        raise TypeError(
+            "expected a path, a binary file, a data frame, an Arrow table or a list of dicts, "
+            f"not {type(table).__name__}"
+        )
+
+
+def _format_of(name: str, format: Format | None, is_claimed: bool) -> str:
+    suffix = Path(name.lower().removesuffix(".gz")).suffix.removeprefix(".")
+    suffix = _OTHER_SUFFIXES.get(suffix, suffix)
+    # The claimed table is often a small CSV beside data in another format.
+    layout = suffix if format is None or (is_claimed and suffix in _WIRE_FORMATS) else format
+    if layout not in _WIRE_FORMATS:
+        raise ValueError(f"for {name!r}, pass format= as one of {', '.join(_WIRE_FORMATS)}")
+    return layout
+
+
+def _file_bytes(file: IO[bytes], layout: str) -> Iterator[bytes]:
+    if layout == "parquet":
+        yield from _arrow().from_parquet(file)
+        return
+    piece = file.read(CHUNK_BYTES)
+    if layout == "arrow" and piece.startswith(b"ARROW1"):
+        file.seek(0)
+        yield from _arrow().from_ipc_file(file)
+        return
+    # An Arrow stream also goes as it is: writing it anew would hide that it was cut short.
+    while piece != b"":
+        yield piece
+        piece = file.read(CHUNK_BYTES)
+
+
+def _chunks(pieces: Iterable[bytes]) -> Iterator[bytes]:
+    pending = bytearray()
+    for piece in pieces:
+        pending += piece
+        while len(pending) >= CHUNK_BYTES:
+            yield bytes(pending[:CHUNK_BYTES])
+            del pending[:CHUNK_BYTES]
+    if pending:
+        yield bytes(pending)
+
+
+def _arrow() -> ModuleType:
+    try:
+        import pyarrow  # noqa: F401
+    except ImportError as error:
+        raise ImportError("Parquet, Arrow and data frames need `pip install pyarrow`") from error
+    from tablecheck import _arrow_stream
+
+    return _arrow_stream

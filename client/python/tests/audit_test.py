@@ -1,0 +1,207 @@
+"""The installed client's streamed audits."""
+
+import gzip
+import io
+import itertools
+import sqlite3
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from decimal import Decimal
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+import grpc
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from tablecheck import Client, Error, Refusal, _arrow_stream
+
+ROWS: list[dict[str, Any]] = [
+    {"region": "north", "amount": Decimal("0.10")},
+    {"region": "south", "amount": Decimal("7.00")},
+    {"region": "north", "amount": Decimal("0.20")},
+    {"region": "north", "amount": None},
+]
+TABLE = pa.Table.from_pylist(ROWS)
+CSV = b"region,amount\nnorth,0.10\nsouth,7.00\nnorth,0.20\nnorth,\n"
+JSON_ROWS = [
+    b'{"region":"north","amount":0.10}',
+    b'{"region":"south","amount":7.00}',
+    b'{"region":"north","amount":0.20}',
+    b'{"region":"north","amount":null}',
+]
+
+
+def written(write: Callable[[io.BytesIO], object]) -> bytes:
+    write(file := io.BytesIO())
+    return file.getvalue()
+
+
+def ipc(new_writer: Any) -> bytes:
+    with new_writer(file := io.BytesIO(), TABLE.schema) as writer:
+        writer.write_table(TABLE, max_chunksize=2)
+    return file.getvalue()
+
+
+FILES = {
+    "t.csv": CSV,
+    "t.CSV.gz": gzip.compress(CSV),
+    "t.tsv": CSV.replace(b",", b"\t"),
+    "t.jsonl": b"\n".join(JSON_ROWS),
+    "t.json": b"[" + b",".join(JSON_ROWS) + b"]",
+    "t.parquet": written(lambda file: pq.write_table(TABLE, file, row_group_size=3)),
+    "t.arrow": ipc(pa.ipc.new_file),
+    "t.arrows": ipc(pa.ipc.new_stream),
+}
+IN_MEMORY: dict[str, Callable[[], Any]] = {
+    "dicts": lambda: ROWS,
+    "arrow": lambda: TABLE,
+    "reader": lambda: TABLE.to_reader(1),
+    "pandas": lambda: pd.DataFrame(ROWS),
+    "pandas index": lambda: pd.DataFrame(ROWS).set_index("region"),
+    "pandas category": lambda: pd.DataFrame(ROWS).astype({"region": "category"}),
+    "polars": lambda: pl.DataFrame(ROWS),
+    "polars category": lambda: pl.DataFrame(ROWS).cast({"region": pl.Categorical}),
+    "polars nested": lambda: pl.DataFrame(ROWS).with_columns(
+        a=pl.concat_list("region"), b=pl.struct("region")
+    ),
+}
+
+
+def assert_is_the_table(client: Client, table: Any) -> None:
+    question = {"group_by": ["region"], "aggregates": ["avg(amount) AS mean"]}
+    claimed: list[dict[str, Any]] = [{"region": "north", "mean": Decimal("0.10")}]
+    streamed = client.audit(
+        table, group_by="region", aggregates="avg(amount) AS mean", claimed=claimed
+    )
+    assert not streamed
+    wrong, missing = streamed["discrepancies"]
+    assert (wrong["computed"], missing["group_key"]) == ("3/20", ["south"])
+    assert "nulls_as_zero" in wrong["likely_causes"]
+    assert streamed == client.audit_table(question, ROWS, claimed_rows=claimed)
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_files(client: Client, tmp_path: Path, name: str) -> None:
+    (tmp_path / name).write_bytes(FILES[name])
+    assert_is_the_table(client, tmp_path / name)
+    with open(tmp_path / name, "rb") as file:
+        assert_is_the_table(client, file)
+
+
+@pytest.mark.parametrize("kind", IN_MEMORY)
+def test_tables_in_memory(client: Client, kind: str) -> None:
+    assert_is_the_table(client, IN_MEMORY[kind]())
+
+
+def test_several_tables_are_one(client: Client) -> None:
+    tables: tuple[Any, ...] = (io.BytesIO(CSV), TABLE, ROWS, TABLE.slice(0, 0))
+    assert client.audit(*tables, format="csv", claims=["count(*) = 12", "sum(amount) = 21.9"])
+
+
+def test_options(client: Client) -> None:
+    assert client.audit(ROWS, claims="avg(amount) = 0.2", where="amount < 1", round="half-up")
+    with pytest.raises(Refusal, match="invalid_value at /question/round"):
+        client.audit(ROWS, claims="count(*) = 4", round="up")  # type: ignore[arg-type]
+    with pytest.raises(TypeError, match="wher"):
+        client.audit(ROWS, claims="count(*) = 4", wher="amount < 1")  # type: ignore[call-arg]
+    with pytest.raises(ValueError, match="format="):
+        client.audit(io.BytesIO(CSV), claims="count(*) = 4")
+
+
+def test_a_pandas_groupby_as_the_claimed_table(client: Client) -> None:
+    frame = pd.DataFrame({"k": [0, 1, 0], "x": [1, 2, 3]})
+    claimed = frame.groupby("k").agg(total=("x", "sum"))
+    assert client.audit(frame, group_by="k", aggregates="sum(x) AS total", claimed=claimed)
+
+
+def test_exact_numbers_in_dicts_are_not_text(client: Client) -> None:
+    rows: list[dict[str, Any]] = [{"x": Decimal("1.234")}, {"x": 2**70 + 1}, {"x": "0,5"}]
+    claim = f"sum(x) = {2**70 + 2}.734"
+    assert client.audit(rows, claims=claim, decimal_comma=True, thousands=True)
+    assert client.audit_table({"claims": [claim], "decimal_comma": True}, rows)
+    with pytest.raises(Refusal, match="unsafe_number at /rows/0/x"):
+        client.audit([{"x": 0.1}], claims="sum(x) = 0.1")
+
+
+def test_a_claimed_fraction_is_exact_and_a_decimal_keeps_its_places(client: Client) -> None:
+    def holds(mean: Decimal | Fraction) -> bool:
+        return client.audit(
+            [{"k": "a", "x": x} for x in (Decimal("0.4"), Decimal("0.5"), Decimal("0.5"))],
+            group_by="k",
+            aggregates="avg(x) AS mean",
+            claimed=[{"k": "a", "mean": mean}],
+            round="half_up",
+        ).valid
+
+    assert holds(Fraction(7, 15)) and holds(Decimal("0.5"))
+    assert not holds(Fraction(1, 2)) and not holds(Decimal("0.50"))
+
+
+def test_rows_are_read_on_the_callers_thread(client: Client) -> None:
+    with closing(sqlite3.connect(":memory:")) as database:
+        rows = ({"x": x} for (x,) in database.execute("VALUES (1), (2), (3)"))
+        assert client.audit(rows, claims="sum(x) = 6")
+
+
+def test_large_frames_go_in_bounded_batches(client: Client) -> None:
+    frame = pl.DataFrame({"n": range(100_000)}).with_columns(
+        text=pl.col("n").cast(pl.String).str.zfill(200)
+    )
+    sizes = [len(piece) for piece in _arrow_stream.from_table(frame)]
+    assert max(sizes) < 1.1 * _arrow_stream.MAX_BATCH_BYTES
+    assert sum(sizes) < 25_000_000
+    assert client.audit(frame, claims=["sum(n) = 4999950000", "count(text) = 100000"])
+
+
+@pytest.mark.parametrize("failure", [OSError, KeyboardInterrupt])
+def test_a_producer_that_fails_gives_no_verdict(
+    client: Client, failure: type[BaseException]
+) -> None:
+    def rows() -> Iterator[dict[str, Any]]:
+        yield from [{"x": 1, "padding": "p" * 1000}] * 3000
+        raise failure("midway")
+
+    with pytest.raises(failure, match="midway"):
+        client.audit(rows(), claims="min(x) = 1")
+    assert client.audit(ROWS, claims="count(*) = 4")
+
+
+def test_a_reader_that_fails_gives_no_verdict(client: Client, tmp_path: Path) -> None:
+    def batches() -> Iterator[Any]:
+        yield from TABLE.to_batches()
+        raise OSError("midway")
+
+    with pytest.raises(OSError, match="midway"):
+        reader = pa.RecordBatchReader.from_batches(TABLE.schema, batches())
+        client.audit(reader, claims="count(*) = 4")
+    with pytest.raises(FileNotFoundError):
+        client.audit(ROWS, tmp_path / "absent.csv", claims="count(*) = 4")
+
+
+@pytest.mark.parametrize("name", ["t.CSV.gz", "t.json", "t.parquet", "t.arrow", "t.arrows"])
+def test_a_file_cut_short_gives_no_verdict(client: Client, tmp_path: Path, name: str) -> None:
+    (tmp_path / name).write_bytes(FILES[name][:-12])
+    with pytest.raises((Refusal, pa.ArrowInvalid)):
+        client.audit(tmp_path / name, claims="max(amount) = 7")
+
+
+def test_a_refusal_stops_an_endless_producer(client: Client) -> None:
+    with pytest.raises(Refusal) as raised:
+        client.audit(itertools.repeat({"x": "p" * 1000}), claims="sum(x) = 1")
+    assert raised.value.cause == "non_numeric_value"
+
+
+def test_a_deadline_stops_an_endless_producer(client: Client) -> None:
+    def rows() -> Iterator[dict[str, Any]]:
+        while True:
+            time.sleep(0.001)
+            yield {"x": "p" * 10_000}
+
+    with pytest.raises(Error) as raised:
+        client.audit(rows(), claims="count(x) = 1", timeout=0.3)
+    assert raised.value.code == grpc.StatusCode.DEADLINE_EXCEEDED
