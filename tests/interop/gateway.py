@@ -20,12 +20,6 @@ def free_address() -> str:
         return f"127.0.0.1:{listener.getsockname()[1]}"
 
 
-def tool_from(environment_name: str, program: str) -> Path:
-    """A program of a pinned environment, which is installed if need be."""
-    prefix = subprocess.check_output(["bazel/env", environment_name], text=True).strip()
-    return Path(prefix, "bin", program)
-
-
 class Gateway(Server):
     """Stands in for a Server in any transport. REST and gRPC share its one address."""
 

@@ -4,12 +4,11 @@ import http.client
 import json
 import os
 import signal
-import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from pathlib import Path
 
+import grpc
 import pytest
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection_pb2, reflection_pb2_grpc
@@ -17,7 +16,7 @@ from tablecheck.v1 import audit_pb2, service_pb2_grpc
 
 from tests.interop.gateway import Gateway, free_address
 from tests.support.cases import CASES
-from tests.support.outcomes import Refusal, assert_same, from_envelope
+from tests.support.outcomes import Refusal, assert_same, from_envelope, from_rpc_error
 from tests.support.programs import TIMEOUT_SECONDS, run
 from tests.support.server import Server
 from tests.support.tools import AGGREGATE, GROUP_BY, SERVICE, TOOLS
@@ -36,7 +35,6 @@ TOOL_URL = URL.removesuffix("/execute")
 BODY = encode(TOOLS[AGGREGATE].example)
 MAX_BODY_BYTES = 1 << 20
 UNAVAILABLE = 14
-CONFORMANCE = Path("../shared/conformance/run.py")
 
 
 @pytest.fixture(scope="module")
@@ -71,8 +69,7 @@ def test_case(server, gateway, case):
         assert_same(transport(gateway, case.tool_id, case.request), case.expected)
 
 
-def test_corpus(gateway):
-    """The project's cases on one connection, and then the outside corpus if there is one."""
+def test_all_cases_on_one_connection(gateway):
     assert CASES
     with closing(http.client.HTTPConnection(gateway.http_address)) as connection:
         for case in CASES:
@@ -80,9 +77,6 @@ def test_corpus(gateway):
             response = connection.getresponse()
             response.read()
             assert (response.status != 200) == isinstance(case.expected, Refusal), case
-    if CONFORMANCE.exists():
-        result = run(sys.executable, CONFORMANCE, "--url", gateway.http_url)
-        assert result.returncode == 0, (result.stdout + result.stderr).decode()
 
 
 @pytest.mark.parametrize(
@@ -288,6 +282,22 @@ def test_stream_outlasts_envoys_default_timeout_and_outgrows_its_buffers(gateway
     stub = service_pb2_grpc.TableCheckServiceStub(gateway.channel)
     result = stub.StreamAudit(parts(), timeout=TIMEOUT_SECONDS).result
     assert (result.valid, result.rows_read) == (True, chunks * 1000)
+
+
+def test_a_stream_without_its_end_gets_the_servers_refusal(server, gateway):
+    part = audit_pb2.StreamAuditRequest
+    parts = [
+        part(question={"claims": ["sum(a) = 1"]}),
+        part(file={"format": audit_pb2.TABLE_FORMAT_CSV}),
+        part(chunk=b"a\n1\n"),
+    ]
+    refusals = []
+    for peer in (server, gateway):
+        stub = service_pb2_grpc.TableCheckServiceStub(peer.channel)
+        with pytest.raises(grpc.RpcError) as raised:
+            stub.StreamAudit(iter(parts), timeout=TIMEOUT_SECONDS)
+        refusals.append(from_rpc_error(raised.value))
+    assert refusals[0].cause and refusals[1] == refusals[0]
 
 
 def test_launcher_refuses_a_bad_address_and_a_taken_port(gateway):

@@ -1,5 +1,6 @@
 """Installed and packaged programs run anywhere, with the checkout and its environments gone."""
 
+import gzip
 import re
 import shlex
 import shutil
@@ -7,9 +8,11 @@ import stat
 import tarfile
 from pathlib import Path
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
-from tests.interop.gateway import tool_from
+from tests.interop.programs import tool_from
 from tests.support.outcomes import assert_same
 from tests.support.programs import BIN, run
 from tests.support.server import Server
@@ -97,6 +100,15 @@ def test_programs_work_without_the_build(prefix, isolated, monkeypatch):
     mapped = {Path(path) for path in re.findall(r" (/.*)$", maps, re.MULTILINE)}
     assert prefix / "bin/tablecheck-server" in mapped
     assert [p for p in mapped if prefix not in p.parents and not GLIBC.fullmatch(p.name)] == []
+
+
+def test_audit_finds_its_codecs_and_encodings_without_the_build(installed, isolated, tmp_path):
+    table = pa.table({"größe": [1]})
+    for codec in ("snappy", "zstd", "brotli", "lz4", "gzip"):
+        pq.write_table(table, tmp_path / f"t.{codec}.parquet", compression=codec)
+    (tmp_path / "t.csv.gz").write_bytes(gzip.compress("größe\n1\n".encode("cp850")))
+    question = ["--encoding", "cp850", "--claim", 'sum("größe") = 6']
+    succeed(isolated(installed / "bin/tablecheck"), "audit", *tmp_path.glob("t.*"), *question)
 
 
 def test_tls_works_without_the_builds_openssl_settings(installed, isolated, tmp_path, monkeypatch):

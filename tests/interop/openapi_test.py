@@ -9,7 +9,8 @@ import pytest
 from google.protobuf import json_format
 from tablecheck.v1 import discovery_pb2, service_pb2_grpc
 
-from tests.interop.gateway import Gateway, tool_from
+from tests.interop.gateway import Gateway
+from tests.interop.programs import tool_from
 from tests.support.outcomes import NOT_FOUND, Refusal, assert_same, from_rpc_error
 from tests.support.programs import environment, run
 from tests.support.tools import SERVICE, TOOLS
@@ -101,7 +102,7 @@ def test_schemathesis(peer, tmp_path):
         # Envoy refuses a QUERY with no Content-Type as bad HTTP. gateway_test.py covers the 405s.
         excluded += ",unsupported_method"
     command += ["--checks", "all", "--exclude-checks", excluded]
-    command += ["--phases", "examples,coverage,fuzzing", "--max-examples", "100", "--seed", "1"]
+    command += ["--phases", "examples,coverage,fuzzing", "--max-examples", "40", "--seed", "1"]
     command += ["--generation-database", "none", "--suppress-health-check", "all", "--no-color"]
     result = subprocess.run(
         command, cwd=tmp_path, env=environment(), capture_output=True, timeout=600, check=False

@@ -12,7 +12,8 @@ from pathlib import Path
 
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
-from tests.interop.gateway import Gateway, tool_from
+from tests.interop.gateway import Gateway
+from tests.interop.programs import tool_from
 from tests.support.programs import TIMEOUT_SECONDS, run
 from tests.support.server import Server
 from tests.support.tools import AGGREGATE, TOOLS
