@@ -119,6 +119,18 @@ def test_a_pandas_groupby_as_the_claimed_table(client: Client) -> None:
     assert client.audit(frame, group_by="k", aggregates="sum(x) AS total", claimed=claimed)
 
 
+def test_a_series_is_a_table_of_one_column(client: Client) -> None:
+    frame = pd.DataFrame({"k": [0, 1, 0], "x": [1, 2, 3]})
+    claimed = frame.groupby("k")["x"].sum()
+    assert client.audit(frame, group_by="k", aggregates="sum(x) AS x", claimed=claimed)
+    assert client.audit(frame["x"], pl.Series("x", [4]), claims="sum(x) = 10")
+
+
+def test_a_frame_without_columns_keeps_its_rows(client: Client) -> None:
+    assert client.audit(pd.DataFrame(ROWS)[[]], claims="count(*) = 4")
+    assert client.audit(TABLE.select([]), claims="count(*) = 4")
+
+
 def test_exact_numbers_in_dicts_are_not_text(client: Client) -> None:
     rows: list[dict[str, Any]] = [{"x": Decimal("1.234")}, {"x": 2**70 + 1}, {"x": "0,5"}]
     claim = f"sum(x) = {2**70 + 2}.734"

@@ -14,13 +14,16 @@ MAX_BATCH_BYTES = 4 << 20
 
 
 def from_table(table: Any) -> Iterator[bytes]:
+    # A pandas or Polars Series is a table of one column.
+    if hasattr(type(table), "to_frame"):
+        table = table.to_frame()
     pandas = sys.modules.get("pandas")
     if pandas and isinstance(table, pandas.DataFrame):
         # A groupby leaves its keys in the index. An index without a name is only row numbers.
         keys = [name for name in table.index.names if name is not None and name not in table]
-        table = pa.Table.from_pandas(
-            table.reset_index(keys) if keys else table, preserve_index=False
-        )
+        frame = table.reset_index(keys) if keys else table
+        # With neither a column nor the index, pyarrow would lose the number of rows.
+        table = pa.Table.from_pandas(frame, preserve_index=frame.columns.empty)
     with pa.RecordBatchReader.from_stream(table) as reader:
         yield from _write(reader.schema, reader)
 
@@ -45,8 +48,7 @@ def _write(schema: Any, batches: Iterable[Any]) -> Iterator[bytes]:
         # Slicing and casting trust the offsets, which a damaged file can have wrong.
         batch.validate(full=True)
         for start in range(0, batch.num_rows, MAX_BATCH_ROWS):
-            columns = map(_to_plain, batch.slice(start, MAX_BATCH_ROWS).columns, schema.types)
-            for part in _split(pa.RecordBatch.from_arrays(list(columns), schema=schema)):
+            for part in _split(_plain_batch(batch[start : start + MAX_BATCH_ROWS], schema)):
                 writer.write_batch(part)
                 yield sink.getvalue()
                 sink.seek(0)
@@ -62,6 +64,13 @@ def _split(batch: Any) -> Iterator[Any]:
     else:
         yield from _split(batch.slice(0, batch.num_rows // 2))
         yield from _split(batch.slice(batch.num_rows // 2))
+
+
+def _plain_batch(batch: Any, schema: Any) -> Any:
+    if batch.num_columns == 0:
+        return batch  # Built anew, it would have no rows.
+    columns = map(_to_plain, batch.columns, schema.types)
+    return pa.RecordBatch.from_arrays(list(columns), schema=schema)
 
 
 def _plain_field(field: Any) -> Any:
