@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache
+from itertools import permutations
 from pathlib import Path
 
 import pyarrow as pa
@@ -215,3 +216,11 @@ def test_the_first_of_many_faults_is_reported(threads: int) -> None:
     data = b"a,b\n" + b"".join(lines)
     outcome = command(claims("sum(b) = 0"), "-", f"--threads={threads}", stdin=data)
     assert_refused(outcome, "non_numeric_value", "line 200002", '"first"')
+
+
+def test_the_first_fault_is_reported_whichever_column_it_is_in(server: Server) -> None:
+    question = claims("sum(a) = 0", "sum(b) = 0", where="c > 0")
+    for faults in permutations(["NA,1,1", "1,NA,1", "1,1,NA", "1,1"]):
+        outcome = stream(server, question, "\n".join(["a,b,c", "NA,NA,0", *faults]).encode())
+        cause = "non_numeric_value" if "NA" in faults[0] else "malformed_table"
+        assert_refused(outcome, cause, "line 3")

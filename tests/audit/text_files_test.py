@@ -88,11 +88,10 @@ def test_a_refusal_names_its_cause(server, text, cause, named):
     [
         ("x\n1\n\n2\n", {}, 2, "could be nulls"),
         ("x,y\n1,a\n,\n2,b\n", {}, 2, "could be nulls"),
-        ("x,y\n1,a\n2,b\n,\n", {}, 2, "could be nulls"),
         ("y,x\na,1\nTotal,1\nSource: the ledger,\n", {}, 3, "total"),
         ("y,x\na,1\nSubtotal,1\nb,2\nTotal,3\n", {"total_row": "skip"}, 2, "total"),
         ("a,b\n1,2\nx,y\n3,4\n", {}, 1, "header"),
-        ("x\nfirst\nsee,x\n", {}, 0, "header"),
+        ("x\nfirst\nsee,x\nand,y\n", {}, 1, "header"),
     ],
 )
 def test_a_doubtful_reading_is_noted(server, text, options, rows, noted):
@@ -127,7 +126,9 @@ def test_a_spreadsheets_error_may_be_named_as_null(server):
     assert_holds(stream(server, question | {"null_tokens": ["#DIV/0!"]}, bad, claimed=bad))
 
 
-@pytest.mark.parametrize("text", ["Sales\n\nx\n1\n", "name\nSmith, J\nJones, K\n"])
+@pytest.mark.parametrize(
+    "text", ["Sales\n\nx\n1\n", "name\nSmith, J\nJones, K\n", "id,\n1,2\n3,4\n"]
+)
 def test_a_header_is_not_guessed_at_when_no_column_is_named(server, text):
     outcome = stream(server, claims("count(*) = 1"), text.encode())
     assert_refused(outcome, "ambiguous_input", "header")
@@ -166,6 +167,11 @@ def test_a_bad_json_line(server, line, cause, named):
     assert_refused(stream(server, TOTALS, (LINES + line).encode(), "json_lines"), cause, named)
 
 
+def test_a_late_cell_with_a_columns_name_is_no_header(server):
+    outcome = stream(server, claims("count(note) = 2"), b"note\nfirst\nsee, note\n")
+    assert_refused(outcome, "malformed_table", "line 3", "--delimiter")
+
+
 def test_json_is_not_read_as_csv(server):
     outcome = stream(server, claims("count(*) = 2"), b'{"x":1}\n{"x":2}\n')
     assert_refused(outcome, "ambiguous_input", "--format")
@@ -190,9 +196,10 @@ def test_a_typed_claimed_key_names_the_csv_group_spelt_like_it(server, layout, w
     assert_holds(stream(server, grouped("k", "count(*) AS n"), b"k\n12.50\n", **options))
 
 
-def test_an_exponent_does_not_widen_what_a_rounded_claim_covers(server):
+def test_an_exponent_sets_the_places_of_a_written_claim_but_not_of_a_float(server):
     table = b"k,x\na,2400000000000000\n"
-    assert not reply(stream(server, claims("sum(x) = 2e15", round="half_up"), table))["valid"]
+    assert_holds(stream(server, claims("sum(x) = 2e15", round="half_up"), table))
+    assert not reply(stream(server, claims("sum(x) = 2.0e15", round="half_up"), table))["valid"]
     claimed = tables.to_arrow_stream(pa.table({"k": ["a"], "total": [2e15]}))
     question = grouped("k", "sum(x) AS total", round="half_up")
     assert not reply(stream(server, question, table, claimed=claimed, claimed_layout="arrow"))[

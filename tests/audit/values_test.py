@@ -103,6 +103,30 @@ def test_sums_that_cross_the_edge_of_a_machine_word(server: Server, seed: int) -
     assert_holds(stream(server, question, data, "json_lines"))
 
 
+def test_every_length_of_number_with_its_point_in_every_place(server: Server) -> None:
+    rng = random.Random(0)
+    cells = [
+        sign + digits[:point] + "." * (point < length) + digits[point:]
+        for length in range(1, 21)
+        for digits in ("9" * length, "1".ljust(length, "0"), str(rng.getrandbits(99))[:length])
+        for point in range(length + 1)
+        for sign in ("", "-")
+    ]
+    # Fractions, so that the claims are not read by the code that reads the cells.
+    claimed = [{"id": index, "x": Fraction(cell)} for index, cell in enumerate(cells)]
+    question = grouped("id", "sum(x) AS x")
+    assert_holds(stream(server, question, column_csv(*cells), claimed=tables.to_csv(claimed)))
+
+
+@pytest.mark.parametrize("stranger", ["/", ":", "-", ",", "\x7f", "\u00b9"])
+def test_a_stranger_anywhere_among_digits(server: Server, stranger: str) -> None:
+    for digits in ("12", "1234567", "1.34567", "123456789"):
+        for place in range(1, len(digits) + 1):
+            cell = digits[:place] + stranger + digits[place:]
+            outcome = stream(server, claims("sum(x) = 0"), column_csv(cell))
+            assert_refused(outcome, "non_numeric_value")
+
+
 def extremes(bits: int, signed: bool) -> list[int]:
     low, high = (-(2 ** (bits - 1)), 2 ** (bits - 1) - 1) if signed else (0, 2**bits - 1)
     return [low, low, high, high, high, high // 2, high // 2 + 1]
