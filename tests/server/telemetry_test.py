@@ -1,12 +1,31 @@
 """/metrics and the log."""
 
+import os
 import re
 from datetime import UTC, datetime
 
 import pytest
 
-from tests.server.observe import IN_FLIGHT, await_in_flight, calls_series, health, logged, metrics
-from tests.server.peers import BODY, URL, AuditStream, rpc_path, small_audit, start_call
+from tests.server.observe import (
+    IN_FLIGHT,
+    await_in_flight,
+    calls_series,
+    eventually,
+    health,
+    logged,
+    metrics,
+)
+from tests.server.peers import (
+    BODY,
+    REPLY,
+    URL,
+    AuditStream,
+    connect,
+    read_until_closed,
+    rpc_path,
+    small_audit,
+    start_call,
+)
 from tests.support import builders
 from tests.support.programs import TIMEOUT_SECONDS
 from tests.support.server import Server
@@ -126,3 +145,18 @@ def test_nothing_that_a_caller_sent_is_logged_even_when_the_reply_quotes_it(fres
 
     assert len(logged(fresh, 15)) == 15
     assert secret not in fresh.log() + str(metrics(fresh))
+
+
+def test_a_log_that_nobody_reads_blocks_neither_calls_nor_the_exit():
+    call = f"HEAD /nothing HTTP/1.1\r\nHost: test\r\nx-request-id: {'x' * 128}\r\n"
+
+    def lines_dropped_after_more_calls():
+        with connect(server.http_address) as peer:
+            peer.sendall(f"{call}\r\n".encode() * 499 + f"{call}Connection: close\r\n\r\n".encode())
+            assert read_until_closed(peer).count(b"HTTP/1.1 404") == 500
+        return metrics(server)["tablecheck_dropped_log_lines_total"]
+
+    reader, writer = os.pipe()
+    with open(reader, "rb"), open(writer, "wb"), Server(stderr=writer) as server:
+        eventually(lines_dropped_after_more_calls)
+        assert rest(server, AGGREGATE, BODY) == REPLY

@@ -29,7 +29,11 @@ class Server:
     log_file: Path  # The server's stderr.
     channel: grpc.Channel  # Plain text; it connects on first use.
 
-    def __init__(self, *flags: Path | str, env: Mapping[str, str] | None = None) -> None:
+    def __init__(
+        self, *flags: Path | str, env: Mapping[str, str] | None = None, stderr: int | None = None
+    ) -> None:
+        """If `stderr` gives a descriptor, the log goes there and not to `log_file`."""
+        self._stderr = stderr
         self._flags = flags
         self._env = env or {}
 
@@ -43,7 +47,7 @@ class Server:
                 env=environment(self._env),
                 stdin=subprocess.DEVNULL,
                 stdout=stdout,
-                stderr=stderr,
+                stderr=stderr if self._stderr is None else self._stderr,
             )
         self.pid = self._process.pid
         try:
