@@ -39,7 +39,7 @@ soak: build
 	tests/soak/run $(SECONDS)
 
 bench: build
-	bazel/run build //tests/bench:all
+	bazel/run build //tests/bench:in_core //tests/bench:load
 	tests/bench/run
 
 lint:

@@ -5,13 +5,6 @@
 #include <utility>
 
 namespace tablecheck {
-namespace {
-
-size_t HeapBytes(const Accumulator& accumulator) {
-  return accumulator.sum.heap_bytes() + accumulator.min.heap_bytes() + accumulator.max.heap_bytes();
-}
-
-}  // namespace
 
 size_t Plan::AddColumn(std::string_view name) {
   const size_t column = std::ranges::find(columns, name) - columns.begin();
@@ -29,76 +22,81 @@ Measure Plan::AddMeasure(Function function, std::string_view name) {
   return {function, input};
 }
 
-Aggregation::Aggregation(Plan plan)
-    : plan_(std::move(plan)), groups_(plan_.key_columns.size()), key_(plan_.key_columns.size()) {
-  if (key_.empty()) {
-    groups_.Intern(key_);
-    AddGroup();
-  }
+Aggregation::Aggregation(Plan plan) : plan_(std::move(plan)), groups_(plan_.key_columns.size()) {
+  if (plan_.key_columns.empty()) groups_.Intern({});
+  AddRows({}, {});
 }
 
-void Aggregation::AddGroup() {
-  row_counts_.push_back(0);
-  accumulators_.resize(accumulators_.size() + plan_.inputs.size());
-}
-
-inline uint32_t Aggregation::GroupOf(std::span<const Cell> row) {
-  if (key_.empty()) return 0;
-  for (size_t i = 0; i < key_.size(); ++i) key_[i] = row[plan_.key_columns[i]];
-  const uint32_t group = groups_.Intern(key_);
-  if (group == row_counts_.size()) AddGroup();
-  return group;
-}
-
-inline void Aggregation::AddNumber(Accumulator& accumulator, const Decimal& number) {
-  wide_number_bytes_ -= HeapBytes(accumulator);
-  accumulator.sum += number;
-  if (accumulator.count == 0 || number < accumulator.min) accumulator.min = number;
-  if (accumulator.count == 0 || number > accumulator.max) accumulator.max = number;
-  wide_number_bytes_ += HeapBytes(accumulator);
-}
-
-bool Aggregation::AddRow(std::span<const Cell> row, std::span<const Decimal> numbers) {
-  const uint32_t group = GroupOf(row);
-  bool grew = row_counts_[group]++ == 0;
-  const size_t input_count = plan_.inputs.size();
-  for (size_t i = 0; i < input_count; ++i) {
-    const Plan::Input& input = plan_.inputs[i];
-    const Cell& cell = row[input.column];
-    if (cell.is_null()) continue;
-    const size_t position = group * input_count + i;
-    Accumulator& accumulator = accumulators_[position];
-    if (input.numeric) AddNumber(accumulator, numbers[i]);
-    if (input.distinct) {
-      const size_t known = distinct_cells_.size();
-      const std::array pair = {Cell::Number(static_cast<int64_t>(position)), cell};
-      if (distinct_cells_.Intern(pair) == known) {
-        ++accumulator.distinct_count;
-        grew = true;
-      }
+[[gnu::flatten]] void Aggregation::FindGroups(Rows rows, std::span<const uint32_t> chosen) {
+  const std::span<const size_t> columns = plan_.key_columns;
+  const size_t width = plan_.columns.size();
+  row_groups_.assign(chosen.size(), 0);
+  if (columns.size() == 1) {
+    for (size_t i = 0; i < chosen.size(); ++i) {
+      row_groups_[i] = groups_.Intern(rows.cells.subspan(chosen[i] * width + columns[0], 1));
     }
-    ++accumulator.count;
+  } else if (!columns.empty()) {
+    std::vector<Cell> key(columns.size());
+    for (size_t i = 0; i < chosen.size(); ++i) {
+      for (size_t k = 0; k < key.size(); ++k) key[k] = rows.cells[chosen[i] * width + columns[k]];
+      row_groups_[i] = groups_.Intern(key);
+    }
   }
-  return grew || wide_number_bytes_ > 0;
+}
+
+void Aggregation::CountDistinct(size_t position, const Cell& cell) {
+  const size_t known = distinct_cells_.size();
+  const std::array pair = {Cell::Number(static_cast<int64_t>(position)), cell};
+  if (distinct_cells_.Intern(pair) == known) accumulators_[position].CountDistinct();
+}
+
+void Aggregation::Accumulate(size_t input, Rows rows, std::span<const uint32_t> chosen) {
+  const Plan::Input wanted = plan_.inputs[input];
+  const size_t width = plan_.columns.size();
+  const size_t input_count = plan_.inputs.size();
+  size_t grown_bytes = 0;
+  for (size_t i = 0; i < chosen.size(); ++i) {
+    const Cell& cell = rows.cells[chosen[i] * width + wanted.column];
+    if (cell.is_null()) continue;
+    const size_t position = row_groups_[i] * input_count + input;
+    if (wanted.numeric && cell.kind() == Cell::Kind::kNumber) {
+      grown_bytes += accumulators_[position].AddNumber(ShortDecimal{cell.units(), cell.scale()});
+    } else if (wanted.numeric) {
+      grown_bytes +=
+          accumulators_[position].AddNumber(rows.numbers[chosen[i] * input_count + input]);
+    } else {
+      accumulators_[position].AddOther();
+    }
+    if (wanted.distinct) CountDistinct(position, cell);
+  }
+  wide_number_bytes_ += grown_bytes;
+}
+
+void Aggregation::AddRows(Rows rows, std::span<const uint32_t> chosen) {
+  FindGroups(rows, chosen);
+  row_counts_.resize(groups_.size());
+  accumulators_.resize(groups_.size() * plan_.inputs.size());
+  for (const uint32_t group : row_groups_) ++row_counts_[group];
+  for (size_t input = 0; input < plan_.inputs.size(); ++input) Accumulate(input, rows, chosen);
 }
 
 Value Aggregation::Result(uint32_t group, Measure measure) const {
   if (measure.function == Function::kCountStar) return Fraction{Decimal(row_counts_[group])};
   const Accumulator& state = accumulator(group, measure.input);
-  if (NeedsNumbers(measure.function) && state.count == 0) return std::nullopt;
+  if (NeedsNumbers(measure.function) && state.count() == 0) return std::nullopt;
   switch (measure.function) {
     case Function::kCountDistinct:
-      return Fraction{Decimal(state.distinct_count)};
+      return Fraction{Decimal(state.distinct_count())};
     case Function::kSum:
-      return Fraction{state.sum};
+      return Fraction{state.sum()};
     case Function::kAvg:
-      return Fraction{state.sum, Decimal(state.count)};
+      return Fraction{state.sum(), Decimal(state.count())};
     case Function::kMin:
-      return Fraction{state.min};
+      return Fraction{state.min()};
     case Function::kMax:
-      return Fraction{state.max};
+      return Fraction{state.max()};
     default:
-      return Fraction{Decimal(state.count)};
+      return Fraction{Decimal(state.count())};
   }
 }
 

@@ -1,4 +1,4 @@
-// The engine: groups rows and accumulates exact aggregates, a row at a time.
+// The engine: groups rows and accumulates exact aggregates.
 #pragma once
 
 #include <cstdint>
@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/accumulator.h"
 #include "core/cell.h"
 #include "core/decimal.h"
 #include "core/key_index.h"
@@ -42,13 +43,12 @@ struct Plan {
   std::vector<Input> inputs;
 };
 
-// What is known of one input in one group. The decimals are zero until there is a number.
-struct Accumulator {
-  int64_t count = 0;
-  int64_t distinct_count = 0;
-  Decimal sum;
-  Decimal min;
-  Decimal max;
+// Some rows, one after the other. Each has a cell for each of the plan's columns, and a number for
+// each of its inputs. That is the value of a numeric input's cell, and is looked at only if the
+// cell is neither null nor a Cell::Number.
+struct Rows {
+  std::span<const Cell> cells;
+  std::span<const Decimal> numbers;
 };
 
 // Use from one thread. Groups are numbered from 0 as first seen. Without key columns there is
@@ -57,9 +57,9 @@ class Aggregation {
  public:
   explicit Aggregation(Plan plan);
 
-  // `numbers[i]` is the value of input i's cell, where that input is numeric and the cell not null.
-  // Both spans are borrowed for this call only. Returns whether memory_bytes() may have grown.
-  bool AddRow(std::span<const Cell> row, std::span<const Decimal> numbers);
+  // Adds the rows at the `chosen` positions. They are borrowed for this call only. It works a
+  // column at a time, so it is quickest with hundreds of rows.
+  void AddRows(Rows rows, std::span<const uint32_t> chosen);
 
   Value Result(uint32_t group, Measure measure) const;
 
@@ -71,13 +71,13 @@ class Aggregation {
   size_t memory_bytes() const;
 
  private:
-  uint32_t GroupOf(std::span<const Cell> row);
-  void AddGroup();
-  void AddNumber(Accumulator& accumulator, const Decimal& number);
+  void FindGroups(Rows rows, std::span<const uint32_t> chosen);
+  void Accumulate(size_t input, Rows rows, std::span<const uint32_t> chosen);
+  void CountDistinct(size_t position, const Cell& cell);
 
   Plan plan_;
   KeyIndex groups_;
-  std::vector<Cell> key_;
+  std::vector<uint32_t> row_groups_;  // For the chosen rows of one call.
   std::vector<int64_t> row_counts_;
   std::vector<Accumulator> accumulators_;
   KeyIndex distinct_cells_{2};  // Pairs of an accumulator's position and a cell that it has seen.

@@ -4,6 +4,8 @@
 #include <cstdint>
 #include <string_view>
 
+#include "core/short_text.h"
+
 namespace tablecheck {
 
 // One value of a table, whatever it was read from. It borrows its text.
@@ -43,7 +45,7 @@ class Cell {
   // Compares representations, so a number must have one spelling before it is used as a key.
   bool operator==(const Cell& other) const {
     if (kind_ != other.kind_ || extent_ != other.extent_) return false;
-    return has_text() ? text() == other.text() : word_ == other.word_;
+    return has_text() ? SameText(text(), other.text()) : word_ == other.word_;
   }
 
  private:

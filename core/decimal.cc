@@ -92,11 +92,6 @@ Decimal Decimal::Trimmed() const {
   return {units, scale};
 }
 
-std::optional<ShortDecimal> Decimal::AsShort() const {
-  if (wide_units_) return std::nullopt;
-  return ShortDecimal{units_, scale_};
-}
-
 Rational Decimal::ToRational() const { return Rational(UnitsAt(scale_)) / PowerOfTen(scale_); }
 
 std::string Decimal::ToString() const {

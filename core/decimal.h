@@ -60,7 +60,11 @@ class Decimal {
 
   // The same value with no trailing zero after the point.
   Decimal Trimmed() const;
-  std::optional<ShortDecimal> AsShort() const;
+  std::optional<ShortDecimal> AsShort() const {
+    return wide_units_ ? std::nullopt : std::optional(ShortDecimal{units_, scale_});
+  }
+  // The units at a scale no smaller than this one's, if they fit.
+  std::optional<int64_t> ShortUnitsAt(int32_t scale) const;
   Rational ToRational() const;
   // Every place, with no exponent: "-0.050".
   std::string ToString() const;
@@ -79,7 +83,6 @@ class Decimal {
   std::strong_ordering CompareUnaligned(const Decimal& other) const;
   // The units at a scale no smaller than this one's.
   Integer UnitsAt(int32_t scale) const;
-  std::optional<int64_t> ShortUnitsAt(int32_t scale) const;
 
   int64_t units_ = 0;
   int32_t scale_ = 0;                    // Never negative.

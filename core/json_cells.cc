@@ -10,16 +10,12 @@
 namespace tablecheck {
 namespace {
 
-// Tokens are a few bytes long, so these loops beat calls to the C library.
-inline bool HasEscape(std::string_view text) {
-  bool found = false;
-  for (const char byte : text) found |= byte == '\\';
-  return found;
+inline bool IsJsonSpace(char byte) {
+  return byte <= ' ' && (byte == ' ' || byte == '\n' || byte == '\r' || byte == '\t');
 }
 
 inline std::string_view TrimToken(std::string_view token) {
-  while (!token.empty() && (token.back() == ' ' || token.back() == '\n' || token.back() == '\r' ||
-                            token.back() == '\t')) {
+  while (!token.empty() && IsJsonSpace(token.back())) {
     token.remove_suffix(1);
   }
   return token;
@@ -87,7 +83,7 @@ simdjson::error_code JsonCellReader::ReadCell(ondemand::value value, Cell& cell,
   }
   if (token[0] != '"') return ReadUnquoted(token, cell);
   std::string_view text = token.substr(1, token.size() - 2);
-  if (HasEscape(text)) {
+  if (IsEscaped(text)) {
     SIMDJSON_TRY(value.get_string().get(text));
     text = unescaped_.emplace_back(text);
   } else {
@@ -98,9 +94,24 @@ simdjson::error_code JsonCellReader::ReadCell(ondemand::value value, Cell& cell,
   return simdjson::SUCCESS;
 }
 
+// ReadCell, with its two commonest cases first and in line.
+[[gnu::always_inline]] inline simdjson::error_code JsonCellReader::ReadUsualCell(
+    ondemand::value& value, Cell& cell) {
+  const std::string_view token = TrimToken(value.raw_json_token());
+  if (token.starts_with('"')) {
+    if (IsEscaped(token)) return ReadCell(value, cell);
+    cell = Cell::Text({token.data() + 1, token.size() - 2});
+    return value.get_raw_json_string().error();
+  }
+  const std::optional<ShortDecimal> number = ScanShortDecimal(token);
+  if (!number || number->scale != 0) return ReadCell(value, cell);
+  cell = Cell::Number(number->units);
+  return simdjson::SUCCESS;
+}
+
 simdjson::error_code JsonCellReader::ReadName(ondemand::field& field, std::string_view& name) {
   name = field.escaped_key();
-  if (HasEscape(name)) {
+  if (IsEscaped(name)) {
     SIMDJSON_TRY(field.unescaped_key().get(name));
     name = unescaped_.emplace_back(name);
   }
@@ -132,17 +143,19 @@ absl::Status JsonCellReader::ReadRecord(ondemand::object object, const RequestPa
   for (auto member : object) {
     if (member.error()) return JsonRefusal(member.error(), path);
     ondemand::field& field = member.value_unsafe();
-    std::string_view name;
-    if (const auto error = ReadName(field, name)) return JsonRefusal(error, path);
+    std::string_view name = field.escaped_key();
+    if (IsEscaped(name)) [[unlikely]] {
+      if (const auto error = ReadName(field, name)) return JsonRefusal(error, path);
+    }
     if (count == names_.size()) {
       names_.push_back(name);
       cells_.emplace_back();
       same_names = false;
-    } else if (names_[count] != name) {
+    } else if (!SameText(names_[count], name)) {
       names_[count] = name;
       same_names = false;
     }
-    if (const auto error = ReadCell(field.value(), cells_[count++])) {
+    if (const auto error = ReadUsualCell(field.value(), cells_[count++])) {
       return JsonRefusal(error, path.Member(name));
     }
   }

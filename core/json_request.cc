@@ -95,7 +95,8 @@ absl::Status SetClaimedValue(const Cell& cell, v1::ClaimedValue& claimed, const 
 
 class JsonRequest final : public Tables {
  public:
-  explicit JsonRequest(ondemand::document& document) : document_(document) {}
+  JsonRequest(ondemand::document& document, std::string_view text)
+      : document_(document), cells_(text) {}
 
   absl::Status ReadParameters(pb::Message& request) {
     ondemand::object object;
@@ -124,7 +125,7 @@ class JsonRequest final : public Tables {
 
  private:
   absl::Status ScanRows(ondemand::value value, const RequestPath& path, RecordSink sink) {
-    JsonCellReader reader;
+    cells_.StartTable();
     size_t index = 0;
     for (auto element : value.get_array()) {
       const RequestPath row_path = path.Element(index++);
@@ -132,8 +133,8 @@ class JsonRequest final : public Tables {
       if (const auto error = element.get_object().get(row)) {
         return JsonRefusal(error, row_path, "a row, as an object");
       }
-      TC_RETURN_IF_ERROR(reader.ReadRecord(row, row_path));
-      TC_RETURN_IF_ERROR(sink(reader.record()));
+      TC_RETURN_IF_ERROR(cells_.ReadRecord(row, row_path));
+      TC_RETURN_IF_ERROR(sink(cells_.record()));
       ++rows_scanned_;
     }
     return absl::OkStatus();
@@ -233,7 +234,7 @@ absl::Status WithJsonRequest(std::string_view body, pb::Message& request,
   if (const auto error = parser.iterate(padded.data(), body.size(), padded.size()).get(document)) {
     return JsonRefusal(error, kRequest);
   }
-  JsonRequest reader(document);
+  JsonRequest reader(document, body);
   absl::Status status = reader.ReadParameters(request);
   if (status.ok()) status = check(reader);
   return BlameSyntaxFirst(body, status);

@@ -2,7 +2,7 @@
 
 namespace tablecheck {
 
-uint32_t KeyIndex::Insert(Key key) {
+[[gnu::noinline]] uint32_t KeyIndex::Insert(Key key) {
   const auto id = static_cast<uint32_t>(size());
   for (Cell cell : key) {
     if (cell.has_text()) {

@@ -44,8 +44,13 @@ class KeyIndex {
     size_t operator()(Key key) const {
       size_t hash = 0;
       for (const Cell& cell : key) {
-        hash = cell.has_text() ? absl::HashOf(hash, cell.text())
-                               : absl::HashOf(hash, cell.kind(), cell.units(), cell.scale());
+        if (!cell.has_text()) {
+          hash = absl::HashOf(hash, cell.kind(), cell.units(), cell.scale());
+        } else if (const std::string_view text = cell.text(); text.size() <= kWordBytes) {
+          hash = absl::HashOf(hash + text.size(), LoadWord(text));
+        } else {
+          hash = absl::HashOf(hash, text);
+        }
       }
       return hash;
     }

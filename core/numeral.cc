@@ -71,4 +71,19 @@ std::optional<int64_t> Numeral::SafeInteger() const {
   return sign == '-' ? -value : value;
 }
 
+std::optional<ShortDecimal> ScanDigitByDigit(std::string_view text) {
+  ShortDecimal number{0, 0};
+  for (size_t i = 0; i < text.size(); ++i) {
+    const unsigned digit = static_cast<unsigned char>(text[i]) - '0';
+    if (digit <= 9) {
+      number.units = number.units * 10 + digit;
+    } else if (text[i] == '.' && number.scale == 0 && i > 0 && i + 1 < text.size()) {
+      number.scale = static_cast<int32_t>(text.size() - i - 1);
+    } else {
+      return std::nullopt;
+    }
+  }
+  return number;
+}
+
 }  // namespace tablecheck

@@ -5,6 +5,8 @@
 #include <optional>
 #include <string_view>
 
+#include "core/short_text.h"
+
 namespace tablecheck {
 
 inline constexpr int64_t kMaxSafeInteger = (int64_t{1} << 53) - 1;
@@ -39,26 +41,41 @@ struct ShortDecimal {
   int32_t scale;
 };
 
-// Reads the usual cell in one pass: the specs' decimal pattern, in at most 18 characters after the
-// sign, which cannot overflow. Anything else is left to Numeral::Scan.
-inline std::optional<ShortDecimal> ScanShortDecimal(std::string_view text) {
+// ScanShortDecimal's two ways with digits and a point. ScanWord takes 1 to kWordBytes of them.
+std::optional<ShortDecimal> ScanDigitByDigit(std::string_view text);
+
+[[gnu::always_inline]] inline std::optional<ShortDecimal> ScanWord(std::string_view text) {
+  constexpr uint64_t kEachByte = 0x0101010101010101;
+  // Right-aligned digits, one to a byte. Then the high bit of each byte that is more than 9.
+  uint64_t digits = (LoadWord(text) ^ '0' * kEachByte) << (8 * (kWordBytes - text.size()));
+  const uint64_t others = ((digits + (0x80 - 10) * kEachByte) | digits) & 0x80 * kEachByte;
+  size_t scale = 0;
+  if (others != 0) {
+    scale = std::countl_zero(others) / 8;
+    const bool is_inner_point = (others & (others - 1)) == 0 && scale > 0 &&
+                                scale < text.size() - 1 && text[text.size() - 1 - scale] == '.';
+    if (!is_inner_point) return std::nullopt;
+    const uint64_t before_point = (others >> 7) - 1;
+    digits = (digits & before_point) << 8 | (digits & ~before_point << 8);
+  }
+  // Joins neighbours into pairs, then fours, then all eight.
+  digits = (digits * 10 + (digits >> 8)) & 0x00FF00FF00FF00FF;
+  digits = (digits * 100 + (digits >> 16)) & 0x0000FFFF0000FFFF;
+  digits = (digits * 10000 + (digits >> 32)) & 0xFFFFFFFF;
+  return ShortDecimal{static_cast<int64_t>(digits), static_cast<int32_t>(scale)};
+}
+
+// Reads the usual cell: the specs' decimal pattern, in at most 18 characters after the sign, which
+// cannot overflow. Anything else is left to Numeral::Scan.
+[[gnu::always_inline]] inline std::optional<ShortDecimal> ScanShortDecimal(std::string_view text) {
   const bool negative = text.starts_with('-');
   text.remove_prefix(negative ? 1 : 0);
   if (text.empty() || text.size() > 18) return std::nullopt;
   if (text[0] == '0' && text.size() > 1 && text[1] != '.') return std::nullopt;
-  int64_t units = 0;
-  int32_t scale = 0;
-  for (size_t i = 0; i < text.size(); ++i) {
-    const unsigned digit = static_cast<unsigned char>(text[i]) - '0';
-    if (digit <= 9) {
-      units = units * 10 + digit;
-    } else if (text[i] == '.' && scale == 0 && i > 0 && i + 1 < text.size()) {
-      scale = static_cast<int32_t>(text.size() - i - 1);
-    } else {
-      return std::nullopt;
-    }
-  }
-  return ShortDecimal{negative ? -units : units, scale};
+  const std::optional<ShortDecimal> size =
+      text.size() <= kWordBytes ? ScanWord(text) : ScanDigitByDigit(text);
+  if (!size) return std::nullopt;
+  return ShortDecimal{negative ? -size->units : size->units, size->scale};
 }
 
 }  // namespace tablecheck

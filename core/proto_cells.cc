@@ -1,6 +1,5 @@
 #include "core/proto_cells.h"
 
-#include <cmath>
 #include <optional>
 
 #include "core/error.h"
@@ -35,13 +34,8 @@ Cell FromProto(const pb::Value& value) {
       return Cell::Boolean(value.bool_value());
     case pb::Value::kStringValue:
       return Cell::Text(value.string_value());
-    case pb::Value::kNumberValue: {
-      const double number = value.number_value();
-      if (!std::isfinite(number)) return Cell::Nested();
-      if (std::abs(number) > kMaxSafeInteger) return Cell::Float(number);
-      const auto whole = static_cast<int64_t>(number);
-      return static_cast<double>(whole) == number ? Cell::Number(whole) : Cell::Float(number);
-    }
+    case pb::Value::kNumberValue:
+      return FromDouble(value.number_value());
     default:
       return Cell::Nested();
   }

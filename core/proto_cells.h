@@ -2,6 +2,7 @@
 // booleans, strings and safe integers. We call them strict.
 #pragma once
 
+#include <cmath>
 #include <string_view>
 
 #include "absl/status/status.h"
@@ -28,6 +29,13 @@ absl::Status NotAStrictCell(const Cell& cell, std::string_view path);
 
 // A value with no kind, or with no JSON form (NaN, infinity), counts as nested.
 Cell FromProto(const google::protobuf::Value& value);
+
+inline Cell FromDouble(double number) {
+  if (!std::isfinite(number)) return Cell::Nested();
+  if (std::abs(number) > kMaxSafeInteger) return Cell::Float(number);
+  const auto whole = static_cast<int64_t>(number);
+  return static_cast<double>(whole) == number ? Cell::Number(whole) : Cell::Float(number);
+}
 
 // The cells must be strict.
 void ToProto(const Cell& cell, google::protobuf::Value& value);

@@ -14,7 +14,8 @@ namespace tablecheck {
 // Every tool's `max_input_bytes`. A typed request is measured as compact JSON.
 inline constexpr size_t kMaxInputBytes = 1 << 20;
 
-// One row as it was sent, with no name repeated. It is borrowed for one call of a RecordSink.
+// One row as it was sent, with no name repeated. It is borrowed for one call of a RecordSink, but
+// the text of its cells lasts as long as the request.
 struct Record {
   std::span<const std::string_view> names;
   std::span<const Cell> cells;
@@ -37,7 +38,9 @@ class Tables {
   // Whether JSON left the field out. A message cannot tell that from an empty list.
   virtual bool IsOmitted(std::string_view /*field*/) { return false; }
 
+  // For logs and metrics. A check that also reads rows from elsewhere sets the number itself.
   int64_t rows_scanned() const { return rows_scanned_; }
+  void set_rows_scanned(int64_t count) { rows_scanned_ = count; }
 
  protected:
   int64_t rows_scanned_ = 0;

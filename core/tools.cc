@@ -100,18 +100,22 @@ absl::StatusOr<Outcome> Tool::RunJson(std::string_view body, std::string& reply)
   return outcome;
 }
 
-absl::StatusOr<Outcome> Tool::Run(const pb::Message& request, pb::Message& response) const {
+absl::StatusOr<Outcome> Tool::RunMessage(std::string_view bytes, pb::Message& response) const {
+  pb::Arena arena;
+  pb::Message& request = *request_prototype->New(&arena);
+  TC_ASSIGN_OR_RETURN(const SplitMessage split, SplitMessage::Parse(bytes, request));
   const pb::Reflection& reflection = *request.GetReflection();
   const pb::FieldDescriptor* json = request.GetDescriptor()->FindFieldByName(kJsonField);
   if (!reflection.HasField(request, json)) {
     Outcome outcome;
     TC_RETURN_IF_ERROR(WithTypedRequest(
-        request, [&](Tables& tables) { return Check(*this, request, tables, response, outcome); }));
+        split, [&](Tables& tables) { return Check(*this, request, tables, response, outcome); }));
     return outcome;
   }
   std::vector<const pb::FieldDescriptor*> set_fields;
   reflection.ListFields(request, &set_fields);
-  if (set_fields.size() > 1 || !reflection.GetUnknownFields(request).empty()) {
+  if (set_fields.size() > 1 || !split.rows.empty() ||
+      !reflection.GetUnknownFields(request).empty()) {
     return Refusal(kMalformedRequest, "", "send either `json` or the typed fields, not both");
   }
   const auto& body =

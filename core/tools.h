@@ -22,9 +22,9 @@ struct Tool {
   // Checks a request in JSON, and sets `reply` to one line of JSON.
   absl::StatusOr<Outcome> RunJson(std::string_view body, std::string& reply) const;
 
-  // Checks a request message in either of its forms, and replies in the same form.
-  absl::StatusOr<Outcome> Run(const google::protobuf::Message& request,
-                              google::protobuf::Message& response) const;
+  // Checks the bytes of a request message in either of its forms, and replies in the same form.
+  absl::StatusOr<Outcome> RunMessage(std::string_view bytes,
+                                     google::protobuf::Message& response) const;
 
   std::string id;
   std::string version;

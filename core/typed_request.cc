@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
-#include <ranges>
+
 #include <string>
 #include <utility>
 #include <vector>
@@ -12,7 +12,9 @@
 #include "core/error.h"
 #include "core/json_mapping.h"
 #include "core/proto_cells.h"
+#include "core/typed_rows.h"
 #include "google/protobuf/unknown_field_set.h"
+#include "google/protobuf/wire_format_lite.h"
 #include "tablecheck/v1/common.pb.h"
 
 namespace tablecheck {
@@ -23,15 +25,17 @@ using Field = pb::FieldDescriptor;
 
 constexpr size_t kNullBytes = 4;
 
+// How many bytes JSON takes for each byte of a string.
+constexpr std::array<uint8_t, 256> kEscapedSizes = [] {
+  std::array<uint8_t, 256> sizes{};
+  for (size_t byte = 0; byte < sizes.size(); ++byte) sizes[byte] = byte < 0x20 ? 6 : 1;
+  for (const unsigned char byte : std::string_view("\"\\\b\f\n\r\t")) sizes[byte] = 2;
+  return sizes;
+}();
+
 size_t StringBytes(std::string_view text) {
-  size_t bytes = text.size() + 2;
-  for (const unsigned char byte : text) {
-    if (byte == '"' || byte == '\\') {
-      bytes += 1;
-    } else if (byte < 0x20) {
-      bytes += byte >= '\b' && byte <= '\r' && byte != '\v' ? 1 : 5;
-    }
-  }
+  size_t bytes = 2;
+  for (const unsigned char byte : text) bytes += kEscapedSizes[byte];
   return bytes;
 }
 
@@ -61,7 +65,8 @@ size_t CellBytes(const Cell& cell) {
 
 class TypedRequest final : public Tables {
  public:
-  explicit TypedRequest(const pb::Message& request) : request_(request) {}
+  explicit TypedRequest(const pb::Message& request, std::span<const SplitMessage::Row> rows = {})
+      : request_(request), rows_(rows) {}
 
   absl::Status CheckParameters(const RequestPath& path) {
     TC_RETURN_IF_ERROR(Visit(request_, path));
@@ -79,32 +84,23 @@ class TypedRequest final : public Tables {
     return absl::OkStatus();
   }
 
-  // Rows are measured as they are scanned: walking their maps is the costly part.
+  // Rows are measured as they are scanned, to read them only once.
   absl::Status Scan(std::string_view field, RecordSink sink) override {
-    std::vector<std::pair<std::string_view, const pb::Value*>> members;
-    std::vector<std::string_view> names;
-    std::vector<Cell> cells;
-    bool is_first = true;
-    const pb::Reflection& reflection = *request_.GetReflection();
-    const Field* rows = request_.GetDescriptor()->FindFieldByName(field);
-    for (int index = 0; index < reflection.FieldSize(request_, rows); ++index) {
-      const auto& row =
-          pb::DownCastMessage<pb::Struct>(reflection.GetRepeatedMessage(request_, rows, index));
-      members.clear();
-      for (const auto& [name, value] : row.fields()) members.emplace_back(name, &value);
-      // A map has no order, yet the same request must always get the same error.
-      std::ranges::sort(members);
-      const bool same_names =
-          !std::exchange(is_first, false) && std::ranges::equal(members | std::views::keys, names);
-      names.clear();
-      cells.clear();
-      json_bytes_ += PunctuationBytes(members.size());
-      for (const auto& [name, value] : members) {
-        names.push_back(name);
-        json_bytes_ += StringBytes(name) + 1 + CellBytes(cells.emplace_back(FromProto(*value)));
+    const int field_number = request_.GetDescriptor()->FindFieldByName(field)->number();
+    size_t names_bytes = 0;
+    size_t comma_bytes = 0;
+    reader_.StartTable();
+    for (const SplitMessage::Row& row : rows_) {
+      if (row.field_number != field_number) continue;
+      TC_ASSIGN_OR_RETURN(const Record record, reader_.Read(row.bytes));
+      if (!record.same_names) {
+        names_bytes = PunctuationBytes(record.names.size());
+        for (const std::string_view name : record.names) names_bytes += StringBytes(name) + 1;
       }
+      json_bytes_ += names_bytes + std::exchange(comma_bytes, 1);
+      for (const Cell& cell : record.cells) json_bytes_ += CellBytes(cell);
       TC_RETURN_IF_ERROR(CheckSize());
-      TC_RETURN_IF_ERROR(sink({names, cells, same_names}));
+      TC_RETURN_IF_ERROR(sink(record));
       ++rows_scanned_;
     }
     return absl::OkStatus();
@@ -113,6 +109,14 @@ class TypedRequest final : public Tables {
  private:
   absl::Status CheckSize() const {
     return json_bytes_ > kMaxInputBytes ? InputTooLarge() : absl::OkStatus();
+  }
+
+  bool IsSet(const pb::Message& message, const Field* field) const {
+    if (IsTable(*field))
+      return std::ranges::count(rows_, field->number(), &SplitMessage::Row::field_number) > 0;
+    const pb::Reflection& reflection = *message.GetReflection();
+    return field->is_repeated() ? reflection.FieldSize(message, field) > 0
+                                : reflection.HasField(message, field);
   }
 
   absl::Status Visit(const pb::Message& message, const RequestPath& path) {
@@ -134,9 +138,7 @@ class TypedRequest final : public Tables {
     size_t member_count = 0;
     for (int i = 0; i < type.field_count(); ++i) {
       const Field* field = type.field(i);
-      const bool is_set = field->is_repeated() ? reflection.FieldSize(message, field) > 0
-                                               : reflection.HasField(message, field);
-      if (!is_set && MayBeOmitted(*field)) continue;
+      if (!IsSet(message, field) && MayBeOmitted(*field)) continue;
       ++member_count;
       json_bytes_ += StringBytes(field->name()) + 1;
       TC_RETURN_IF_ERROR(VisitField(message, field, path.Member(field->name())));
@@ -150,7 +152,6 @@ class TypedRequest final : public Tables {
     const pb::Reflection& reflection = *message.GetReflection();
     const int count = reflection.FieldSize(message, field);
     json_bytes_ += PunctuationBytes(count);
-    if (IsTable(*field)) return absl::OkStatus();
     for (int i = 0; i < count; ++i) {
       if (field->message_type() == nullptr) {
         json_bytes_ += StringBytes(reflection.GetRepeatedString(message, field, i));
@@ -187,18 +188,46 @@ class TypedRequest final : public Tables {
   }
 
   const pb::Message& request_;
+  std::span<const SplitMessage::Row> rows_;
+  TypedRowReader reader_;
   size_t json_bytes_ = 0;
 };
 
 }  // namespace
 
-absl::Status WithTypedRequest(const pb::Message& request,
+absl::StatusOr<SplitMessage> SplitMessage::Parse(std::string_view bytes, pb::Message& request) {
+  using Wire = pb::internal::WireFormatLite;
+  SplitMessage split{request};
+  std::string rest;
+  pb::io::CodedInputStream input(reinterpret_cast<const uint8_t*>(bytes.data()),
+                                 static_cast<int>(bytes.size()));
+  for (size_t start = 0; start < bytes.size(); start = input.CurrentPosition()) {
+    const uint32_t tag = input.ReadTag();
+    const int number = Wire::GetTagFieldNumber(tag);
+    const Field* field = request.GetDescriptor()->FindFieldByNumber(number);
+    if (field != nullptr && IsTable(*field) &&
+        Wire::GetTagWireType(tag) == Wire::WIRETYPE_LENGTH_DELIMITED) {
+      int size = 0;
+      if (!input.ReadVarintSizeAsInt(&size) || !input.Skip(size)) return CorruptMessage();
+      split.rows.push_back({number, bytes.substr(input.CurrentPosition() - size, size)});
+      // Each takes at least the three bytes of "{},".
+      if (split.rows.size() > kMaxInputBytes / 3) return InputTooLarge();
+    } else {
+      if (!Wire::SkipField(&input, tag)) return CorruptMessage();
+      rest += bytes.substr(start, input.CurrentPosition() - start);
+    }
+  }
+  if (!request.ParseFromString(rest)) return CorruptMessage();
+  return split;
+}
+
+absl::Status WithTypedRequest(const SplitMessage& request,
                               absl::FunctionRef<absl::Status(Tables&)> check) {
-  TypedRequest reader(request);
+  TypedRequest reader(request.parameters, request.rows);
   TC_RETURN_IF_ERROR(reader.CheckParameters(kRequest));
   const absl::Status status = check(reader);
   // Over JSON, size is judged before anything else. So it is here, though it is learnt late.
-  if (!status.ok()) TC_RETURN_IF_ERROR(TypedRequest(request).MeasureAll());
+  if (!status.ok()) TC_RETURN_IF_ERROR(TypedRequest(request.parameters, request.rows).MeasureAll());
   return status;
 }
 

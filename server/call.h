@@ -30,6 +30,7 @@ struct Shared {
   std::atomic<Phase> phase = Phase::kServing;
   Quota calls{static_cast<size_t>(options.max_calls)};
   Quota streams{static_cast<size_t>(options.max_streams)};
+  Quota grpc_requests{options.listener_memory_bytes()};
   Metrics metrics;
   CallLog log;
   Workers workers{options.threads};

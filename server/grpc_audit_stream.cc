@@ -24,7 +24,9 @@ class AuditReactor final : public grpc::ServerReadReactor<grpc::ByteBuffer> {
   AuditReactor(Shared& shared, grpc::CallbackServerContext& context, grpc::ByteBuffer& response)
       : options_(shared.options), context_(context), response_(response) {
     call_.emplace(shared, context, *FindTool("table-audit"), shared.streams);
-    if (const absl::Status admitted = call_->Admit("audit streams"); !admitted.ok()) {
+    absl::Status admitted = call_->Admit();
+    if (admitted.ok()) admitted = call_->TakeRoom("audit streams", 0);
+    if (!admitted.ok()) {
       End(admitted);
     } else {
       std::thread([this] { End(Audit()); }).detach();

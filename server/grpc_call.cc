@@ -3,6 +3,7 @@
 #include <grpcpp/support/proto_buffer_reader.h>
 
 #include "core/error.h"
+#include "core/typed_rows.h"
 #include "google/rpc/status.pb.h"
 
 namespace tablecheck::server {
@@ -13,9 +14,10 @@ std::string_view GrpcCall::Header(const char* name) const {
   return {found->second.data(), found->second.size()};
 }
 
-absl::Status GrpcCall::Admit(std::string_view what) {
-  TC_RETURN_IF_ERROR(call_.Admit(Header("authorization")));
-  return slot_.GrowTo(1) ? absl::OkStatus() : ServerBusy(what);
+absl::Status GrpcCall::TakeRoom(std::string_view what, size_t request_bytes) {
+  if (!slot_.GrowTo(1)) return ServerBusy(what);
+  return request_bytes <= kUnmeteredBytes || memory_.GrowTo(request_bytes) ? absl::OkStatus()
+                                                                           : ServerBusy("memory");
 }
 
 grpc::Status GrpcCall::End(const absl::StatusOr<Outcome>& result) {
@@ -32,8 +34,7 @@ absl::Status ParseRequest(const grpc::ByteBuffer& bytes, google::protobuf::Messa
   grpc::ByteBuffer shared_bytes(bytes);
   grpc::ProtoBufferReader reader(&shared_bytes);
   if (reader.status().ok() && request.ParseFromZeroCopyStream(&reader)) return absl::OkStatus();
-  return Refusal(kMalformedRequest, "",
-                 "the message is corrupt, nested too deeply, or has a string that is not UTF-8");
+  return CorruptMessage();
 }
 
 void SerializeResponse(const google::protobuf::Message& response, grpc::ByteBuffer& bytes) {

@@ -10,10 +10,15 @@ namespace tablecheck::server {
 class GrpcCall {
  public:
   GrpcCall(Shared& shared, grpc::CallbackServerContext& context, const Tool* tool, Quota& quota)
-      : context_(context), call_(shared, "grpc", tool, Header("x-request-id")), slot_(quota) {}
+      : context_(context),
+        call_(shared, "grpc", tool, Header("x-request-id")),
+        slot_(quota),
+        memory_(shared.grpc_requests) {}
 
-  // Authenticates the call and takes one slot of the quota, which holds `what`.
-  absl::Status Admit(std::string_view what);
+  absl::Status Admit() const { return call_.Admit(Header("authorization")); }
+
+  // Takes one slot of the quota, which holds `what`, and memory for a request.
+  absl::Status TakeRoom(std::string_view what, size_t request_bytes);
 
   // Ends the call, and gives the status to finish it with.
   grpc::Status End(const absl::StatusOr<Outcome>& result);
@@ -24,6 +29,21 @@ class GrpcCall {
   grpc::CallbackServerContext& context_;
   Call call_;
   Quota::Share slot_;
+  Quota::Share memory_;
+};
+
+// A request's bytes, in one piece.
+class WholeRequest {
+ public:
+  explicit WholeRequest(const grpc::ByteBuffer& pieces) {
+    if (!pieces.TrySingleSlice(&slice_).ok()) std::ignore = pieces.DumpToSingleSlice(&slice_);
+  }
+  std::string_view bytes() const {
+    return {reinterpret_cast<const char*>(slice_.begin()), slice_.size()};
+  }
+
+ private:
+  grpc::Slice slice_;
 };
 
 // Parses a request that gRPC has left as bytes, so that a malformed one gets our error and not its.

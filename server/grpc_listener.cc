@@ -14,6 +14,8 @@ namespace {
 // A message can be several times the size of its JSON, which is what the tools limit.
 constexpr int kMaxMessageBytes = 8 << 20;
 constexpr int kMaxStreamsPerConnection = 1024;
+constexpr size_t kBytesInTransit = 256 << 20;
+constexpr int kMaxReflectionThreads = 16;
 constexpr std::chrono::seconds kLastRepliesTime(1);
 
 std::shared_ptr<grpc::ServerCredentials> ToGrpc(const Credentials& credentials) {
@@ -28,7 +30,10 @@ std::shared_ptr<grpc::ServerCredentials> ToGrpc(const Credentials& credentials) 
 
 void SetLimits(const Options& options, grpc::ServerBuilder& builder) {
   builder.SetMaxReceiveMessageSize(kMaxMessageBytes);
-  builder.SetResourceQuota(grpc::ResourceQuota().Resize(options.listener_memory_bytes()));
+  // When gRPC's own quota fills it fails health checks too, so it is only a backstop behind ours.
+  builder.SetResourceQuota(grpc::ResourceQuota()
+                               .Resize(options.listener_memory_bytes() + kBytesInTransit)
+                               .SetMaxThreads(kMaxReflectionThreads));
   for (const auto& [name, value] : std::initializer_list<std::pair<const char*, int>>{
            // Otherwise a second server would silently share the port.
            {GRPC_ARG_ALLOW_REUSEPORT, 0},

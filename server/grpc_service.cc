@@ -12,6 +12,7 @@
 #include "google/protobuf/json/json.h"
 #include "server/grpc_audit_stream.h"
 #include "server/grpc_call.h"
+#include "server/grpc_unary_call.h"
 #include "tablecheck/v1/audit.pb.h"
 #include "tablecheck/v1/discovery.pb.h"
 
@@ -21,14 +22,11 @@ namespace {
 namespace pb = google::protobuf;
 using Bytes = grpc::ByteBuffer;
 using Context = grpc::CallbackServerContext;
-using Body = std::function<absl::StatusOr<Outcome>(const Bytes& request, Bytes& response)>;
 
 absl::StatusOr<Outcome> RunTool(const Tool& tool, const Bytes& in, Bytes& out) {
   pb::Arena arena;
-  pb::Message& request = *tool.request_prototype->New(&arena);
   pb::Message& response = *tool.response_prototype->New(&arena);
-  TC_RETURN_IF_ERROR(ParseRequest(in, request));
-  TC_ASSIGN_OR_RETURN(const Outcome outcome, tool.Run(request, response));
+  TC_ASSIGN_OR_RETURN(const Outcome outcome, tool.RunMessage(WholeRequest(in).bytes(), response));
   SerializeResponse(response, out);
   return outcome;
 }
@@ -55,68 +53,45 @@ class Service final : public grpc::Service {
  public:
   explicit Service(Shared& shared) : shared_(shared) {
     for (const Tool& tool : AllTools()) {
-      AddUnary(tool.rpc_path, &tool, std::bind_front(RunTool, std::cref(tool)));
+      AddUnary(tool.rpc_path, {&tool, std::bind_front(RunTool, std::cref(tool))});
     }
     Add(RpcPath(*FindMethodTaking(*v1::StreamAuditRequest::descriptor())),
-        grpc::internal::RpcMethod::CLIENT_STREAMING,
-        new grpc::internal::CallbackClientStreamingHandler<Bytes, Bytes>(
-            [&shared](Context* context, Bytes* out) {
-              return StartAuditStream(shared, *context, *out);
-            }));
+        [&shared](Context* context, Bytes* out) {
+          return StartAuditStream(shared, *context, *out);
+        });
     AddDiscovery(ListTools);
     AddDiscovery(GetTool);
     AddDiscovery(GetOpenApi);
   }
 
  private:
-  void Add(std::string path, grpc::internal::RpcMethod::RpcType type,
-           grpc::internal::MethodHandler* handler) {
+  void Add(std::string path,
+           std::function<grpc::ServerReadReactor<Bytes>*(Context*, Bytes*)> start) {
     const char* name = paths_.emplace_back(std::move(path)).c_str();
-    AddMethod(new grpc::internal::RpcServiceMethod(name, type, nullptr));
-    MarkMethodRawCallback(static_cast<int>(paths_.size()) - 1, handler);
+    AddMethod(new grpc::internal::RpcServiceMethod(
+        name, grpc::internal::RpcMethod::CLIENT_STREAMING, nullptr));
+    MarkMethodRawCallback(
+        static_cast<int>(paths_.size()) - 1,
+        new grpc::internal::CallbackClientStreamingHandler<Bytes, Bytes>(std::move(start)));
   }
 
-  void AddUnary(std::string path, const Tool* tool, Body body) {
-    Add(std::move(path), grpc::internal::RpcMethod::NORMAL_RPC,
-        new grpc::internal::CallbackUnaryHandler<Bytes, Bytes>(
-            [this, tool, body = std::move(body)](Context* context, const Bytes* in, Bytes* out) {
-              return Handle(*context, tool, body, *in, *out);
-            }));
+  void AddUnary(std::string path, UnaryMethod method) {
+    Add(std::move(path), [this, method = std::move(method)](Context* context, Bytes* out) {
+      return StartUnaryCall(shared_, method, *context, *out);
+    });
   }
 
   template <typename Request, typename Response>
   void AddDiscovery(absl::Status (*method)(const Request&, Response&)) {
-    AddUnary(RpcPath(*FindMethodTaking(*Request::descriptor())), nullptr,
-             [method](const Bytes& in, Bytes& out) -> absl::StatusOr<Outcome> {
-               Request request;
-               Response response;
-               TC_RETURN_IF_ERROR(ParseRequest(in, request));
-               TC_RETURN_IF_ERROR(method(request, response));
-               SerializeResponse(response, out);
-               return Outcome();
-             });
-  }
-
-  grpc::ServerUnaryReactor* Handle(Context& context, const Tool* tool, const Body& body,
-                                   const Bytes& in, Bytes& out) {
-    grpc::ServerUnaryReactor* reactor = context.DefaultReactor();
-    auto call = std::make_unique<GrpcCall>(shared_, context, tool, shared_.calls);
-    if (const absl::Status admitted = call->Admit("calls in flight"); !admitted.ok()) {
-      reactor->Finish(call->End(admitted));
-      return reactor;
-    }
-    auto job = [&context, &body, &in, &out, reactor, call = std::move(call)]() mutable {
-      const grpc::Status status =
-          call->End(context.IsCancelled() ? absl::CancelledError() : body(in, out));
-      call.reset();  // The caller's next call must find the slot free.
-      reactor->Finish(status);
+    const auto run = [method](const Bytes& in, Bytes& out) -> absl::StatusOr<Outcome> {
+      Request request;
+      Response response;
+      TC_RETURN_IF_ERROR(ParseRequest(in, request));
+      TC_RETURN_IF_ERROR(method(request, response));
+      SerializeResponse(response, out);
+      return Outcome();
     };
-    if (Workers::IsSmall(in.Length())) {
-      job();
-    } else {
-      shared_.workers.Post(std::move(job));
-    }
-    return reactor;
+    AddUnary(RpcPath(*FindMethodTaking(*Request::descriptor())), {nullptr, run});
   }
 
   Shared& shared_;

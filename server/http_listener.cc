@@ -52,6 +52,10 @@ class HttpListener final : public Listener {
     if (SSL_CTX_check_private_key(tls.native_handle()) != 1) {
       return absl::InvalidArgumentError("--tls-key is not the certificate's key");
     }
+    if (X509_cmp_current_time(X509_get0_notAfter(SSL_CTX_get0_certificate(tls.native_handle()))) <
+        0) {
+      return absl::InvalidArgumentError("--tls-cert has expired");
+    }
     if (credentials.client_ca.empty()) return absl::OkStatus();
     tls.set_verify_mode(asio::ssl::verify_peer | asio::ssl::verify_fail_if_no_peer_cert);
     // Without a context, OpenSSL fails a client that tries to resume a verified session.

@@ -13,8 +13,6 @@
 namespace tablecheck::server {
 namespace {
 
-// Bodies this small are bounded by the limit on connections, so large ones cannot crowd them out.
-constexpr size_t kUnmeteredBodyBytes = 16 << 10;
 constexpr int kPastLimitSeconds = 1;
 
 absl::Status BadHttp(const boost::system::error_code& error) {
@@ -152,7 +150,7 @@ class Exchange {
 
   bool Meter() {
     const size_t bytes = request().body().size() + response_.body().size();
-    return bytes <= kUnmeteredBodyBytes || memory_.GrowTo(bytes);
+    return bytes <= kUnmeteredBytes || memory_.GrowTo(bytes);
   }
 
   void Refuse(const absl::Status& status, const absl::StatusOr<Route>& route) {

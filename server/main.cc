@@ -15,6 +15,8 @@ void AddFlags(CLI::App& app, Options& options) {
     const std::string variable = absl::AsciiStrToUpper(absl::StrReplaceAll(name, {{"-", "_"}}));
     return app.add_option("--" + name, value, help)
         ->envname("TABLECHECK_" + variable)
+        // An unset shell variable must not turn authentication off.
+        ->check([](const std::string& text) { return text.empty() ? "it is empty" : ""; })
         ->capture_default_str();
   };
   const auto count = CLI::Range(1, 1'000'000).description("");

@@ -9,6 +9,9 @@ namespace tablecheck::server {
 
 inline constexpr size_t kMaxHeaderBytes = 16 << 10;
 
+// Requests this small are bounded by other limits, so large ones cannot crowd them out of memory.
+inline constexpr size_t kUnmeteredBytes = 16 << 10;
+
 // One field for each flag; main.cc describes them.
 struct Options {
   std::string grpc_address = "127.0.0.1:50051";

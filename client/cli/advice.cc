@@ -3,8 +3,22 @@
 #include <cstdlib>
 
 #include "absl/strings/str_cat.h"
+#include "core/decimal.h"
 
 namespace tablecheck::cli {
+
+namespace {
+
+std::string WithCommas(std::string digits) {
+  for (auto at = std::ssize(digits) - 3; at > 0; at -= 3) digits.insert(at, ",");
+  return digits;
+}
+
+}  // namespace
+
+std::string Counted(int64_t count, std::string_view one, std::string_view many) {
+  return absl::StrCat(WithCommas(absl::StrCat(count)), " ", count == 1 ? one : many);
+}
 
 Advice AdviceFor(int cause, const v1::AuditDiscrepancy& discrepancy,
                  const v1::AuditQuestion& question) {
@@ -30,17 +44,15 @@ Advice AdviceFor(int cause, const v1::AuditDiscrepancy& discrepancy,
       return {"ignoring the filter",
               absl::StrCat("Keep only the rows where ", question.where(), ".")};
     case Discrepancy::CAUSE_FIRST_ROWS_ONLY:
-      return {discrepancy.first_rows() == 1
-                  ? "using only the first row"
-                  : absl::StrCat("using only the first ", discrepancy.first_rows(), " rows"),
+      return {"using only the first " + Counted(discrepancy.first_rows(), "row", "rows"),
               "Compute over the whole table, not a preview."};
     case Discrepancy::CAUSE_INTEGER_OVERFLOW:
       return {"an integer overflow", "Add up in a wider integer type, or a decimal one."};
     case Discrepancy::CAUSE_POWER_OF_TEN:
-      return {
-          absl::StrCat(discrepancy.power_of_ten() > 0 ? "multiplying" : "dividing",
-                       " the right value by 10^", std::abs(int64_t{discrepancy.power_of_ten()})),
-          "Check the unit: cents or whole units, a percentage or a fraction."};
+      return {absl::StrCat(discrepancy.power_of_ten() > 0 ? "multiplying" : "dividing",
+                           " the right value by ",
+                           WithCommas(PowerOfTen(std::abs(discrepancy.power_of_ten())).get_str())),
+              "Check the unit: cents or whole units, a percentage or a fraction."};
     case Discrepancy::CAUSE_SIGN_FLIPPED:
       return {"a flipped sign", "Check which direction counts as positive."};
     case Discrepancy::CAUSE_OTHER_FUNCTION:

@@ -7,6 +7,9 @@
 
 namespace tablecheck::cli {
 
+// Such as "1 row" or "1,000 rows".
+std::string Counted(int64_t count, std::string_view one, std::string_view many);
+
 struct Advice {
   std::string mistake;  // Completes "Consistent with ...".
   std::string fix;

@@ -10,6 +10,20 @@
 namespace tablecheck::cli {
 namespace {
 
+// Help that fits 80 columns, and leaves it to errors to say which flags need or exclude others.
+struct BriefHelp final : CLI::Formatter {
+  BriefHelp() {
+    column_width(28);
+    right_column_width(51);
+    long_option_alignment_ratio(0);
+  }
+  std::string make_option_opts(const CLI::Option* option) const override {
+    return option->get_type_size() == 0 || option->get_expected_max() == 0
+               ? ""
+               : " " + option->get_type_name();
+  }
+};
+
 void AddRemoteFlags(CLI::App& command, Remote& remote) {
   auto* server =
       command
@@ -17,7 +31,12 @@ void AddRemoteFlags(CLI::App& command, Remote& remote) {
           ->type_name("HOST:PORT")
           ->group("Server");
   const auto add = [&](const std::string& name, auto& value, const std::string& help) {
-    return command.add_option(name, value, help)->type_name("FILE")->group("Server")->needs(server);
+    // An unset shell variable must not turn TLS off.
+    return command.add_option(name, value, help)
+        ->check([](const std::string& text) { return text.empty() ? "it is empty" : ""; })
+        ->type_name("FILE")
+        ->group("Server")
+        ->needs(server);
   };
   add("--timeout", remote.timeout_seconds, "The call's deadline (run: 30; audit: none)")
       ->type_name("SECONDS")
@@ -205,6 +224,7 @@ ExitCode Main(int argc, char** argv) {
   CLI::App app("Decides claims about tables exactly, and names what is wrong.", "tablecheck");
   app.set_version_flag("--version", "tablecheck " + std::string(kVersion));
   app.footer("Exit codes: 0 the claim holds, 1 it does not, 2 it could not be checked.");
+  app.formatter(std::make_shared<BriefHelp>());
   app.require_subcommand(1);
   ExitCode exit_code = kNotChecked;
   AddAudit(app, exit_code);

@@ -12,7 +12,10 @@ namespace tablecheck::cli {
 namespace {
 
 absl::StatusOr<std::string> ReadIfGiven(const std::string& path) {
-  return path.empty() ? "" : ReadFile(path);
+  if (path.empty()) return "";
+  TC_ASSIGN_OR_RETURN(std::string text, ReadFile(path));
+  if (!text.empty()) return text;
+  return Refusal(kInvalidValue, "", path + " is empty");
 }
 
 absl::StatusOr<std::string> ReadToken(const std::string& path) {

@@ -19,12 +19,6 @@ namespace {
 
 using Discrepancy = v1::AuditDiscrepancy;
 
-std::string Counted(int64_t count, std::string_view one, std::string_view many) {
-  std::string digits = absl::StrCat(count);
-  for (auto at = std::ssize(digits) - 3; at > 0; at -= 3) digits.insert(at, ",");
-  return absl::StrCat(digits, " ", count == 1 ? one : many);
-}
-
 struct Figure {
   size_t point() const { return std::min(text.find('.'), text.size()); }
   size_t places() const { return text.size() - std::min(point() + 1, text.size()); }
@@ -155,6 +149,10 @@ class Writer {
                                      : " is claimed but not in the table"));
     }
     for (const int cause : discrepancy.likely_causes()) {
+      // Rounding is the likelier of the two, and their fixes contradict each other.
+      if (cause == Discrepancy::CAUSE_TRUNCATED &&
+          discrepancy.likely_causes(0) == Discrepancy::CAUSE_ROUNDED)
+        continue;
       const Advice advice = AdviceFor(cause, discrepancy, message_);
       Line("", {},
            Styled(Style::kHint, absl::StrCat("Consistent with ", Printable(advice.mistake), ".")));

@@ -22,8 +22,9 @@ enum ErrorCode : int16_t {
 };
 
 constexpr std::string_view kStatelessVersion = "2026-07-28";
-constexpr std::array<std::string_view, 4> kHandshakeVersions = {"2025-11-25", "2025-06-18",
-                                                                "2025-03-26", "2024-11-05"};
+// Newest first. 2025-03-26 is left out, since it alone demands JSON-RPC batches.
+constexpr std::array<std::string_view, 3> kHandshakeVersions = {"2025-11-25", "2025-06-18",
+                                                                "2024-11-05"};
 
 constexpr std::string_view kVersionKey = "io.modelcontextprotocol/protocolVersion";
 constexpr std::string_view kCapabilitiesKey = "io.modelcontextprotocol/clientCapabilities";
@@ -95,7 +96,10 @@ absl::StatusOr<std::optional<std::string>> VersionOf(const JsonMembers& params) 
                       JsonMembers::Split(params.Find("_meta").value_or("{}"), kMeta));
   if (!meta.Find(kVersionKey)) return std::nullopt;
   TC_ASSIGN_OR_RETURN(const std::string version, meta.RequireString(kVersionKey));
-  if (version == kStatelessVersion) TC_RETURN_IF_ERROR(meta.Require(kCapabilitiesKey).status());
+  if (version == kStatelessVersion) {
+    TC_ASSIGN_OR_RETURN(const std::string_view capabilities, meta.Require(kCapabilitiesKey));
+    TC_RETURN_IF_ERROR(JsonMembers::Split(capabilities, kMeta.Member(kCapabilitiesKey)).status());
+  }
   return version;
 }
 
@@ -156,7 +160,10 @@ std::string Connection::Initialize(const JsonMembers& params) {
   const absl::StatusOr<std::string> offer = params.RequireString("protocolVersion");
   if (!offer.ok()) return Error(kInvalidParams, offer.status());
   has_shaken_hands_ = true;
-  const std::string_view version = IsHandshakeVersion(*offer) ? *offer : kHandshakeVersions[0];
+  const auto* known =
+      std::ranges::lower_bound(kHandshakeVersions, std::string_view(*offer), std::greater());
+  const std::string_view version =
+      known != kHandshakeVersions.end() ? *known : kHandshakeVersions[0];
   return Result(absl::StrCat(R"("protocolVersion":")", version, R"(","serverInfo":)", ServerInfo(),
                              ",", Introduction()),
                 /*is_stateless=*/false);

@@ -30,6 +30,8 @@ void TakePathsForRows(Json& tool, const Roots& roots) {
   schema["required"] = {"paths", "question"};
   Json& properties = schema["properties"];
   for (const char* inline_text : {"rows", "csv", "claimed_csv"}) properties.erase(inline_text);
+  properties["claimed_rows"]["description"].get_ref<std::string&>() +=
+      R"( Write each value as a string, like "12.50": a host may round a JSON number or drop its final zeros.)";
   properties["paths"] = {{"description", "The table's files. Several are read as one table."},
                          {"type", "array"},
                          {"minItems", 1},

@@ -16,7 +16,7 @@ namespace audit {
 struct Resources {
   size_t max_memory_bytes = size_t{1} << 30;  // For groups, distinct values and the reply.
   int threads = 1;
-  size_t block_bytes = 256 << 10;
+  size_t block_bytes = 128 << 10;
   std::function<bool()> is_cancelled = [] { return false; };  // Asked from any thread.
 };
 

@@ -28,7 +28,10 @@ absl::Status InFile(std::string_view name, const absl::Status& status) {
 
 Auditor::Auditor(Question question, const Resources& resources)
     : question_(std::move(question)),
-      pace_{resources.threads, resources.block_bytes, resources.is_cancelled},
+      // A row of three bytes still gets a cell for each column, so many columns need smaller
+      // blocks.
+      pace_{resources.threads, 1 + resources.block_bytes / (1 + question_.plan.columns.size() / 8),
+            resources.is_cancelled},
       columns_(question_.plan.columns),
       claimed_columns_(question_.claimed_columns),
       tally_(question_, resources.max_memory_bytes, notes_),
@@ -61,17 +64,43 @@ absl::Status Auditor::EndTable() const {
   return Within("the table", columns_.CheckAllFound());
 }
 
-inline absl::Status Auditor::AddRow(Role role, std::span<Cell> row) {
-  if (role == Role::kTable) return tally_.AddRow(row);
-  ++claimed_row_count_;
-  return claimed_.value().AddRow(row);
+absl::Status Auditor::AddRow(Role role, std::span<Cell> row) {
+  if (role == Role::kClaimed) {
+    ++claimed_row_count_;
+    return claimed_.value().AddRow(row);
+  }
+  const PreparedRows prepared(question_, row, 1, notes_);
+  return prepared.status().ok() ? tally_.Add(prepared) : prepared.status();
+}
+
+absl::AnyInvocable<absl::Status()> Auditor::TakeBlock(Role role, Block& block) {
+  if (role == Role::kTable) {
+    return [this, &block,
+            prepared =
+                std::make_unique<PreparedRows>(question_, block.cells, block.row_count, notes_)] {
+      if (prepared->status().ok()) return tally_.Add(*prepared);
+      return Within(block.Place(prepared->row_count()), prepared->status());
+    };
+  }
+  return [this, &block] {
+    const size_t width = question_.claimed_columns.size();
+    for (size_t row = 0; row < block.row_count; ++row) {
+      const absl::Status status =
+          AddRow(Role::kClaimed, std::span(block.cells).subspan(row * width, width));
+      if (!status.ok()) return Within(block.Place(row), status);
+    }
+    return absl::OkStatus();
+  };
 }
 
 absl::Status Auditor::ReadFile(Role role, bool is_csv,
                                absl::FunctionRef<OpenedReader(const ReadContext&)> open) {
   TC_RETURN_IF_ERROR(Begin(role, is_csv));
   TC_ASSIGN_OR_RETURN(const auto reader, open({ColumnsOf(role), notes_, question_.text, pace_}));
-  return ReadRows(*reader, pace_, [&](std::span<Cell> row) { return AddRow(role, row); });
+  TC_RETURN_IF_ERROR(
+      ReadBlocks(*reader, pace_, [&](Block& block) { return TakeBlock(role, block); }));
+  if (claimed_ && reader->SkippedRowOfNulls()) claimed_->AddRowOfNullsIfRight();
+  return absl::OkStatus();
 }
 
 absl::Status Auditor::ReadInlineRows(Role role, Tables& tables, std::string_view field) {

@@ -40,6 +40,7 @@ class Auditor {
   absl::Status Begin(Role role, bool is_csv);
   absl::Status EndTable() const;
   absl::Status AddRow(Role role, std::span<Cell> row);
+  absl::AnyInvocable<absl::Status()> TakeBlock(Role role, Block& block);
   Columns& ColumnsOf(Role role) { return role == Role::kTable ? columns_ : claimed_columns_; }
 
   Question question_;

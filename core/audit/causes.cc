@@ -48,7 +48,7 @@ class Explainer {
     if (are_numbers && NeedsNumbers(function_)) TryFloats();
     if (function_ != Function::kCountStar) TryNulls();
     if (function_ == Function::kCountDistinct)
-      Try(Discrepancy::CAUSE_DISTINCT_CONFUSED, Count(state().count));
+      Try(Discrepancy::CAUSE_DISTINCT_CONFUSED, Count(state().count()));
     TryUnfiltered();
     TryFirstRows();
     if (are_numbers) TryOverflow();
@@ -81,21 +81,24 @@ class Explainer {
   }
 
   // The order of additions is unknown, so this asks whether any order could have done it: the claim
-  // must be a float, show more digits than the data could, and lie within the worst-case error.
+  // must be a float, show more digits than the data could, and lie within the possible error.
   void TryFloats() {
     if (!claimed_.places || !claimed_.value || claimed_.Digits() == 0) return;
     const Rational claimed = claimed_.value->ToRational();
-    const Rational count(state().count);
+    const Rational count(state().count());
     const Rational largest =
-        std::max<Rational>(abs(state().min.ToRational()), abs(state().max.ToRational()));
-    Rational magnitude = abs(exact_);
-    if (function_ == Function::kSum) magnitude = count * count * largest;
-    if (function_ == Function::kAvg) magnitude = count * largest;
-    const bool has_extra_places = *claimed_.places > state().sum.scale();
+        std::max<Rational>(abs(state().min().ToRational()), abs(state().max().ToRational()));
+    const bool has_extra_places = *claimed_.places > state().sum().scale();
     for (const int bits : {53, 24}) {
       const bool shows_error = bits == 53
                                    ? has_extra_places || claimed_.Digits() >= PowerOfTwo(bits - 4)
                                    : has_extra_places && claimed_.Digits() >= PowerOfTwo(bits - 2);
+      // Each addition can err. In a long table the worst case for 24 bits would explain any value,
+      // so there the errors are taken to partly cancel, as they really do.
+      const Rational errors = bits == 53 ? count : Rational(sqrt(count.get_num()) + 1);
+      Rational magnitude = abs(exact_);
+      if (function_ == Function::kSum) magnitude = errors * count * largest;
+      if (function_ == Function::kAvg) magnitude = errors * largest;
       const Rational nearest = NearestFloat(claimed, bits);
       if (shows_error && abs(claimed - exact_) <= 4 * magnitude * PowerOfTwo(-bits) &&
           abs(claimed - nearest) * 2 <= LastSignificantPlace(claimed)) {
@@ -113,15 +116,15 @@ class Explainer {
 
   void TryNulls() {
     const int64_t rows = tally_.matched().row_count(group_);
-    const bool has_nulls = state().count < rows;
+    const bool has_nulls = state().count() < rows;
     if (function_ == Function::kCount) {
       Try(Discrepancy::CAUSE_NULLS_COUNTED, Count(rows));
     } else if (function_ == Function::kCountDistinct) {
-      Try(Discrepancy::CAUSE_NULLS_COUNTED, Count(state().distinct_count + (has_nulls ? 1 : 0)));
+      Try(Discrepancy::CAUSE_NULLS_COUNTED, Count(state().distinct_count() + (has_nulls ? 1 : 0)));
     } else if (!computed_) {
       Try(Discrepancy::CAUSE_NULLS_AS_ZERO, Count(0));
     } else if (has_nulls && function_ != Function::kSum) {
-      Value mistaken = Fraction{state().sum, Decimal(rows)};
+      Value mistaken = Fraction{state().sum(), Decimal(rows)};
       if (function_ == Function::kMin) mistaken = std::min(computed_, Count(0));
       if (function_ == Function::kMax) mistaken = std::max(computed_, Count(0));
       Try(Discrepancy::CAUSE_NULLS_AS_ZERO, mistaken);
@@ -145,8 +148,8 @@ class Explainer {
 
   // It is the total that wraps, in its smallest unit, and an average is then taken of that.
   void TryOverflow() {
-    const Rational divisor(function_ == Function::kAvg ? state().count : 1);
-    const Rational unit = NeedsNumbers(function_) ? PowerOfTen(-state().sum.scale()) : 1;
+    const Rational divisor(function_ == Function::kAvg ? state().count() : 1);
+    const Rational unit = NeedsNumbers(function_) ? PowerOfTen(-state().sum().scale()) : 1;
     const Integer units(exact_ * divisor / unit);
     for (const int bits : {32, 64}) {
       const Integer modulus(PowerOfTwo(bits));
@@ -176,7 +179,7 @@ class Explainer {
     using enum Function;
     for (const Function other : {kSum, kAvg, kMin, kMax, kCount, kCountDistinct}) {
       const bool is_known = NeedsNumbers(other) ? tally_.has_numbers(aggregate_.measure.input)
-                                                : other == kCount || state().distinct_count > 0;
+                                                : other == kCount || state().distinct_count() > 0;
       const bool has_own_cause = function_ == kCountDistinct && other == kCount;
       const Measure measure{other, aggregate_.measure.input};
       if (is_known && !has_own_cause &&

@@ -93,7 +93,8 @@ void ClaimedTable::Respell(std::span<Cell> key) {
 }
 
 absl::Status ClaimedTable::AddRow(std::span<Cell> row) {
-  TC_RETURN_IF_ERROR(cleaner_.Clean(row));
+  cleaner_.Forget();
+  for (size_t i = 0; i < row.size(); ++i) TC_RETURN_IF_ERROR(cleaner_.Clean(row[i], i));
   const std::span<Cell> key = row.first(kinds_.size());
   for (size_t i = 0; i < values_.size(); ++i) {
     absl::StatusOr<Claimed> claimed = Claimed::Read(row[key.size() + i], question_.number_format);
@@ -101,7 +102,13 @@ absl::Status ClaimedTable::AddRow(std::span<Cell> row) {
     values_[i] = *std::move(claimed);
   }
   if (by_text_) Respell(key);
-  for (size_t i = 0; i < key.size(); ++i) TC_RETURN_IF_ERROR(cleaner_.Canonicalize(key[i], i));
+  for (size_t i = 0; i < key.size(); ++i) {
+    // Among keys that are only text, 12.50 names "12.50" and not "12.5".
+    const bool is_spelling =
+        by_text_ && kinds_[i].text && !kinds_[i].numbers &&
+        (key[i].kind() == Cell::Kind::kNumeral || key[i].kind() == Cell::Kind::kNumber);
+    if (!is_spelling) TC_RETURN_IF_ERROR(cleaner_.Canonicalize(key[i], i));
+  }
   const Key sought = by_text_ ? Print(key) : key;
   const std::optional<uint32_t> group = (printed_groups_ ? *printed_groups_ : groups_).Find(sought);
   if (!group) {
@@ -109,7 +116,7 @@ absl::Status ClaimedTable::AddRow(std::span<Cell> row) {
     findings_.AddGroup(unexpected_keys_.Intern(sought) == known
                            ? Discrepancy::REASON_UNEXPECTED_GROUP
                            : Discrepancy::REASON_DUPLICATE_GROUP,
-                       key);
+                       tally_.has_typed_keys() ? key : sought);
   } else if (is_claimed_[*group]) {
     findings_.AddGroup(Discrepancy::REASON_DUPLICATE_GROUP, groups_.key(*group));
   } else {
@@ -120,6 +127,16 @@ absl::Status ClaimedTable::AddRow(std::span<Cell> row) {
     }
   }
   return CheckMemory();
+}
+
+void ClaimedTable::AddRowOfNullsIfRight() {
+  const std::optional<uint32_t> group =
+      (printed_groups_ ? *printed_groups_ : groups_).Find(std::vector<Cell>(kinds_.size()));
+  if (group && std::ranges::none_of(question_.aggregates, [&](const Aggregate& aggregate) {
+        return tally_.matched().Result(*group, aggregate.measure).has_value();
+      })) {
+    is_claimed_[*group] = true;
+  }
 }
 
 absl::Status ClaimedTable::Finish() {

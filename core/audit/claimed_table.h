@@ -24,6 +24,10 @@ class ClaimedTable {
   // The row has question.claimed_columns.
   absl::Status AddRow(std::span<Cell> row);
 
+  // For an empty CSV row, which is either padding or the claim that the null group's values are
+  // null.
+  void AddRowOfNullsIfRight();
+
   // Reports the groups that no row claimed.
   absl::Status Finish();
 

@@ -27,21 +27,30 @@ std::string ShortestDecimal(double value) {
 
 Cleaner::Cleaner(const std::vector<std::string>& columns,
                  const std::vector<std::string>& null_tokens, Notes& notes)
-    : columns_(columns),
-      null_tokens_(null_tokens),
-      notes_(notes),
-      tokens_match_typed_cells_(std::ranges::any_of(null_tokens,
-                                                    [](const std::string& token) {
-                                                      return Numeral::Scan(token) ||
-                                                             token == "true" || token == "false";
-                                                    })),
-      texts_(columns.size()) {}
+    : columns_(columns), null_tokens_(null_tokens), notes_(notes) {
+  for (const std::string& token : null_tokens) {
+    if (Decimal number; Numeral::Scan(token) && ReadNumber(Cell::Text(token), {}, number).ok())
+      null_numbers_.push_back(number);
+  }
+}
+
+// A typed number has no one spelling, so -999 also stands for -999.0.
+bool Cleaner::StandsForNull(const Cell& cell) const {
+  const auto is_token = [&](std::string_view text) {
+    return std::ranges::count(null_tokens_, text) > 0;
+  };
+  if (cell.kind() == Cell::Kind::kBoolean) return is_token(PrintCell(cell));
+  if (cell.has_text() && is_token(cell.text())) return true;
+  Decimal number;
+  return cell.kind() != Cell::Kind::kText && !null_numbers_.empty() &&
+         ReadNumber(cell, {}, number).ok() && std::ranges::count(null_numbers_, number) > 0;
+}
 
 absl::Status Cleaner::InColumn(size_t column, const absl::Status& status) const {
   return status.ok() ? status : Within("column " + Quote(columns_[column]), status);
 }
 
-absl::Status Cleaner::CleanCell(Cell& cell, size_t column) {
+absl::Status Cleaner::CleanCell(Cell& cell) {
   if (cell.is_null()) return absl::OkStatus();
   if (cell.kind() == Cell::Kind::kNested) {
     return Refusal(kWrongType, "", "expected null, a boolean, a string or a finite number");
@@ -52,13 +61,9 @@ absl::Status Cleaner::CleanCell(Cell& cell, size_t column) {
       notes_.Add("Binary floats were read as the shortest decimal that reads back to each.");
     }
     is_finite = std::isfinite(cell.binary_float());
-    cell = Cell::Numeral(texts_[column] = ShortestDecimal(cell.binary_float()));
+    cell = Cell::Numeral(texts_.emplace_back(ShortestDecimal(cell.binary_float())));
   }
-  const auto is_token = [&](std::string_view text) {
-    return std::ranges::count(null_tokens_, text) > 0;
-  };
-  if (cell.has_text() ? is_token(cell.text())
-                      : tokens_match_typed_cells_ && is_token(PrintCell(cell))) {
+  if (StandsForNull(cell)) {
     cell = Cell();
   } else if (!is_finite) {
     return Refusal(
@@ -78,7 +83,7 @@ absl::Status Cleaner::Canonicalize(Cell& cell, size_t column) {
     number = number.Trimmed();
     const std::optional<ShortDecimal> small = number.AsShort();
     cell = small ? Cell::Number(small->units, small->scale)
-                 : Cell::Numeral(texts_[column] = number.ToString());
+                 : Cell::Numeral(texts_.emplace_back(number.ToString()));
   }
   return absl::OkStatus();
 }

@@ -1,17 +1,18 @@
 // Brings cells from every format to one form before they are counted or compared.
 #pragma once
 
-#include <span>
+#include <deque>
 #include <string>
 #include <vector>
 
 #include "absl/status/status.h"
 #include "core/cell.h"
+#include "core/decimal.h"
 #include "core/readers/table_reader.h"
 
 namespace tablecheck::audit {
 
-// For the rows of one table. A cell that it rewrites lasts until the next row.
+// For the rows of one table. A cell that it rewrites may borrow from it, until Forget is called.
 class Cleaner {
  public:
   // All three must outlive it.
@@ -19,29 +20,32 @@ class Cleaner {
           Notes& notes);
 
   // Applies the null tokens, turns floats into numerals and refuses nested cells.
-  absl::Status Clean(std::span<Cell> row) {
-    for (size_t column = 0; column < row.size(); ++column) {
-      if (null_tokens_.empty() && row[column].kind() < Cell::Kind::kFloat) continue;
-      if (absl::Status status = CleanCell(row[column], column); !status.ok())
-        return InColumn(column, status);
-    }
-    return absl::OkStatus();
+  absl::Status Clean(Cell& cell, size_t column) {
+    return IsClean(cell) ? absl::OkStatus() : InColumn(column, CleanCell(cell));
+  }
+
+  bool IsClean(const Cell& cell) const {
+    return !has_null_tokens_ && cell.kind() < Cell::Kind::kFloat;
   }
 
   // Gives equal numbers equal cells, as keys and distinct values need.
   absl::Status Canonicalize(Cell& cell, size_t column);
 
+  void Forget() { texts_.clear(); }
+
   absl::Status InColumn(size_t column, const absl::Status& status) const;
 
  private:
-  absl::Status CleanCell(Cell& cell, size_t column);
+  absl::Status CleanCell(Cell& cell);
+  bool StandsForNull(const Cell& cell) const;
 
   const std::vector<std::string>& columns_;
   const std::vector<std::string>& null_tokens_;
   Notes& notes_;
-  bool tokens_match_typed_cells_ = false;
+  bool has_null_tokens_ = !null_tokens_.empty();
+  std::vector<Decimal> null_numbers_;
   bool has_noted_floats_ = false;
-  std::vector<std::string> texts_;  // One for each column.
+  std::deque<std::string> texts_;
 };
 
 }  // namespace tablecheck::audit

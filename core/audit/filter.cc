@@ -3,13 +3,35 @@
 #include <algorithm>
 #include <utility>
 
+#include "absl/container/inlined_vector.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "core/audit/sql_scanner.h"
 #include "core/error.h"
+#include "core/readers/columns.h"
 
 namespace tablecheck::audit {
+
+namespace {
+
+constexpr size_t kDateChars = 10;
+
+bool StartsAsIsoDate(std::string_view text) {
+  return text.size() >= 7 && text[4] == '-' &&
+         std::ranges::all_of(text.substr(0, 4), absl::ascii_isdigit) &&
+         absl::ascii_isdigit(text[5]) && absl::ascii_isdigit(text[6]);
+}
+
+// Whether text and time disagree on the order of a date and time, `cell`, and `literal`.
+// `splits_days` is whether the comparison treats all of one day alike.
+bool IsTimeMisordered(std::string_view cell, std::string_view literal, bool splits_days) {
+  if (cell.size() <= kDateChars || literal.size() < kDateChars) return false;
+  if (literal.size() > kDateChars) return cell[kDateChars] != literal[kDateChars];
+  return !splits_days && cell.starts_with(literal);
+}
+
+}  // namespace
 
 class Filter::Parser {
  public:
@@ -179,25 +201,55 @@ absl::StatusOr<Filter::Truth> Filter::Compare(const Step& step, const Cell& cell
   return holds ? kTrue : kFalse;
 }
 
-absl::StatusOr<bool> Filter::Keeps(std::span<const Cell> row) {
-  stack_.clear();
+absl::StatusOr<bool> Filter::Keeps(std::span<const Cell> row) const {
+  absl::InlinedVector<Truth, 32> stack;
   for (const Step& step : steps_) {
     if (step.operation == Operation::kCompare) {
       const absl::StatusOr<Truth> truth = Compare(step, row[step.column]);
       if (!truth.ok()) return Within("column " + Quote(columns_[step.column]), truth.status());
-      stack_.push_back(*truth);
+      stack.push_back(*truth);
     } else if (step.operation == Operation::kIsNull) {
-      stack_.push_back(row[step.column].is_null() ? kTrue : kFalse);
+      stack.push_back(row[step.column].is_null() ? kTrue : kFalse);
     } else if (step.operation == Operation::kNot) {
-      stack_.back() = static_cast<Truth>(kTrue - stack_.back());
+      stack.back() = static_cast<Truth>(kTrue - stack.back());
     } else {
-      const Truth right = stack_.back();
-      stack_.pop_back();
-      Truth& left = stack_.back();
+      const Truth right = stack.back();
+      stack.pop_back();
+      Truth& left = stack.back();
       left = step.operation == Operation::kAnd ? std::min(left, right) : std::max(left, right);
     }
   }
-  return stack_.back() == kTrue;
+  return stack.back() == kTrue;
+}
+
+void Filter::NoteSurprises(std::span<const Cell> rows, Notes& notes) const {
+  for (const Step& step : steps_) {
+    const auto* literal = std::get_if<std::string>(&step.literal);
+    if (literal == nullptr) continue;
+    const auto note_if_any = [&](std::string_view surprise, auto is_surprising) {
+      for (size_t i = step.column; i < rows.size(); i += columns_.size()) {
+        if (rows[i].kind() == Cell::Kind::kText && is_surprising(rows[i].text())) {
+          return notes.Add(
+              absl::StrCat("Some cells of column ", Quote(columns_[step.column]), " ", surprise));
+        }
+      }
+    };
+    if (StartsAsIsoDate(*literal)) {
+      note_if_any("are not ISO dates, and were compared as text.", std::not_fn(StartsAsIsoDate));
+      note_if_any(
+          "have a time of day that is spelt unlike the filter's, and were compared as text.",
+          [&](std::string_view cell) {
+            return IsTimeMisordered(cell, *literal, step.if_equal == step.if_greater);
+          });
+    } else if (step.if_less == step.if_greater) {
+      note_if_any(
+          "differ from the filter's text only in letter case or outer spaces, and count as "
+          "different.",
+          [&](std::string_view cell) {
+            return !SameText(cell, *literal) && NamesAreAlike(cell, *literal);
+          });
+    }
+  }
 }
 
 }  // namespace tablecheck::audit

@@ -11,17 +11,22 @@
 #include "absl/status/statusor.h"
 #include "core/aggregation.h"
 #include "core/audit/numbers.h"
+#include "core/readers/table_reader.h"
 
 namespace tablecheck::audit {
 
 class Filter {
  public:
-  // Adds the columns that `text` names to `plan`, whose rows Keeps then takes.
+  // Adds the columns that `text` names to `plan`, which must otherwise be complete. Rows are that
+  // plan's.
   static absl::StatusOr<Filter> Parse(std::string_view text, NumberFormat format, Plan& plan);
 
   // Every comparison is made, needed or not, so that the order of conditions cannot hide a bad
   // cell.
-  absl::StatusOr<bool> Keeps(std::span<const Cell> row);
+  absl::StatusOr<bool> Keeps(std::span<const Cell> row) const;
+
+  // Notes where comparing these rows as text is likely not what was meant.
+  void NoteSurprises(std::span<const Cell> rows, Notes& notes) const;
 
  private:
   class Parser;
@@ -46,7 +51,6 @@ class Filter {
   NumberFormat format_;
   std::vector<std::string> columns_;
   std::vector<Step> steps_;  // In postfix order.
-  std::vector<Truth> stack_;
 };
 
 }  // namespace tablecheck::audit

@@ -44,6 +44,7 @@ absl::Status AuditTable(const v1::AuditTableRequest& request, Tables& tables,
     }));
   }
   TC_ASSIGN_OR_RETURN(response, auditor.Finish());
+  tables.set_rows_scanned(response.rows_read());
   return absl::OkStatus();
 }
 

@@ -48,6 +48,11 @@ std::optional<std::string> Respell(std::string_view text, NumberFormat format) {
   return plain;
 }
 
+// A spreadsheet's errors, such as #DIV/0!, are not.
+bool IsMeantAsNumber(std::string_view text) {
+  return !text.starts_with('#') && std::ranges::any_of(text, absl::ascii_isdigit);
+}
+
 std::string Advice(std::string_view text, NumberFormat format) {
   const bool by_comma = Respell(text, {true, false}).has_value();
   const bool by_thousands = Respell(text, {false, true}).has_value();
@@ -59,8 +64,7 @@ std::string Advice(std::string_view text, NumberFormat format) {
   if (by_comma) return "--decimal-comma would read it";
   if (by_thousands) return "--thousands would read it";
   if (by_both) return "--decimal-comma with --thousands would read it";
-  if (std::ranges::any_of(text, absl::ascii_isdigit))
-    return "write it with no unit, symbol or word";
+  if (IsMeantAsNumber(text)) return "write it like -1234.5, with no unit, brackets or other symbol";
   return absl::StrCat("if it stands for a missing value, use --null ", Quote(text));
 }
 
@@ -140,7 +144,7 @@ absl::StatusOr<Claimed> Claimed::Read(const Cell& cell, NumberFormat format) {
   claimed.text = absl::StripAsciiWhitespace(PrintCell(cell));
   if (absl::EqualsIgnoreCase(claimed.text, "null")) return claimed;
   if (const size_t slash = claimed.text.find('/');
-      slash != std::string::npos && std::ranges::any_of(claimed.text, absl::ascii_isdigit)) {
+      slash != std::string::npos && IsMeantAsNumber(claimed.text)) {
     TC_ASSIGN_OR_RETURN(claimed.value, ReadQuotient(claimed.text, slash));
     return claimed;
   }
@@ -149,6 +153,8 @@ absl::StatusOr<Claimed> Claimed::Read(const Cell& cell, NumberFormat format) {
   if (!Respell(claimed.text, {true, true}) && Numeral::Scan(claimed.text)) format = {};
   TC_RETURN_IF_ERROR(
       ReadSpelling(cell, format, claimed.value.emplace().dividend, claimed.places.emplace()));
+  // A program writes 2e+16 because it is short, not because it was rounded to 16 zeros.
+  if (cell.kind() != Cell::Kind::kText) claimed.places = std::max(claimed.places.value(), 0);
   return claimed;
 }
 

@@ -53,7 +53,9 @@ absl::StatusOr<Aggregate> ParseAggregate(SqlScanner& sql, Plan& plan) {
       function = Function::kCountDistinct;
     std::optional<std::string> column = sql.TakeName();
     if (!column)
-      return sql.Expected("a column's name, in double quotes unless it is a plain word,");
+      return sql.Expected(function == Function::kCount
+                              ? "*, as in count(*), or a column's name"
+                              : "a column's name, in double quotes unless it is a plain word,");
     aggregate.column = *std::move(column);
   }
   if (!sql.TakeSymbol(")"))

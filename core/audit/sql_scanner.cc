@@ -17,6 +17,13 @@ bool IsWordByte(unsigned char byte) {
   return absl::ascii_isalnum(byte) || byte == '_' || byte >= 0x80;
 }
 
+// SQL has quotes of both other kinds.
+std::string Backquote(std::string_view text) {
+  std::string quoted = Quote(text);
+  quoted.front() = quoted.back() = '`';
+  return quoted;
+}
+
 }  // namespace
 
 bool SqlScanner::AtEnd() {
@@ -73,9 +80,10 @@ std::string_view SqlScanner::TakeRest() {
 }
 
 absl::Status SqlScanner::Expected(std::string_view what) {
-  return Refusal(kSyntaxError, "",
-                 absl::StrCat("in ", Quote(text_), ", expected ", what,
-                              AtEnd() ? " at the end" : " at " + Quote(rest_)));
+  return Refusal(
+      kSyntaxError, "",
+      absl::StrCat("expected ", what, AtEnd() ? " at the end" : " at " + Backquote(rest_),
+                   AtEnd() ? " of " : " in ", Backquote(text_)));
 }
 
 std::string SpellName(std::string_view name) {

@@ -30,7 +30,7 @@ class Sequence {
     unread_ = current_.chunk();
     byte_count_ += std::ssize(unread_);
     if (unread_.size() > kMaxChunkBytes) {
-      return Refusal(kLimitExceeded, "/chunk",
+      return Refusal(kLimitExceeded, "",
                      absl::StrCat("a chunk may have at most ", kMaxChunkBytes, " bytes"));
     }
     // Checked at once, so that lost bytes are not blamed on the row that they cut.

@@ -27,75 +27,43 @@ absl::Status OutOfMemory(size_t max_memory_bytes) {
 }
 
 Tally::Tally(const Question& question, size_t max_memory_bytes, Notes& notes)
-    : question_(question),
-      max_memory_bytes_(std::min(max_memory_bytes, kMemoryCeilingBytes)),
+    : max_memory_bytes_(std::min(max_memory_bytes, kMemoryCeilingBytes)),
       notes_(notes),
-      cleaner_(question.plan.columns, question.null_tokens, notes),
-      filter_(question.filter),
       matched_(WithAllNumbers(question.plan)),
-      key_like_columns_(question.plan.key_columns),
-      has_noted_spaces_(question.plan.columns.size()),
-      has_numbers_(question.plan.inputs.size(), 1),
-      numbers_(question.plan.inputs.size()) {
-  if (filter_) unfiltered_.emplace(question.plan);
-  for (const Plan::Input& input : question.plan.inputs) {
-    if (input.distinct) key_like_columns_.push_back(input.column);
-  }
+      has_numbers_(question.plan.inputs.size(), true) {
+  if (question.filter) unfiltered_.emplace(question.plan);
   if (question.is_grouped()) return;
-  for (const Aggregate& aggregate : question.aggregates)
+  for (const Aggregate& aggregate : question.aggregates) {
     watches_.emplace_back(aggregate, question.rounding);
+  }
 }
 
-inline absl::Status Tally::PrepareKey(Cell& cell, size_t column) {
-  if (cell.is_null()) return absl::OkStatus();
-  if (cell.kind() != Cell::Kind::kText) {
-    has_typed_keys_ = true;
-    return cleaner_.Canonicalize(cell, column);
+// Pauses wherever a preview of the table could have ended.
+void Tally::AddMatched(const PreparedRows& prepared) {
+  std::span<const uint32_t> rest = prepared.matched();
+  const int64_t end = rows_read_ + static_cast<int64_t>(prepared.row_count());
+  while (!watches_.empty() && next_watched_size_ <= end) {
+    const size_t count =
+        std::ranges::lower_bound(rest, next_watched_size_ - rows_read_) - rest.begin();
+    matched_.AddRows(prepared.rows(), rest.first(count));
+    rest = rest.subspan(count);
+    for (FirstRowsWatch& watch : watches_) watch.Observe(matched_, next_watched_size_);
+    next_watched_size_ = FirstRowsWatch::NextSize(next_watched_size_);
   }
-  if ((cell.text().starts_with(' ') || cell.text().ends_with(' ')) &&
-      std::exchange(has_noted_spaces_[column], 1) == 0) {
-    notes_.Add(absl::StrCat("Some cells of column ", Quote(question_.plan.columns[column]),
-                            " start or end with a space, which counts as part of the value."));
-  }
-  return absl::OkStatus();
+  matched_.AddRows(prepared.rows(), rest);
+  rows_read_ = end;
+  rows_matched_ += std::ssize(prepared.matched());
 }
 
-inline absl::Status Tally::Prepare(std::span<Cell> row, bool is_matched) {
-  for (size_t i = 0; i < numbers_.size(); ++i) {
-    const Plan::Input& input = question_.plan.inputs[i];
-    const Cell& cell = row[input.column];
-    if (cell.is_null() || !(input.numeric || (is_matched && has_numbers(i)))) continue;
-    const absl::Status status = ReadNumber(cell, question_.number_format, numbers_[i]);
-    if (status.ok()) continue;
-    if (input.numeric) return cleaner_.InColumn(input.column, status);
-    has_numbers_[i] = 0;
-    numbers_[i] = Decimal();
+absl::Status Tally::Add(const PreparedRows& prepared) {
+  AddMatched(prepared);
+  if (!prepared.can_ignore_filter()) unfiltered_.reset();
+  if (unfiltered_) unfiltered_->AddRows(prepared.rows(), prepared.all());
+  has_typed_keys_ |= prepared.has_typed_keys();
+  for (size_t input = 0; input < has_numbers_.size(); ++input) {
+    if (!prepared.has_numbers(input)) has_numbers_[input] = false;
   }
-  for (const size_t column : key_like_columns_) TC_RETURN_IF_ERROR(PrepareKey(row[column], column));
-  return absl::OkStatus();
-}
-
-absl::Status Tally::AddRow(std::span<Cell> row) {
-  TC_RETURN_IF_ERROR(cleaner_.Clean(row));
-  bool is_matched = true;
-  if (filter_) {
-    TC_ASSIGN_OR_RETURN(is_matched, filter_->Keeps(row));
-  }
-  bool grew = false;
-  if (is_matched) {
-    TC_RETURN_IF_ERROR(Prepare(row, is_matched));
-    grew = matched_.AddRow(row, numbers_);
-    ++rows_matched_;
-  } else if (unfiltered_ && !Prepare(row, is_matched).ok()) {
-    // As in SQL, a row that the filter drops need not hold numbers.
-    unfiltered_.reset();
-  }
-  if (unfiltered_) grew |= unfiltered_->AddRow(row, numbers_);
-  if (++rows_read_ == next_watched_size_) {
-    for (FirstRowsWatch& watch : watches_) watch.Observe(matched_, rows_read_);
-    next_watched_size_ = watches_.empty() ? 0 : FirstRowsWatch::NextSize(rows_read_);
-  }
-  return !grew || MakeRoom(0) ? absl::OkStatus() : OutOfMemory(max_memory_bytes_);
+  return MakeRoom(0) ? absl::OkStatus() : OutOfMemory(max_memory_bytes_);
 }
 
 bool Tally::MakeRoom(size_t extra_bytes) {

@@ -1,4 +1,4 @@
-// What a question needs to know of the table, gathered a row at a time.
+// What a question needs to know of the table, gathered in the table's order.
 #pragma once
 
 #include <cstdint>
@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "core/aggregation.h"
-#include "core/audit/cleaning.h"
 #include "core/audit/first_rows.h"
+#include "core/audit/preparation.h"
 #include "core/audit/question.h"
 
 namespace tablecheck::audit {
@@ -21,7 +21,7 @@ class Tally {
   Tally(const Question& question, size_t max_memory_bytes, Notes& notes);
 
   // After an error, discard the tally.
-  absl::Status AddRow(std::span<Cell> row);
+  absl::Status Add(const PreparedRows& prepared);
 
   // Frees what only explains, if that is needed to fit `extra_bytes` more. False if they still do
   // not fit.
@@ -34,27 +34,20 @@ class Tally {
   // The same without the filter, if there is one and the rows that it drops could be aggregated.
   const Aggregation* unfiltered() const { return unfiltered_ ? &*unfiltered_ : nullptr; }
   // Whether the input's sum, minimum and maximum are known, asked for or not.
-  bool has_numbers(size_t input) const { return has_numbers_[input] != 0; }
+  bool has_numbers(size_t input) const { return has_numbers_[input]; }
   // Whether a key or a distinct value was anything but text.
   bool has_typed_keys() const { return has_typed_keys_; }
   // One for each claim of an ungrouped question.
   const std::vector<FirstRowsWatch>& watches() const { return watches_; }
 
  private:
-  absl::Status Prepare(std::span<Cell> row, bool is_matched);
-  absl::Status PrepareKey(Cell& cell, size_t column);
+  void AddMatched(const PreparedRows& prepared);
 
-  const Question& question_;
   size_t max_memory_bytes_;
   Notes& notes_;
-  Cleaner cleaner_;
-  std::optional<Filter> filter_;
   Aggregation matched_;
   std::optional<Aggregation> unfiltered_;
-  std::vector<size_t> key_like_columns_;  // Keys, and columns whose distinct values are counted.
-  std::vector<uint8_t> has_noted_spaces_;
-  std::vector<uint8_t> has_numbers_;
-  std::vector<Decimal> numbers_;
+  std::vector<bool> has_numbers_;
   std::vector<FirstRowsWatch> watches_;
   int64_t next_watched_size_ = 1;
   int64_t rows_read_ = 0;

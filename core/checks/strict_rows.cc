@@ -1,6 +1,7 @@
 #include "core/checks/strict_rows.h"
 
 #include <algorithm>
+#include <numeric>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
@@ -15,6 +16,12 @@ constexpr size_t kMaxColumnsPerRow = 64;
 constexpr size_t kMaxNumericChars = 64;
 
 constexpr RequestPath kRows{&kRequest, "rows"};
+
+inline bool ReadShortNumber(const Cell& cell, Decimal& number) {
+  const std::optional<ShortDecimal> usual = ScanShortDecimal(cell.has_text() ? cell.text() : "");
+  if (usual) number = Decimal(usual->units, usual->scale);
+  return usual.has_value();
+}
 
 absl::Status ReadLongNumber(const Cell& cell, const RequestPath& path, Decimal& number) {
   const std::optional<Numeral> numeral =
@@ -36,8 +43,8 @@ class RowReader {
   RowReader(const Plan& plan, Aggregation& aggregation)
       : plan_(plan),
         aggregation_(aggregation),
-        row_(plan.columns.size() + 1),
-        numbers_(plan.inputs.size()) {
+        cells_(kBatchRows * plan.columns.size()),
+        numbers_(kBatchRows * plan.inputs.size()) {
     for (size_t i = 0; i < plan.columns.size(); ++i) columns_by_name_[plan.columns[i]] = i;
   }
 
@@ -45,38 +52,50 @@ class RowReader {
     if (row_index_ == kMaxRows) return CheckCount(kMaxRows + 1, 0, kMaxRows, kRows);
     const RequestPath path = kRows.Element(row_index_++);
     if (!record.same_names) TC_RETURN_IF_ERROR(LearnNames(record, path));
+    Cell unused;
+    Cell* const row = cells_.data() + batch_rows_ * plan_.columns.size();
     for (size_t i = 0; i < record.cells.size(); ++i) {
-      Cell& cell = row_[columns_[i]] = record.cells[i];
-      if (!MakeStrict(cell)) return NotAStrictCell(cell, path.Member(record.names[i]).ToPointer());
+      Cell& cell = columns_[i] != kUnused ? row[columns_[i]] : unused;
+      cell = record.cells[i];
+      if (!MakeStrict(cell)) [[unlikely]]
+        return NotAStrictCell(cell, path.Member(record.names[i]).ToPointer());
     }
-    for (size_t i = 0; i < plan_.inputs.size(); ++i) {
-      const size_t column = plan_.inputs[i].column;
-      const Cell& cell = row_[column];
-      if (!plan_.inputs[i].numeric || cell.is_null()) continue;
-      if (cell.kind() == Cell::Kind::kNumber) {
-        numbers_[i] = Decimal(cell.units());
-      } else if (const auto usual = ScanShortDecimal(cell.has_text() ? cell.text() : "")) {
-        numbers_[i] = Decimal(usual->units, usual->scale);
-      } else {
-        TC_RETURN_IF_ERROR(ReadLongNumber(cell, path.Member(plan_.columns[column]), numbers_[i]));
+    Decimal* number = numbers_.data() + batch_rows_ * plan_.inputs.size();
+    for (const Plan::Input& input : plan_.inputs) {
+      const Cell& cell = row[input.column];
+      if (input.numeric && !cell.is_null() && cell.kind() != Cell::Kind::kNumber &&
+          !ReadShortNumber(cell, *number)) {
+        TC_RETURN_IF_ERROR(ReadLongNumber(cell, path.Member(plan_.columns[input.column]), *number));
       }
+      ++number;
     }
-    aggregation_.AddRow(row_, numbers_);
+    if (++batch_rows_ == kBatchRows) Flush();
     return absl::OkStatus();
   }
 
+  void Flush() {
+    std::array<uint32_t, kBatchRows> all;
+    std::iota(all.begin(), all.end(), 0);
+    aggregation_.AddRows({cells_, numbers_}, std::span(all).first(batch_rows_));
+    std::ranges::fill(cells_, Cell());
+    batch_rows_ = 0;
+  }
+
  private:
+  static constexpr size_t kBatchRows = 64;
+  static constexpr size_t kUnused = -1;
+
   // Looks up the row's names, not the plan's, so the cost follows the row's own size.
   absl::Status LearnNames(const Record& record, const RequestPath& path) {
     if (record.names.size() > kMaxColumnsPerRow) {
       return Refusal(kLimitExceeded, path.ToPointer(),
                      absl::StrCat("a row may have at most ", kMaxColumnsPerRow, " columns"));
     }
-    std::ranges::fill(row_, Cell());
+
     columns_.clear();
     for (const std::string_view name : record.names) {
       const auto found = columns_by_name_.find(name);
-      columns_.push_back(found != columns_by_name_.end() ? found->second : plan_.columns.size());
+      columns_.push_back(found != columns_by_name_.end() ? found->second : kUnused);
     }
     return absl::OkStatus();
   }
@@ -84,9 +103,10 @@ class RowReader {
   const Plan& plan_;
   Aggregation& aggregation_;
   absl::flat_hash_map<std::string_view, size_t> columns_by_name_;
-  std::vector<size_t> columns_;  // Where in row_ each of the record's cells goes.
-  std::vector<Cell> row_;        // Its last cell takes the columns that the plan does not name.
+  std::vector<size_t> columns_;  // Where in a row each of the record's cells goes.
+  std::vector<Cell> cells_;
   std::vector<Decimal> numbers_;
+  size_t batch_rows_ = 0;
   size_t row_index_ = 0;
 };
 
@@ -105,7 +125,10 @@ absl::Status CheckCount(size_t count, size_t min, size_t max, const RequestPath&
 
 absl::Status AggregateRows(Tables& tables, const Plan& plan, Aggregation& aggregation) {
   RowReader reader(plan, aggregation);
-  return tables.Scan(kRows.name, [&](const Record& record) { return reader.Add(record); });
+  TC_RETURN_IF_ERROR(
+      tables.Scan(kRows.name, [&](const Record& record) { return reader.Add(record); }));
+  reader.Flush();
+  return absl::OkStatus();
 }
 
 }  // namespace tablecheck

@@ -75,14 +75,22 @@ absl::Status Batches::Choose(const arrow::Schema& whole, Columns& columns) {
   return absl::OkStatus();
 }
 
-absl::Status Batches::OpenStream(const std::shared_ptr<arrow::io::InputStream>& stream,
-                                 Columns& columns) {
+absl::Status Batches::OpenStream(ByteSource bytes, Columns& columns) {
+  const auto stream = ToInputStream(
+      [this, bytes = std::move(bytes)](std::span<char> buffer) {
+        const absl::StatusOr<size_t> size = bytes(buffer);
+        has_run_dry_ |= size.value_or(1) == 0;
+        return size;
+      },
+      &pool_);
   TC_ASSIGN_FROM_ARROW(const auto reader,
                        arrow::ipc::RecordBatchStreamReader::Open(stream, IpcOptions(pool_)));
   TC_RETURN_IF_ERROR(Choose(*reader->schema(), columns));
   next_ = [this, stream, reader]() -> arrow::Result<Batch> {
     ARROW_ASSIGN_OR_RAISE(Batch batch, reader->Next());
     if (batch == nullptr) {
+      // Arrow takes the end of the bytes for the end of the table, though the writer may have died.
+      if (has_run_dry_) return arrow::Status::Invalid("the stream has no end-of-stream marker");
       ARROW_ASSIGN_OR_RAISE(const auto rest, stream->Read(1));
       if (rest->size() > 0) return arrow::Status::Invalid("there are bytes after the stream's end");
       return batch;
@@ -128,6 +136,7 @@ absl::Status Batches::OpenParquet(const std::shared_ptr<arrow::io::RandomAccessF
   options.set_pre_buffer(false);
   options.set_batch_size(kParquetBatchRows);
   options.set_smallest_decimal_enabled(true);
+  options.set_arrow_extensions_enabled(true);  // Or a UUID would be 16 raw bytes.
   // In nanoseconds, old writers' far-off dates would wrap.
   options.set_coerce_int96_timestamp_unit(arrow::TimeUnit::MICRO);
   for (int leaf = 0; leaf < metadata->num_columns(); ++leaf) {
@@ -185,8 +194,7 @@ absl::StatusOr<std::unique_ptr<Batches>> Batches::FromStream(ByteSource bytes, C
         kMalformedTable, "",
         "this is the Arrow file format; a pipe or a stream needs Arrow's streaming format");
   }
-  TC_RETURN_IF_ERROR(
-      batches->OpenStream(ToInputStream(std::move(bytes), &batches->pool_), columns));
+  TC_RETURN_IF_ERROR(batches->OpenStream(std::move(bytes), columns));
   return batches;
 }
 
@@ -202,7 +210,10 @@ absl::StatusOr<std::unique_ptr<Batches>> Batches::FromFile(const ColumnarFile& f
     TC_RETURN_IF_ERROR(batches->OpenIpcFile(input, file, columns));
   } else {
     TC_RETURN_IF_ERROR(FromArrow(input->Seek(0)));
-    TC_RETURN_IF_ERROR(batches->OpenStream(input, columns));
+    const auto bytes = [input](std::span<char> buffer) -> absl::StatusOr<size_t> {
+      return FromArrow(input->Read(std::ssize(buffer), buffer.data()));
+    };
+    TC_RETURN_IF_ERROR(batches->OpenStream(bytes, columns));
   }
   return batches;
 } catch (const std::exception& error) {  // The Parquet library throws.

@@ -30,7 +30,7 @@ class Batches {
 
  private:
   absl::Status Choose(const arrow::Schema& whole, Columns& columns);
-  absl::Status OpenStream(const std::shared_ptr<arrow::io::InputStream>& stream, Columns& columns);
+  absl::Status OpenStream(ByteSource bytes, Columns& columns);
   absl::Status OpenIpcFile(const std::shared_ptr<arrow::io::RandomAccessFile>& input,
                            const ColumnarFile& file, Columns& columns);
   absl::Status OpenParquet(const std::shared_ptr<arrow::io::RandomAccessFile>& input,
@@ -41,6 +41,7 @@ class Batches {
   std::vector<int> fields_;  // Where schema()'s columns stand in the source's, ascending.
   std::vector<int> positions_;
   std::shared_ptr<arrow::Schema> schema_;
+  bool has_run_dry_ = false;
   std::function<arrow::Result<Batch>()> next_;
 };
 

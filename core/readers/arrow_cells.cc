@@ -1,6 +1,7 @@
 #include "core/readers/arrow_cells.h"
 
 #include <arrow/array.h>
+#include <arrow/extension_type.h>
 #include <arrow/memory_pool.h>
 #include <arrow/util/decimal.h>
 
@@ -8,6 +9,7 @@
 #include <charconv>
 #include <vector>
 
+#include "absl/strings/escaping.h"
 #include "absl/time/time.h"
 
 namespace tablecheck {
@@ -101,6 +103,8 @@ class ColumnReader {
             static_cast<const arrow::TimestampType&>(*array_.type()).timezone().empty()
                 ? kLocalTimestamp
                 : kUtcTimestamp);
+      case Type::EXTENSION:
+        return Extension();
       case Type::DICTIONARY:
         return Dictionary();
       default:
@@ -159,6 +163,18 @@ class ColumnReader {
         Keep(absl::FormatTime(format, absl::UnixEpoch() + since_1970, absl::UTCTimeZone())));
   }
 
+  bool Extension() {
+    const auto& extended = static_cast<const arrow::ExtensionArray&>(array_);
+    const std::string name = extended.extension_type()->extension_name();
+    ColumnReader storage(*extended.storage(), begin_, count_, out_);
+    if (name != "arrow.uuid") return name == "arrow.json" && storage.Read();
+    return storage.Each<arrow::FixedSizeBinaryArray>([&](std::string_view bytes) {
+      std::string text = absl::BytesToHexString(bytes);
+      for (const size_t at : {20, 16, 12, 8}) text.insert(at, "-");
+      return Cell::Text(Keep(std::move(text)));
+    });
+  }
+
   bool Dictionary() {
     const auto& encoded = static_cast<const arrow::DictionaryArray&>(array_);
     const arrow::Array& values = *encoded.dictionary();
@@ -194,7 +210,7 @@ bool HasCells(const std::shared_ptr<arrow::DataType>& type) {
   if (type->id() == Type::DICTIONARY) {
     return HasCells(static_cast<const arrow::DictionaryType&>(*type).value_type());
   }
-  if (arrow::is_nested(type->id()) || type->id() == Type::EXTENSION) return false;
+  if (arrow::is_nested(type->storage_id())) return false;
   const auto empty = arrow::MakeEmptyArray(type, arrow::system_memory_pool());
   std::deque<std::string> texts;
   return empty.ok() && ColumnReader(**empty, 0, 0, {nullptr, 1, texts}).Read();

@@ -10,6 +10,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "core/error.h"
+#include "core/numeral.h"
 
 namespace tablecheck {
 namespace {
@@ -36,7 +37,8 @@ Lines Split(std::string_view text, char delimiter) {
                                    /*max_num_rows=*/1);
     uint32_t size = 0;
     if (!parser.Parse(text.substr(offset), &size).ok() || parser.num_rows() == 0) break;
-    Line& line = lines.emplace_back(Line{{delimiter, {}, offset += size}});
+    Line& line = lines.emplace_back(Line{{delimiter, {}, offset, offset + size}});
+    offset += size;
     std::ignore = parser.VisitLastRow([&](const uint8_t* data, uint32_t length, bool /*quoted*/) {
       line.names.emplace_back(reinterpret_cast<const char*>(data), length);
       return arrow::Status::OK();
@@ -52,29 +54,42 @@ size_t CountWanted(const Line& line, const std::vector<std::string>& wanted) {
   });
 }
 
+// Whether `line` is wide, and so is the next that has anything in it.
+bool HeadsWideRows(const Lines& lines, const Line& line) {
+  const auto next = std::ranges::find_if(
+      lines, [&](const Line& each) { return each.begin > line.begin && each.filled() > 0; });
+  return !line.MayBeTitle() && next != lines.end() && next->names.size() == line.names.size();
+}
+
 CsvHeader FindByNames(const std::vector<Lines>& splits, const ReadContext& context) {
   const std::vector<std::string>& wanted = context.columns.wanted();
-  // Most names first. A title may happen to be a column's name, so a wider line beats it. Then the
-  // earliest line, split into the most fields.
-  const auto rank = [&](const Line& line) {
-    return std::tuple(CountWanted(line, wanted), line.filled() > 0, !line.MayBeTitle(),
+  // Most names first. A title may happen to be a column's name, so it yields to a line that heads
+  // wider rows. Then the earliest line, split into the most fields.
+  using Rank = std::tuple<size_t, bool, bool, int64_t, size_t>;
+  std::optional<Rank> best_rank;
+  std::span<const Line> down_to_best;
+  for (const Lines& lines : splits) {
+    bool is_under_title = false;
+    for (const Line& line : lines) {
+      const size_t count = CountWanted(line, wanted);
+      const Rank rank(count, line.filled() > 0,
+                      is_under_title ? HeadsWideRows(lines, line) : !line.MayBeTitle(),
                       -static_cast<int64_t>(line.end), line.names.size());
-  };
-  const Line* best = nullptr;
-  for (const Lines& lines : splits) {
-    for (const Line& line : lines) {
-      if (best == nullptr || rank(line) > rank(*best)) best = &line;
+      is_under_title |= count == wanted.size();
+      if (rank <= best_rank) continue;
+      best_rank = rank;
+      down_to_best = {lines.data(), &line + 1};
     }
   }
-  for (const Lines& lines : splits) {
-    for (const Line& line : lines) {
-      if (line.delimiter == best->delimiter && line.end < best->end && line.filled() > 1 &&
-          line.filled() >= best->names.size()) {
-        context.notes.Add("Lines above a header were skipped, though they look like table rows.");
-      }
+  const Line& header = down_to_best.back();
+  for (const Line& above : down_to_best.first(down_to_best.size() - 1)) {
+    if (above.filled() >= std::max<size_t>(2, header.names.size()) ||
+        CountWanted(above, wanted) == wanted.size()) {
+      context.notes.Add(
+          "Lines above a header were skipped, though they could be part of the table.");
     }
   }
-  return *best;
+  return header;
 }
 
 // The commonest number of fields, and how many lines have it.
@@ -116,7 +131,13 @@ absl::StatusOr<CsvHeader> FindByLayout(const std::vector<Lines>& splits) {
         (width == 1 ? header[1].filled() == 0 &&
                           std::ranges::any_of(header + 1, lines.end(), &Line::filled)
                     : IsFilled(header->names[0]) && header->filled() < header[1].filled());
-    if (is_set_off && !may_be_above_header) return *header;
+    // Under a title, a line with a number in it is as likely to be the first row.
+    const bool may_be_row =
+        std::any_of(lines.begin(), header, [](const Line& line) { return line.filled() > 0; }) &&
+        header[-1].filled() > 0 && std::ranges::any_of(header->names, [](const std::string& name) {
+          return Numeral::Scan(name).has_value();
+        });
+    if (is_set_off && !may_be_above_header && !may_be_row) return *header;
   }
   return Refusal(kAmbiguousInput, "",
                  "cannot tell which line is the header; name a column somewhere in the question, "

@@ -17,6 +17,7 @@ inline constexpr size_t kHeaderSearchBytes = 1 << 20;
 struct CsvHeader {
   char delimiter = ',';
   std::vector<std::string> names;
+  size_t begin = 0;
   size_t end = 0;  // Where the rows begin.
 };
 

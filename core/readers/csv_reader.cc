@@ -11,6 +11,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "core/error.h"
+#include "core/readers/csv_faults.h"
 #include "core/readers/csv_header.h"
 #include "core/readers/readers.h"
 #include "core/readers/text_input.h"
@@ -39,8 +40,10 @@ struct CsvFile {
   arrow::csv::ParseOptions dialect;
   int32_t width = 0;
   std::vector<size_t> positions;
+  std::string header_line;
   bool has_space_after_delimiter = false;
 
+  bool has_empty_row = false;
   bool last_row_is_empty = false;
   std::optional<std::string> last_row_total_place;
 };
@@ -65,11 +68,18 @@ class CsvBlock final : public Block {
                                 (file_.last_row_is_empty ||
                                  std::find(last, labels_.rend(), Label::kEmpty) != labels_.rend());
     file_.last_row_is_empty = labels_.back() == Label::kEmpty;
+    file_.has_empty_row |= is_inner_empty || file_.last_row_is_empty;
     if (file_.width == 1 && (is_inner_empty || file_.last_row_is_empty)) {
       file_.context.notes.Add(
           "Empty lines in a one-column file were skipped; they could be nulls.");
     } else if (is_inner_empty) {
       file_.context.notes.Add("Rows with every field empty were skipped; they could be nulls.");
+    }
+    if (const std::optional<bool> skip = file_.context.text.skip_total_rows;
+        skip != false && std::ranges::count(labels_, Label::kTotal) > 0) {
+      file_.context.notes.Add(skip ? "Rows labelled as totals were left out."
+                                   : "Rows labelled as totals were read like any other; "
+                                     "--total-row skip leaves them out.");
     }
     if (last == labels_.rend()) return;
     file_.last_row_total_place.reset();
@@ -99,6 +109,7 @@ class CsvBlock final : public Block {
   Parsed Parse(size_t size, int32_t max_rows = std::numeric_limits<int32_t>::max()) const {
     Parsed parsed;
     arrow::csv::ParseOptions dialect = file_.dialect;
+    dialect.quoting = piece_.text.find('"') != std::string::npos;  // It is quicker without.
     dialect.invalid_row_handler = [&](const arrow::csv::InvalidRow& row) {
       const std::string blanks = {' ', '\t', '\r', '\n', file_.dialect.delimiter};
       if (row.text.find_first_not_of(blanks) == std::string_view::npos) {
@@ -117,12 +128,17 @@ class CsvBlock final : public Block {
   // Leaves parser_ with the rows before the first fault, so that errors come in the file's order.
   absl::Status ParseUpToFault() {
     const size_t bad_line = piece_.FindBadLine();
-    Parsed parsed = Parse(bad_line);
+    const std::optional<CsvFault> fault =
+        FindCsvFault(std::string_view(piece_.text).substr(0, bad_line), file_.dialect.delimiter,
+                     file_.header_line);
+    Parsed parsed = Parse(fault ? fault->offset : bad_line);
     absl::Status status;
     if (parsed.ragged) {
       const size_t offset = parsed.ragged->text.data() - piece_.text.data();
       status = Within(piece_.Place(offset), Ragged(*parsed.ragged));
       parsed = Parse(offset);
+    } else if (fault) {
+      status = Within(piece_.Place(fault->offset), fault->status);
     } else if (bad_line != std::string::npos) {
       status = piece_.NotText(bad_line);
     } else if (parsed.size < piece_.text.size()) {
@@ -259,6 +275,8 @@ class CsvReader final : public TableReader {
                           "twice; say --total-row skip or --total-row keep"));
   }
 
+  bool SkippedRowOfNulls() const override { return file_.width > 1 && file_.has_empty_row; }
+
  private:
   size_t WholeRowsSize(std::string_view text) const {
     text = text.substr(0, WholeLinesSize(text));
@@ -280,18 +298,22 @@ class CsvReader final : public TableReader {
 OpenedReader OpenCsv(ByteSource bytes, const ReadContext& context) {
   TC_ASSIGN_OR_RETURN(TextInput input, TextInput::Open(std::move(bytes), context));
   TC_ASSIGN_OR_RETURN(std::string_view start, input.Peek(kHeaderSearchBytes));
+  TC_RETURN_IF_ERROR(CheckIsNotAnotherFormat(start));
   if (start.size() == kHeaderSearchBytes)
     start = start.substr(0, std::max<size_t>(WholeLinesSize(start), 1));
   if (const TextPiece piece{std::string(start)}; piece.FindBadLine() != std::string::npos) {
     return piece.NotText(piece.FindBadLine());
   }
   TC_ASSIGN_OR_RETURN(const CsvHeader header, FindCsvHeader(start, context));
-  input.Take(header.end);
+  const TextPiece head = input.Take(header.end);
 
   CsvFile file{context, CsvDialect(header.delimiter), static_cast<int32_t>(header.names.size())};
   const std::vector<std::string_view> names(header.names.begin(), header.names.end());
   TC_ASSIGN_OR_RETURN(file.positions, context.columns.Require(names));
   file.dialect.ignore_empty_lines = file.width > 1;
+  if (file.width > 1)
+    file.header_line =
+        head.text.substr(header.begin, head.text.find_last_not_of("\r\n") + 1 - header.begin);
   file.has_space_after_delimiter =
       file.width > 1 && !names[0].starts_with(' ') &&
       std::all_of(names.begin() + 1, names.end(), [](auto name) { return name.starts_with(' '); });

@@ -38,6 +38,13 @@ class JsonBlock final : public Block {
 
  private:
   absl::Status DecodeRow(ondemand::parser& parser, Extent row) {
+    if (absl::StripLeadingAsciiWhitespace(
+            std::string_view(piece_.text).substr(row.offset, row.size))
+            .starts_with('[')) {
+      return Refusal(
+          kWrongType, "",
+          "expected a row, as a JSON object; for one array of objects, use --format json");
+    }
     ondemand::document document;
     ondemand::object object;
     simdjson::error_code error =
@@ -53,7 +60,7 @@ class JsonBlock final : public Block {
   Columns& columns_;
   TextPiece piece_;
   std::vector<Extent> rows_;
-  JsonCellReader reader_;
+  JsonCellReader reader_{piece_.text};
   std::vector<std::optional<size_t>> positions_;
 };
 

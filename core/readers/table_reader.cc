@@ -8,11 +8,11 @@
 namespace tablecheck {
 namespace {
 
-// Each thread takes a block, decodes it, waits for its turn and delivers it. So no more blocks
+// Each thread takes a block, decodes it, waits for its turn and finishes it. So no more blocks
 // exist than threads, and a block stays in one core's cache.
 class Relay {
  public:
-  Relay(TableReader& reader, const Pace& pace, RowSink sink)
+  Relay(TableReader& reader, const Pace& pace, BlockSink sink)
       : reader_(reader), pace_(pace), sink_(sink) {}
 
   void Work() {
@@ -29,8 +29,12 @@ class Relay {
         ticket = next_ticket_++;
       }
       const absl::Status decoded = more ? (*block)->Decode() : block.status();
+      absl::AnyInvocable<absl::Status()> finish = more ? sink_(**block) : nullptr;
       for (int turn = turn_; turn != ticket; turn = turn_) turn_.wait(turn);
-      if (status_.ok() && more) status_ = Deliver(**block);
+      if (status_.ok() && more) {
+        (*block)->Commit();
+        status_ = finish();
+      }
       status_.Update(decoded);
       if (!status_.ok()) is_over_ = true;
       ++turn_;
@@ -41,20 +45,9 @@ class Relay {
   const absl::Status& status() const { return status_; }
 
  private:
-  absl::Status Deliver(Block& block) {
-    block.Commit();
-    if (block.row_count == 0) return absl::OkStatus();
-    const size_t width = block.cells.size() / block.row_count;
-    for (size_t row = 0; row < block.row_count; ++row) {
-      const absl::Status status = sink_(std::span(block.cells).subspan(row * width, width));
-      if (!status.ok()) return Within(block.Place(row), status);
-    }
-    return absl::OkStatus();
-  }
-
   TableReader& reader_;
   const Pace& pace_;
-  RowSink sink_;
+  BlockSink sink_;
   std::mutex reader_mutex_;
   int next_ticket_ = 0;
   std::atomic<int> turn_ = 0;
@@ -64,7 +57,7 @@ class Relay {
 
 }  // namespace
 
-absl::Status ReadRows(TableReader& reader, const Pace& pace, RowSink sink) {
+absl::Status ReadBlocks(TableReader& reader, const Pace& pace, BlockSink sink) {
   Relay relay(reader, pace, sink);
   {
     std::vector<std::jthread> others;

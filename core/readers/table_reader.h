@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/functional/any_invocable.h"
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "core/cell.h"
@@ -55,21 +56,24 @@ class TableReader {
   virtual absl::StatusOr<std::unique_ptr<Block>> Next() = 0;
   // Called once every block has been committed.
   virtual absl::Status Finish() { return absl::OkStatus(); }
+  // After that: whether a row was left out for being empty, which is also how nulls are written.
+  virtual bool SkippedRowOfNulls() const { return false; }
 };
 
 struct Pace {
   int threads = 1;
   // How much text makes a block. It never changes a reply.
-  size_t block_bytes = 256 << 10;
+  size_t block_bytes = 0;
   // Asked before each block, from any thread.
   std::function<bool()> is_cancelled = [] { return false; };
 };
 
-// The sink may change the cells.
-using RowSink = absl::FunctionRef<absl::Status(std::span<Cell>)>;
+// Does what it can with a decoded block, alongside other calls, and gives the rest of its work. It
+// may change the cells.
+using BlockSink = absl::FunctionRef<absl::AnyInvocable<absl::Status()>(Block&)>;
 
-// Decodes blocks in parallel but hands `sink` one row at a time, in order. So the first error and
+// Decodes blocks in parallel, but finishes them one at a time and in order. So the first error and
 // the first-seen order of groups are the same for any number of threads.
-absl::Status ReadRows(TableReader& reader, const Pace& pace, RowSink sink);
+absl::Status ReadBlocks(TableReader& reader, const Pace& pace, BlockSink sink);
 
 }  // namespace tablecheck
