@@ -33,10 +33,10 @@ sanitize:
 	bazel/sanitized test //...
 
 fuzz:
-	tests/fuzz/run $(SECONDS)
+	tests/fuzz/run $(DURATION)
 
 soak: build
-	tests/soak/run $(SECONDS)
+	tests/soak/run $(DURATION)
 
 bench: build
 	bazel/run build //tests/bench:in_core //tests/bench:load

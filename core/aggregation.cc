@@ -27,14 +27,12 @@ Aggregation::Aggregation(Plan plan) : plan_(std::move(plan)), groups_(plan_.key_
   AddRows({}, {});
 }
 
-[[gnu::flatten]] void Aggregation::FindGroups(Rows rows, std::span<const uint32_t> chosen) {
+void Aggregation::FindGroups(Rows rows, std::span<const uint32_t> chosen) {
   const std::span<const size_t> columns = plan_.key_columns;
   const size_t width = plan_.columns.size();
   row_groups_.assign(chosen.size(), 0);
-  if (columns.size() == 1) {
-    for (size_t i = 0; i < chosen.size(); ++i) {
-      row_groups_[i] = groups_.Intern(rows.cells.subspan(chosen[i] * width + columns[0], 1));
-    }
+  if (columns.size() == 1 && !chosen.empty()) {
+    groups_.InternEach(&rows.cells[columns[0]], width, chosen, row_groups_);
   } else if (!columns.empty()) {
     std::vector<Cell> key(columns.size());
     for (size_t i = 0; i < chosen.size(); ++i) {

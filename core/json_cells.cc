@@ -138,7 +138,7 @@ simdjson::error_code JsonCellReader::ReadNested(ondemand::value value, int depth
 }
 
 absl::Status JsonCellReader::ReadRecord(ondemand::object object, const RequestPath& path) {
-  bool same_names = has_record_;
+  bool same_names = !runs_.empty();
   size_t count = 0;
   for (auto member : object) {
     if (member.error()) return JsonRefusal(member.error(), path);
@@ -149,22 +149,37 @@ absl::Status JsonCellReader::ReadRecord(ondemand::object object, const RequestPa
     }
     if (count == names_.size()) {
       names_.push_back(name);
-      cells_.emplace_back();
       same_names = false;
     } else if (!SameText(names_[count], name)) {
       names_[count] = name;
       same_names = false;
     }
-    if (const auto error = ReadUsualCell(field.value(), cells_[count++])) {
+    ++count;
+    if (const auto error = ReadUsualCell(field.value(), cells_.emplace_back())) {
       return JsonRefusal(error, path.Member(name));
     }
   }
-  has_record_ = true;
   same_names_ = same_names && count == names_.size();
-  if (same_names_) return absl::OkStatus();
-  names_.resize(count);
-  cells_.resize(count);
-  return CheckNamesDiffer(path);
+  if (!same_names_) {
+    names_.resize(count);
+    TC_RETURN_IF_ERROR(CheckNamesDiffer(path));
+    names_of_runs_.insert(names_of_runs_.end(), names_.begin(), names_.end());
+    runs_.push_back({count, 0});
+  }
+  ++runs_.back().record_count;
+  return absl::OkStatus();
+}
+
+absl::Status JsonCellReader::Replay(RecordSink sink) const {
+  const std::string_view* names = names_of_runs_.data();
+  const Cell* cells = cells_.data();
+  for (const Run& run : runs_) {
+    for (size_t i = 0; i < run.record_count; ++i, cells += run.width) {
+      TC_RETURN_IF_ERROR(sink({{names, run.width}, {cells, run.width}, i > 0}));
+    }
+    names += run.width;
+  }
+  return absl::OkStatus();
 }
 
 absl::Status JsonCellReader::CheckNamesDiffer(const RequestPath& path) const {

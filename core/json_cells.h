@@ -31,15 +31,20 @@ class JsonCellReader {
   explicit JsonCellReader(std::string_view document)
       : has_escapes_(document.find('\\') != std::string_view::npos) {}
 
+  void Reserve(size_t cell_count) { cells_.reserve(cell_count); }
+
   // A list or an object is checked and becomes Cell::Nested().
   simdjson::error_code ReadCell(ondemand::value value, Cell& cell, int depth = 0);
   simdjson::error_code ReadName(ondemand::field& field, std::string_view& name);
 
-  // The next record will not be said to have the same names as the last.
-  void StartTable() { has_record_ = false; }
-  // Sets record(), which lasts until the next call. After an error, discard the reader.
+  // Adds a record. After an error, read no more of them.
   absl::Status ReadRecord(ondemand::object object, const RequestPath& path);
-  Record record() const { return {names_, cells_, same_names_}; }
+  // It lasts until the next ReadRecord.
+  Record last_record() const {
+    return {names_, std::span(cells_).last(names_.size()), same_names_};
+  }
+  // Hands `sink` every record that was read whole, and stops at its first error.
+  absl::Status Replay(RecordSink sink) const;
 
  private:
   simdjson::error_code ReadUsualCell(ondemand::value& value, Cell& cell);
@@ -52,9 +57,16 @@ class JsonCellReader {
   bool has_escapes_;
   std::deque<std::string> unescaped_;
   std::vector<std::string_view> names_;
-  std::vector<Cell> cells_;
+  std::vector<Cell> cells_;  // Of every record.
   bool same_names_ = false;
-  bool has_record_ = false;
+
+  // Consecutive records with the same names.
+  struct Run {
+    size_t width;
+    size_t record_count;
+  };
+  std::vector<Run> runs_;
+  std::vector<std::string_view> names_of_runs_;
 };
 
 }  // namespace tablecheck

@@ -1,8 +1,8 @@
 #include "core/json_request.h"
 
 #include <algorithm>
+#include <map>
 #include <string>
-#include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
@@ -30,6 +30,14 @@ std::string FieldNames(const pb::Descriptor& type) {
     if (name != kJsonField) absl::StrAppend(&known, i == 0 ? "" : ", ", name);
   }
   return known;
+}
+
+// A message has few fields, so this is quicker than the descriptor's hash table.
+const Field* FindField(const pb::Descriptor& type, std::string_view name) {
+  for (int i = 0; i < type.field_count(); ++i) {
+    if (SameText(type.field(i)->name(), name)) return type.field(i);
+  }
+  return nullptr;
 }
 
 absl::Status SetEnum(const Cell& cell, pb::Message& message, const Field* field,
@@ -96,7 +104,7 @@ absl::Status SetClaimedValue(const Cell& cell, v1::ClaimedValue& claimed, const 
 class JsonRequest final : public Tables {
  public:
   JsonRequest(ondemand::document& document, std::string_view text)
-      : document_(document), cells_(text) {}
+      : document_(document), text_(text), cells_(text) {}
 
   absl::Status ReadParameters(pb::Message& request) {
     ondemand::object object;
@@ -109,33 +117,43 @@ class JsonRequest final : public Tables {
   }
 
   absl::Status Scan(std::string_view field, RecordSink sink) override {
-    document_.rewind();
-    for (auto member : document_.get_object()) {
-      std::string_view name;
-      if (const auto error = member.unescaped_key().get(name)) return JsonRefusal(error, kRequest);
-      if (name == field)
-        return ScanRows(member.value_unsafe().value(), kRequest.Member(field), sink);
-    }
-    return absl::OkStatus();
+    const auto found = tables_.find(field);
+    if (found == tables_.end()) return absl::OkStatus();
+    const Table& table = found->second;
+    TC_RETURN_IF_ERROR(table.rows.Replay(sink));
+    rows_scanned_ += table.row_count;
+    return table.fault;
   }
 
-  bool IsOmitted(std::string_view field) override {
-    return std::ranges::count(tables_, field) == 0;
-  }
+  bool IsOmitted(std::string_view field) override { return !tables_.contains(field); }
 
  private:
-  absl::Status ScanRows(ondemand::value value, const RequestPath& path, RecordSink sink) {
-    cells_.StartTable();
-    size_t index = 0;
+  // Members come in any order, so rows are kept as cells until all the parameters are known.
+  struct Table {
+    JsonCellReader rows;
+    int64_t row_count = 0;
+    absl::Status fault;  // In the next row. It waits too, so that rows are faulted in their order.
+  };
+
+  absl::Status ReadTable(ondemand::value value, const RequestPath& path) {
+    Table& table = tables_.emplace(path.name, Table{JsonCellReader(text_)}).first->second;
+    table.rows.Reserve(text_.size() / std::string_view(R"("a":0,)").size());
     for (auto element : value.get_array()) {
-      const RequestPath row_path = path.Element(index++);
+      if (element.error()) return JsonRefusal(element.error(), path.Element(table.row_count));
+      if (!table.fault.ok()) continue;
+      const RequestPath row_path = path.Element(table.row_count);
       ondemand::object row;
-      if (const auto error = element.get_object().get(row)) {
-        return JsonRefusal(error, row_path, "a row, as an object");
+      const auto error = element.get_object().get(row);
+      absl::Status status = error ? JsonRefusal(error, row_path, "a row, as an object")
+                                  : table.rows.ReadRecord(row, row_path);
+      if (status.ok()) {
+        ++table.row_count;
+      } else if (const std::string cause = CauseOf(status);
+                 cause == kWrongType.word || cause == kDuplicateKey.word) {
+        table.fault = std::move(status);
+      } else {
+        return status;  // simdjson cannot go on from there.
       }
-      TC_RETURN_IF_ERROR(cells_.ReadRecord(row, row_path));
-      TC_RETURN_IF_ERROR(sink(cells_.record()));
-      ++rows_scanned_;
     }
     return absl::OkStatus();
   }
@@ -150,7 +168,7 @@ class JsonRequest final : public Tables {
         return JsonRefusal(error, path);
       }
       const RequestPath member_path = path.Member(name);
-      const Field* field = type.FindFieldByName(name);
+      const Field* field = FindField(type, name);
       if (field == nullptr || name == kJsonField)
         return UnknownField(member_path, FieldNames(type));
       const uint64_t bit = uint64_t{1} << field->index();
@@ -173,11 +191,7 @@ class JsonRequest final : public Tables {
                          const RequestPath& path) {
     if (!field->is_repeated()) return ReadElement(value, message, field, path);
     if (!value.raw_json_token().starts_with('[')) return Expected("an array", path);
-    // Members come in any order, so a table waits until all the parameters are known.
-    if (IsTable(*field)) {
-      tables_.push_back(field->name());
-      return absl::OkStatus();
-    }
+    if (IsTable(*field)) return ReadTable(value, path);
     size_t index = 0;
     for (auto element : value.get_array()) {
       if (element.error()) return JsonRefusal(element.error(), path);
@@ -192,8 +206,9 @@ class JsonRequest final : public Tables {
     const pb::Descriptor* type = field->message_type();
     pb::Message* child = nullptr;
     if (type != nullptr) {
-      child = field->is_repeated() ? message.GetReflection()->AddMessage(&message, field)
-                                   : message.GetReflection()->MutableMessage(&message, field);
+      const pb::Reflection& reflection = *message.GetReflection();
+      child = field->is_repeated() ? reflection.AddMessage(&message, field)
+                                   : reflection.MutableMessage(&message, field);
     }
     if (type != nullptr && type != claimed_value_type_ && type != cell_type_) {
       ondemand::object object;
@@ -214,8 +229,9 @@ class JsonRequest final : public Tables {
   }
 
   ondemand::document& document_;
+  std::string_view text_;
   JsonCellReader cells_;
-  std::vector<std::string_view> tables_;
+  std::map<std::string_view, Table> tables_;
   const pb::Descriptor* claimed_value_type_ = v1::ClaimedValue::descriptor();
   const pb::Descriptor* cell_type_ = pb::Value::descriptor();
 };

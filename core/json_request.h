@@ -11,7 +11,7 @@
 namespace tablecheck {
 
 // Fills `request` with all of `body` but its tables, then calls `check`, during which the tables
-// can be scanned straight from the text. Not reentrant: each thread keeps one parser.
+// can be scanned. Not reentrant: each thread keeps one parser.
 absl::Status WithJsonRequest(std::string_view body, google::protobuf::Message& request,
                              absl::FunctionRef<absl::Status(Tables&)> check);
 

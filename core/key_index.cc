@@ -1,10 +1,40 @@
 #include "core/key_index.h"
 
-namespace tablecheck {
+#include <algorithm>
 
-[[gnu::noinline]] uint32_t KeyIndex::Insert(Key key) {
+namespace tablecheck {
+namespace {
+
+[[gnu::noinline]] uint64_t HashOf(Key key) {
+  uint64_t hash = 0;
+  for (const Cell& cell : key) {
+    hash = cell.has_text() ? absl::HashOf(hash, cell.text())
+                           : absl::HashOf(hash, cell.kind(), cell.units(), cell.scale());
+  }
+  return hash;
+}
+
+}  // namespace
+
+inline KeyIndex::Sought::Sought(Key key) : key(key) {
+  if (key.size() != 1 || (key[0].has_text() && key[0].text().size() > kWordBytes)) {
+    word = HashOf(key);
+    return;
+  }
+  const Cell& cell = key[0];
+  word = cell.has_text() ? LoadWord(cell.text()) : cell.units();
+  shape = static_cast<uint32_t>(cell.has_text() ? cell.text().size() : cell.scale()) << 8 |
+          static_cast<uint32_t>(cell.kind());
+}
+
+inline bool KeyIndex::Equal::operator()(const Entry& entry, const Sought& sought) const {
+  return entry.word == sought.word && entry.shape == sought.shape &&
+         (entry.shape != Entry::kHashed || std::ranges::equal(sought.key, index->key(entry.id)));
+}
+
+[[gnu::noinline]] uint32_t KeyIndex::Insert(const Sought& sought) {
   const auto id = static_cast<uint32_t>(size());
-  for (Cell cell : key) {
+  for (Cell cell : sought.key) {
     if (cell.has_text()) {
       const std::string_view text = cell.text();
       auto* copy = static_cast<char*>(text_.allocate(text.size(), 1));
@@ -13,12 +43,29 @@ namespace tablecheck {
     }
     cells_.push_back(cell);
   }
-  ids_.insert(id);
+  entries_.insert({sought.word, sought.shape, id});
   return id;
 }
 
+[[gnu::flatten]] uint32_t KeyIndex::Intern(Key key) {
+  const Sought sought(key);
+  const auto found = entries_.find(sought);
+  return found != entries_.end() ? found->id : Insert(sought);
+}
+
+[[gnu::flatten]] void KeyIndex::InternEach(const Cell* column, size_t stride,
+                                           std::span<const uint32_t> chosen,
+                                           std::span<uint32_t> ids) {
+  for (size_t i = 0; i < chosen.size(); ++i) ids[i] = Intern({column + chosen[i] * stride, 1});
+}
+
+std::optional<uint32_t> KeyIndex::Find(Key key) const {
+  const auto found = entries_.find(Sought(key));
+  return found != entries_.end() ? std::optional(found->id) : std::nullopt;
+}
+
 size_t KeyIndex::memory_bytes() const {
-  return cells_.capacity() * sizeof(Cell) + text_bytes_ + ids_.capacity() * (sizeof(uint32_t) + 1);
+  return cells_.capacity() * sizeof(Cell) + text_bytes_ + entries_.capacity() * (sizeof(Entry) + 1);
 }
 
 }  // namespace tablecheck

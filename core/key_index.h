@@ -17,62 +17,59 @@ using Key = std::span<const Cell>;
 // The hash is seeded anew in each process, so a caller cannot prepare keys that collide.
 class KeyIndex {
  public:
-  explicit KeyIndex(size_t width) : width_(width), ids_(0, Hash{this}, Equal{this}) {}
+  explicit KeyIndex(size_t width) : width_(width), entries_(0, Hash{}, Equal{this}) {}
   KeyIndex(const KeyIndex&) = delete;
   KeyIndex& operator=(const KeyIndex&) = delete;
 
   // The key's id, which is the previous size() if the key is new.
-  uint32_t Intern(Key key) {
-    const auto found = ids_.find(key);
-    return found != ids_.end() ? *found : Insert(key);
-  }
+  uint32_t Intern(Key key);
+  // The same for a key of one cell, in each of the `chosen` rows of a column.
+  void InternEach(const Cell* column, size_t stride, std::span<const uint32_t> chosen,
+                  std::span<uint32_t> ids);
 
-  std::optional<uint32_t> Find(Key key) const {
-    const auto found = ids_.find(key);
-    return found != ids_.end() ? std::optional(*found) : std::nullopt;
-  }
+  std::optional<uint32_t> Find(Key key) const;
 
   // Valid until the next Intern.
   Key key(uint32_t id) const { return {cells_.data() + id * width_, width_}; }
-  size_t size() const { return ids_.size(); }
+  size_t size() const { return entries_.size(); }
   size_t memory_bytes() const;
 
  private:
+  // The usual key, one short cell, fits in here whole, so finding it reads no other memory. For any
+  // other key `word` is a hash.
+  struct Entry {
+    static constexpr uint32_t kHashed = -1;
+    uint64_t word;
+    uint32_t shape;
+    uint32_t id;
+  };
+
+  struct Sought {
+    explicit Sought(Key key);
+    uint64_t word = 0;
+    uint32_t shape = Entry::kHashed;
+    Key key;
+  };
+
   struct Hash {
     using is_transparent = void;
-    size_t operator()(uint32_t id) const { return (*this)(index->key(id)); }
-    size_t operator()(Key key) const {
-      size_t hash = 0;
-      for (const Cell& cell : key) {
-        if (!cell.has_text()) {
-          hash = absl::HashOf(hash, cell.kind(), cell.units(), cell.scale());
-        } else if (const std::string_view text = cell.text(); text.size() <= kWordBytes) {
-          hash = absl::HashOf(hash + text.size(), LoadWord(text));
-        } else {
-          hash = absl::HashOf(hash, text);
-        }
-      }
-      return hash;
-    }
-    const KeyIndex* index;
+    size_t operator()(const auto& each) const { return absl::HashOf(each.word, each.shape); }
   };
 
   struct Equal {
     using is_transparent = void;
-    bool operator()(uint32_t id, uint32_t other) const { return id == other; }
-    bool operator()(uint32_t id, Key key) const {
-      return std::equal(key.begin(), key.end(), index->key(id).begin());
-    }
+    bool operator()(const Entry& entry, const Entry& other) const { return entry.id == other.id; }
+    bool operator()(const Entry& entry, const Sought& sought) const;
     const KeyIndex* index;
   };
 
-  uint32_t Insert(Key key);
+  uint32_t Insert(const Sought& sought);
 
   size_t width_;
   std::vector<Cell> cells_;
   std::pmr::monotonic_buffer_resource text_;
   size_t text_bytes_ = 0;
-  absl::flat_hash_set<uint32_t, Hash, Equal> ids_;
+  absl::flat_hash_set<Entry, Hash, Equal> entries_;
 };
 
 }  // namespace tablecheck

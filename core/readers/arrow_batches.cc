@@ -201,8 +201,11 @@ absl::StatusOr<std::unique_ptr<Batches>> Batches::FromStream(ByteSource bytes, C
 absl::StatusOr<std::unique_ptr<Batches>> Batches::FromFile(const ColumnarFile& file,
                                                            Columns& columns) try {
   auto batches = std::make_unique<Batches>();
+  // One of Arrow's own threads reads an IPC file's footer, and may free it after we have gone.
+  static auto& file_pool = *new arrow::CappedMemoryPool(
+      new arrow::ProxyMemoryPool(arrow::system_memory_pool()), kMaxArrowBytes);
   TC_ASSIGN_FROM_ARROW(const auto input,
-                       arrow::io::ReadableFile::Open(dup(file.descriptor), &batches->pool_));
+                       arrow::io::ReadableFile::Open(dup(file.descriptor), &file_pool));
   TC_ASSIGN_FROM_ARROW(const auto start, input->ReadAt(0, 6, /*allow_short_read=*/true));
   if (file.is_parquet) {
     TC_RETURN_IF_ERROR(batches->OpenParquet(input, file, columns));

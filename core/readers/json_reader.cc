@@ -54,7 +54,7 @@ class JsonBlock final : public Block {
     if (error != simdjson::SUCCESS) return JsonRefusal(error, kRequest, "a row, as a JSON object");
     TC_RETURN_IF_ERROR(reader_.ReadRecord(object, kRequest));
     if (!document.at_end()) return JsonRefusal(simdjson::TRAILING_CONTENT, kRequest);
-    return columns_.Pick(reader_.record(), positions_, cells);
+    return columns_.Pick(reader_.last_record(), positions_, cells);
   }
 
   Columns& columns_;

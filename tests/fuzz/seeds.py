@@ -1,0 +1,72 @@
+"""Usage: seeds.py FOLDER. Writes each fuzzer's first inputs to a folder of its name there."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+import pyarrow as pa
+
+from tests.support.cases import CASES
+from tests.support.mcp import META
+from tests.support.messages import Inexpressible, to_message
+from tests.support.tools import TOOLS
+from tests.support.transports import encode
+
+
+def request() -> Iterator[bytes]:
+    for case in CASES:
+        for number in range(len(TOOLS)):
+            yield bytes([number]) + encode(case.request)
+            if isinstance(case.request, dict):
+                with suppress(Inexpressible):
+                    message = to_message(case.tool_id, case.request)
+                    yield bytes([0x80 + number]) + message.SerializeToString()
+
+
+def numbers() -> Iterator[bytes]:
+    yield b"0\n-12.50\n1e-05\n+.5\n 007 \n1.234,5\n1,234.5\n14/3\nnull"
+    yield b"9223372036854775807\n1\n0.1\n-922337203685477580.8\n9007199254740992\n1234567.8"
+
+
+def question() -> Iterator[bytes]:
+    yield b"avg(x) = 7/3\nk IN ('a', NULL) AND NOT (x >= 1.5 OR \"Unit Price\" IS NOT NULL)"
+    yield b'count(DISTINCT "Unit Price") AS x\n2 <> x OR k < \'2025-01-01\' OR k = true'
+    yield b'min("unit price") = -700.0'
+
+
+def stream() -> Iterator[bytes]:
+    arrow = pa.BufferOutputStream()
+    table = pa.table({"k": pa.array(["a", None]).dictionary_encode(), "x": [1, 2]})
+    with pa.ipc.new_stream(arrow, table.schema) as writer:
+        writer.write(table)
+    files = [
+        b'Title\r\n\r\nk;x\r\n"a ""b""\n";1\r\n;\r\nTotal;2\r\nc;2',
+        b'{"k":"a","x":1}\n{"k":1.0,"x":"2","y":[{}]}\n',
+        b'[{"k":"\\u00e9}","x":1},\r\n{"x":2}]',
+        arrow.getvalue().to_pybytes(),
+    ]
+    for number, file in enumerate(files, 1):
+        rest = b"." * number + b"\x1eC" + file[:9] + b"\x1eC" + file[9:] + b"\x1e"
+        yield from (b"Q\x1eF%bE" % rest, b"Q.\x1eF%bE" % rest, b"G\x1eF%bK%bE" % (rest, rest))
+
+
+def mcp() -> Iterator[bytes]:
+    def line(method: str, **params: object) -> bytes:
+        return encode({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}) + b"\n"
+
+    yield line("initialize", protocolVersion="2025-11-25") + line("ping") + line("tools/list")
+    yield line("server/discover", _meta=META)
+    for tool_id, tool in TOOLS.items():
+        yield line("tools/call", _meta=META, name=tool_id, arguments=tool.example)
+    grouped = {"group_by": ["k"], "aggregates": ["sum(x) AS x"]}
+    arguments = {"paths": ["t.csv"], "question": grouped, "claimed_rows": [{"k": "a", "x": 1}]}
+    yield line("tools/call", _meta=META, name="table-audit", arguments=arguments)
+
+
+if __name__ == "__main__":
+    for seeds in (request, numbers, question, stream, mcp):
+        folder = Path(sys.argv[1], seeds.__name__)
+        folder.mkdir()
+        for number, seed in enumerate(seeds()):
+            (folder / str(number)).write_bytes(seed)

@@ -1,0 +1,79 @@
+// No reply and no refusal may depend on where blocks end, or on how many threads read them.
+#include <gtest/gtest.h>
+
+#include <random>
+
+#include "absl/strings/str_cat.h"
+#include "core/audit/auditor.h"
+#include "core/error.h"
+#include "core/json_writer.h"
+
+namespace tablecheck::audit {
+namespace {
+
+absl::StatusOr<std::string> Ask(const v1::AuditQuestion& message, const std::string& csv,
+                                const Resources& resources) {
+  TC_ASSIGN_OR_RETURN(const Question question, Question::Parse(message));
+  Auditor auditor(question, resources);
+  const auto read = [&](Role role, std::string_view text) {
+    return auditor.ReadFile(role, /*is_csv=*/true, [&](const ReadContext& context) {
+      return OpenCsv(BytesOf(text), context);
+    });
+  };
+  TC_RETURN_IF_ERROR(read(Role::kTable, csv));
+  if (question.is_grouped()) TC_RETURN_IF_ERROR(read(Role::kClaimed, "k,total\nb,1\n"));
+  TC_ASSIGN_OR_RETURN(const auto reply, auditor.Finish());
+  return ToJson(reply);
+}
+
+// One table in three has faults, of several kinds.
+std::string RandomCsv(unsigned seed) {
+  std::mt19937 random(seed);
+  const auto pick = [&](std::initializer_list<const char*> options) {
+    return std::data(options)[random() % options.size()];
+  };
+  std::string csv = "k,x,y\n";
+  for (int row = 0; row < 60; ++row) {
+    if (seed % 3 == 0 && random() % 20 == 0)
+      csv += pick({"a,NA,1\n", "a,1,NA\n", "a,1\n", "\"a\"b,1,1\n", "k,x,y\n"});
+    absl::StrAppend(&csv, pick({"a", "b", "", "\"c,\r\n\"\"\"", "a longer key", "d "}), ",",
+                    pick({"1", "2.50", "", "1e30", "-0.125"}), ",", pick({"0", "1", ""}),
+                    pick({"\n", "\r\n", "\n\n"}));
+  }
+  return csv;
+}
+
+void ExpectSameAtAnyPace(const v1::AuditQuestion& question) {
+  int verdicts = 0;
+  for (unsigned seed = 0; seed < 60; ++seed) {
+    const std::string csv = RandomCsv(seed);
+    const absl::StatusOr<std::string> expected = Ask(question, csv, {});
+    verdicts += expected.ok() ? 1 : 0;
+    for (const size_t block_bytes : {1, 7, 100}) {
+      for (const int threads : {1, 3}) {
+        ASSERT_EQ(Ask(question, csv, {.threads = threads, .block_bytes = block_bytes}), expected)
+            << "seed " << seed << ", blocks of " << block_bytes;
+      }
+    }
+  }
+  EXPECT_TRUE(verdicts >= 40 && verdicts < 60) << verdicts;
+}
+
+TEST(Blocks, ChangeNothingForClaims) {
+  v1::AuditQuestion question;
+  for (const char* claim : {"count(*) = 7", "avg(x) = 1", "count(DISTINCT k) = 2", "count(y) = 3"})
+    question.add_claims(claim);
+  ExpectSameAtAnyPace(question);
+  question.set_where("y > 0");
+  ExpectSameAtAnyPace(question);
+}
+
+TEST(Blocks, ChangeNothingForGroups) {
+  v1::AuditQuestion question;
+  question.add_group_by("k");
+  question.add_aggregates("sum(x) AS total");
+  ExpectSameAtAnyPace(question);
+}
+
+}  // namespace
+}  // namespace tablecheck::audit
