@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from tests.interop.programs import tool_from
+from tests.interop.programs import output_of, snapshot, tool_from
 from tests.support.outcomes import assert_same
 from tests.support.programs import BIN, run
 from tests.support.server import Server
@@ -165,6 +165,25 @@ def test_notices_cover_every_library(unpacked):
     assert set(re.findall(r"^File: (lib\S+)$", notices, re.MULTILINE)) == libraries
     for words in ("Boost Software License", "LESSER GENERAL PUBLIC", "RUNTIME LIBRARY EXCEPTION"):
         assert words in notices
+
+
+def test_a_clones_install_outlives_the_clone(isolated, tmp_path, monkeypatch):
+    """It finds everything compiled already, in the disk cache that clones share."""
+    clone, prefix, output_base = tmp_path / "clone", tmp_path / "prefix", tmp_path / "output"
+    output_of("git", "clone", snapshot(tmp_path / "repository"), clone)
+    monkeypatch.delenv("TABLECHECK_BIN")
+    monkeypatch.setenv("TABLECHECK_OUTPUT_BASE", str(output_base))
+    try:
+        output_of("make", "-C", clone, "install", f"PREFIX={prefix}")
+    finally:
+        output_of(clone / "bazel/run", "clean", "--expunge")
+    shutil.rmtree(clone)
+    tool_id, tool = min(TOOLS.items())
+    monkeypatch.setattr("tests.support.server.SERVER", isolated(prefix / "bin/tablecheck-server"))
+    with Server() as server:
+        command = ["run", tool_id, "-", "--server", server.grpc_address]
+        result = run(isolated(prefix / "bin/tablecheck"), *command, stdin=encode(tool.example))
+    assert_same(command_outcome(result), tool.definition["examples"][0]["output"])
 
 
 def test_install_explains_what_is_missing(tmp_path):

@@ -3,13 +3,12 @@
 All that happens in other interpreters: here, `tablecheck` means the stubs that Bazel generates.
 """
 
-import shutil
 import tomllib
 from pathlib import Path
 
 import pytest
 
-from tests.interop.programs import output_of, tool_from
+from tests.interop.programs import output_of, snapshot, tool_from
 from tests.support.server import Server
 
 PACKAGE = Path("client/python")
@@ -70,17 +69,9 @@ def test_a_callers_mistakes_are_type_errors(python: Path, installed: Path, tmp_p
 
 
 def test_git_url_with_the_oldest_dependencies(python: Path, server: Server, tmp_path: Path) -> None:
-    # A repository of its own, so that the test sees changes that are not yet committed.
-    repository = tmp_path / "repository"
-    for folder in (PACKAGE, Path("proto")):
-        shutil.copytree(folder, repository / folder)
-    git = ["git", "-C", str(repository), "-c", "user.name=test", "-c", "user.email=test@invalid"]
-    for arguments in (["init"], ["add", "."], ["commit", "--message", "Add the client"]):
-        output_of(*git, *arguments)
-
     project = tomllib.loads((PACKAGE / "pyproject.toml").read_text())["project"]
     oldest = [requirement.replace(">=", "==") for requirement in project["dependencies"]]
-    url = f"git+{repository.as_uri()}#subdirectory={PACKAGE}"
+    url = f"git+{snapshot(tmp_path / 'repository')}#subdirectory={PACKAGE}"
     fresh = tmp_path / "venv/bin/python"
     output_of(python, "-m", "venv", "--without-pip", tmp_path / "venv")
     output_of(python, "-I", "-m", "pip", "--python", fresh, "install", url, *oldest)
