@@ -39,8 +39,9 @@ absl::Status FromGrpc(const grpc::Status& status) {
   if (envelope.ParseFromString(status.error_details()) && envelope.code() != 0 && !status.ok()) {
     return FromEnvelope(envelope);
   }
-  if (status.error_code() == grpc::UNAVAILABLE)
+  if (status.error_code() == grpc::UNAVAILABLE) {
     return Refusal(kNoServer, "", status.error_message());
+  }
   return {static_cast<absl::StatusCode>(status.error_code()), status.error_message()};
 }
 

@@ -13,8 +13,9 @@ class Accumulator {
  public:
   // Give it only numbers, or only other cells. Returns how many bytes it has grown by.
   size_t AddNumber(ShortDecimal number) {
-    if (number.scale == scale_ && !wide_ && TryAdd(number.units)) [[likely]]
+    if (number.scale == scale_ && !wide_ && TryAdd(number.units)) [[likely]] {
       return 0;
+    }
     return AddUnaligned(Decimal(number.units, number.scale));
   }
   size_t AddNumber(const Decimal& number) {

@@ -23,15 +23,17 @@ Measure Plan::AddMeasure(Function function, std::string_view name) {
 }
 
 Aggregation::Aggregation(Plan plan) : plan_(std::move(plan)), groups_(plan_.key_columns.size()) {
-  if (plan_.key_columns.empty()) groups_.Intern({});
-  AddRows({}, {});
+  if (!plan_.key_columns.empty()) return;
+  groups_.Intern({});
+  row_counts_.resize(1);
+  accumulators_.resize(plan_.inputs.size());
 }
 
 void Aggregation::FindGroups(Rows rows, std::span<const uint32_t> chosen) {
   const std::span<const size_t> columns = plan_.key_columns;
   const size_t width = plan_.columns.size();
   row_groups_.assign(chosen.size(), 0);
-  if (columns.size() == 1 && !chosen.empty()) {
+  if (columns.size() == 1) {
     groups_.InternEach(&rows.cells[columns[0]], width, chosen, row_groups_);
   } else if (!columns.empty()) {
     std::vector<Cell> key(columns.size());
@@ -52,18 +54,22 @@ void Aggregation::Accumulate(size_t input, Rows rows, std::span<const uint32_t> 
   const Plan::Input wanted = plan_.inputs[input];
   const size_t width = plan_.columns.size();
   const size_t input_count = plan_.inputs.size();
+  // Locals, since a store to an accumulator could be to any member as far as the compiler knows.
+  const Cell* const cells = rows.cells.data() + wanted.column;
+  const uint32_t* group = row_groups_.data();
+  Accumulator* const accumulators = accumulators_.data();
   size_t grown_bytes = 0;
-  for (size_t i = 0; i < chosen.size(); ++i) {
-    const Cell& cell = rows.cells[chosen[i] * width + wanted.column];
-    if (cell.is_null()) continue;
-    const size_t position = row_groups_[i] * input_count + input;
-    if (wanted.numeric && cell.kind() == Cell::Kind::kNumber) {
-      grown_bytes += accumulators_[position].AddNumber(ShortDecimal{cell.units(), cell.scale()});
+  for (const uint32_t row : chosen) {
+    const Cell& cell = cells[row * width];
+    const size_t position = *group++ * input_count + input;
+    if (wanted.numeric && cell.kind() == Cell::Kind::kNumber) [[likely]] {
+      grown_bytes += accumulators[position].AddNumber(ShortDecimal{cell.units(), cell.scale()});
+    } else if (cell.is_null()) {
+      continue;
     } else if (wanted.numeric) {
-      grown_bytes +=
-          accumulators_[position].AddNumber(rows.numbers[chosen[i] * input_count + input]);
+      grown_bytes += accumulators[position].AddNumber(rows.numbers[row * input_count + input]);
     } else {
-      accumulators_[position].AddOther();
+      accumulators[position].AddOther();
     }
     if (wanted.distinct) CountDistinct(position, cell);
   }
@@ -71,6 +77,7 @@ void Aggregation::Accumulate(size_t input, Rows rows, std::span<const uint32_t> 
 }
 
 void Aggregation::AddRows(Rows rows, std::span<const uint32_t> chosen) {
+  if (chosen.empty()) return;
   FindGroups(rows, chosen);
   row_counts_.resize(groups_.size());
   accumulators_.resize(groups_.size() * plan_.inputs.size());

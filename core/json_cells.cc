@@ -94,7 +94,7 @@ simdjson::error_code JsonCellReader::ReadCell(ondemand::value value, Cell& cell,
   return simdjson::SUCCESS;
 }
 
-// ReadCell, with its two commonest cases first and in line.
+// ReadCell for a cell that is null so far, with the commonest cases first and in line.
 [[gnu::always_inline]] inline simdjson::error_code JsonCellReader::ReadUsualCell(
     ondemand::value& value, Cell& cell) {
   const std::string_view token = TrimToken(value.raw_json_token());
@@ -103,6 +103,7 @@ simdjson::error_code JsonCellReader::ReadCell(ondemand::value value, Cell& cell,
     cell = Cell::Text({token.data() + 1, token.size() - 2});
     return value.get_raw_json_string().error();
   }
+  if (token == "null") return simdjson::SUCCESS;
   const std::optional<ShortDecimal> number = ScanShortDecimal(token);
   if (!number || number->scale != 0) return ReadCell(value, cell);
   cell = Cell::Number(number->units);
@@ -137,36 +138,73 @@ simdjson::error_code JsonCellReader::ReadNested(ondemand::value value, int depth
   return simdjson::SUCCESS;
 }
 
-absl::Status JsonCellReader::ReadRecord(ondemand::object object, const RequestPath& path) {
+absl::Status JsonCellReader::StartRun(size_t width, const RequestPath& path) {
+  names_.resize(width);
+  absl::flat_hash_set<std::string_view> seen(width);
+  for (const std::string_view name : names_) {
+    if (!seen.insert(name).second) {
+      return Refusal(kDuplicateKey, path.Member(name).ToPointer(),
+                     absl::StrCat(Quote(name), " appears twice in one object"));
+    }
+  }
+  names_of_runs_.insert(names_of_runs_.end(), names_.begin(), names_.end());
+  runs_.push_back({width, 0});
+  return absl::OkStatus();
+}
+
+// In line, simdjson's iterators stay in registers.
+[[gnu::always_inline]] inline absl::Status JsonCellReader::AddRecord(ondemand::object& object,
+                                                                     const RequestPath& path) {
   bool same_names = !runs_.empty();
   size_t count = 0;
   for (auto member : object) {
-    if (member.error()) return JsonRefusal(member.error(), path);
+    if (member.error()) [[unlikely]] {
+      return JsonRefusal(member.error(), path);
+    }
     ondemand::field& field = member.value_unsafe();
     std::string_view name = field.escaped_key();
     if (IsEscaped(name)) [[unlikely]] {
-      if (const auto error = ReadName(field, name)) return JsonRefusal(error, path);
+      std::string_view unescaped;
+      if (const auto error = field.unescaped_key().get(unescaped)) return JsonRefusal(error, path);
+      name = unescaped_.emplace_back(unescaped);
     }
-    if (count == names_.size()) {
-      names_.push_back(name);
-      same_names = false;
-    } else if (!SameText(names_[count], name)) {
+    if (count == names_.size() || !SameText(names_[count], name)) [[unlikely]] {
+      names_.resize(std::max(names_.size(), count + 1));
       names_[count] = name;
       same_names = false;
     }
     ++count;
-    if (const auto error = ReadUsualCell(field.value(), cells_.emplace_back())) {
+    if (const auto error = ReadUsualCell(field.value(), cells_.emplace_back())) [[unlikely]] {
       return JsonRefusal(error, path.Member(name));
     }
   }
   same_names_ = same_names && count == names_.size();
-  if (!same_names_) {
-    names_.resize(count);
-    TC_RETURN_IF_ERROR(CheckNamesDiffer(path));
-    names_of_runs_.insert(names_of_runs_.end(), names_.begin(), names_.end());
-    runs_.push_back({count, 0});
-  }
+  if (!same_names_) TC_RETURN_IF_ERROR(StartRun(count, path));
   ++runs_.back().record_count;
+  ++record_count_;
+  return absl::OkStatus();
+}
+
+absl::Status JsonCellReader::ReadRecord(ondemand::object& object, const RequestPath& path) {
+  return AddRecord(object, path);
+}
+
+absl::Status JsonCellReader::ReadRecords(ondemand::value array, const RequestPath& path) {
+  for (auto element : array.get_array()) {
+    const RequestPath row_path = path.Element(record_count_);
+    if (element.error()) return JsonRefusal(element.error(), row_path);
+    if (!next_row_fault_.ok()) continue;
+    ondemand::object row;
+    const auto error = element.value_unsafe().get_object().get(row);
+    const absl::Status status =
+        error ? JsonRefusal(error, row_path, "a row, as an object") : AddRecord(row, row_path);
+    if (status.ok()) [[likely]] {
+      continue;
+    }
+    // After any other, simdjson cannot go on.
+    if (CauseOf(status) != kWrongType.word && CauseOf(status) != kDuplicateKey.word) return status;
+    next_row_fault_ = status;
+  }
   return absl::OkStatus();
 }
 
@@ -179,18 +217,7 @@ absl::Status JsonCellReader::Replay(RecordSink sink) const {
     }
     names += run.width;
   }
-  return absl::OkStatus();
-}
-
-absl::Status JsonCellReader::CheckNamesDiffer(const RequestPath& path) const {
-  absl::flat_hash_set<std::string_view> seen(names_.size());
-  for (const std::string_view name : names_) {
-    if (!seen.insert(name).second) {
-      return Refusal(kDuplicateKey, path.Member(name).ToPointer(),
-                     absl::StrCat(Quote(name), " appears twice in one object"));
-    }
-  }
-  return absl::OkStatus();
+  return next_row_fault_;
 }
 
 }  // namespace tablecheck

@@ -26,10 +26,9 @@ absl::Status JsonRefusal(simdjson::error_code error, const RequestPath& path,
 // and names borrow from the document's text and from this reader.
 class JsonCellReader {
  public:
-  // `document` is all the text that it will read. Most have no escape, which saves looking for one
-  // in each string.
-  explicit JsonCellReader(std::string_view document)
-      : has_escapes_(document.find('\\') != std::string_view::npos) {}
+  // Most documents have no backslash, and knowing that saves looking for one in each string.
+  explicit JsonCellReader(bool has_escapes = true) : has_escapes_(has_escapes) {}
+  bool has_escapes() const { return has_escapes_; }
 
   void Reserve(size_t cell_count) { cells_.reserve(cell_count); }
 
@@ -38,21 +37,27 @@ class JsonCellReader {
   simdjson::error_code ReadName(ondemand::field& field, std::string_view& name);
 
   // Adds a record. After an error, read no more of them.
-  absl::Status ReadRecord(ondemand::object object, const RequestPath& path);
+  absl::Status ReadRecord(ondemand::object& object, const RequestPath& path);
   // It lasts until the next ReadRecord.
   Record last_record() const {
     return {names_, std::span(cells_).last(names_.size()), same_names_};
   }
-  // Hands `sink` every record that was read whole, and stops at its first error.
+
+  // Adds an array's records. A row that is JSON but no record is not an error until Replay gets to
+  // it, so that rows are faulted in their order.
+  absl::Status ReadRecords(ondemand::value array, const RequestPath& path);
+  // Hands `sink` every record, and stops at the first error.
   absl::Status Replay(RecordSink sink) const;
+  int64_t record_count() const { return record_count_; }
 
  private:
+  absl::Status AddRecord(ondemand::object& object, const RequestPath& path);
+  absl::Status StartRun(size_t width, const RequestPath& path);
   simdjson::error_code ReadUsualCell(ondemand::value& value, Cell& cell);
   bool IsEscaped(std::string_view text) const {
     return has_escapes_ && text.find('\\') != std::string_view::npos;
   }
   simdjson::error_code ReadNested(ondemand::value value, int depth);
-  absl::Status CheckNamesDiffer(const RequestPath& path) const;
 
   bool has_escapes_;
   std::deque<std::string> unescaped_;
@@ -65,6 +70,8 @@ class JsonCellReader {
     size_t width;
     size_t record_count;
   };
+  int64_t record_count_ = 0;
+  absl::Status next_row_fault_;
   std::vector<Run> runs_;
   std::vector<std::string_view> names_of_runs_;
 };

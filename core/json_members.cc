@@ -29,9 +29,9 @@ simdjson::error_code WithValue(std::string_view text,
 }  // namespace
 
 absl::Status CheckJsonSyntax(std::string_view text) {
-  const auto error = WithValue(text, [&](ondemand::value value) {
+  const auto error = WithValue(text, [](ondemand::value value) {
     Cell ignored;
-    return JsonCellReader(text).ReadCell(value, ignored);
+    return JsonCellReader().ReadCell(value, ignored);
   });
   return error == simdjson::SUCCESS ? absl::OkStatus() : JsonRefusal(error, kRequest);
 }

@@ -4,6 +4,7 @@
 #include <map>
 #include <string>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "core/error.h"
@@ -104,7 +105,7 @@ absl::Status SetClaimedValue(const Cell& cell, v1::ClaimedValue& claimed, const 
 class JsonRequest final : public Tables {
  public:
   JsonRequest(ondemand::document& document, std::string_view text)
-      : document_(document), text_(text), cells_(text) {}
+      : document_(document), text_(text), cells_(absl::StrContains(text, '\\')) {}
 
   absl::Status ReadParameters(pb::Message& request) {
     ondemand::object object;
@@ -119,43 +120,18 @@ class JsonRequest final : public Tables {
   absl::Status Scan(std::string_view field, RecordSink sink) override {
     const auto found = tables_.find(field);
     if (found == tables_.end()) return absl::OkStatus();
-    const Table& table = found->second;
-    TC_RETURN_IF_ERROR(table.rows.Replay(sink));
-    rows_scanned_ += table.row_count;
-    return table.fault;
+    rows_scanned_ += found->second.record_count();
+    return found->second.Replay(sink);
   }
 
   bool IsOmitted(std::string_view field) override { return !tables_.contains(field); }
 
  private:
   // Members come in any order, so rows are kept as cells until all the parameters are known.
-  struct Table {
-    JsonCellReader rows;
-    int64_t row_count = 0;
-    absl::Status fault;  // In the next row. It waits too, so that rows are faulted in their order.
-  };
-
   absl::Status ReadTable(ondemand::value value, const RequestPath& path) {
-    Table& table = tables_.emplace(path.name, Table{JsonCellReader(text_)}).first->second;
-    table.rows.Reserve(text_.size() / std::string_view(R"("a":0,)").size());
-    for (auto element : value.get_array()) {
-      if (element.error()) return JsonRefusal(element.error(), path.Element(table.row_count));
-      if (!table.fault.ok()) continue;
-      const RequestPath row_path = path.Element(table.row_count);
-      ondemand::object row;
-      const auto error = element.get_object().get(row);
-      absl::Status status = error ? JsonRefusal(error, row_path, "a row, as an object")
-                                  : table.rows.ReadRecord(row, row_path);
-      if (status.ok()) {
-        ++table.row_count;
-      } else if (const std::string cause = CauseOf(status);
-                 cause == kWrongType.word || cause == kDuplicateKey.word) {
-        table.fault = std::move(status);
-      } else {
-        return status;  // simdjson cannot go on from there.
-      }
-    }
-    return absl::OkStatus();
+    JsonCellReader& rows = tables_.try_emplace(path.name, cells_.has_escapes()).first->second;
+    rows.Reserve(text_.size() / std::string_view(R"("a":0,)").size());
+    return rows.ReadRecords(value, path);
   }
 
   absl::Status ReadMessage(ondemand::object object, pb::Message& message, const RequestPath& path) {
@@ -169,8 +145,9 @@ class JsonRequest final : public Tables {
       }
       const RequestPath member_path = path.Member(name);
       const Field* field = FindField(type, name);
-      if (field == nullptr || name == kJsonField)
+      if (field == nullptr || name == kJsonField) {
         return UnknownField(member_path, FieldNames(type));
+      }
       const uint64_t bit = uint64_t{1} << field->index();
       if ((seen & bit) != 0) {
         return Refusal(kDuplicateKey, member_path.ToPointer(), "this field appears twice");
@@ -231,7 +208,7 @@ class JsonRequest final : public Tables {
   ondemand::document& document_;
   std::string_view text_;
   JsonCellReader cells_;
-  std::map<std::string_view, Table> tables_;
+  std::map<std::string_view, JsonCellReader> tables_;
   const pb::Descriptor* claimed_value_type_ = v1::ClaimedValue::descriptor();
   const pb::Descriptor* cell_type_ = pb::Value::descriptor();
 };

@@ -112,8 +112,9 @@ class TypedRequest final : public Tables {
   }
 
   bool IsSet(const pb::Message& message, const Field* field) const {
-    if (IsTable(*field))
+    if (IsTable(*field)) {
       return std::ranges::count(rows_, field->number(), &SplitMessage::Row::field_number) > 0;
+    }
     const pb::Reflection& reflection = *message.GetReflection();
     return field->is_repeated() ? reflection.FieldSize(message, field) > 0
                                 : reflection.HasField(message, field);
@@ -225,7 +226,7 @@ absl::Status WithTypedRequest(const SplitMessage& request,
                               absl::FunctionRef<absl::Status(Tables&)> check) {
   TypedRequest reader(request.parameters, request.rows);
   TC_RETURN_IF_ERROR(reader.CheckParameters(kRequest));
-  const absl::Status status = check(reader);
+  absl::Status status = check(reader);
   // Over JSON, size is judged before anything else. So it is here, though it is learnt late.
   if (!status.ok()) TC_RETURN_IF_ERROR(TypedRequest(request.parameters, request.rows).MeasureAll());
   return status;

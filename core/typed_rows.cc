@@ -68,8 +68,9 @@ bool TypedRowReader::ReadInPlace(std::string_view bytes) {
     std::string_view name;
     std::string_view value;
     if (!TakeField(bytes, kEntryTag, entry) || !TakeField(entry, kNameTag, name) ||
-        !TakeField(entry, kValueTag, value) || !entry.empty())
+        !TakeField(entry, kValueTag, value) || !entry.empty()) {
       return false;
+    }
     size_t column = 0;
     while (column < names_.size() && !SameText(names_[column], name)) ++column;
     if (column == names_.size() || seen[column] || !ReadValue(value, cells_[column])) return false;

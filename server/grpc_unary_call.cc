@@ -37,13 +37,16 @@ class UnaryReactor final : public grpc::ServerReadReactor<grpc::ByteBuffer> {
 
   void OnReadDone(bool ok) override {
     if (!Timers().Cancel(timer_)) return;  // Then the timer ends the call.
-    if (!ok)
+    if (!ok) {
       return End(context_.IsCancelled()
                      ? absl::CancelledError()
                      : Refusal(kMalformedRequest, "", "the call has no request"));
+    }
     // Taken only now, so that a slow sender holds no slot.
-    if (const absl::Status room = call_->TakeRoom("calls in flight", request_.Length()); !room.ok())
+    if (const absl::Status room = call_->TakeRoom("calls in flight", request_.Length());
+        !room.ok()) {
       return End(room);
+    }
     if (Workers::IsSmall(request_.Length())) return End(method_.run(request_, response_));
     shared_.workers.Post([this] {
       End(context_.IsCancelled() ? absl::CancelledError() : method_.run(request_, response_));

@@ -16,8 +16,9 @@ constexpr size_t kBodyReadBytes = 64 << 10;
 std::string FormatHeader(const Response& response) {
   std::string text;
   http::fields::writer writer(response.base(), response.version(), response.result_int());
-  for (const auto part : writer.get())
+  for (const auto part : writer.get()) {
     text.append(static_cast<const char*>(part.data()), part.size());
+  }
   return text;
 }
 

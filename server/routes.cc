@@ -24,8 +24,9 @@ absl::StatusOr<Route> FindRoute(std::string_view target) {
   if (path == "/v1/tools") return Route{Route::Kind::kToolList};
   for (const Tool& tool : AllTools()) {
     if (path == tool.execute_url) return Route{Route::Kind::kExecute, &tool};
-    if (path == absl::StripSuffix(tool.execute_url, "/execute"))
+    if (path == absl::StripSuffix(tool.execute_url, "/execute")) {
       return Route{Route::Kind::kTool, &tool};
+    }
   }
   return UnknownTool();
 }

@@ -52,8 +52,9 @@ ExitCode RunBatch(const std::string& path, const Remote& remote) {
     // A harness may wait for this result before it writes the next line.
     return std::cout.flush().good();
   };
-  if (!ForEachLine(path == "-" ? std::cin : file, answer))
+  if (!ForEachLine(path == "-" ? std::cin : file, answer)) {
     return RefuseInJson(UnreadableFile(path));
+  }
   std::cerr << counts[kHolds] << " held, " << counts[kDoesNotHold] << " wrong, "
             << counts[kNotChecked] << " refused\n";
   return worst;

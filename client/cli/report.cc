@@ -122,8 +122,9 @@ class Writer {
       if (parts.size() == question_.plan.key_columns.size()) break;
       const Cell cell = FromProto(value);
       std::string text = "null";
-      if (!cell.is_null())
+      if (!cell.is_null()) {
         text = cell.has_text() ? JsonString(cell.text()) : audit::PrintCell(cell);
+      }
       parts.push_back(absl::StrCat(question_.claimed_columns[parts.size()], " = ", text));
     }
     return absl::StrJoin(parts, ", ");
@@ -151,8 +152,9 @@ class Writer {
     for (const int cause : discrepancy.likely_causes()) {
       // Rounding is the likelier of the two, and their fixes contradict each other.
       if (cause == Discrepancy::CAUSE_TRUNCATED &&
-          discrepancy.likely_causes(0) == Discrepancy::CAUSE_ROUNDED)
+          discrepancy.likely_causes(0) == Discrepancy::CAUSE_ROUNDED) {
         continue;
+      }
       const Advice advice = AdviceFor(cause, discrepancy, message_);
       Line("", {},
            Styled(Style::kHint, absl::StrCat("Consistent with ", Printable(advice.mistake), ".")));
@@ -169,8 +171,9 @@ class Writer {
     }
     const int64_t claims = std::ssize(question_.aggregates);
     if (claims == 1) return reply_.valid() ? "The claim holds." : "The claim is wrong.";
-    if (reply_.valid())
+    if (reply_.valid()) {
       return claims == 2 ? "Both claims hold." : absl::StrCat("All ", claims, " claims hold.");
+    }
     return absl::StrCat(wrong, " of ", claims, " claims ", wrong == 1 ? "is" : "are", " wrong.");
   }
 

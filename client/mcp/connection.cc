@@ -95,7 +95,7 @@ absl::StatusOr<std::optional<std::string>> VersionOf(const JsonMembers& params) 
   TC_ASSIGN_OR_RETURN(const JsonMembers meta,
                       JsonMembers::Split(params.Find("_meta").value_or("{}"), kMeta));
   if (!meta.Find(kVersionKey)) return std::nullopt;
-  TC_ASSIGN_OR_RETURN(const std::string version, meta.RequireString(kVersionKey));
+  TC_ASSIGN_OR_RETURN(std::string version, meta.RequireString(kVersionKey));
   if (version == kStatelessVersion) {
     TC_ASSIGN_OR_RETURN(const std::string_view capabilities, meta.Require(kCapabilitiesKey));
     TC_RETURN_IF_ERROR(JsonMembers::Split(capabilities, kMeta.Member(kCapabilitiesKey)).status());
@@ -110,8 +110,9 @@ std::optional<std::string> Connection::Answer(const absl::StatusOr<std::string_v
       message.ok() ? JsonMembers::Split(*message) : message.status();
   if (!members.ok()) return Response("", Error(kInvalidRequest, members.status()));
   // We ask nothing, so a response is a stray one, and to answer it could start a loop.
-  if (!members->Find("method") && (members->Find("result") || members->Find("error")))
+  if (!members->Find("method") && (members->Find("result") || members->Find("error"))) {
     return std::nullopt;
+  }
   const std::optional<std::string_view> id = members->Find("id");
   if (const absl::Status status = id ? CheckId(*id) : absl::OkStatus(); !status.ok()) {
     return Response("", Error(kInvalidRequest, status));
@@ -150,8 +151,9 @@ std::string Connection::Dispatch(std::string_view method, const JsonMembers& par
                                kCacheHints),
                   /*is_stateless=*/true);
   }
-  if (params.Find("cursor").value_or("null") != "null")
+  if (params.Find("cursor").value_or("null") != "null") {
     return Error(kInvalidParams, "the list has one page, so no cursor is valid");
+  }
   return Result(absl::StrCat(R"("tools":)", ListTools(roots_), is_stateless ? kCacheHints : ""),
                 is_stateless);
 }

@@ -49,7 +49,7 @@ bool Roots::Contain(const fs::path& canonical) const {
 
 absl::StatusOr<int> Roots::Open(const std::string& path) const {
   // The same words whether or not the file exists, so that nothing is learnt of the outside.
-  const absl::Status outside =
+  absl::Status outside =
       Refusal(kUnreadableFile, "",
               absl::StrCat(Printable(path), ": there is no such file inside ", ToString()));
   if (absl::StrContains(path, '\0')) return outside;

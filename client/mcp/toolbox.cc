@@ -25,7 +25,9 @@ void TakePathsForRows(Json& tool, const Roots& roots) {
       tool["description"].get<std::string>(),
       " It reads the files itself, at any size, so prefer it whenever the table is in a file: CSV, "
       "TSV, JSON Lines, JSON (all also gzipped), Parquet or Arrow, inside ",
-      roots.ToString(), ".");
+      roots.ToString(),
+      ". If an error suggests a flag, set that member of question: --null is null_tokens, "
+      "--decimal-comma is decimal_comma.");
   Json& schema = tool["inputSchema"];
   schema["required"] = {"paths", "question"};
   Json& properties = schema["properties"];

@@ -38,8 +38,9 @@ Auditor::Auditor(Question question, const Resources& resources)
       findings_(question_, tally_, reply_) {}
 
 absl::Status Auditor::Begin(Role role, bool is_csv) {
-  if (claimed_)
+  if (claimed_) {
     return Refusal(kMalformedRequest, "", "there can be one claimed table, and it comes last");
+  }
   if (role == Role::kTable) {
     has_table_ = true;
     has_csv_ |= is_csv;
@@ -121,17 +122,20 @@ absl::Status Auditor::ReadInlineRows(Role role, Tables& tables, std::string_view
 absl::StatusOr<v1::AuditTableResponse> Auditor::Finish() {
   if (claimed_) {
     // An empty claimed table says that there are no groups, and needs no columns for that.
-    if (claimed_row_count_ > 0)
+    if (claimed_row_count_ > 0) {
       TC_RETURN_IF_ERROR(Within("the claimed table", claimed_columns_.CheckAllFound()));
-    if (claimed_row_count_ == 0 && question_.partial)
+    }
+    if (claimed_row_count_ == 0 && question_.partial) {
       notes_.Add("The claimed table has no rows, so nothing was checked.");
+    }
     TC_RETURN_IF_ERROR(claimed_->Finish());
   } else if (question_.is_grouped()) {
     return Refusal(kMissingField, "", "a grouped question needs a claimed table");
   } else {
     TC_RETURN_IF_ERROR(EndTable());
-    for (size_t i = 0; i < question_.aggregates.size(); ++i)
+    for (size_t i = 0; i < question_.aggregates.size(); ++i) {
       findings_.CompareValue(0, i, question_.aggregates[i].claimed);
+    }
   }
   reply_.set_valid(reply_.discrepancy_count() == 0);
   reply_.set_rows_read(tally_.rows_read());

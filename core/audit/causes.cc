@@ -47,8 +47,9 @@ class Explainer {
     if (are_numbers) TryRounding();
     if (are_numbers && NeedsNumbers(function_)) TryFloats();
     if (function_ != Function::kCountStar) TryNulls();
-    if (function_ == Function::kCountDistinct)
+    if (function_ == Function::kCountDistinct) {
       Try(Discrepancy::CAUSE_DISTINCT_CONFUSED, Count(state().count()));
+    }
     TryUnfiltered();
     TryFirstRows();
     if (are_numbers) TryOverflow();
@@ -76,8 +77,9 @@ class Explainer {
     // Some languages' integer division goes down, not toward zero.
     const bool is_floor = claimed_.places == 0 && exact_ < 0 && exact_.get_den() != 1 &&
                           ToValue(Round(exact_, 0, Rounding::kDown) - 1) == claimed_.value;
-    if (is_floor || claimed_.Holds(computed_, Rounding::kDown))
+    if (is_floor || claimed_.Holds(computed_, Rounding::kDown)) {
       out_.add_likely_causes(Discrepancy::CAUSE_TRUNCATED);
+    }
   }
 
   // The order of additions is unknown, so this asks whether any order could have done it: the claim
@@ -142,8 +144,9 @@ class Explainer {
   void TryFirstRows() {
     if (tally_.watches().empty()) return;
     const auto& match = tally_.watches()[aggregate_index_].match();
-    if (match && Try(Discrepancy::CAUSE_FIRST_ROWS_ONLY, match->value))
+    if (match && Try(Discrepancy::CAUSE_FIRST_ROWS_ONLY, match->value)) {
       out_.set_first_rows(match->rows);
+    }
   }
 
   // It is the total that wraps, in its smallest unit, and an average is then taken of that.

@@ -29,8 +29,9 @@ Cleaner::Cleaner(const std::vector<std::string>& columns,
                  const std::vector<std::string>& null_tokens, Notes& notes)
     : columns_(columns), null_tokens_(null_tokens), notes_(notes) {
   for (const std::string& token : null_tokens) {
-    if (Decimal number; Numeral::Scan(token) && ReadNumber(Cell::Text(token), {}, number).ok())
+    if (Decimal number; Numeral::Scan(token) && ReadNumber(Cell::Text(token), {}, number).ok()) {
       null_numbers_.push_back(number);
+    }
   }
 }
 

@@ -21,8 +21,9 @@ absl::Status ForEachFile(const Question& question, const Files& files, Visit vis
   if (question.is_grouped() != (files.claimed || files.claimed_rows != nullptr)) {
     return Refusal(kInvalidValue, "", "a claimed table and columns to group by go together");
   }
-  if (std::ranges::count(paths, "-") > 1)
+  if (std::ranges::count(paths, "-") > 1) {
     return Refusal(kInvalidValue, "", "standard input can be read only once");
+  }
   std::unique_ptr<LocalFile> claimed;
   if (files.claimed) {
     TC_ASSIGN_OR_RETURN(claimed, LocalFile::Open(files, *files.claimed, /*is_claimed=*/true));
@@ -34,9 +35,10 @@ absl::Status ForEachFile(const Question& question, const Files& files, Visit vis
                             ? LocalFile::Open(files, paths[i], /*is_claimed=*/false)
                             : std::exchange(claimed, nullptr));
     const LocalFile::Progress on_progress = [&](std::optional<double> fraction) {
-      if (fraction)
+      if (fraction) {
         fraction = std::min(
             1.0, (static_cast<double>(i) + *fraction) / static_cast<double>(files.tables.size()));
+      }
       files.on_progress(fraction);
     };
     const std::string name = paths[i] == "-" ? "standard input" : Printable(paths[i]);
@@ -110,8 +112,9 @@ absl::StatusOr<v1::AuditTableResponse> AuditFiles(const v1::AuditQuestion& quest
       parsed, files,
       [&](LocalFile& file, const std::string& /*name*/, Role role, const auto& on_progress) {
         const auto open = [&](const ReadContext& context) -> OpenedReader {
-          if (!file.is_columnar())
+          if (!file.is_columnar()) {
             return OpenStream(file.stream_format(), file.Bytes(on_progress), context);
+          }
           TC_ASSIGN_OR_RETURN(const ColumnarFile columnar, file.Columnar(on_progress));
           return OpenColumnarFile(columnar, context);
         };

@@ -53,8 +53,9 @@ void Findings::CompareValue(uint32_t group, size_t aggregate_index, const Claime
     const Rational exact = computed->ToRational();
     discrepancy->set_computed(exact.get_str());
     discrepancy->set_computed_decimal(ToDecimalText(exact));
-    if (claimed.value)
+    if (claimed.value) {
       discrepancy->set_difference(Rational(claimed.value->ToRational() - exact).get_str());
+    }
   }
   Explain(question_, tally_, group, aggregate_index, claimed, *discrepancy);
   memory_bytes_ += 2 * (discrepancy->ByteSizeLong() - key_bytes);

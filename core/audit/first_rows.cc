@@ -29,8 +29,9 @@ const std::set<int64_t>& PreviewSizes() {
 int64_t AnySizeLimit(const Aggregate& aggregate) {
   const Function function = aggregate.measure.function;
   // A running minimum or maximum takes few values, and p/q must be met exactly.
-  if (function == Function::kMin || function == Function::kMax || !aggregate.claimed.places)
+  if (function == Function::kMin || function == Function::kMax || !aggregate.claimed.places) {
     return kMaxAnySize;
+  }
   const Integer digits = aggregate.claimed.Digits();
   if (digits < 1'000) return 1'000;
   return digits < 100 * kMaxAnySize ? digits.get_si() / 100 : kMaxAnySize;

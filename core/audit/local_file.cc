@@ -51,8 +51,9 @@ absl::StatusOr<std::unique_ptr<LocalFile>> LocalFile::Open(const Files& files,
   auto file = std::make_unique<LocalFile>(descriptor);
   struct stat info{};
   if (fstat(descriptor, &info) != 0) return UnreadableFile(path);
-  if (S_ISDIR(info.st_mode))
+  if (S_ISDIR(info.st_mode)) {
     return Refusal(kUnreadableFile, "", path + " is a folder; name the files in it");
+  }
   if (S_ISREG(info.st_mode)) file->size_ = info.st_size;
 
   std::string format = FormatOfExtension(path);
@@ -102,8 +103,9 @@ absl::StatusOr<ColumnarFile> LocalFile::Columnar(const Progress& on_progress) {
       TC_ASSIGN_OR_RETURN(size, bytes(buffer));
       if (std::fwrite(buffer.data(), 1, size, copy.get()) != size) return UnreadableFile(what);
     }
-    if (std::fflush(copy.get()) != 0 || dup2(fileno(copy.get()), descriptor_) < 0)
+    if (std::fflush(copy.get()) != 0 || dup2(fileno(copy.get()), descriptor_) < 0) {
       return UnreadableFile(what);
+    }
   }
   return ColumnarFile{descriptor_, is_parquet_, on_progress};
 }

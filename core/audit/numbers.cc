@@ -59,8 +59,9 @@ std::string Advice(std::string_view text, NumberFormat format) {
   const bool by_both = Respell(text, {true, true}).has_value();
   if (format.decimal_comma && by_both) return "--thousands would read it";
   if (format.decimal_comma && by_thousands) return "it does not fit --decimal-comma";
-  if (by_comma && by_thousands)
+  if (by_comma && by_thousands) {
     return "--decimal-comma or --thousands would read it, each in its own way";
+  }
   if (by_comma) return "--decimal-comma would read it";
   if (by_thousands) return "--thousands would read it";
   if (by_both) return "--decimal-comma with --thousands would read it";

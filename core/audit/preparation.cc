@@ -89,8 +89,9 @@ void PreparedRows::ReadNumbers(size_t input) {
     return usual.has_value();
   };
   Each(wanted.column, matched(), [&](size_t row, Cell& cell) {
-    if (is_settled(cell)) [[likely]]
+    if (is_settled(cell)) [[likely]] {
       return true;
+    }
     const absl::Status status = ReadNumberAside(row, input, cell);
     if (status.ok()) return true;
     has_numbers_[input] = false;

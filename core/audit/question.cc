@@ -49,17 +49,20 @@ absl::StatusOr<Aggregate> ParseAggregate(SqlScanner& sql, Plan& plan) {
   if (function == Function::kCount && sql.TakeSymbol("*")) {
     function = Function::kCountStar;
   } else {
-    if (function == Function::kCount && sql.TakeKeyword("distinct"))
+    if (function == Function::kCount && sql.TakeKeyword("distinct")) {
       function = Function::kCountDistinct;
+    }
     std::optional<std::string> column = sql.TakeName();
-    if (!column)
+    if (!column) {
       return sql.Expected(function == Function::kCount
                               ? "*, as in count(*), or a column's name"
                               : "a column's name, in double quotes unless it is a plain word,");
+    }
     aggregate.column = *std::move(column);
   }
-  if (!sql.TakeSymbol(")"))
+  if (!sql.TakeSymbol(")")) {
     return sql.Expected("a closing parenthesis (a name with spaces needs double quotes)");
+  }
   aggregate.measure = plan.AddMeasure(function, aggregate.column);
   return aggregate;
 }
@@ -111,8 +114,9 @@ absl::Status AddEach(const google::protobuf::RepeatedPtrField<std::string>& text
                      absl::Status (*add)(std::string_view, Question&), Question& question) {
   const RequestPath path = kQuestion.Member(field);
   TC_RETURN_IF_ERROR(CheckCount(texts.size(), 0, max_count, path));
-  for (int i = 0; i < texts.size(); ++i)
+  for (int i = 0; i < texts.size(); ++i) {
     TC_RETURN_IF_ERROR(At(path.Element(i), add(texts[i], question)));
+  }
   return absl::OkStatus();
 }
 
@@ -159,11 +163,13 @@ absl::Status ReadOptions(const v1::AuditQuestion& message, Question& question) {
   question.null_tokens.assign(message.null_tokens().begin(), message.null_tokens().end());
   question.number_format = {message.decimal_comma(), message.thousands()};
   question.text.numbers_have_commas = message.decimal_comma() || message.thousands();
-  if (message.has_total_row())
+  if (message.has_total_row()) {
     question.text.skip_total_rows = message.total_row() == v1::TOTAL_ROW_SKIP;
+  }
   // iconv would take a suffix such as //IGNORE as leave to drop bytes.
-  if (message.encoding().find('/') != std::string::npos)
+  if (message.encoding().find('/') != std::string::npos) {
     return Invalid("encoding", "expected a name like windows-1252");
+  }
   question.text.encoding = message.encoding();
   if (message.has_delimiter()) {
     const std::string& delimiter = message.delimiter();
@@ -180,8 +186,9 @@ absl::Status ReadOptions(const v1::AuditQuestion& message, Question& question) {
 
 std::string Aggregate::Spelling() const {
   if (measure.function == Function::kCountStar) return "count(*)";
-  if (measure.function == Function::kCountDistinct)
+  if (measure.function == Function::kCountDistinct) {
     return absl::StrCat("count(DISTINCT ", SpellName(column), ")");
+  }
   const auto* const known = std::ranges::find(kFunctions, measure.function,
                                               [](const auto& entry) { return entry.second; });
   return absl::StrCat(known->first, "(", SpellName(column), ")");

@@ -50,7 +50,9 @@ std::optional<std::string> SqlScanner::TakeQuoted(char quote) {
   if (AtEnd() || rest_[0] != quote) return std::nullopt;
   std::string text;
   for (size_t i = 1; i < rest_.size(); ++i) {
-    if (rest_[i] == quote && (++i == rest_.size() || rest_[i] != quote)) {
+    const bool is_quote = rest_[i] == quote;
+    if (is_quote) ++i;
+    if (is_quote && (i == rest_.size() || rest_[i] != quote)) {
       rest_.remove_prefix(i);
       return text;
     }

@@ -129,8 +129,9 @@ class GroupByCheck {
       Response::Discrepancy& discrepancy = *response_.mutable_first_discrepancy();
       discrepancy.set_aggregate_index(i);
       discrepancy.set_function(request_.aggregates(i).function());
-      if (request_.aggregates(i).has_column())
+      if (request_.aggregates(i).has_column()) {
         discrepancy.set_column(request_.aggregates(i).column());
+      }
       ReportValues(request_.claimed_rows(row).values(i), computed, discrepancy);
       return false;
     }

@@ -17,6 +17,13 @@ constexpr size_t kMaxNumericChars = 64;
 
 constexpr RequestPath kRows{&kRequest, "rows"};
 
+// Whether the cell is strict as it stands. It takes no branch, since nulls come unforeseeably.
+inline bool IsUsual(const Cell& cell) {
+  const int64_t units = cell.kind() == Cell::Kind::kNumber ? cell.units() : 0;
+  return cell.kind() <= Cell::Kind::kText &&
+         static_cast<uint64_t>(units) + kMaxSafeInteger <= 2 * kMaxSafeInteger;
+}
+
 inline bool ReadShortNumber(const Cell& cell, Decimal& number) {
   const std::optional<ShortDecimal> usual = ScanShortDecimal(cell.has_text() ? cell.text() : "");
   if (usual) number = Decimal(usual->units, usual->scale);
@@ -54,11 +61,17 @@ class RowReader {
     if (!record.same_names) TC_RETURN_IF_ERROR(LearnNames(record, path));
     Cell unused;
     Cell* const row = cells_.data() + batch_rows_ * plan_.columns.size();
-    for (size_t i = 0; i < record.cells.size(); ++i) {
-      Cell& cell = columns_[i] != kUnused ? row[columns_[i]] : unused;
-      cell = record.cells[i];
-      if (!MakeStrict(cell)) [[unlikely]]
+    // Locals, since a store to a cell could be to any member as far as the compiler knows.
+    const std::span<const Cell> cells = record.cells;
+    const size_t* const columns = columns_.data();
+    for (size_t i = 0; i < cells.size(); ++i) {
+      const Cell& given = cells[i];
+      Cell& cell = columns[i] != kUnused ? row[columns[i]] : unused;
+      const bool is_usual = IsUsual(given);
+      cell = given;
+      if (!is_usual && !MakeStrict(cell)) [[unlikely]] {
         return NotAStrictCell(cell, path.Member(record.names[i]).ToPointer());
+      }
     }
     Decimal* number = numbers_.data() + batch_rows_ * plan_.inputs.size();
     for (const Plan::Input& input : plan_.inputs) {
@@ -82,7 +95,7 @@ class RowReader {
   }
 
  private:
-  static constexpr size_t kBatchRows = 64;
+  static constexpr size_t kBatchRows = 128;
   static constexpr size_t kUnused = -1;
 
   // Looks up the row's names, not the plan's, so the cost follows the row's own size.

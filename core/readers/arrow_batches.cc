@@ -149,8 +149,10 @@ absl::Status Batches::OpenParquet(const std::shared_ptr<arrow::io::RandomAccessF
   TC_RETURN_IF_ERROR(Choose(*whole, columns));
 
   std::vector<int> leaves;
-  for (const int field : fields_)
+  leaves.reserve(fields_.size());
+  for (const int field : fields_) {
     leaves.push_back(reader->manifest().schema_fields[field].column_index);
+  }
   std::vector<int> row_groups(metadata->num_row_groups());
   std::iota(row_groups.begin(), row_groups.end(), 0);
   next_ = [reader, leaves, row_groups, report = file.on_progress, total = metadata->num_rows(),
@@ -169,8 +171,9 @@ absl::Status Batches::OpenParquet(const std::shared_ptr<arrow::io::RandomAccessF
     }
     ARROW_ASSIGN_OR_RAISE(Batch batch, batches->Next());
     if (batch == nullptr) {
-      if (rows != total)
+      if (rows != total) {
         return arrow::Status::Invalid("it has ", rows, " rows but its footer says ", total);
+      }
       return batch;
     }
     rows += batch->num_rows();
@@ -202,8 +205,8 @@ absl::StatusOr<std::unique_ptr<Batches>> Batches::FromFile(const ColumnarFile& f
                                                            Columns& columns) try {
   auto batches = std::make_unique<Batches>();
   // One of Arrow's own threads reads an IPC file's footer, and may free it after we have gone.
-  static auto& file_pool = *new arrow::CappedMemoryPool(
-      new arrow::ProxyMemoryPool(arrow::system_memory_pool()), kMaxArrowBytes);
+  static auto* const file_bytes = new arrow::ProxyMemoryPool(arrow::system_memory_pool());
+  static auto& file_pool = *new arrow::CappedMemoryPool(file_bytes, kMaxArrowBytes);
   TC_ASSIGN_FROM_ARROW(const auto input,
                        arrow::io::ReadableFile::Open(dup(file.descriptor), &file_pool));
   TC_ASSIGN_FROM_ARROW(const auto start, input->ReadAt(0, 6, /*allow_short_read=*/true));

@@ -23,6 +23,8 @@ class Batches {
   // Null at the end. A batch must not outlive this object.
   absl::StatusOr<Batch> Next();
 
+  // The memory taken by the batches that are alive.
+  int64_t held_bytes() const { return pool_.bytes_allocated(); }
   // The columns that are read, each once.
   const std::shared_ptr<arrow::Schema>& schema() const { return schema_; }
   // The position in schema() of each wanted column.

@@ -147,14 +147,14 @@ class ColumnReader {
           std::all_of(words.begin() + 1, words.end(), [&](Word word) { return word == sign; })) {
         return Cell::Number(words[0], scale);
       }
-      const Decimal value(reinterpret_cast<const uint8_t*>(bytes.data()));
+      const Decimal value(reinterpret_cast<const uint8_t*>(words.data()));
       return Cell::Numeral(Keep(value.ToIntegerString() + "e" + std::to_string(-int64_t{scale})));
     });
   }
 
   template <typename Array>
   bool Times(std::string_view format) {
-    const auto unit = static_cast<const typename Array::TypeClass&>(*array_.type()).unit();
+    const auto unit = static_cast<const Array::TypeClass&>(*array_.type()).unit();
     return Each<Array>([&](int64_t count) { return Time(format, Since1970(count, unit)); });
   }
 
@@ -180,8 +180,9 @@ class ColumnReader {
     const arrow::Array& values = *encoded.dictionary();
     // Reading the whole dictionary pays only if it is smaller than the rows that use it.
     std::vector<Cell> known(values.length() <= count_ ? values.length() : 0);
-    if (!ColumnReader(values, 0, std::ssize(known), {known.data(), 1, out_.texts}).Read())
+    if (!ColumnReader(values, 0, std::ssize(known), {known.data(), 1, out_.texts}).Read()) {
       return false;
+    }
     ColumnReader(*encoded.indices(), begin_, count_, out_).Read();
     for (int64_t i = 0; i < count_; ++i) {
       Cell& cell = out_.first[i * out_.stride];

@@ -58,6 +58,11 @@ class ArrowReader final : public TableReader {
     return block;
   }
 
+  bool MayReadAhead() const override {
+    return (batch_ != nullptr && offset_ < batch_->num_rows()) ||
+           batches_->held_bytes() < kMaxArrowBytes / 8;
+  }
+
  private:
   std::unique_ptr<Batches> batches_;
   int64_t block_rows_;

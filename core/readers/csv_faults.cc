@@ -37,8 +37,9 @@ size_t FindLine(std::string_view rows, std::string_view line) {
     at = static_cast<const char*>(found) - rows.data();
     const std::string_view before = absl::StripSuffix(rows.substr(0, at), "\xEF\xBB\xBF");
     const std::string_view after = rows.substr(at + line.size());
-    if ((before.empty() || IsLineEnd(before.back())) && !after.empty() && IsLineEnd(after[0]))
+    if ((before.empty() || IsLineEnd(before.back())) && !after.empty() && IsLineEnd(after[0])) {
       return before.size();
+    }
   }
   return kNone;
 }
@@ -66,8 +67,9 @@ absl::Status CheckIsNotAnotherFormat(std::string_view start) {
                    absl::StrCat("this looks like ", what, ", not CSV; use --format ", format));
   };
   if (start.starts_with("PAR1\x15")) return use("Parquet", "parquet");
-  if (start.starts_with({"ARROW1\0", 7}) || start.starts_with("\xFF\xFF\xFF\xFF"))
+  if (start.starts_with({"ARROW1\0", 7}) || start.starts_with("\xFF\xFF\xFF\xFF")) {
     return use("Arrow", "arrow");
+  }
   if (start.starts_with("PK\x03\x04")) {
     return Refusal(kMalformedTable, "",
                    "this is a workbook or a zip file, not CSV; save the sheet as CSV");

@@ -83,8 +83,9 @@ class CsvBlock final : public Block {
     }
     if (last == labels_.rend()) return;
     file_.last_row_total_place.reset();
-    if (*last == Label::kTotal)
+    if (*last == Label::kTotal) {
       file_.last_row_total_place = PlaceOfParsed(labels_.rend() - last - 1);
+    }
   }
 
   std::string Place(size_t row) const override {
@@ -207,8 +208,9 @@ class CsvBlock final : public Block {
     const size_t width = file_.positions.size();
     for (size_t row = 0; row < labels_.size(); ++row) {
       if (!IsKept(labels_[row])) continue;
-      if (row != row_count)
+      if (row != row_count) {
         std::copy_n(cells.data() + row * width, width, cells.data() + row_count * width);
+      }
       ++row_count;
     }
     cells.resize(row_count * width);
@@ -299,8 +301,9 @@ OpenedReader OpenCsv(ByteSource bytes, const ReadContext& context) {
   TC_ASSIGN_OR_RETURN(TextInput input, TextInput::Open(std::move(bytes), context));
   TC_ASSIGN_OR_RETURN(std::string_view start, input.Peek(kHeaderSearchBytes));
   TC_RETURN_IF_ERROR(CheckIsNotAnotherFormat(start));
-  if (start.size() == kHeaderSearchBytes)
+  if (start.size() == kHeaderSearchBytes) {
     start = start.substr(0, std::max<size_t>(WholeLinesSize(start), 1));
+  }
   if (const TextPiece piece{std::string(start)}; piece.FindBadLine() != std::string::npos) {
     return piece.NotText(piece.FindBadLine());
   }
@@ -311,9 +314,10 @@ OpenedReader OpenCsv(ByteSource bytes, const ReadContext& context) {
   const std::vector<std::string_view> names(header.names.begin(), header.names.end());
   TC_ASSIGN_OR_RETURN(file.positions, context.columns.Require(names));
   file.dialect.ignore_empty_lines = file.width > 1;
-  if (file.width > 1)
+  if (file.width > 1) {
     file.header_line =
         head.text.substr(header.begin, head.text.find_last_not_of("\r\n") + 1 - header.begin);
+  }
   file.has_space_after_delimiter =
       file.width > 1 && !names[0].starts_with(' ') &&
       std::all_of(names.begin() + 1, names.end(), [](auto name) { return name.starts_with(' '); });

@@ -60,7 +60,7 @@ class JsonBlock final : public Block {
   Columns& columns_;
   TextPiece piece_;
   std::vector<Extent> rows_;
-  JsonCellReader reader_{piece_.text};
+  JsonCellReader reader_{piece_.text.find('\\') != std::string::npos};
   std::vector<std::optional<size_t>> positions_;
 };
 
@@ -78,8 +78,9 @@ class JsonLinesReader final : public TableReader {
     for (size_t start = 0, end = 0; start < text.size(); start = end + 1) {
       end = std::min(has_cr ? text.find_first_of("\r\n", start) : text.find('\n', start),
                      text.size());
-      if (!absl::StripAsciiWhitespace(text.substr(start, end - start)).empty())
+      if (!absl::StripAsciiWhitespace(text.substr(start, end - start)).empty()) {
         rows.push_back({start, end - start});
+      }
     }
     return std::make_unique<JsonBlock>(columns_, std::move(piece), std::move(rows));
   }

@@ -54,6 +54,8 @@ class TableReader {
   virtual ~TableReader() = default;
   // The next block, not yet decoded; null at the end. One call at a time.
   virtual absl::StatusOr<std::unique_ptr<Block>> Next() = 0;
+  // Whether Next has room while earlier blocks are still alive.
+  virtual bool MayReadAhead() const { return true; }
   // Called once every block has been committed.
   virtual absl::Status Finish() { return absl::OkStatus(); }
   // After that: whether a row was left out for being empty, which is also how nulls are written.

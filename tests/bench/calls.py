@@ -6,6 +6,8 @@ import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
+import grpc
+
 from tests.bench.measure import Figure, ms, require
 from tests.support.messages import to_message
 from tests.support.programs import BIN
@@ -25,7 +27,7 @@ def load(address: str, call: Call, folder: Path) -> dict[str, float]:
     method, request, reply = call
     (folder / "request").write_bytes(request)
     (folder / "reply").write_bytes(reply)
-    arguments = [address.rpartition(":")[2], method, folder / "request", folder / "reply"]
+    arguments = [address.rpartition(":")[2], method, f"{folder}/request", f"{folder}/reply"]
     return dict(json.loads(subprocess.check_output([BIN / "tests/bench/load", *arguments])))
 
 
@@ -51,7 +53,8 @@ def over_rest(server: Server, method: str, path: str, body: bytes) -> Call:
 
 
 def over_grpc(server: Server, method: str, request: bytes) -> Call:
-    return method, request, server.channel.unary_unary(method)(request)
+    call: grpc.UnaryUnaryMultiCallable[bytes, bytes] = server.channel.unary_unary(method)
+    return method, request, call(request)
 
 
 def measure(folder: Path) -> Iterator[Figure]:

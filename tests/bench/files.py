@@ -38,7 +38,9 @@ class Table:
         os.sync()
 
     def _start(self, *flags: str) -> subprocess.Popen[bytes]:
-        return subprocess.Popen([*self._command, *flags], stdout=subprocess.DEVNULL, env=environment())
+        return subprocess.Popen(
+            [*self._command, *flags], stdout=subprocess.DEVNULL, env=environment()
+        )
 
     def audit(self, *flags: str) -> None:
         require(self._start(*flags).wait() == 0, f"we disagree about {self.path.name}")
@@ -67,7 +69,8 @@ class Table:
             polars=lambda: with_polars(self.path),
             arrow=self.read_with_arrow,
         )
-        remark = f"{self.peak_memory()}; Polars {ms(took['polars'])}; Arrow's read alone {ms(took['arrow'])}"
+        others = f"Polars {ms(took['polars'])}; Arrow's read alone {ms(took['arrow'])}"
+        remark = f"{self.peak_memory()}; {others}"
         return Figure(work, took["ours"], "DuckDB", took["duckdb"], limit, remark)
 
 
@@ -85,6 +88,10 @@ def measure(folder: Path) -> Iterator[Figure]:
     yield growth("ten times the groups", million, "100,000", Table(folder, ".csv", ROWS, 100_000))
     yield million.beside_duckdb("a million groups", None)
     with Server() as server:
-        took = medians(ROUNDS, local=csv.audit, remote=lambda: csv.audit("--server", server.grpc_address))
+        took = medians(
+            ROUNDS, local=csv.audit, remote=lambda: csv.audit("--server", server.grpc_address)
+        )
     rate = f"{csv.path.stat().st_size / took['remote'] / 1e6:.0f} MB a second"
-    yield Figure("the CSV through StreamAudit", took["remote"], "in process", took["local"], None, rate)
+    yield Figure(
+        "the CSV through StreamAudit", took["remote"], "in process", took["local"], None, rate
+    )

@@ -42,10 +42,12 @@ def with_duckdb(path: Path) -> pl.DataFrame:
         ".json": f"read_json('{path}', format='array', columns={_TYPES})",
         ".parquet": f"read_parquet('{path}')",
     }[path.suffix]
-    # As columns: building Python objects is no part of the work.
-    return _DUCKDB.sql(
+    query = (
         f"SELECT customer, count(*) n, sum(amount) total, max(qty) most FROM {source} GROUP BY 1"
-    ).pl()
+    )
+    # As columns: building Python objects is no part of the work.
+    answer: pl.DataFrame = _DUCKDB.sql(query).pl()
+    return answer
 
 
 def with_polars(path: Path) -> pl.DataFrame:

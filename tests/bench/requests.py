@@ -8,13 +8,13 @@ from pathlib import Path
 
 from tests.bench.measure import Figure, medians, ms, require
 from tests.bench.orders import agreed_answer, orders, with_duckdb, with_polars
+from tests.bench.worst_cases import worst_cases
 from tests.interop.gateway import Gateway
 from tests.support.messages import to_message
 from tests.support.programs import BIN
 from tests.support.server import Server
 from tests.support.tools import GROUP_BY, TOOLS, Json
 from tests.support.transports import encode
-from tests.bench.worst_cases import worst_cases
 
 
 def poster(server: Server, tool_id: str, body: bytes) -> Callable[[], bytes]:
@@ -79,4 +79,6 @@ def measure(folder: Path) -> Iterator[Figure]:
         posts = {name: poster(server, *call) for name, call in worst_cases().items()}
         worst = medians(5, **posts)
         name = max(worst, key=worst.__getitem__)
-        yield Figure("the slowest worst case", worst[name], "10,000 rows", took["direct"], None, name)
+        yield Figure(
+            "the slowest worst case", worst[name], "10,000 rows", took["direct"], None, name
+        )

@@ -19,8 +19,9 @@ void CheckRefusal(const absl::Status& status) {
 
 void FuzzJson(const Tool& tool, std::string_view body) {
   std::string reply;
-  if (const auto outcome = tool.RunJson(body, reply); !outcome.ok())
+  if (const auto outcome = tool.RunJson(body, reply); !outcome.ok()) {
     return CheckRefusal(outcome.status());
+  }
   // Rows sit a little deeper in the request than the limit on nesting counts from.
   CHECK_NE(CauseOf(CheckJsonSyntax(absl::StripPrefix(body, "\xEF\xBB\xBF"))), kMalformedJson.word);
   CHECK_OK(CheckJsonSyntax(reply));

@@ -31,7 +31,7 @@ def numbers() -> Iterator[bytes]:
 
 def question() -> Iterator[bytes]:
     yield b"avg(x) = 7/3\nk IN ('a', NULL) AND NOT (x >= 1.5 OR \"Unit Price\" IS NOT NULL)"
-    yield b'count(DISTINCT "Unit Price") AS x\n2 <> x OR k < \'2025-01-01\' OR k = true'
+    yield b"count(DISTINCT \"Unit Price\") AS x\n2 <> x OR k < '2025-01-01' OR k = true"
     yield b'min("unit price") = -700.0'
 
 

@@ -34,8 +34,9 @@ std::string RandomCsv(unsigned seed) {
   };
   std::string csv = "k,x,y\n";
   for (int row = 0; row < 60; ++row) {
-    if (seed % 3 == 0 && random() % 20 == 0)
+    if (seed % 3 == 0 && random() % 20 == 0) {
       csv += pick({"a,NA,1\n", "a,1,NA\n", "a,1\n", "\"a\"b,1,1\n", "k,x,y\n"});
+    }
     absl::StrAppend(&csv, pick({"a", "b", "", "\"c,\r\n\"\"\"", "a longer key", "d "}), ",",
                     pick({"1", "2.50", "", "1e30", "-0.125"}), ",", pick({"0", "1", ""}),
                     pick({"\n", "\r\n", "\n\n"}));
@@ -61,8 +62,10 @@ void ExpectSameAtAnyPace(const v1::AuditQuestion& question) {
 
 TEST(Blocks, ChangeNothingForClaims) {
   v1::AuditQuestion question;
-  for (const char* claim : {"count(*) = 7", "avg(x) = 1", "count(DISTINCT k) = 2", "count(y) = 3"})
+  for (const char* claim :
+       {"count(*) = 7", "avg(x) = 1", "count(DISTINCT k) = 2", "count(y) = 3"}) {
     question.add_claims(claim);
+  }
   ExpectSameAtAnyPace(question);
   question.set_where("y > 0");
   ExpectSameAtAnyPace(question);
