@@ -3,6 +3,7 @@
 namespace tablecheck {
 
 bool Accumulator::TryAlignAndAdd(const Decimal& number) {
+  if (count_ == 0) scale_ = number.scale();
   if (const int32_t scale = number.scale(); scale > scale_) {
     const std::optional<int64_t> sum = Decimal(sum_, scale_).ShortUnitsAt(scale);
     const std::optional<int64_t> min = Decimal(min_, scale_).ShortUnitsAt(scale);

@@ -102,6 +102,19 @@ absl::Status SetClaimedValue(const Cell& cell, v1::ClaimedValue& claimed, const 
   return absl::OkStatus();
 }
 
+// Protobuf's own factory takes a lock and a hash lookup to start each list, and a claimed row has
+// two.
+struct Prototypes final : pb::MessageFactory {
+  const pb::Message* GetPrototype(const pb::Descriptor* type) override {
+    if (type == claimed_value_type) return &v1::ClaimedValue::default_instance();
+    return type == cell_type ? &pb::Value::default_instance()
+                             : generated_factory()->GetPrototype(type);
+  }
+
+  const pb::Descriptor* claimed_value_type = v1::ClaimedValue::descriptor();
+  const pb::Descriptor* cell_type = pb::Value::descriptor();
+};
+
 class JsonRequest final : public Tables {
  public:
   JsonRequest(ondemand::document& document, std::string_view text)
@@ -134,7 +147,8 @@ class JsonRequest final : public Tables {
     return rows.ReadRecords(value, path);
   }
 
-  absl::Status ReadMessage(ondemand::object object, pb::Message& message, const RequestPath& path) {
+  absl::Status ReadMessage(ondemand::object& object, pb::Message& message,
+                           const RequestPath& path) {
     const pb::Descriptor& type = *message.GetDescriptor();
     uint64_t seen = 0;  // One bit for each field.
     for (auto member : object) {
@@ -164,44 +178,48 @@ class JsonRequest final : public Tables {
     return absl::OkStatus();
   }
 
-  absl::Status ReadField(ondemand::value value, pb::Message& message, const Field* field,
+  absl::Status ReadField(ondemand::value& value, pb::Message& message, const Field* field,
                          const RequestPath& path) {
-    if (!field->is_repeated()) return ReadElement(value, message, field, path);
+    if (!field->is_repeated()) {
+      pb::Message& target = field->message_type() != nullptr
+                                ? *message.GetReflection()->MutableMessage(&message, field)
+                                : message;
+      return ReadElement(value, target, field, path);
+    }
     if (!value.raw_json_token().starts_with('[')) return Expected("an array", path);
     if (IsTable(*field)) return ReadTable(value, path);
+    const pb::Reflection& reflection = *message.GetReflection();
+    const bool has_children = field->message_type() != nullptr;
     size_t index = 0;
     for (auto element : value.get_array()) {
       if (element.error()) return JsonRefusal(element.error(), path);
-      TC_RETURN_IF_ERROR(
-          ReadElement(element.value_unsafe(), message, field, path.Element(index++)));
+      pb::Message& target =
+          has_children ? *reflection.AddMessage(&message, field, &prototypes_) : message;
+      TC_RETURN_IF_ERROR(ReadElement(element.value_unsafe(), target, field, path.Element(index++)));
     }
     return absl::OkStatus();
   }
 
-  absl::Status ReadElement(ondemand::value value, pb::Message& message, const Field* field,
+  // `message` is the element itself if that is a message, and otherwise its parent.
+  absl::Status ReadElement(ondemand::value& value, pb::Message& message, const Field* field,
                            const RequestPath& path) {
     const pb::Descriptor* type = field->message_type();
-    pb::Message* child = nullptr;
-    if (type != nullptr) {
-      const pb::Reflection& reflection = *message.GetReflection();
-      child = field->is_repeated() ? reflection.AddMessage(&message, field)
-                                   : reflection.MutableMessage(&message, field);
-    }
-    if (type != nullptr && type != claimed_value_type_ && type != cell_type_) {
+    if (type != nullptr && type != prototypes_.claimed_value_type &&
+        type != prototypes_.cell_type) {
       ondemand::object object;
       if (const auto error = value.get_object().get(object)) {
         return JsonRefusal(error, path, "an object");
       }
-      return ReadMessage(object, *child, path);
+      return ReadMessage(object, message, path);
     }
     Cell cell;
     if (const auto error = cells_.ReadCell(value, cell)) return JsonRefusal(error, path);
     if (type == nullptr) return SetScalar(cell, message, field, path);
-    if (type == claimed_value_type_) {
-      return SetClaimedValue(cell, pb::DownCastMessage<v1::ClaimedValue>(*child), path);
+    if (type == prototypes_.claimed_value_type) {
+      return SetClaimedValue(cell, pb::DownCastMessage<v1::ClaimedValue>(message), path);
     }
     if (!MakeStrict(cell)) return NotAStrictCell(cell, path.ToPointer());
-    ToProto(cell, pb::DownCastMessage<pb::Value>(*child));
+    ToProto(cell, pb::DownCastMessage<pb::Value>(message));
     return absl::OkStatus();
   }
 
@@ -209,8 +227,7 @@ class JsonRequest final : public Tables {
   std::string_view text_;
   JsonCellReader cells_;
   std::map<std::string_view, JsonCellReader> tables_;
-  const pb::Descriptor* claimed_value_type_ = v1::ClaimedValue::descriptor();
-  const pb::Descriptor* cell_type_ = pb::Value::descriptor();
+  Prototypes prototypes_;
 };
 
 }  // namespace

@@ -13,6 +13,8 @@ namespace {
 namespace pb = google::protobuf;
 using Builder = simdjson::builder::string_builder;
 
+constexpr size_t kUsualReplyBytes = 512;
+
 void WriteMessage(const pb::Message& message, Builder& out);
 
 void WriteKey(const pb::ListValue& key, Builder& out) {
@@ -91,7 +93,7 @@ void WriteMessage(const pb::Message& message, Builder& out) {
 }  // namespace
 
 std::string ToJson(const pb::Message& reply) {
-  Builder out;
+  Builder out(kUsualReplyBytes);
   WriteMessage(reply, out);
   return std::string(out.view().value());
 }

@@ -1,5 +1,6 @@
 #include "core/tools.h"
 
+#include <array>
 #include <map>
 #include <ranges>
 #include <vector>
@@ -22,6 +23,9 @@ namespace tablecheck {
 namespace {
 
 namespace pb = google::protobuf;
+
+// Enough for the messages of a small call, which then allocate nothing.
+struct alignas(std::max_align_t) FirstBlock : std::array<char, 4096> {};
 
 std::string_view Definition(std::string_view id) {
   const std::map<std::string_view, std::string_view> definitions = {
@@ -89,7 +93,8 @@ absl::Status UnknownTool() {
 
 absl::StatusOr<Outcome> Tool::RunJson(std::string_view body, std::string& reply) const {
   if (body.size() > kMaxInputBytes) return InputTooLarge();
-  pb::Arena arena;
+  FirstBlock block;
+  pb::Arena arena(block.data(), block.size());
   pb::Message& request = *request_prototype->New(&arena);
   pb::Message& response = *response_prototype->New(&arena);
   Outcome outcome;
@@ -101,7 +106,8 @@ absl::StatusOr<Outcome> Tool::RunJson(std::string_view body, std::string& reply)
 }
 
 absl::StatusOr<Outcome> Tool::RunMessage(std::string_view bytes, pb::Message& response) const {
-  pb::Arena arena;
+  FirstBlock block;
+  pb::Arena arena(block.data(), block.size());
   pb::Message& request = *request_prototype->New(&arena);
   TC_ASSIGN_OR_RETURN(const SplitMessage split, SplitMessage::Parse(bytes, request));
   const pb::Reflection& reflection = *request.GetReflection();

@@ -74,8 +74,8 @@ class HttpListener final : public Listener {
     }
     address.port = acceptor_->local_endpoint().port();
     asio::co_spawn(io_, Accept(), asio::detached);
-    // These threads only move bytes and run small checks, so a few keep many workers busy.
-    for (int i = 0; i <= shared_.options.threads / 4; ++i) {
+    // These threads move bytes and run small checks, so a few keep many workers busy.
+    for (int i = 0; i < std::min(shared_.options.threads, 2 + shared_.options.threads / 4); ++i) {
       threads_.emplace_back([this] { io_.run(); });
     }
     return absl::OkStatus();

@@ -25,7 +25,6 @@ Function ToFunction(v1::AggregateFunction function) {
 }
 
 std::optional<Decimal> ParsePlain(std::string_view text) {
-  if (const auto usual = ScanShortDecimal(text)) return Decimal(usual->units, usual->scale);
   const std::optional<Numeral> numeral = Numeral::Scan(text);
   if (!numeral || !numeral->IsPlain()) return std::nullopt;
   return Decimal(*numeral);
@@ -72,6 +71,8 @@ absl::StatusOr<Value> ParseClaimedValue(const v1::ClaimedValue& claimed, const R
   if (!claimed.has_number()) {
     return Refusal(kMissingField, path.ToPointer(), "set either number or null_value");
   }
+  if (const auto usual = ScanShortDecimal(claimed.number()))
+    return Fraction{Decimal(usual->units, usual->scale)};
   if (CountCodePoints(claimed.number()) > kMaxValueChars) {
     return Refusal(
         kLimitExceeded, path.ToPointer(),

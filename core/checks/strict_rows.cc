@@ -50,8 +50,8 @@ class RowReader {
   RowReader(const Plan& plan, Aggregation& aggregation)
       : plan_(plan),
         aggregation_(aggregation),
-        cells_(kBatchRows * plan.columns.size()),
-        numbers_(kBatchRows * plan.inputs.size()) {
+        cells_(batch_size_ * plan.columns.size()),
+        numbers_(batch_size_ * plan.inputs.size()) {
     for (size_t i = 0; i < plan.columns.size(); ++i) columns_by_name_[plan.columns[i]] = i;
   }
 
@@ -82,20 +82,23 @@ class RowReader {
       }
       ++number;
     }
-    if (++batch_rows_ == kBatchRows) Flush();
+    if (++batch_rows_ < batch_size_) return absl::OkStatus();
+    Flush();
+    batch_size_ = kMaxBatchRows;
+    cells_.assign(batch_size_ * plan_.columns.size(), Cell());
+    numbers_.resize(batch_size_ * plan_.inputs.size());
     return absl::OkStatus();
   }
 
   void Flush() {
-    std::array<uint32_t, kBatchRows> all;
-    std::iota(all.begin(), all.end(), 0);
+    std::array<uint32_t, kMaxBatchRows> all;
+    std::iota(all.begin(), all.begin() + batch_rows_, 0);
     aggregation_.AddRows({cells_, numbers_}, std::span(all).first(batch_rows_));
-    std::ranges::fill(cells_, Cell());
     batch_rows_ = 0;
   }
 
  private:
-  static constexpr size_t kBatchRows = 128;
+  static constexpr size_t kMaxBatchRows = 128;
   static constexpr size_t kUnused = -1;
 
   // Looks up the row's names, not the plan's, so the cost follows the row's own size.
@@ -106,6 +109,7 @@ class RowReader {
     }
 
     columns_.clear();
+    columns_.reserve(record.names.size());
     for (const std::string_view name : record.names) {
       const auto found = columns_by_name_.find(name);
       columns_.push_back(found != columns_by_name_.end() ? found->second : kUnused);
@@ -113,6 +117,7 @@ class RowReader {
     return absl::OkStatus();
   }
 
+  size_t batch_size_ = 8;  // Small at first, since most tables are.
   const Plan& plan_;
   Aggregation& aggregation_;
   absl::flat_hash_map<std::string_view, size_t> columns_by_name_;
