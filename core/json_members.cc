@@ -47,9 +47,10 @@ absl::StatusOr<JsonMembers> JsonMembers::Split(std::string_view text, const Requ
   members.path_ = path;
   absl::Status duplicate;
   const auto error = WithValue(text, [&](ondemand::value value) {
-    const char* const start = value.raw_json_token().data() - text.find('{');
+    const char* const brace = value.raw_json_token().data();
     ondemand::object object;
     SIMDJSON_TRY(value.get_object().get(object));
+    const char* const start = brace - text.find('{');
     for (auto member : object) {
       std::string_view name;
       std::string_view part;

@@ -15,7 +15,7 @@ struct BriefHelp final : CLI::Formatter {
   BriefHelp() {
     column_width(28);
     right_column_width(51);
-    long_option_alignment_ratio(0);
+    long_option_alignment_ratio(0.22F);
   }
   std::string make_option_opts(const CLI::Option* option) const override {
     return option->get_type_size() == 0 || option->get_expected_max() == 0

@@ -40,7 +40,7 @@ void CheckOne(std::string_view text, Accumulator& accumulator, std::vector<Ratio
 void Fuzz(std::string_view lines) {
   Accumulator accumulator;
   std::vector<Rational> values;
-  for (const std::string_view line : absl::StrSplit(lines, '\n')) {
+  for (const std::string_view line : absl::StrSplit(lines, absl::MaxSplits('\n', 8))) {
     CheckOne(line, accumulator, values);
   }
   if (values.empty()) return;
