@@ -50,10 +50,10 @@ std::optional<CsvFault> FindCsvFault(std::string_view rows, char delimiter,
                                      std::string_view header) {
   const size_t quote = FindStrayQuote(rows, delimiter);
   if (const size_t repeat = FindLine(rows.substr(0, quote), header); repeat != kNone) {
-    return CsvFault{
-        repeat,
-        Refusal(kAmbiguousInput, "",
-                "this line repeats the header; name each file on its own instead of joining them")};
+    return CsvFault{repeat,
+                    Refusal(kAmbiguousInput, "",
+                            "this line repeats the header; name each file on its own instead of "
+                            "joining them, or if it is data, quote one of its fields")};
   }
   if (quote == kNone) return std::nullopt;
   return CsvFault{quote, Refusal(kMalformedTable, "",
