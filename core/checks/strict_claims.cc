@@ -71,8 +71,9 @@ absl::StatusOr<Value> ParseClaimedValue(const v1::ClaimedValue& claimed, const R
   if (!claimed.has_number()) {
     return Refusal(kMissingField, path.ToPointer(), "set either number or null_value");
   }
-  if (const auto usual = ScanShortDecimal(claimed.number()))
+  if (const auto usual = ScanShortDecimal(claimed.number())) {
     return Fraction{Decimal(usual->units, usual->scale)};
+  }
   if (CountCodePoints(claimed.number()) > kMaxValueChars) {
     return Refusal(
         kLimitExceeded, path.ToPointer(),

@@ -141,7 +141,7 @@ class ColumnReader {
     const bool is_usual_scale = scale >= 0 && scale <= Decimal::kMaxScale;
     return Each<arrow::FixedSizeBinaryArray>([&](std::string_view bytes) {
       std::array<Word, sizeof(Decimal) / sizeof(Word)> words;
-      std::memcpy(words.data(), bytes.data(), sizeof(words));
+      std::memcpy(words.data(), &bytes.front(), sizeof(words));
       const Word sign = words[0] < 0 ? -1 : 0;
       if (is_usual_scale &&
           std::all_of(words.begin() + 1, words.end(), [&](Word word) { return word == sign; })) {
