@@ -201,11 +201,18 @@ def test_tokens(tmp_path):
         assert grpc_json(gateway, AGGREGATE, BODY).cause == "invalid_token"
         # Where docs/deployment.md says that the two differ.
         for request, statuses in [
-            (("POST", URL, BODY.ljust(MAX_BODY_BYTES + 1)), [401, 413]),
             (("GET", TOOL_URL.replace(AGGREGATE, "nothing")), [404, 401]),
             (("GET", "/metrics", None, right), [200, 404]),
         ]:
             assert [http_call(peer, *request).status for peer in (server, gateway)] == statuses
+        # Envoy passes the headers on while it reads the body, so the two refusals race. With the
+        # body held back, only the token can be refused.
+        oversized = BODY.ljust(MAX_BODY_BYTES + 1)
+        announced = {"Content-Length": str(len(oversized))}
+        assert alike(server, gateway, "POST", URL, BODY, announced).status == 401
+        assert http_call(server, "POST", URL, oversized).status == 401
+        assert http_call(gateway, "POST", URL, oversized).status in (401, 413)
+        assert alike(server, gateway, "POST", URL, oversized, right).status == 413
 
 
 def test_overload():
