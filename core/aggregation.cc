@@ -22,9 +22,15 @@ Measure Plan::AddMeasure(Function function, std::string_view name) {
   return {function, input};
 }
 
+bool Plan::IsComparedForEquality(size_t column) const {
+  return std::ranges::count(key_columns, column) > 0 ||
+         std::ranges::any_of(
+             inputs, [&](const Input& input) { return input.distinct && input.column == column; });
+}
+
 Aggregation::Aggregation(Plan plan) : plan_(std::move(plan)), groups_(plan_.key_columns.size()) {
   if (!plan_.key_columns.empty()) return;
-  groups_.Intern({});
+  groups_.Intern(Key());
   row_counts_.resize(1);
   accumulators_.resize(plan_.inputs.size());
 }
@@ -44,10 +50,22 @@ void Aggregation::FindGroups(Rows rows, std::span<const uint32_t> chosen) {
   }
 }
 
-void Aggregation::CountDistinct(size_t position, const Cell& cell) {
+[[gnu::noinline]] void Aggregation::AddCell(size_t input, Rows rows, size_t row, uint32_t group) {
+  const Plan::Input& wanted = plan_.inputs[input];
+  const Cell& cell = rows.cells[row * plan_.columns.size() + wanted.column];
+  const size_t position = group * plan_.inputs.size() + input;
+  Accumulator& accumulator = accumulators_[position];
+  if (!wanted.numeric) {
+    accumulator.AddOther();
+  } else if (cell.kind() == Cell::Kind::kNumber) {
+    wide_number_bytes_ += accumulator.AddNumber(ShortDecimal{cell.units(), cell.scale()});
+  } else {
+    wide_number_bytes_ += accumulator.AddNumber(rows.numbers[row * plan_.inputs.size() + input]);
+  }
+  if (!wanted.distinct) return;
   const size_t known = distinct_cells_.size();
   const std::array pair = {Cell::Number(static_cast<int64_t>(position)), cell};
-  if (distinct_cells_.Intern(pair) == known) accumulators_[position].CountDistinct();
+  if (distinct_cells_.Intern(pair) == known) accumulator.CountDistinct();
 }
 
 void Aggregation::Accumulate(size_t input, Rows rows, std::span<const uint32_t> chosen) {
@@ -56,24 +74,17 @@ void Aggregation::Accumulate(size_t input, Rows rows, std::span<const uint32_t> 
   const size_t input_count = plan_.inputs.size();
   // Locals, since a store to an accumulator could be to any member as far as the compiler knows.
   const Cell* const cells = rows.cells.data() + wanted.column;
-  const uint32_t* group = row_groups_.data();
-  Accumulator* const accumulators = accumulators_.data();
-  size_t grown_bytes = 0;
-  for (const uint32_t row : chosen) {
-    const Cell& cell = cells[row * width];
-    const size_t position = *group++ * input_count + input;
-    if (wanted.numeric && cell.kind() == Cell::Kind::kNumber) [[likely]] {
-      grown_bytes += accumulators[position].AddNumber(ShortDecimal{cell.units(), cell.scale()});
-    } else if (cell.is_null()) {
+  const uint32_t* const groups = row_groups_.data();
+  Accumulator* const accumulators = accumulators_.data() + input;
+  const bool is_plain = wanted.numeric && !wanted.distinct;
+  for (size_t i = 0; i < chosen.size(); ++i) {
+    const Cell& cell = cells[chosen[i] * width];
+    if (is_plain && cell.kind() == Cell::Kind::kNumber &&
+        accumulators[groups[i] * input_count].TryAdd({cell.units(), cell.scale()})) [[likely]] {
       continue;
-    } else if (wanted.numeric) {
-      grown_bytes += accumulators[position].AddNumber(rows.numbers[row * input_count + input]);
-    } else {
-      accumulators[position].AddOther();
     }
-    if (wanted.distinct) CountDistinct(position, cell);
+    if (!cell.is_null()) AddCell(input, rows, chosen[i], groups[i]);
   }
-  wide_number_bytes_ += grown_bytes;
 }
 
 void Aggregation::AddRows(Rows rows, std::span<const uint32_t> chosen) {

@@ -37,6 +37,8 @@ struct Plan {
   size_t AddColumn(std::string_view name);
   void AddKey(std::string_view name) { key_columns.push_back(AddColumn(name)); }
   Measure AddMeasure(Function function, std::string_view name);
+  // Whether the column is a key or has its distinct values counted, so that "1.0" is not "1".
+  bool IsComparedForEquality(size_t column) const;
 
   std::vector<std::string> columns;
   std::vector<size_t> key_columns;
@@ -73,7 +75,7 @@ class Aggregation {
  private:
   void FindGroups(Rows rows, std::span<const uint32_t> chosen);
   void Accumulate(size_t input, Rows rows, std::span<const uint32_t> chosen);
-  void CountDistinct(size_t position, const Cell& cell);
+  void AddCell(size_t input, Rows rows, size_t row, uint32_t group);
 
   Plan plan_;
   KeyIndex groups_;

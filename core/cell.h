@@ -30,17 +30,22 @@ class Cell {
   static Cell Text(std::string_view text) { return {Kind::kText, text}; }
   static Cell Numeral(std::string_view text) { return {Kind::kNumeral, text}; }
 
-  Kind kind() const { return kind_; }
-  bool is_null() const { return kind_ == Kind::kNull; }
-  bool has_text() const { return kind_ == Kind::kText || kind_ == Kind::kNumeral; }
+  Kind kind() const { return static_cast<Kind>(kind_); }
+  bool is_null() const { return kind() == Kind::kNull; }
+  bool has_text() const { return kind() == Kind::kText || kind() == Kind::kNumeral; }
   bool boolean() const { return word_ != 0; }
   int64_t units() const { return word_; }
   int32_t scale() const { return static_cast<int32_t>(extent_); }
   double binary_float() const { return std::bit_cast<double>(word_); }
   std::string_view text() const { return {std::bit_cast<const char*>(word_), extent_}; }
 
+  // Its place in its column's dictionary, from 1, or else 0. Within one column of one block, cells
+  // with the same code are equal, so grouping need look up only one of them.
+  uint16_t code() const { return code_; }
+  void set_code(uint16_t code) { code_ = code; }
+
   // The same cell, borrowing an equal copy of its text.
-  Cell WithText(std::string_view copy) const { return {kind_, copy}; }
+  Cell WithText(std::string_view copy) const { return {kind(), copy}; }
 
   // Compares representations, so a number must have one spelling before it is used as a key.
   bool operator==(const Cell& other) const {
@@ -49,11 +54,13 @@ class Cell {
   }
 
  private:
-  Cell(Kind kind, uint32_t extent, int64_t word) : kind_(kind), extent_(extent), word_(word) {}
+  Cell(Kind kind, uint32_t extent, int64_t word)
+      : kind_(static_cast<uint16_t>(kind)), extent_(extent), word_(word) {}
   Cell(Kind kind, std::string_view text)
       : Cell(kind, static_cast<uint32_t>(text.size()), std::bit_cast<int64_t>(text.data())) {}
 
-  Kind kind_ = Kind::kNull;
+  uint16_t kind_ = 0;  // This wide, it leaves no padding, so a cell takes fewer stores.
+  uint16_t code_ = 0;
   uint32_t extent_ = 0;  // The text's size, or the number's scale.
   int64_t word_ = 0;
 };

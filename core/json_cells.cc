@@ -85,7 +85,7 @@ simdjson::error_code JsonCellReader::ReadCell(ondemand::value value, Cell& cell,
   std::string_view text = token.substr(1, token.size() - 2);
   if (IsEscaped(text)) {
     SIMDJSON_TRY(value.get_string().get(text));
-    text = unescaped_.emplace_back(text);
+    text = unescaped_.emplace_front(text);
   } else {
     // A string left unread would be taken for a key if a colon followed it.
     SIMDJSON_TRY(value.get_raw_json_string().error());
@@ -114,7 +114,7 @@ simdjson::error_code JsonCellReader::ReadName(ondemand::field& field, std::strin
   name = field.escaped_key();
   if (IsEscaped(name)) {
     SIMDJSON_TRY(field.unescaped_key().get(name));
-    name = unescaped_.emplace_back(name);
+    name = unescaped_.emplace_front(name);
   }
   return simdjson::SUCCESS;
 }
@@ -166,7 +166,7 @@ absl::Status JsonCellReader::StartRun(size_t width, const RequestPath& path) {
     if (IsEscaped(name)) [[unlikely]] {
       std::string_view unescaped;
       if (const auto error = field.unescaped_key().get(unescaped)) return JsonRefusal(error, path);
-      name = unescaped_.emplace_back(unescaped);
+      name = unescaped_.emplace_front(unescaped);
     }
     if (count == names_.size() || !SameText(names_[count], name)) [[unlikely]] {
       names_.resize(std::max(names_.size(), count + 1));

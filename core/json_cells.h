@@ -1,7 +1,7 @@
 // Reads cells and rows from simdjson. Numbers are taken from their tokens, never through a double.
 #pragma once
 
-#include <deque>
+#include <forward_list>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -60,7 +60,7 @@ class JsonCellReader {
   simdjson::error_code ReadNested(ondemand::value value, int depth);
 
   bool has_escapes_;
-  std::deque<std::string> unescaped_;
+  std::forward_list<std::string> unescaped_;
   std::vector<std::string_view> names_;
   std::vector<Cell> cells_;  // Of every record.
   bool same_names_ = false;

@@ -23,7 +23,8 @@ class KeyIndex {
 
   // The key's id, which is the previous size() if the key is new.
   uint32_t Intern(Key key);
-  // The same for a key of one cell, in each of the `chosen` rows of a column.
+  // The same for a key of one cell, in each of the `chosen` rows of a column. Any codes must be
+  // from one dictionary.
   void InternEach(const Cell* column, size_t stride, std::span<const uint32_t> chosen,
                   std::span<uint32_t> ids);
 
@@ -45,15 +46,18 @@ class KeyIndex {
   };
 
   struct Sought {
+    Sought() = default;
     explicit Sought(Key key);
     uint64_t word = 0;
     uint32_t shape = Entry::kHashed;
+    size_t hash = 0;
     Key key;
   };
 
   struct Hash {
     using is_transparent = void;
-    size_t operator()(const auto& each) const { return absl::HashOf(each.word, each.shape); }
+    size_t operator()(const Entry& entry) const { return absl::HashOf(entry.word, entry.shape); }
+    size_t operator()(const Sought& sought) const { return sought.hash; }
   };
 
   struct Equal {
@@ -63,6 +67,9 @@ class KeyIndex {
     const KeyIndex* index;
   };
 
+  uint32_t Intern(const Sought& sought);
+  void InternByCode(const Cell* column, size_t stride, std::span<const uint32_t> chosen,
+                    std::span<uint32_t> ids);
   uint32_t Insert(const Sought& sought);
 
   size_t width_;

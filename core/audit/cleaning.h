@@ -21,12 +21,11 @@ class Cleaner {
 
   // Applies the null tokens, turns floats into numerals and refuses nested cells.
   absl::Status Clean(Cell& cell, size_t column) {
-    return IsClean(cell) ? absl::OkStatus() : InColumn(column, CleanCell(cell));
+    return IsClean(cell.kind()) ? absl::OkStatus() : InColumn(column, CleanCell(cell));
   }
 
-  bool IsClean(const Cell& cell) const {
-    return !has_null_tokens_ && cell.kind() < Cell::Kind::kFloat;
-  }
+  // Whether Clean leaves alone all cells of this kind, and of the kinds before it.
+  bool IsClean(Cell::Kind kind) const { return !has_null_tokens_ && kind < Cell::Kind::kFloat; }
 
   // Gives equal numbers equal cells, as keys and distinct values need.
   absl::Status Canonicalize(Cell& cell, size_t column);

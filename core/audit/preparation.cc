@@ -1,6 +1,7 @@
 #include "core/audit/preparation.h"
 
 #include <algorithm>
+#include <bit>
 #include <numeric>
 
 #include "absl/strings/str_cat.h"
@@ -9,11 +10,17 @@
 namespace tablecheck::audit {
 namespace {
 
-bool IsComparedForEquality(const Plan& plan, size_t column) {
-  return std::ranges::count(plan.key_columns, column) > 0 ||
-         std::ranges::any_of(plan.inputs, [&](const Plan::Input& input) {
-           return input.distinct && input.column == column;
-         });
+using KindSet = unsigned;  // One bit for each Cell::Kind.
+
+constexpr KindSet Only(Cell::Kind kind) { return 1U << static_cast<unsigned>(kind); }
+constexpr KindSet kReadyToAdd = Only(Cell::Kind::kNull) | Only(Cell::Kind::kNumber);
+
+Cell::Kind LastOf(KindSet kinds) { return static_cast<Cell::Kind>(std::bit_width(kinds >> 1)); }
+
+KindSet KindsIn(std::span<const Cell> cells, size_t column, size_t width) {
+  KindSet kinds = 0;
+  for (size_t at = column; at < cells.size(); at += width) kinds |= Only(cells[at].kind());
+  return kinds;
 }
 
 }  // namespace
@@ -25,18 +32,21 @@ PreparedRows::PreparedRows(const Question& question, std::span<Cell> cells, size
       row_count_(row_count),
       notes_(notes),
       cleaner_(question.plan.columns, question.null_tokens, notes),
-
       all_(row_count),
       has_numbers_(question.plan.inputs.size(), true) {
   const Plan& plan = question.plan;
   std::iota(all_.begin(), all_.end(), 0);
-  if (!std::ranges::all_of(cells, [&](const Cell& cell) { return cleaner_.IsClean(cell); })) {
-    for (size_t column = 0; column < plan.columns.size(); ++column) Clean(column);
+  std::vector<KindSet> kinds(plan.columns.size());
+  for (size_t column = 0; column < kinds.size(); ++column) {
+    kinds[column] = KindsIn(cells, column, kinds.size());
+    if (!cleaner_.IsClean(LastOf(kinds[column]))) Clean(column);
   }
   if (question.filter) ApplyFilter(*question.filter);
-  for (size_t input = 0; input < plan.inputs.size(); ++input) ReadNumbers(input);
+  for (size_t input = 0; input < plan.inputs.size(); ++input) {
+    if ((kinds[plan.inputs[input].column] & ~kReadyToAdd) != 0) ReadNumbers(input);
+  }
   for (size_t column = 0; column < plan.columns.size(); ++column) {
-    if (IsComparedForEquality(plan, column)) ReadKeys(column);
+    if (plan.IsComparedForEquality(column)) ReadKeys(column);
   }
 }
 
@@ -78,7 +88,7 @@ void PreparedRows::ApplyFilter(const Filter& filter) {
 // A column that is only counted is read too, since it may have been summed by mistake.
 void PreparedRows::ReadNumbers(size_t input) {
   const Plan::Input& wanted = question_.plan.inputs[input];
-  const bool may_replace = !IsComparedForEquality(question_.plan, wanted.column) &&
+  const bool may_replace = !question_.plan.IsComparedForEquality(wanted.column) &&
                            !question_.number_format.decimal_comma;
   // The usual number takes its text's place, unless that is still needed.
   const auto is_settled = [may_replace](Cell& cell) __attribute__((always_inline)) {

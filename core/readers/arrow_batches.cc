@@ -181,7 +181,11 @@ absl::Status Batches::OpenParquet(const std::shared_ptr<arrow::io::RandomAccessF
     // The reader builds its own offsets, but takes dictionary indices from the file.
     ARROW_RETURN_NOT_OK(batch->Validate());
     for (const auto& column : batch->columns()) {
-      if (column->type_id() == arrow::Type::DICTIONARY) ARROW_RETURN_NOT_OK(column->ValidateFull());
+      if (const auto* encoded = dynamic_cast<const arrow::DictionaryArray*>(column.get())) {
+        // This checks their bounds in a fraction of the time that ValidateFull takes.
+        ARROW_RETURN_NOT_OK(arrow::DictionaryArray::FromArrays(encoded->type(), encoded->indices(),
+                                                               encoded->dictionary()));
+      }
     }
     return batch;
   };

@@ -122,9 +122,15 @@ class ColumnReader {
   bool Each(Convert convert) {
     const auto& values = static_cast<const Array&>(array_);
     const bool has_nulls = values.null_count() != 0;
-    for (int64_t i = 0; i < count_; ++i) {
-      if (has_nulls && values.IsNull(begin_ + i)) continue;
-      out_.first[i * out_.stride] = convert(values.GetView(begin_ + i));
+    // Locals, since a store to a cell could be to any member as far as the compiler knows.
+    const size_t stride = out_.stride;
+    Cell* const cells = out_.first;
+    const int64_t begin = begin_;
+    const int64_t count = count_;
+    for (int64_t i = 0; i < count; ++i) {
+      if (!has_nulls || values.IsValid(begin + i)) {
+        cells[i * stride] = convert(values.GetView(begin + i));
+      }
     }
     return true;
   }
@@ -183,7 +189,12 @@ class ColumnReader {
     if (!ColumnReader(values, 0, std::ssize(known), {known.data(), 1, out_.texts}).Read()) {
       return false;
     }
-    ColumnReader(*encoded.indices(), begin_, count_, out_).Read();
+    for (size_t i = 0; i < known.size(); ++i) known[i].set_code(i < UINT16_MAX ? i + 1 : 0);
+    ColumnReader indices(*encoded.indices(), begin_, count_, out_);
+    if (!known.empty() && encoded.indices()->type_id() == Type::INT32) {  // As from Parquet.
+      return indices.Each<arrow::Int32Array>([&](int32_t index) { return known[index]; });
+    }
+    indices.Read();
     for (int64_t i = 0; i < count_; ++i) {
       Cell& cell = out_.first[i * out_.stride];
       if (cell.is_null()) continue;

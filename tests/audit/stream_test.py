@@ -162,6 +162,15 @@ def test_parquet_with_a_wrong_checksum():
     assert_refused(command(ANY_PREFIX, "-", "--format=parquet", stdin=data), "malformed_table")
 
 
+def test_parquet_that_points_outside_its_dictionary():
+    data = tables.to_parquet(pa.table({"x": list("abccbabc")}), compression="none")
+    question = claims("count(DISTINCT x) = 3")
+    assert_holds(command(question, "-", "--format=parquet", stdin=data))
+    # Two bits an index, one run of eight, and the indices. The first becomes 3.
+    data = data.replace(b"\x02\x03\xa4\x91", b"\x02\x03\xa7\x91")
+    assert_refused(command(question, "-", "--format=parquet", stdin=data), "malformed_table")
+
+
 @pytest.mark.parametrize(
     ("column", "good", "bad"),
     [

@@ -247,6 +247,30 @@ def test_dictionaries_that_differ_between_batches(server: Server, tmp_path: Path
         )
 
 
+@pytest.mark.parametrize("index_type", [pa.int8(), pa.int32()], ids=str)
+@pytest.mark.parametrize(
+    ("words", "options", "counts"),
+    [
+        (["a", "b", "a", None], {}, {"a": 2, "b": 1, "": 1}),
+        (["a", "NA", "b", None], {"null_tokens": ["NA"]}, {"a": 1, "b": 1, "": 2}),
+        (["a", "b", "c", "d"], {"where": "k <> 'b'"}, {"a": 1, "c": 1, "d": 1}),
+        ([0.0, -0.0, 1.5, 2.0], {}, {"0": 2, "1.5": 1, "2": 1}),
+    ],
+    ids=["repeated", "null token", "filtered", "floats"],
+)
+def test_grouping_by_a_dictionary_that_each_batch_orders_anew(
+    tmp_path: Path, index_type: pa.DataType, words: list, options: dict, counts: dict
+) -> None:
+    indices = pa.array([0, 1, 2, 3] * 5_000, index_type)
+    orders = [words[turn:] + words[:turn] for turn in range(3)]
+    column = pa.chunked_array(pa.DictionaryArray.from_arrays(indices, order) for order in orders)
+    (tmp_path / "t.arrows").write_bytes(tables.to_arrow_stream(pa.table({"k": column})))
+    lines = [f"{key},{count * 15_000}\n" for key, count in counts.items()]
+    (tmp_path / "n.csv").write_text("k,n\n" + "".join(lines))
+    question = grouped("k", "count(*) AS n") | options
+    assert_holds(command(question, tmp_path / "t.arrows", "--claimed", tmp_path / "n.csv"))
+
+
 def test_equal_numbers_are_one_value_but_equal_text_must_be_spelt_alike(server: Server) -> None:
     cells = ["1", "1.0", "10e-1", "0", "-0.0", "1e30", "1" + "0" * 30]
     data = "".join(f'{{"x": {cell}}}\n' for cell in cells).encode()

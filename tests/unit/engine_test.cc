@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <random>
 #include <vector>
 
 #include "core/accumulator.h"
@@ -91,6 +92,33 @@ TEST(KeyIndex, KeepsApartCellsThatShareTheirBits) {
         ASSERT_TRUE(index.key(id)[0] == cells[id]);
       }
     }
+  }
+}
+
+TEST(KeyIndex, GivesTheSameIdsWithCodesAsWithout) {
+  const std::array words = {Cell::Text("a"), Cell::Text("a longer key"), Cell::Number(1), Cell(),
+                            Cell::Text("a")};
+  std::mt19937 random(1);
+  KeyIndex index(1);
+  KeyIndex one_by_one(1);
+  // Each column has a dictionary of its own, and some cells that have lost their codes.
+  for (uint32_t size = 0; size < 200; ++size) {
+    std::array<uint16_t, words.size()> codes = {1, 2, 3, 0, UINT16_MAX};
+    std::ranges::shuffle(codes, random);
+    std::vector<Cell> column;
+    std::vector<uint32_t> chosen;
+    std::vector<uint32_t> expected;
+    for (uint32_t row = 0; row < size; ++row) {
+      const size_t word = random() % words.size();
+      Cell& cell = column.emplace_back(words[word]);
+      if (size % 3 > 0 && random() % 4 > 0) cell.set_code(codes[word]);
+      if (random() % 4 == 0) continue;
+      chosen.push_back(row);
+      expected.push_back(one_by_one.Intern(Key(&words[word], 1)));
+    }
+    std::vector<uint32_t> ids(chosen.size());
+    index.InternEach(column.data(), 1, chosen, ids);
+    ASSERT_EQ(ids, expected) << size;
   }
 }
 
