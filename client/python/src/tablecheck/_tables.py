@@ -33,6 +33,9 @@ _WIRE_FORMATS = {
     "arrow": audit_pb2.TABLE_FORMAT_ARROW,
 }
 _OTHER_SUFFIXES = {
+    "tab": "tsv",
+    "psv": "csv",
+    "txt": "csv",
     "ndjson": "jsonl",
     "pq": "parquet",
     "arrows": "arrow",
