@@ -11,10 +11,8 @@ from tests.support import messages
 from tests.support.outcomes import Outcome, Refusal, from_rpc_error
 from tests.support.programs import CLIENT, TIMEOUT_SECONDS, run
 from tests.support.server import Server
-from tests.support.tools import Json
+from tests.support.tools import AUDIT, Json
 from tests.support.transports import command_outcome, grpc_json
-
-AUDIT = "table-audit"
 
 Message = audit_pb2.StreamAuditRequest
 

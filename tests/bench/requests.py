@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tests.bench.measure import Figure, medians, ms, require
 from tests.bench.orders import agreed_answer, orders, with_duckdb, with_polars
-from tests.bench.worst_cases import worst_cases
+from tests.bench.worst_cases import REFUSED, worst_cases
 from tests.interop.gateway import Gateway
 from tests.support.messages import to_message
 from tests.support.programs import BIN
@@ -77,6 +77,8 @@ def measure(folder: Path) -> Iterator[Figure]:
         yield Figure("the same through Envoy", took["proxied"], "direct", took["direct"])
 
         posts = {name: poster(server, *call) for name, call in worst_cases().items()}
+        refused = {name for name, post in posts.items() if "valid" not in json.loads(post())}
+        require(refused == REFUSED, f"these worst cases were refused: {refused}")
         worst = medians(5, **posts)
         name = max(worst, key=worst.__getitem__)
         yield Figure(

@@ -4,6 +4,9 @@ from tests.support.builders import COUNT_STAR, SUM, aggregate, group_by, semi_jo
 from tests.support.tools import AGGREGATE, GROUP_BY, SEMI_JOIN
 from tests.support.transports import Request, encode
 
+# The others must get a verdict, or a quick refusal would pass for a quick check.
+REFUSED = {"a million digits", "a million brackets"}
+
 
 def worst_cases() -> dict[str, tuple[str, bytes]]:
     """Each one's name, tool and body."""

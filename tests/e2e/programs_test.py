@@ -1,8 +1,6 @@
 """The two programs as a shell sees them: arguments, exit codes and output."""
 
-import os
 import re
-import signal
 import socket
 from pathlib import Path
 
@@ -16,12 +14,11 @@ from tests.support.outcomes import (
     invalid,
 )
 from tests.support.programs import CLIENT, SERVER, run
-from tests.support.server import Server
 from tests.support.tools import (
     AGGREGATE,
     TOOLS,
 )
-from tests.support.transports import command_outcome, encode, grpc_json, rest
+from tests.support.transports import command_outcome, encode
 
 TRUE_CLAIM, FALSE_CLAIM = TOOLS[AGGREGATE].definition["examples"][:2]
 BODY = encode(TRUE_CLAIM["input"])
@@ -86,22 +83,3 @@ def test_an_unreachable_server_is_not_replaced_by_a_local_check() -> None:
     assert isinstance(outcome, Refusal)
     assert outcome.code == grpc.StatusCode.UNAVAILABLE.value[0]
     assert address in outcome.message
-
-
-@pytest.mark.parametrize("taken", ["grpc", "http"])
-def test_a_second_server_cannot_share_a_port(server: Server, taken: str) -> None:
-    grpc_address = server.grpc_address if taken == "grpc" else "127.0.0.1:0"
-    http_address = server.http_address if taken == "http" else "127.0.0.1:0"
-    result = run(SERVER, "--grpc-address", grpc_address, "--http-address", http_address)
-    assert result.returncode > 0
-    assert getattr(server, f"{taken}_address") in result.stderr.decode()
-
-
-def test_the_log_has_a_line_for_each_call_and_no_cells() -> None:
-    with Server() as own:
-        for transport in rest, grpc_json:
-            transport(own, AGGREGATE, BODY)
-        os.kill(own.pid, signal.SIGTERM)
-        assert own.wait() == 0
-        assert len([line for line in own.log().splitlines() if AGGREGATE in line]) == 2
-        assert "Hayward" not in own.log()

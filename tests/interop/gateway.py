@@ -1,23 +1,26 @@
 """The real Envoy, started as `make gateway` starts it."""
 
+import os
 import socket
 import subprocess
 import tempfile
-import time
 from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
 import grpc
 
-from tests.support.programs import TIMEOUT_SECONDS, environment
+from tests.support.programs import environment
 from tests.support.server import Server
 from tests.support.transports import http_call
+from tests.support.waiting import eventually
 
 
 def free_address() -> str:
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return f"127.0.0.1:{listener.getsockname()[1]}"
+    """On an address that no other test binds to, so that it stays free until Envoy has started."""
+    host = "127.1.{}.{}".format(*divmod(os.getpid() % 65536, 256))
+    with socket.create_server((host, 0)) as listener:
+        return f"{host}:{listener.getsockname()[1]}"
 
 
 class Gateway(Server):
@@ -57,11 +60,10 @@ class Gateway(Server):
         assert "[error]" not in log, log[-8000:]
 
     def await_health(self, status: int) -> None:
-        deadline = time.monotonic() + TIMEOUT_SECONDS
-        while True:
-            with suppress(ConnectionError):
-                if http_call(self, "GET", "/healthz").status == status:
-                    return
+        def has_status() -> bool:
             assert self._process.poll() is None, f"Envoy ended:\n{self.log()}"
-            assert time.monotonic() < deadline, f"/healthz is not {status}:\n{self.log()}"
-            time.sleep(0.05)
+            with suppress(ConnectionError):
+                return http_call(self, "GET", "/healthz").status == status
+            return False
+
+        eventually(has_status, self.log)

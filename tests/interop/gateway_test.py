@@ -29,6 +29,7 @@ from tests.support.transports import (
     rest,
     transports_for,
 )
+from tests.support.waiting import eventually
 
 URL = TOOLS[AGGREGATE].url
 TOOL_URL = URL.removesuffix("/execute")
@@ -77,6 +78,7 @@ def test_all_cases_on_one_connection(gateway):
             response = connection.getresponse()
             response.read()
             assert (response.status != 200) == isinstance(case.expected, Refusal), case
+            assert not response.will_close, case
 
 
 @pytest.mark.parametrize(
@@ -128,6 +130,7 @@ def test_head_leaves_the_connection_usable(gateway):
             connection.request("HEAD", path)
             head = connection.getresponse()
             head.read()
+            assert not head.will_close, path
             connection.request("GET", path)
             assert int(head.headers["Content-Length"]) == len(connection.getresponse().read())
 
@@ -180,10 +183,7 @@ def test_largest_reply(server, gateway):
 def test_request_id_reaches_the_log_and_comes_back(server, gateway):
     response = http_call(gateway, "POST", URL, BODY, {"X-Request-Id": "through-envoy"})
     assert response.headers.get_all("X-Request-Id") == ["through-envoy"]
-    deadline = time.monotonic() + TIMEOUT_SECONDS
-    while '"through-envoy"' not in server.log():
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
+    eventually(lambda: '"through-envoy"' in server.log())
 
 
 def test_tokens(tmp_path):

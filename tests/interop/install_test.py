@@ -143,7 +143,11 @@ def test_only_glibc_comes_from_the_system(prefix, program, tmp_path):
 
 
 def test_files_are_for_everyone_and_do_not_name_the_environments(prefix, cache):
-    for path in [*prefix.glob("bin/*"), *prefix.glob("lib/tablecheck/**")]:
+    for path in [
+        *prefix.glob("bin/*"),
+        prefix / "lib/tablecheck",
+        *prefix.glob("lib/tablecheck/*"),
+    ]:
         assert stat.S_IMODE(path.stat().st_mode) == 0o755, path
     files = [path for path in prefix.rglob("*") if path.is_file()]
     assert [path for path in files if bytes(cache) in path.read_bytes()] == []

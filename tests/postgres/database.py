@@ -6,7 +6,6 @@ import pwd
 import signal
 import subprocess
 import tempfile
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -15,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from tests.support.programs import TIMEOUT_SECONDS
+from tests.support.waiting import eventually
 
 # Nothing is inherited, so that no PG* variable can point the client at another database.
 _ENVIRONMENT = {"PATH": os.defpath, "LC_ALL": "C", "TZ": "GMT0", "PGCLIENTENCODING": "UTF8"}
@@ -77,11 +77,12 @@ def start(prefix: Path) -> Iterator[Database]:
         with log_file.open("wb") as log, subprocess.Popen(command, stderr=log, **options) as server:
             try:
                 database = Database(prefix, folder)
-                deadline = time.monotonic() + TIMEOUT_SECONDS
-                while database.run_client("pg_isready")[0] != 0:
-                    is_starting = server.poll() is None and time.monotonic() < deadline
-                    assert is_starting, f"PostgreSQL did not start:\n{log_file.read_text()}"
-                    time.sleep(0.05)
+
+                def is_ready() -> bool:
+                    assert server.poll() is None, f"PostgreSQL ended:\n{log_file.read_text()}"
+                    return database.run_client("pg_isready")[0] == 0
+
+                eventually(is_ready, log_file.read_text)
                 yield database
             finally:
                 server.send_signal(signal.SIGQUIT)

@@ -2,8 +2,6 @@
 
 import json
 import os
-import time
-from collections.abc import Callable
 from pathlib import Path
 
 import grpc
@@ -13,18 +11,10 @@ from tests.support.programs import TIMEOUT_SECONDS
 from tests.support.server import Server
 from tests.support.tools import Json
 from tests.support.transports import http_call
+from tests.support.waiting import eventually
 
 SERVING = ("SERVING", "SERVING")
 IN_FLIGHT = "tablecheck_calls_in_flight"
-
-
-def eventually[T](probe: Callable[[], T]) -> T:
-    """Asks until the answer is true, and returns it."""
-    deadline = time.monotonic() + TIMEOUT_SECONDS
-    while not (answer := probe()):
-        assert time.monotonic() < deadline, "the condition never came true"
-        time.sleep(0.01)
-    return answer
 
 
 def grpc_health(channel: grpc.Channel, service: str = "") -> str:

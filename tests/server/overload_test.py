@@ -15,9 +15,7 @@ from tests.server.observe import (
     SERVING,
     await_in_flight,
     descriptors,
-    eventually,
     health,
-    process_status,
 )
 from tests.server.peers import (
     BODY,
@@ -44,6 +42,7 @@ from tests.support.programs import TIMEOUT_SECONDS
 from tests.support.server import Server
 from tests.support.tools import AGGREGATE, AUDIT
 from tests.support.transports import grpc_typed, http_call, rest
+from tests.support.waiting import eventually
 
 
 def test_calls():
@@ -167,7 +166,7 @@ def test_memory_for_http_bodies():
 def test_memory_for_grpc_messages():
     # A megabyte, and slow enough to check that the calls pile up.
     request = slow_audit(20_000) | {"csv": "x,y\n" + f"1,{'y' * 47}\n" * 20_000}
-    with Server("--max-memory", "64MiB", "--threads", "1") as server:
+    with Server("--max-memory", "64MiB", "--threads", "1", *PATIENT) as server:
         assert health(server) == SERVING
         with new_channel(server.grpc_address) as channel:
             calls = [start_call(channel, AUDIT, request) for _ in range(64)]
@@ -201,14 +200,14 @@ def test_reflection_cannot_take_a_thread_for_every_stream():
     with Server() as server:
         method = reflection_pb2_grpc.ServerReflectionStub(server.channel).ServerReflectionInfo
         assert health(server) == SERVING
-        before, calls = process_status(server, "Threads"), []
+        calls = []
         try:
             with pytest.raises(grpc.RpcError) as raised:
                 for _ in range(100):
                     calls.append(method(one_request_and_then_silence(), TIMEOUT_SECONDS))
                     next(calls[-1])
             assert raised.value.code() == grpc.StatusCode.RESOURCE_EXHAUSTED
-            assert process_status(server, "Threads") < before + 100
+            assert len(calls) <= 17
             assert health(server) == SERVING
             assert grpc_typed(server, AGGREGATE, REQUEST) == REPLY
         finally:

@@ -9,7 +9,6 @@ import pytest
 from tests.server.observe import (
     IN_FLIGHT,
     await_in_flight,
-    eventually,
     grpc_health,
     health,
     logged,
@@ -33,9 +32,10 @@ from tests.server.peers import (
 )
 from tests.support.builders import verdict
 from tests.support.outcomes import Refusal
-from tests.support.server import Server
+from tests.support.server import Expendable, Server
 from tests.support.tools import AGGREGATE, AUDIT, SERVICE, TOOLS
 from tests.support.transports import encode, grpc_typed, http_call, rest
+from tests.support.waiting import eventually
 
 NO_SERVER = Refusal(grpc.StatusCode.UNAVAILABLE.value[0], "no_server", "")
 
@@ -83,7 +83,7 @@ def test_queued_calls_finish():
 
 
 def test_calls_are_still_taken_during_the_drain_delay():
-    with Server("--drain-delay", "3") as server:
+    with Expendable("--drain-delay", "1000") as server:
         terminate(server)
         assert [call(server, AGGREGATE, REQUEST) for call in (rest, grpc_typed)] == [REPLY] * 2
 

@@ -40,6 +40,7 @@ def failure(*flags, env=None):
 
 @pytest.mark.parametrize("flag", ["--grpc-address", "--http-address"])
 def test_a_taken_port(flag):
+    # Even one that its owner offers to share, as gRPC's listeners do by default.
     with socket.create_server(("127.0.0.1", 0), reuse_port=True) as owner:
         address = f"127.0.0.1:{owner.getsockname()[1]}"
         line = failure(flag, address)

@@ -10,7 +10,6 @@ from tests.server.observe import (
     IN_FLIGHT,
     await_in_flight,
     calls_series,
-    eventually,
     health,
     logged,
     metrics,
@@ -31,6 +30,7 @@ from tests.support.programs import TIMEOUT_SECONDS
 from tests.support.server import Server
 from tests.support.tools import AGGREGATE, AUDIT, GROUP_BY, TOOLS
 from tests.support.transports import grpc_json, grpc_typed, http_call, rest
+from tests.support.waiting import eventually
 
 ROWS = [{"x": 1}, {"x": 2}, {"x": 3}]
 

@@ -14,7 +14,6 @@ from tests.server.observe import (
     await_in_flight,
     calls_series,
     cpu_seconds,
-    eventually,
     logged,
     metrics,
 )
@@ -40,6 +39,7 @@ from tests.support.programs import CLIENT, TIMEOUT_SECONDS, run
 from tests.support.server import Server
 from tests.support.tools import AGGREGATE, AUDIT
 from tests.support.transports import command_outcome, grpc_typed, rest
+from tests.support.waiting import eventually
 
 DEADLINE_EXCEEDED = grpc.StatusCode.DEADLINE_EXCEEDED.value[0]
 TOO_SLOW = Refusal(DEADLINE_EXCEEDED, "peer_too_slow", "")
@@ -110,7 +110,7 @@ def test_a_grpc_call_whose_message_never_comes_is_ended(hasty):
 
 
 def test_a_pause_between_calls_or_chunks_is_not_slowness(hasty):
-    with connect(hasty.http_address) as peer, AuditStream(hasty.channel, "sum(x) = 1") as stream:
+    with AuditStream(hasty.channel, "sum(x) = 1") as stream, connect(hasty.http_address) as peer:
         for pause_seconds in 1.5, 0:
             peer.sendall(post_header(len(BODY)) + BODY)
             assert read_response(peer).outcome() == REPLY

@@ -20,6 +20,7 @@ from tests.support.builders import verdict
 from tests.support.server import Server
 from tests.support.tools import AGGREGATE
 from tests.support.transports import grpc_typed, rest
+from tests.support.waiting import eventually
 
 # One worker, so that a generator in Python can outrun it on a machine with two cores.
 FLAGS = ["--threads", "1", "--max-calls", "8", "--max-streams", "2", "--max-memory", "1GiB"]
@@ -127,7 +128,7 @@ def report_process(watch: Watch, server: Server, seconds: float) -> list[str]:
 
 def assert_recovers(server: Server, idle_descriptors: int) -> None:
     observe.await_in_flight(server, 0)
-    observe.eventually(lambda: observe.descriptors(server) <= idle_descriptors)
+    eventually(lambda: observe.descriptors(server) <= idle_descriptors)
     assert [call(server, AGGREGATE, REQUEST) for call in (rest, grpc_typed)] == [REPLY] * 2
     assert verdict(small_audit(server.channel)) == "valid"
 

@@ -37,9 +37,9 @@ def semi_join(left: list[Json], right: list[Json], claimed: Any, **fields: Any) 
     } | fields
 
 
-def pair_join(left: list[Json], right: list[Json], claimed: Any, **fields: Any) -> Json:
+def pair_join(left: list[Json], right: list[Json], claimed: Any) -> Json:
     entries = [{"left_index": i, "right_index": j} for i, j in claimed]
-    return semi_join(left, right, [], **fields) | {"claimed_rows": entries}
+    return semi_join(left, right, []) | {"claimed_rows": entries}
 
 
 def count_distinct(rows: list[Json], value: Any, column: str = "x") -> Json:

@@ -3,7 +3,6 @@
 import re
 import subprocess
 import tempfile
-import time
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Self
@@ -11,6 +10,7 @@ from typing import Self
 import grpc
 
 from tests.support.programs import SERVER, TIMEOUT_SECONDS, environment
+from tests.support.waiting import eventually
 
 _LISTENING = re.compile(r"gRPC listening on (\S+)\nREST listening on (\S+)\n")
 
@@ -88,14 +88,22 @@ class Server:
         ]
 
     def _await_addresses(self, output_file: Path) -> tuple[str, str]:
-        deadline = time.monotonic() + TIMEOUT_SECONDS
-        while not (match := _LISTENING.search(output_file.read_text(encoding="utf-8"))):
+        def announced() -> re.Match[str] | None:
             assert self._process.poll() is None, f"the server did not start:\n{self.log()}"
-            assert time.monotonic() < deadline, f"the server is not listening:\n{self.log()}"
-            time.sleep(0.01)
+            return _LISTENING.search(output_file.read_text(encoding="utf-8"))
+
+        match = eventually(announced, self.log)
         return match[1], match[2]
 
     def _discard(self) -> None:
         self._process.kill()
         self._process.wait()
         self._folder.cleanup()
+
+
+class Expendable(Server):
+    """A server that a test may kill, and that is killed at the end of the block."""
+
+    def __exit__(self, *exception: object) -> None:
+        self.channel.close()
+        self._discard()
