@@ -1,4 +1,4 @@
-# Every target installs what it needs. See the README for what each is for.
+# Every target installs what it needs. The README and docs/architecture.md say what each is for.
 PREFIX ?= $(HOME)/.local
 
 .PHONY: build serve test gateway install package interop postgres sanitize fuzz soak bench lint
