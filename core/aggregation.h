@@ -53,6 +53,14 @@ struct Rows {
   std::span<const Decimal> numbers;
 };
 
+// Turns the usual spelling of a number into a Cell::Number, which is the quickest to add. False,
+// and no change, for any other cell.
+[[gnu::always_inline]] inline bool ReplaceShortDecimal(Cell& cell) {
+  const auto usual = cell.has_text() ? ScanShortDecimal(cell.text()) : std::nullopt;
+  if (usual) cell = Cell::Number(usual->units, usual->scale);
+  return usual.has_value();
+}
+
 // Use from one thread. Groups are numbered from 0 as first seen. Without key columns there is
 // always exactly one group, as in SQL.
 class Aggregation {

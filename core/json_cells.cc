@@ -140,6 +140,7 @@ simdjson::error_code JsonCellReader::ReadNested(ondemand::value value, int depth
 
 absl::Status JsonCellReader::StartRun(size_t width, const RequestPath& path) {
   names_.resize(width);
+  spellings_.resize(width);
   absl::flat_hash_set<std::string_view> seen(width);
   for (const std::string_view name : names_) {
     if (!seen.insert(name).second) {
@@ -152,33 +153,57 @@ absl::Status JsonCellReader::StartRun(size_t width, const RequestPath& path) {
   return absl::OkStatus();
 }
 
+JsonCellReader::Spelling::Spelling(std::string_view escaped_name) {
+  const size_t size = escaped_name.size() + 1;
+  if (size > sizeof(Bytes)) return;
+  mask_ = ~Bytes{0} >> (8 * (sizeof(Bytes) - size));
+  bytes_ = 0;
+  std::memcpy(&bytes_, escaped_name.data(), size);
+}
+
+inline bool JsonCellReader::Spelling::Starts(const char* padded_text) const {
+  static_assert(sizeof(Bytes) <= simdjson::SIMDJSON_PADDING);
+  Bytes start = 0;
+  std::memcpy(&start, padded_text, sizeof(start));
+  return (start & mask_) == bytes_;
+}
+
+[[gnu::always_inline]] inline absl::Status JsonCellReader::LearnName(ondemand::field& field,
+                                                                     size_t position,
+                                                                     const RequestPath& path) {
+  const Spelling spelling(field.escaped_key());
+  std::string_view name;
+  if (const auto error = ReadName(field, name)) return JsonRefusal(error, path);
+  if (position == names_.size()) {
+    names_.emplace_back();
+    spellings_.emplace_back();
+    same_names_ = false;
+  }
+  same_names_ = same_names_ && names_[position] == name;
+  names_[position] = name;
+  spellings_[position] = spelling;
+  return absl::OkStatus();
+}
+
 // In line, simdjson's iterators stay in registers.
 [[gnu::always_inline]] inline absl::Status JsonCellReader::AddRecord(ondemand::object& object,
                                                                      const RequestPath& path) {
-  bool same_names = !runs_.empty();
+  same_names_ = !runs_.empty();
   size_t count = 0;
   for (auto member : object) {
     if (member.error()) [[unlikely]] {
       return JsonRefusal(member.error(), path);
     }
     ondemand::field& field = member.value_unsafe();
-    std::string_view name = field.escaped_key();
-    if (IsEscaped(name)) [[unlikely]] {
-      std::string_view unescaped;
-      if (const auto error = field.unescaped_key().get(unescaped)) return JsonRefusal(error, path);
-      name = unescaped_.emplace_front(unescaped);
+    if (count == spellings_.size() || !spellings_[count].Starts(field.key().raw())) [[unlikely]] {
+      TC_RETURN_IF_ERROR(LearnName(field, count, path));
     }
-    if (count == names_.size() || !SameText(names_[count], name)) [[unlikely]] {
-      names_.resize(std::max(names_.size(), count + 1));
-      names_[count] = name;
-      same_names = false;
+    if (const auto error = ReadUsualCell(field.value(), cells_.emplace_back())) [[unlikely]] {
+      return JsonRefusal(error, path.Member(names_[count]));
     }
     ++count;
-    if (const auto error = ReadUsualCell(field.value(), cells_.emplace_back())) [[unlikely]] {
-      return JsonRefusal(error, path.Member(name));
-    }
   }
-  same_names_ = same_names && count == names_.size();
+  same_names_ = same_names_ && count == names_.size();
   if (!same_names_) TC_RETURN_IF_ERROR(StartRun(count, path));
   ++runs_.back().record_count;
   ++record_count_;

@@ -51,6 +51,21 @@ class JsonCellReader {
   int64_t record_count() const { return record_count_; }
 
  private:
+  // How a short name was written, with its closing quote. Rows repeat their names, and matching
+  // these bytes is quicker than finding where a name ends.
+  class Spelling {
+   public:
+    Spelling() = default;
+    explicit Spelling(std::string_view escaped_name);
+    bool Starts(const char* padded_text) const;
+
+   private:
+    using Bytes = unsigned __int128;
+    Bytes mask_ = 0;
+    Bytes bytes_ = 1;  // With no mask, nothing matches.
+  };
+
+  absl::Status LearnName(ondemand::field& field, size_t position, const RequestPath& path);
   absl::Status AddRecord(ondemand::object& object, const RequestPath& path);
   absl::Status StartRun(size_t width, const RequestPath& path);
   simdjson::error_code ReadUsualCell(ondemand::value& value, Cell& cell);
@@ -62,7 +77,8 @@ class JsonCellReader {
   bool has_escapes_;
   std::forward_list<std::string> unescaped_;
   std::vector<std::string_view> names_;
-  std::vector<Cell> cells_;  // Of every record.
+  std::vector<Spelling> spellings_;  // Of `names_`.
+  std::vector<Cell> cells_;          // Of every record.
   bool same_names_ = false;
 
   // Consecutive records with the same names.

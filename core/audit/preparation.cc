@@ -92,11 +92,7 @@ void PreparedRows::ReadNumbers(size_t input) {
                            !question_.number_format.decimal_comma;
   // The usual number takes its text's place, unless that is still needed.
   const auto is_settled = [may_replace](Cell& cell) __attribute__((always_inline)) {
-    if (cell.kind() == Cell::Kind::kNumber) return true;
-    const auto usual =
-        may_replace && cell.has_text() ? ScanShortDecimal(cell.text()) : std::nullopt;
-    if (usual) cell = Cell::Number(usual->units, usual->scale);
-    return usual.has_value();
+    return cell.kind() == Cell::Kind::kNumber || (may_replace && ReplaceShortDecimal(cell));
   };
   Each(wanted.column, matched(), [&](size_t row, Cell& cell) {
     if (is_settled(cell)) [[likely]] {

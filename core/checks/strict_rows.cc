@@ -24,13 +24,7 @@ inline bool IsUsual(const Cell& cell) {
          static_cast<uint64_t>(units) + kMaxSafeInteger <= 2 * kMaxSafeInteger;
 }
 
-inline bool ReadShortNumber(const Cell& cell, Decimal& number) {
-  const std::optional<ShortDecimal> usual = ScanShortDecimal(cell.has_text() ? cell.text() : "");
-  if (usual) number = Decimal(usual->units, usual->scale);
-  return usual.has_value();
-}
-
-absl::Status ReadLongNumber(const Cell& cell, const RequestPath& path, Decimal& number) {
+absl::Status ReadNumber(const Cell& cell, const RequestPath& path, Decimal& number) {
   const std::optional<Numeral> numeral =
       cell.has_text() ? Numeral::Scan(cell.text()) : std::nullopt;
   if (!numeral || !numeral->IsPlain()) {
@@ -48,10 +42,12 @@ absl::Status ReadLongNumber(const Cell& cell, const RequestPath& path, Decimal& 
 class RowReader {
  public:
   RowReader(const Plan& plan, Aggregation& aggregation)
-      : plan_(plan),
-        aggregation_(aggregation),
-        cells_(batch_size_ * plan.columns.size()),
-        numbers_(batch_size_ * plan.inputs.size()) {
+      : plan_(plan), aggregation_(aggregation), cells_(batch_size_ * plan.columns.size()) {
+    for (size_t i = 0; i < plan.inputs.size(); ++i) {
+      if (!plan.inputs[i].numeric) continue;
+      const size_t column = plan.inputs[i].column;
+      number_columns_.push_back({i, column, !plan.IsComparedForEquality(column)});
+    }
     for (size_t i = 0; i < plan.columns.size(); ++i) columns_by_name_[plan.columns[i]] = i;
   }
 
@@ -73,20 +69,20 @@ class RowReader {
         return NotAStrictCell(cell, path.Member(record.names[i]).ToPointer());
       }
     }
-    Decimal* number = numbers_.data() + batch_rows_ * plan_.inputs.size();
-    for (const Plan::Input& input : plan_.inputs) {
-      const Cell& cell = row[input.column];
-      if (input.numeric && !cell.is_null() && cell.kind() != Cell::Kind::kNumber &&
-          !ReadShortNumber(cell, *number)) {
-        TC_RETURN_IF_ERROR(ReadLongNumber(cell, path.Member(plan_.columns[input.column]), *number));
+    for (const NumberColumn& each : number_columns_) {
+      Cell& cell = row[each.column];
+      if (cell.is_null() || cell.kind() == Cell::Kind::kNumber) continue;
+      if (each.may_replace && ReplaceShortDecimal(cell)) [[likely]] {
+        continue;
       }
-      ++number;
+      numbers_.resize(batch_size_ * plan_.inputs.size());
+      TC_RETURN_IF_ERROR(ReadNumber(cell, path.Member(plan_.columns[each.column]),
+                                    numbers_[batch_rows_ * plan_.inputs.size() + each.input]));
     }
     if (++batch_rows_ < batch_size_) return absl::OkStatus();
     Flush();
     batch_size_ = kMaxBatchRows;
     cells_.assign(batch_size_ * plan_.columns.size(), Cell());
-    numbers_.resize(batch_size_ * plan_.inputs.size());
     return absl::OkStatus();
   }
 
@@ -100,6 +96,12 @@ class RowReader {
  private:
   static constexpr size_t kMaxBatchRows = 128;
   static constexpr size_t kUnused = -1;
+
+  struct NumberColumn {
+    size_t input;
+    size_t column;
+    bool may_replace;  // Whether a number may take its text's place.
+  };
 
   // Looks up the row's names, not the plan's, so the cost follows the row's own size.
   absl::Status LearnNames(const Record& record, const RequestPath& path) {
@@ -122,6 +124,7 @@ class RowReader {
   Aggregation& aggregation_;
   absl::flat_hash_map<std::string_view, size_t> columns_by_name_;
   std::vector<size_t> columns_;  // Where in a row each of the record's cells goes.
+  std::vector<NumberColumn> number_columns_;
   std::vector<Cell> cells_;
   std::vector<Decimal> numbers_;
   size_t batch_rows_ = 0;

@@ -6,10 +6,11 @@ import pytest
 
 from tests.model.checks import CHECKS, InvalidInput
 from tests.model.generators import GENERATORS, respell
+from tests.support.builders import aggregate, verdict
 from tests.support.outcomes import Outcome, Refusal, assert_same, invalid
 from tests.support.server import Server
-from tests.support.tools import COUNT_DISTINCT, TOOLS, Json
-from tests.support.transports import grpc_json, grpc_typed, rest
+from tests.support.tools import AGGREGATE, COUNT_DISTINCT, TOOLS, Json
+from tests.support.transports import grpc_json, grpc_typed, rest, through_all
 
 SEEDS = range(200)
 
@@ -45,3 +46,13 @@ def test_server_agrees_with_model(server: Server, tool_id: str) -> None:
     output_schema = TOOLS[tool_id].definition["output_schema"]
     assert reasons == set(output_schema["properties"]["reason"]["enum"])
     assert len(causes) >= (2 if tool_id == COUNT_DISTINCT else 3)
+
+
+@pytest.mark.parametrize("size", range(1, 19))
+def test_a_name_is_not_taken_for_a_like_one_in_the_row_before(server: Server, size: int) -> None:
+    """The JSON reader knows a repeated name by its first 16 bytes."""
+    name = "n" * size
+    likes = [name + end for end in ("n", '"', "\\", '":', "\0")] + [name[:-1] + "m", name[:-1]]
+    rows = [row for like in likes for row in ({name: 1}, {like: 100}, {like: 100}, {name: 1})]
+    request = aggregate(rows, 2 * len(likes), {"function": "sum", "column": name})
+    assert verdict(through_all(server, AGGREGATE, request)) == "valid"
