@@ -98,11 +98,11 @@ TEST(KeyIndex, KeepsApartCellsThatShareTheirBits) {
 TEST(KeyIndex, GivesTheSameIdsWithCodesAsWithout) {
   const std::array words = {Cell::Text("a"), Cell::Text("a longer key"), Cell::Number(1), Cell(),
                             Cell::Text("a")};
-  std::mt19937 random(1);
   KeyIndex index(1);
   KeyIndex one_by_one(1);
   // Each column has a dictionary of its own, and some cells that have lost their codes.
   for (uint32_t size = 0; size < 200; ++size) {
+    std::mt19937 random(size);
     std::array<uint16_t, words.size()> codes = {1, 2, 3, 0, UINT16_MAX};
     std::ranges::shuffle(codes, random);
     std::vector<Cell> column;
