@@ -17,6 +17,7 @@ import pytest
 
 from tests.audit import tables
 from tests.audit.calls import assert_holds, flags, grouped
+from tests.server.observe import process_status
 from tests.support.programs import CLIENT, TIMEOUT_SECONDS, environment
 from tests.support.server import Server
 
@@ -96,7 +97,6 @@ def test_ten_million_rows_streamed_to_a_server(tmp_path):
     with Server() as server:
         arguments = ["-", "--server", server.grpc_address]
         assert peak_mib(tmp_path, 10**7, *arguments, stdin=csv_blocks(10**7)) < LIMIT_MIB
-        status = Path(f"/proc/{server.pid}/status").read_text()
-    peak = int(status.partition("VmHWM:")[2].split()[0]) / 1024
+        peak = process_status(server, "VmHWM") / 1024
     print(f"the server: {peak:.0f} MiB")
     assert peak < LIMIT_MIB

@@ -10,11 +10,11 @@ from contextlib import closing
 
 import grpc
 import pytest
-from grpc_health.v1 import health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection_pb2, reflection_pb2_grpc
 from tablecheck.v1 import audit_pb2, service_pb2_grpc
 
 from tests.interop.gateway import Gateway, free_address
+from tests.server.observe import grpc_health
 from tests.support.cases import CASES
 from tests.support.outcomes import Refusal, assert_same, from_envelope, from_rpc_error
 from tests.support.programs import TIMEOUT_SECONDS, run
@@ -258,8 +258,7 @@ def test_health_follows_the_server():
 
 def test_client_and_health_over_grpc(server, gateway):
     assert command_remote(gateway, AGGREGATE, BODY) == rest(server, AGGREGATE, BODY)
-    reply = health_pb2_grpc.HealthStub(gateway.channel).Check(health_pb2.HealthCheckRequest())
-    assert reply.status == reply.SERVING
+    assert grpc_health(gateway.channel) == "SERVING"
 
 
 def test_reflection(gateway):

@@ -6,9 +6,8 @@ import re
 import signal
 from pathlib import Path
 
-from grpc_health.v1 import health_pb2, health_pb2_grpc
-
 from tests.interop.programs import tool_from
+from tests.server.observe import grpc_health
 from tests.support.programs import run
 from tests.support.server import Expendable
 from tests.support.tools import AGGREGATE, TOOLS
@@ -36,17 +35,12 @@ def test_manifests_flags_and_probes_suit_the_server(tmp_path):
     flags["--drain-delay"] = "1000"  # So that the test cannot be too slow for it.
 
     with Expendable(*map("=".join, flags.items()), "--token-file", tmp_path / "tokens") as replica:
-
-        def serving(service):
-            request = health_pb2.HealthCheckRequest(service=service)
-            reply = health_pb2_grpc.HealthStub(replica.channel).Check(request)
-            return reply.status == reply.SERVING
-
-        assert serving(readiness) and serving(liveness)
+        for service in readiness, liveness:
+            assert grpc_health(replica.channel, service) == "SERVING"
         version = re.search(r"image: tablecheck:(\S+)", text)[1]
         headers = {"Authorization": "Bearer sesame"}
         document = json.loads(http_call(replica, "GET", "/openapi.json", None, headers).body)
         assert document["info"]["version"] == version
         os.kill(replica.pid, signal.SIGTERM)
-        eventually(lambda: not serving(readiness))
+        eventually(lambda: grpc_health(replica.channel, readiness) != "SERVING")
         assert http_call(replica, "POST", TOOL.url, encode(TOOL.example), headers).status == 200
