@@ -9,8 +9,8 @@
 #include <utility>
 
 #include "absl/strings/str_cat.h"
-#include "core/error.h"
-#include "core/rpc_names.h"
+#include "core/base/error.h"
+#include "core/wire/rpc_names.h"
 #include "google/rpc/status.pb.h"
 
 namespace tablecheck {

@@ -7,7 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/time/clock.h"
 #include "absl/time/time.h"
-#include "core/error.h"
+#include "core/base/error.h"
 
 namespace tablecheck::server {
 namespace {

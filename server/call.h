@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "absl/status/statusor.h"
-#include "core/tools.h"
+#include "core/tools/tools.h"
 #include "server/call_log.h"
 #include "server/credentials.h"
 #include "server/metrics.h"

@@ -8,7 +8,7 @@
 #include <thread>
 
 #include "core/audit/audit.h"
-#include "core/error.h"
+#include "core/base/error.h"
 #include "server/grpc_call.h"
 
 namespace tablecheck::server {

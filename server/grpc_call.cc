@@ -2,8 +2,8 @@
 
 #include <grpcpp/support/proto_buffer_reader.h>
 
-#include "core/error.h"
-#include "core/typed_rows.h"
+#include "core/base/error.h"
+#include "core/wire/typed_rows.h"
 #include "google/rpc/status.pb.h"
 
 namespace tablecheck::server {

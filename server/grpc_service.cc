@@ -6,9 +6,9 @@
 #include <functional>
 #include <utility>
 
-#include "core/catalog.h"
-#include "core/error.h"
-#include "core/rpc_names.h"
+#include "core/base/error.h"
+#include "core/tools/catalog.h"
+#include "core/wire/rpc_names.h"
 #include "google/protobuf/json/json.h"
 #include "server/grpc_audit_stream.h"
 #include "server/grpc_call.h"

@@ -4,7 +4,7 @@
 
 #include <optional>
 
-#include "core/error.h"
+#include "core/base/error.h"
 #include "server/grpc_call.h"
 
 namespace tablecheck::server {

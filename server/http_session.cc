@@ -5,9 +5,9 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "core/catalog.h"
-#include "core/error.h"
-#include "core/typed_request.h"
+#include "core/base/error.h"
+#include "core/tools/catalog.h"
+#include "core/wire/typed_request.h"
 #include "server/routes.h"
 
 namespace tablecheck::server {

@@ -11,7 +11,7 @@
 #include <string_view>
 
 #include "absl/status/statusor.h"
-#include "core/tools.h"
+#include "core/tools/tools.h"
 
 namespace tablecheck::server {
 

@@ -7,7 +7,7 @@
 
 #include "absl/log/globals.h"
 #include "absl/time/clock.h"
-#include "core/error.h"
+#include "core/base/error.h"
 #include "server/listener.h"
 
 namespace tablecheck::server {

@@ -3,7 +3,7 @@
 #include <cstdlib>
 
 #include "absl/strings/str_cat.h"
-#include "core/decimal.h"
+#include "core/values/decimal.h"
 
 namespace tablecheck::cli {
 

@@ -5,7 +5,7 @@
 #include "absl/strings/strip.h"
 #include "client/cli/report.h"
 #include "client/cli/terminal.h"
-#include "core/json_writer.h"
+#include "core/wire/json_writer.h"
 
 namespace tablecheck::cli {
 namespace {

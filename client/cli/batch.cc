@@ -6,8 +6,8 @@
 
 #include "client/cli/lines.h"
 #include "client/cli/run.h"
-#include "core/json_members.h"
-#include "core/read_file.h"
+#include "core/base/read_file.h"
+#include "core/wire/json_members.h"
 
 namespace tablecheck::cli {
 namespace {

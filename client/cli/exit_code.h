@@ -4,7 +4,7 @@
 #include <iostream>
 
 #include "absl/status/status.h"
-#include "core/error.h"
+#include "core/base/error.h"
 
 namespace tablecheck::cli {
 

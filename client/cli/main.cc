@@ -5,7 +5,7 @@
 #include "client/cli/batch.h"
 #include "client/cli/mcp.h"
 #include "client/cli/run.h"
-#include "core/version.h"
+#include "core/base/version.h"
 
 namespace tablecheck::cli {
 namespace {

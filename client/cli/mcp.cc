@@ -2,7 +2,7 @@
 
 #include "client/cli/lines.h"
 #include "client/mcp/connection.h"
-#include "core/read_file.h"
+#include "core/base/read_file.h"
 
 namespace tablecheck::cli {
 

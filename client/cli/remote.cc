@@ -5,8 +5,8 @@
 #include "absl/log/globals.h"
 #include "absl/strings/ascii.h"
 #include "absl/strings/strip.h"
-#include "core/error.h"
-#include "core/read_file.h"
+#include "core/base/error.h"
+#include "core/base/read_file.h"
 
 namespace tablecheck::cli {
 namespace {

@@ -10,9 +10,9 @@
 #include "client/cli/advice.h"
 #include "client/cli/terminal.h"
 #include "core/audit/question.h"
-#include "core/error.h"
-#include "core/json_writer.h"
-#include "core/proto_cells.h"
+#include "core/base/error.h"
+#include "core/wire/json_writer.h"
+#include "core/wire/proto_cells.h"
 
 namespace tablecheck::cli {
 namespace {

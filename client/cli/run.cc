@@ -1,10 +1,10 @@
 #include "client/cli/run.h"
 
 #include "absl/strings/str_format.h"
-#include "core/catalog.h"
-#include "core/json_mapping.h"
-#include "core/read_file.h"
-#include "core/tools.h"
+#include "core/base/read_file.h"
+#include "core/tools/catalog.h"
+#include "core/tools/tools.h"
+#include "core/wire/json_mapping.h"
 
 namespace tablecheck::cli {
 namespace {

@@ -7,8 +7,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "client/mcp/toolbox.h"
-#include "core/json_writer.h"
-#include "core/version.h"
+#include "core/base/version.h"
+#include "core/wire/json_writer.h"
 
 namespace tablecheck::mcp {
 namespace {

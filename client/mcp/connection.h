@@ -8,7 +8,7 @@
 
 #include "absl/status/statusor.h"
 #include "client/mcp/roots.h"
-#include "core/json_members.h"
+#include "core/wire/json_members.h"
 
 namespace tablecheck::mcp {
 

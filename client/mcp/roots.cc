@@ -9,8 +9,8 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
-#include "core/error.h"
-#include "core/read_file.h"
+#include "core/base/error.h"
+#include "core/base/read_file.h"
 
 namespace tablecheck::mcp {
 namespace {

@@ -6,11 +6,11 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "core/audit/files.h"
-#include "core/checks/strict_rows.h"
-#include "core/json_members.h"
-#include "core/json_request.h"
-#include "core/json_writer.h"
-#include "core/typed_request.h"
+#include "core/strict/strict_rows.h"
+#include "core/wire/json_members.h"
+#include "core/wire/json_request.h"
+#include "core/wire/json_writer.h"
+#include "core/wire/typed_request.h"
 
 namespace tablecheck::mcp {
 namespace {

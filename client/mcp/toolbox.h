@@ -7,7 +7,7 @@
 
 #include "absl/status/statusor.h"
 #include "client/mcp/roots.h"
-#include "core/tools.h"
+#include "core/tools/tools.h"
 
 namespace tablecheck::mcp {
 

@@ -6,7 +6,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
-#include "core/tables.h"
+#include "core/wire/tables.h"
 #include "tablecheck/v1/audit.pb.h"
 
 namespace tablecheck {

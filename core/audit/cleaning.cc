@@ -8,7 +8,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "core/audit/numbers.h"
-#include "core/error.h"
+#include "core/base/error.h"
 
 namespace tablecheck::audit {
 namespace {

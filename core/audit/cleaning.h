@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "absl/status/status.h"
-#include "core/cell.h"
-#include "core/decimal.h"
 #include "core/readers/table_reader.h"
+#include "core/values/cell.h"
+#include "core/values/decimal.h"
 
 namespace tablecheck::audit {
 

@@ -5,7 +5,7 @@
 
 #include "core/audit/auditor.h"
 #include "core/audit/local_file.h"
-#include "core/error.h"
+#include "core/base/error.h"
 
 namespace tablecheck::audit {
 namespace {

@@ -7,9 +7,9 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "core/audit/sql_scanner.h"
-#include "core/error.h"
+#include "core/base/error.h"
 #include "core/readers/columns.h"
+#include "core/sql/sql_scanner.h"
 
 namespace tablecheck::audit {
 

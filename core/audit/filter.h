@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "core/aggregation.h"
 #include "core/audit/numbers.h"
+#include "core/engine/aggregation.h"
 #include "core/readers/table_reader.h"
 
 namespace tablecheck::audit {

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "core/audit/causes.h"
-#include "core/error.h"
-#include "core/proto_cells.h"
+#include "core/base/error.h"
+#include "core/wire/proto_cells.h"
 #include "utf8_validity.h"
 
 namespace tablecheck::audit {

@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <optional>
 
-#include "core/aggregation.h"
 #include "core/audit/question.h"
+#include "core/engine/aggregation.h"
 
 namespace tablecheck::audit {
 

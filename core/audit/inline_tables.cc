@@ -1,7 +1,7 @@
 #include "absl/strings/str_cat.h"
 #include "core/audit/audit.h"
 #include "core/audit/auditor.h"
-#include "core/error.h"
+#include "core/base/error.h"
 
 namespace tablecheck {
 namespace {

@@ -14,8 +14,8 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
-#include "core/error.h"
-#include "core/read_file.h"
+#include "core/base/error.h"
+#include "core/base/read_file.h"
 
 namespace tablecheck::audit {
 namespace {

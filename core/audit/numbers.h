@@ -7,8 +7,8 @@
 #include <string_view>
 
 #include "absl/status/statusor.h"
-#include "core/cell.h"
-#include "core/decimal.h"
+#include "core/values/cell.h"
+#include "core/values/decimal.h"
 
 namespace tablecheck::audit {
 

@@ -6,9 +6,9 @@
 #include <span>
 #include <vector>
 
-#include "core/aggregation.h"
 #include "core/audit/cleaning.h"
 #include "core/audit/question.h"
+#include "core/engine/aggregation.h"
 
 namespace tablecheck::audit {
 

@@ -5,10 +5,10 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
-#include "core/audit/sql_scanner.h"
-#include "core/checks/strict_rows.h"
-#include "core/error.h"
-#include "core/typed_request.h"
+#include "core/base/error.h"
+#include "core/sql/sql_scanner.h"
+#include "core/strict/strict_rows.h"
+#include "core/wire/typed_request.h"
 #include "utf8_validity.h"
 
 namespace tablecheck::audit {

@@ -6,9 +6,9 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "core/aggregation.h"
 #include "core/audit/filter.h"
 #include "core/audit/numbers.h"
+#include "core/engine/aggregation.h"
 #include "core/readers/readers.h"
 #include "tablecheck/v1/audit.pb.h"
 

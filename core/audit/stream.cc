@@ -1,8 +1,8 @@
 #include "absl/strings/str_cat.h"
 #include "core/audit/audit.h"
 #include "core/audit/auditor.h"
-#include "core/error.h"
-#include "core/typed_request.h"
+#include "core/base/error.h"
+#include "core/wire/typed_request.h"
 #include "google/protobuf/unknown_field_set.h"
 
 namespace tablecheck::audit {

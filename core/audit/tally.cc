@@ -1,7 +1,7 @@
 #include "core/audit/tally.h"
 
 #include "absl/strings/str_cat.h"
-#include "core/error.h"
+#include "core/base/error.h"
 
 namespace tablecheck::audit {
 namespace {

@@ -6,10 +6,10 @@
 #include <span>
 #include <vector>
 
-#include "core/aggregation.h"
 #include "core/audit/first_rows.h"
 #include "core/audit/preparation.h"
 #include "core/audit/question.h"
+#include "core/engine/aggregation.h"
 
 namespace tablecheck::audit {
 

@@ -6,7 +6,7 @@
 
 #include <memory>
 
-#include "core/error.h"
+#include "core/base/error.h"
 #include "core/readers/readers.h"
 
 #define TC_ASSIGN_FROM_ARROW(target, expression) TC_ASSIGN_OR_RETURN(target, FromArrow(expression))

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "core/tables.h"
+#include "core/wire/tables.h"
 
 namespace tablecheck {
 

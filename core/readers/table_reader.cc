@@ -4,7 +4,7 @@
 #include <deque>
 #include <thread>
 
-#include "core/error.h"
+#include "core/base/error.h"
 
 namespace tablecheck {
 namespace {

@@ -13,7 +13,7 @@
 #include "absl/functional/any_invocable.h"
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
-#include "core/cell.h"
+#include "core/values/cell.h"
 
 namespace tablecheck {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
-#include "core/error.h"
+#include "core/base/error.h"
 #include "core/readers/byte_stream.h"
 #include "core/readers/decoding.h"
 #include "simdjson.h"

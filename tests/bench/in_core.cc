@@ -11,8 +11,8 @@
 #include "absl/log/check.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
-#include "core/read_file.h"
-#include "core/tools.h"
+#include "core/base/read_file.h"
+#include "core/tools/tools.h"
 #include "simdjson.h"
 
 int main(int argc, char** argv) {

@@ -15,7 +15,7 @@
 
 #include "absl/log/check.h"
 #include "absl/strings/str_format.h"
-#include "core/read_file.h"
+#include "core/base/read_file.h"
 
 namespace {
 

@@ -6,7 +6,7 @@
 
 #include "absl/log/check.h"
 #include "absl/strings/str_split.h"
-#include "core/accumulator.h"
+#include "core/engine/accumulator.h"
 
 namespace tablecheck {
 namespace {

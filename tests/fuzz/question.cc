@@ -2,7 +2,7 @@
 #include "absl/log/check.h"
 #include "absl/strings/str_split.h"
 #include "core/audit/auditor.h"
-#include "core/error.h"
+#include "core/base/error.h"
 
 namespace tablecheck::audit {
 namespace {

@@ -3,11 +3,11 @@
 
 #include "absl/log/check.h"
 #include "absl/strings/strip.h"
-#include "core/json_members.h"
-#include "core/json_writer.h"
-#include "core/tools.h"
-#include "core/typed_request.h"
-#include "core/typed_rows.h"
+#include "core/tools/tools.h"
+#include "core/wire/json_members.h"
+#include "core/wire/json_writer.h"
+#include "core/wire/typed_request.h"
+#include "core/wire/typed_rows.h"
 
 namespace tablecheck {
 namespace {

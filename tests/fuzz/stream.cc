@@ -6,8 +6,8 @@
 #include "absl/log/check.h"
 #include "absl/strings/str_split.h"
 #include "core/audit/audit.h"
-#include "core/error.h"
-#include "core/json_writer.h"
+#include "core/base/error.h"
+#include "core/wire/json_writer.h"
 
 namespace tablecheck::audit {
 namespace {

@@ -5,8 +5,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/audit/auditor.h"
-#include "core/error.h"
-#include "core/json_writer.h"
+#include "core/base/error.h"
+#include "core/wire/json_writer.h"
 
 namespace tablecheck::audit {
 namespace {

@@ -6,8 +6,8 @@
 #include <random>
 #include <vector>
 
-#include "core/accumulator.h"
-#include "core/key_index.h"
+#include "core/engine/accumulator.h"
+#include "core/engine/key_index.h"
 
 namespace tablecheck {
 namespace {

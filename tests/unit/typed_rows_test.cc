@@ -1,4 +1,4 @@
-#include "core/typed_rows.h"
+#include "core/wire/typed_rows.h"
 
 #include <gtest/gtest.h>
 

@@ -1,0 +1,29 @@
+#include "core/base/read_file.h"
+
+#include <cerrno>
+#include <cstdio>
+#include <memory>
+#include <system_error>
+
+#include "absl/strings/str_cat.h"
+#include "core/base/error.h"
+
+namespace tablecheck {
+
+absl::StatusOr<std::string> ReadFile(const std::string& path, size_t max_bytes) {
+  const std::unique_ptr<FILE, int (*)(FILE*)> opened(
+      path == "-" ? nullptr : std::fopen(path.c_str(), "rb"), std::fclose);
+  FILE* file = path == "-" ? stdin : opened.get();
+  if (file == nullptr) return UnreadableFile(path);
+  std::string text(max_bytes, '\0');
+  text.resize(std::fread(text.data(), 1, text.size(), file));
+  if (std::ferror(file) != 0) return UnreadableFile(path);
+  return text;
+}
+
+absl::Status UnreadableFile(const std::string& path) {
+  const std::string reason = std::generic_category().message(errno);
+  return Refusal(kUnreadableFile, "", absl::StrCat(path, ": ", reason));
+}
+
+}  // namespace tablecheck

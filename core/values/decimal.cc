@@ -1,0 +1,107 @@
+#include "core/values/decimal.h"
+
+#include <algorithm>
+#include <cstdlib>
+
+namespace tablecheck {
+namespace {
+
+Integer TenToThe(int exponent) {
+  Integer power;
+  mpz_ui_pow_ui(power.get_mpz_t(), 10, exponent);
+  return power;
+}
+
+}  // namespace
+
+Rational PowerOfTen(int exponent) {
+  return exponent >= 0 ? Rational(TenToThe(exponent)) : Rational(1, TenToThe(-exponent));
+}
+
+Decimal::Decimal(const Integer& units, int32_t scale) : scale_(scale) {
+  if (units.fits_slong_p()) {
+    units_ = units.get_si();
+  } else {
+    wide_units_ = std::make_unique<Integer>(units);
+  }
+}
+
+Decimal::Decimal(const Numeral& numeral) {
+  const auto places = static_cast<int32_t>(numeral.places());
+  // Left to choose a base, GMP takes "010" for eight.
+  Integer units(std::string(numeral.whole).append(numeral.fraction), 10);
+  if (places < 0) units *= TenToThe(-places);
+  if (numeral.sign == '-') units = -units;
+  *this = Decimal(units, std::max(places, 0));
+}
+
+Integer Decimal::UnitsAt(int32_t scale) const {
+  Integer units = wide_units_ ? *wide_units_ : Integer(units_);
+  if (scale != scale_) units *= TenToThe(scale - scale_);
+  return units;
+}
+
+std::optional<int64_t> Decimal::ShortUnitsAt(int32_t scale) const {
+  if (wide_units_) return std::nullopt;
+  int64_t units = units_;
+  for (int32_t at = scale_; at < scale && units != 0; ++at) {
+    if (__builtin_mul_overflow(units, 10, &units)) return std::nullopt;
+  }
+  return units;
+}
+
+void Decimal::AddUnaligned(const Decimal& other) {
+  const int32_t scale = std::max(scale_, other.scale_);
+  const std::optional<int64_t> left = ShortUnitsAt(scale);
+  const std::optional<int64_t> right = other.ShortUnitsAt(scale);
+  if (int64_t sum = 0; left && right && !__builtin_add_overflow(*left, *right, &sum)) {
+    *this = Decimal(sum, scale);
+  } else if (wide_units_ && scale == scale_) {
+    *wide_units_ += other.UnitsAt(scale);
+  } else {
+    *this = Decimal(Integer(UnitsAt(scale) + other.UnitsAt(scale)), scale);
+  }
+}
+
+Decimal Decimal::operator*(const Decimal& other) const {
+  const int32_t scale = scale_ + other.scale_;
+  int64_t product = 0;
+  if (wide_units_ || other.wide_units_ || __builtin_mul_overflow(units_, other.units_, &product)) {
+    return {Integer(UnitsAt(scale_) * other.UnitsAt(other.scale_)), scale};
+  }
+  return Decimal(product, scale);
+}
+
+std::strong_ordering Decimal::CompareUnaligned(const Decimal& other) const {
+  const int32_t scale = std::max(scale_, other.scale_);
+  const std::optional<int64_t> left = ShortUnitsAt(scale);
+  const std::optional<int64_t> right = other.ShortUnitsAt(scale);
+  if (left && right) return *left <=> *right;
+  return cmp(UnitsAt(scale), other.UnitsAt(scale)) <=> 0;
+}
+
+Decimal Decimal::Trimmed() const {
+  int32_t scale = scale_;
+  if (!wide_units_) {
+    int64_t units = units_;
+    for (; scale > 0 && units % 10 == 0; --scale) units /= 10;
+    return Decimal(units, scale);
+  }
+  Integer units = *wide_units_;
+  for (; scale > 0 && units % 10 == 0; --scale) units /= 10;
+  return {units, scale};
+}
+
+Rational Decimal::ToRational() const { return Rational(UnitsAt(scale_)) / PowerOfTen(scale_); }
+
+std::string Decimal::ToString() const {
+  const Integer units = UnitsAt(scale_);
+  std::string digits = Integer(abs(units)).get_str();
+  if (const auto places = static_cast<size_t>(scale_); places > 0) {
+    if (digits.size() <= places) digits.insert(0, places + 1 - digits.size(), '0');
+    digits.insert(digits.size() - places, 1, '.');
+  }
+  return units < 0 ? "-" + digits : digits;
+}
+
+}  // namespace tablecheck

@@ -1,0 +1,110 @@
+// Exact arithmetic. Nothing here rounds or overflows.
+#pragma once
+
+#include <gmpxx.h>
+
+#include <compare>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "core/values/numeral.h"
+
+namespace tablecheck {
+
+using Integer = mpz_class;
+using Rational = mpq_class;
+
+// 10^exponent, for an exponent of either sign.
+Rational PowerOfTen(int exponent);
+
+// A decimal of any size, as units / 10^scale. A fraction would cost a gcd for every row; this way
+// we reduce once, when someone asks for the result. Units live in a machine word while they fit.
+class Decimal {
+ public:
+  Decimal() = default;
+  explicit Decimal(int64_t units, int32_t scale = 0) : units_(units), scale_(scale) {}
+  Decimal(const Integer& units, int32_t scale);
+  // The caller has bounded the numeral's length and exponent.
+  explicit Decimal(const Numeral& numeral);
+
+  Decimal(const Decimal& other) { *this = other; }
+  Decimal& operator=(const Decimal& other) {
+    if (this == &other) return *this;
+    units_ = other.units_;
+    scale_ = other.scale_;
+    wide_units_ = other.wide_units_ ? std::make_unique<Integer>(*other.wide_units_) : nullptr;
+    return *this;
+  }
+  Decimal(Decimal&&) = default;
+  Decimal& operator=(Decimal&&) = default;
+  ~Decimal() = default;
+
+  Decimal& operator+=(const Decimal& other) {
+    int64_t sum = 0;
+    if (IsAlignedWith(other) && !__builtin_add_overflow(units_, other.units_, &sum)) [[likely]] {
+      units_ = sum;
+    } else {
+      AddUnaligned(other);
+    }
+    return *this;
+  }
+
+  Decimal operator*(const Decimal& other) const;
+
+  std::strong_ordering operator<=>(const Decimal& other) const {
+    return IsAlignedWith(other) ? units_ <=> other.units_ : CompareUnaligned(other);
+  }
+  bool operator==(const Decimal& other) const { return std::is_eq(*this <=> other); }
+
+  // The same value with no trailing zero after the point.
+  Decimal Trimmed() const;
+  std::optional<ShortDecimal> AsShort() const {
+    return wide_units_ ? std::nullopt : std::optional(ShortDecimal{units_, scale_});
+  }
+  // The units at a scale no smaller than this one's, if they fit.
+  std::optional<int64_t> ShortUnitsAt(int32_t scale) const;
+  Rational ToRational() const;
+  // Every place, with no exponent: "-0.050".
+  std::string ToString() const;
+
+  int32_t scale() const { return scale_; }
+  size_t heap_bytes() const {
+    constexpr size_t kAllocatorOverhead = 64;
+    return wide_units_ ? kAllocatorOverhead + mpz_size(wide_units_->get_mpz_t()) * 8 : 0;
+  }
+
+ private:
+  bool IsAlignedWith(const Decimal& other) const {
+    return scale_ == other.scale_ && !wide_units_ && !other.wide_units_;
+  }
+  void AddUnaligned(const Decimal& other);
+  std::strong_ordering CompareUnaligned(const Decimal& other) const;
+  // The units at a scale no smaller than this one's.
+  Integer UnitsAt(int32_t scale) const;
+
+  int64_t units_ = 0;
+  int32_t scale_ = 0;                    // Never negative.
+  std::unique_ptr<Integer> wide_units_;  // Replaces units_ when set.
+};
+
+// An unreduced quotient, since comparing two needs no gcd.
+struct Fraction {
+  std::strong_ordering operator<=>(const Fraction& other) const {
+    return divisor == other.divisor ? dividend <=> other.dividend
+                                    : dividend * other.divisor <=> other.dividend * divisor;
+  }
+  bool operator==(const Fraction& other) const { return std::is_eq(*this <=> other); }
+  Rational ToRational() const { return dividend.ToRational() / divisor.ToRational(); }
+  // In lowest terms: "n" or "n/d".
+  std::string ToString() const { return ToRational().get_str(); }
+
+  Decimal dividend;
+  Decimal divisor{1};  // Positive.
+};
+
+// What an aggregate comes to: a number, or SQL null.
+using Value = std::optional<Fraction>;
+
+}  // namespace tablecheck

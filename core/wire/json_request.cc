@@ -1,0 +1,253 @@
+#include "core/wire/json_request.h"
+
+#include <algorithm>
+#include <map>
+#include <string>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+#include "core/base/error.h"
+#include "core/wire/json_cells.h"
+#include "core/wire/json_mapping.h"
+#include "core/wire/json_members.h"
+#include "core/wire/proto_cells.h"
+#include "tablecheck/v1/common.pb.h"
+
+namespace tablecheck {
+namespace {
+
+namespace pb = google::protobuf;
+using Field = pb::FieldDescriptor;
+
+absl::Status Expected(std::string_view what, const RequestPath& path) {
+  return JsonRefusal(simdjson::INCORRECT_TYPE, path, what);
+}
+
+std::string FieldNames(const pb::Descriptor& type) {
+  std::string known;
+  for (int i = 0; i < type.field_count(); ++i) {
+    const std::string_view name = type.field(i)->name();
+    if (name != kJsonField) absl::StrAppend(&known, i == 0 ? "" : ", ", name);
+  }
+  return known;
+}
+
+// A message has few fields, so this is quicker than the descriptor's hash table.
+const Field* FindField(const pb::Descriptor& type, std::string_view name) {
+  for (int i = 0; i < type.field_count(); ++i) {
+    if (SameText(type.field(i)->name(), name)) return type.field(i);
+  }
+  return nullptr;
+}
+
+absl::Status SetEnum(const Cell& cell, pb::Message& message, const Field* field,
+                     const RequestPath& path) {
+  const pb::EnumDescriptor& type = *field->enum_type();
+  if (cell.kind() != Cell::Kind::kText) {
+    return Refusal(kWrongType, path.ToPointer(), ExpectedWords(type));
+  }
+  for (int i = 1; i < type.value_count(); ++i) {
+    if (EnumWord(*type.value(i)) == cell.text()) {
+      message.GetReflection()->SetEnum(&message, field, type.value(i));
+      return absl::OkStatus();
+    }
+  }
+  return Refusal(kInvalidValue, path.ToPointer(), ExpectedWords(type));
+}
+
+absl::Status SetInteger(Cell cell, pb::Message& message, const Field* field,
+                        const RequestPath& path) {
+  if (!MakeSafeInteger(cell)) return Expected("an integer", path);
+  // Every integer field has a far narrower range, for which its check gives the better error.
+  message.GetReflection()->SetInt32(
+      &message, field,
+      static_cast<int32_t>(std::clamp<int64_t>(cell.units(), INT32_MIN, INT32_MAX)));
+  return absl::OkStatus();
+}
+
+// Requests repeat only strings and messages.
+absl::Status SetScalar(const Cell& cell, pb::Message& message, const Field* field,
+                       const RequestPath& path) {
+  if (cell.is_null() && field->has_presence() && !MayBeOmitted(*field)) return absl::OkStatus();
+  const pb::Reflection& reflection = *message.GetReflection();
+  switch (field->cpp_type()) {
+    case Field::CPPTYPE_ENUM:
+      return SetEnum(cell, message, field, path);
+    case Field::CPPTYPE_INT32:
+      return SetInteger(cell, message, field, path);
+    case Field::CPPTYPE_BOOL:
+      if (cell.kind() != Cell::Kind::kBoolean) return Expected("true or false", path);
+      reflection.SetBool(&message, field, cell.boolean());
+      return absl::OkStatus();
+    default:
+      if (cell.kind() != Cell::Kind::kText) return Expected("a string", path);
+      if (field->is_repeated()) {
+        reflection.AddString(&message, field, std::string(cell.text()));
+      } else {
+        reflection.SetString(&message, field, std::string(cell.text()));
+      }
+      return absl::OkStatus();
+  }
+}
+
+absl::Status SetClaimedValue(const Cell& cell, v1::ClaimedValue& claimed, const RequestPath& path) {
+  if (cell.is_null()) {
+    claimed.set_null_value(pb::NULL_VALUE);
+  } else if (cell.kind() == Cell::Kind::kText) {
+    claimed.set_number(cell.text());
+  } else {
+    return Expected(R"(null or a string like "12.50"; put a number in quotes)", path);
+  }
+  return absl::OkStatus();
+}
+
+// Protobuf's own factory takes a lock and a hash lookup to start each list, and a claimed row has
+// two.
+struct Prototypes final : pb::MessageFactory {
+  const pb::Message* GetPrototype(const pb::Descriptor* type) override {
+    if (type == claimed_value_type) return &v1::ClaimedValue::default_instance();
+    return type == cell_type ? &pb::Value::default_instance()
+                             : generated_factory()->GetPrototype(type);
+  }
+
+  const pb::Descriptor* claimed_value_type = v1::ClaimedValue::descriptor();
+  const pb::Descriptor* cell_type = pb::Value::descriptor();
+};
+
+class JsonRequest final : public Tables {
+ public:
+  JsonRequest(ondemand::document& document, std::string_view text)
+      : document_(document), text_(text), cells_(absl::StrContains(text, '\\')) {}
+
+  absl::Status ReadParameters(pb::Message& request) {
+    ondemand::object object;
+    if (const auto error = document_.get_object().get(object)) {
+      return JsonRefusal(error, kRequest, "a JSON object");
+    }
+    TC_RETURN_IF_ERROR(ReadMessage(object, request, kRequest));
+    return document_.at_end() ? absl::OkStatus()
+                              : JsonRefusal(simdjson::TRAILING_CONTENT, kRequest);
+  }
+
+  absl::Status Scan(std::string_view field, RecordSink sink) override {
+    const auto found = tables_.find(field);
+    if (found == tables_.end()) return absl::OkStatus();
+    rows_scanned_ += found->second.record_count();
+    return found->second.Replay(sink);
+  }
+
+  bool IsOmitted(std::string_view field) override { return !tables_.contains(field); }
+
+ private:
+  // Members come in any order, so rows are kept as cells until all the parameters are known.
+  absl::Status ReadTable(ondemand::value value, const RequestPath& path) {
+    JsonCellReader& rows = tables_.try_emplace(path.name, cells_.has_escapes()).first->second;
+    rows.Reserve(text_.size() / std::string_view(R"("a":0,)").size());
+    return rows.ReadRecords(value, path);
+  }
+
+  absl::Status ReadMessage(ondemand::object& object, pb::Message& message,
+                           const RequestPath& path) {
+    const pb::Descriptor& type = *message.GetDescriptor();
+    uint64_t seen = 0;  // One bit for each field.
+    for (auto member : object) {
+      if (member.error()) return JsonRefusal(member.error(), path);
+      std::string_view name;
+      if (const auto error = cells_.ReadName(member.value_unsafe(), name)) {
+        return JsonRefusal(error, path);
+      }
+      const RequestPath member_path = path.Member(name);
+      const Field* field = FindField(type, name);
+      if (field == nullptr || name == kJsonField) {
+        return UnknownField(member_path, FieldNames(type));
+      }
+      const uint64_t bit = uint64_t{1} << field->index();
+      if ((seen & bit) != 0) {
+        return Refusal(kDuplicateKey, member_path.ToPointer(), "this field appears twice");
+      }
+      seen |= bit;
+      TC_RETURN_IF_ERROR(ReadField(member.value_unsafe().value(), message, field, member_path));
+    }
+    for (int i = 0; i < type.field_count(); ++i) {
+      if ((seen >> i & 1) == 0 && !MayBeOmitted(*type.field(i))) {
+        return Refusal(kMissingField, path.Member(type.field(i)->name()).ToPointer(),
+                       "this field is required");
+      }
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status ReadField(ondemand::value& value, pb::Message& message, const Field* field,
+                         const RequestPath& path) {
+    if (!field->is_repeated()) {
+      pb::Message& target = field->message_type() != nullptr
+                                ? *message.GetReflection()->MutableMessage(&message, field)
+                                : message;
+      return ReadElement(value, target, field, path);
+    }
+    if (!value.raw_json_token().starts_with('[')) return Expected("an array", path);
+    if (IsTable(*field)) return ReadTable(value, path);
+    const pb::Reflection& reflection = *message.GetReflection();
+    const bool has_children = field->message_type() != nullptr;
+    size_t index = 0;
+    for (auto element : value.get_array()) {
+      if (element.error()) return JsonRefusal(element.error(), path);
+      pb::Message& target =
+          has_children ? *reflection.AddMessage(&message, field, &prototypes_) : message;
+      TC_RETURN_IF_ERROR(ReadElement(element.value_unsafe(), target, field, path.Element(index++)));
+    }
+    return absl::OkStatus();
+  }
+
+  // `message` is the element itself if that is a message, and otherwise its parent.
+  absl::Status ReadElement(ondemand::value& value, pb::Message& message, const Field* field,
+                           const RequestPath& path) {
+    const pb::Descriptor* type = field->message_type();
+    if (type != nullptr && type != prototypes_.claimed_value_type &&
+        type != prototypes_.cell_type) {
+      ondemand::object object;
+      if (const auto error = value.get_object().get(object)) {
+        return JsonRefusal(error, path, "an object");
+      }
+      return ReadMessage(object, message, path);
+    }
+    Cell cell;
+    if (const auto error = cells_.ReadCell(value, cell)) return JsonRefusal(error, path);
+    if (type == nullptr) return SetScalar(cell, message, field, path);
+    if (type == prototypes_.claimed_value_type) {
+      return SetClaimedValue(cell, pb::DownCastMessage<v1::ClaimedValue>(message), path);
+    }
+    if (!MakeStrict(cell)) return NotAStrictCell(cell, path.ToPointer());
+    ToProto(cell, pb::DownCastMessage<pb::Value>(message));
+    return absl::OkStatus();
+  }
+
+  ondemand::document& document_;
+  std::string_view text_;
+  JsonCellReader cells_;
+  std::map<std::string_view, JsonCellReader> tables_;
+  Prototypes prototypes_;
+};
+
+}  // namespace
+
+absl::Status WithJsonRequest(std::string_view body, pb::Message& request,
+                             absl::FunctionRef<absl::Status(Tables&)> check) {
+  thread_local ondemand::parser parser;
+  thread_local std::string padded;
+  absl::ConsumePrefix(&body, "\xEF\xBB\xBF");
+  // simdjson would quietly skip this second byte order mark.
+  if (body.starts_with("\xEF\xBB\xBF")) return JsonRefusal(simdjson::NUMBER_ERROR, kRequest);
+  padded.assign(body).append(simdjson::SIMDJSON_PADDING, ' ');
+  ondemand::document document;
+  if (const auto error = parser.iterate(padded.data(), body.size(), padded.size()).get(document)) {
+    return JsonRefusal(error, kRequest);
+  }
+  JsonRequest reader(document, body);
+  absl::Status status = reader.ReadParameters(request);
+  if (status.ok()) status = check(reader);
+  return BlameSyntaxFirst(body, status);
+}
+
+}  // namespace tablecheck
