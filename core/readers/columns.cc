@@ -11,6 +11,14 @@
 namespace tablecheck {
 namespace {
 
+constexpr size_t kMaxOthers = 5;
+
+// pandas writes an unnamed index under one of these, depending on the format it has been through.
+bool IsPlaceholder(std::string_view name) {
+  return absl::StripAsciiWhitespace(name).empty() || name == "Unnamed: 0" ||
+         name.starts_with("__index_level_");
+}
+
 size_t EditDistance(std::string_view one, std::string_view other) {
   constexpr size_t kComparedBytes = 64;
   one = one.substr(0, kComparedBytes);
@@ -72,7 +80,19 @@ absl::Status Columns::NotFound(std::string_view wanted, const Search& search) {
                                   : "; the table has no columns at all"));
 }
 
+void Columns::NoteOthers(Names names, std::span<const std::optional<size_t>> positions) {
+  for (size_t i = 0; i < names.size(); ++i) {
+    if (std::ranges::count(positions, std::optional(i)) > 0 || IsPlaceholder(names[i]) ||
+        others_.contains(names[i])) {
+      continue;
+    }
+    others_.emplace(names[i]);
+    if (others_.size() > kMaxOthers) others_.erase(std::prev(others_.end()));
+  }
+}
+
 absl::StatusOr<std::vector<size_t>> Columns::Require(Names names) {
+  const std::scoped_lock lock(mutex_);
   std::vector<size_t> positions;
   for (size_t column = 0; column < wanted_.size(); ++column) {
     TC_ASSIGN_OR_RETURN(const std::optional<size_t> position, Find(column, names));
@@ -82,34 +102,29 @@ absl::StatusOr<std::vector<size_t>> Columns::Require(Names names) {
       return NotFound(wanted_[column], search);
     }
     positions.push_back(*position);
-    const std::scoped_lock lock(mutex_);
     searches_[column].is_found = true;
   }
+  NoteOthers(names, std::vector<std::optional<size_t>>(positions.begin(), positions.end()));
   return positions;
 }
 
-absl::Status Columns::Pick(const Record& record, std::vector<std::optional<size_t>>& positions,
-                           std::vector<Cell>& cells) {
-  if (!record.same_names) {
-    positions.clear();
-    const std::scoped_lock lock(mutex_);
-    for (size_t column = 0; column < wanted_.size(); ++column) {
-      TC_ASSIGN_OR_RETURN(const std::optional<size_t> position, Find(column, record.names));
-      positions.push_back(position);
-      Search& search = searches_[column];
-      if (position) {
-        search.is_found = true;
-        search.spellings.emplace(record.names[*position]);
-        if (search.spellings.size() > 2) search.spellings.erase(std::prev(search.spellings.end()));
-      } else if (!search.is_found) {
-        NoteNearest(wanted_[column], record.names, search);
-      }
+absl::StatusOr<std::vector<std::optional<size_t>>> Columns::Pick(Names names) {
+  std::vector<std::optional<size_t>> positions(wanted_.size());
+  const std::scoped_lock lock(mutex_);
+  for (size_t column = 0; column < wanted_.size(); ++column) {
+    TC_ASSIGN_OR_RETURN(const std::optional<size_t> position, Find(column, names));
+    positions[column] = position;
+    Search& search = searches_[column];
+    if (position) {
+      search.is_found = true;
+      search.spellings.emplace(names[*position]);
+      if (search.spellings.size() > 2) search.spellings.erase(std::prev(search.spellings.end()));
+    } else if (!search.is_found) {
+      NoteNearest(wanted_[column], names, search);
     }
   }
-  for (const std::optional<size_t>& position : positions) {
-    cells.push_back(position ? record.cells[*position] : Cell());
-  }
-  return absl::OkStatus();
+  NoteOthers(names, positions);
+  return positions;
 }
 
 absl::Status Columns::CheckAllFound() const {

@@ -10,7 +10,6 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "core/wire/tables.h"
 
 namespace tablecheck {
 
@@ -29,13 +28,15 @@ class Columns {
   // For a table with a header or a schema: the position in `names` of each wanted column.
   absl::StatusOr<std::vector<size_t>> Require(Names names);
 
-  // For rows that carry their own names, where a column may be absent. Appends the record's wanted
-  // cells to `cells`. `positions` is the caller's memory between consecutive records.
-  absl::Status Pick(const Record& record, std::vector<std::optional<size_t>>& positions,
-                    std::vector<Cell>& cells);
+  // The same for a row that carries its own names, where a column may be absent.
+  absl::StatusOr<std::vector<std::optional<size_t>>> Pick(Names names);
 
   // At the table's end: refuses a column that no row had, or that rows spelt in several ways.
   absl::Status CheckAllFound() const;
+
+  // At the table's end: the first few, in sorted order, of the names that were not wanted. A blank
+  // name and pandas' name for an unnamed index do not count.
+  const std::set<std::string, std::less<>>& others() const { return others_; }
 
  private:
   struct Search {
@@ -45,12 +46,14 @@ class Columns {
   };
 
   absl::StatusOr<std::optional<size_t>> Find(size_t column, Names names) const;
+  void NoteOthers(Names names, std::span<const std::optional<size_t>> positions);
   static void NoteNearest(std::string_view wanted, Names names, Search& search);
   static absl::Status NotFound(std::string_view wanted, const Search& search);
 
   std::vector<std::string> wanted_;
   std::mutex mutex_;
   std::vector<Search> searches_;
+  std::set<std::string, std::less<>> others_;
 };
 
 }  // namespace tablecheck

@@ -44,8 +44,8 @@ class Transcoder {
     output_.resize(output_.size() - out_left);
     line_ += std::ranges::count(output_, '\n');
     if (!is_illegal && !(at_end_ && in_left > 0)) return absl::OkStatus();
-    return Refusal(kMalformedTable, "",
-                   absl::StrCat("line ", line_, ": this is not text in that --encoding"));
+    return Refusal(kMalformedTable, "", absl::StrCat("line ", line_, ": this is not text in that"),
+                   {{"encoding"}});
   }
 
   ByteSource bytes_;

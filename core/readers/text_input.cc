@@ -1,5 +1,7 @@
 #include "core/readers/text_input.h"
 
+#include <emmintrin.h>
+
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
@@ -11,31 +13,56 @@
 namespace tablecheck {
 namespace {
 
+static_assert(TextInput::kPaddingBytes >= simdjson::SIMDJSON_PADDING);
+
 // No text has a NUL, and UTF-16 is full of them.
 bool IsText(std::string_view text) {
   return text.find('\0') == std::string_view::npos && simdjson::validate_utf8(text);
 }
 
-uint8_t EndsLine(char byte, char next) {
-  return static_cast<uint8_t>(byte == '\n') |
-         (static_cast<uint8_t>(byte == '\r') & static_cast<uint8_t>(next != '\n'));
+__m128i Matches(const char* text, char byte) {
+  return _mm_cmpeq_epi8(_mm_loadu_si128(reinterpret_cast<const __m128i*>(text)),
+                        _mm_set1_epi8(byte));
+}
+
+// `line_ends` gives -1 for each of 16 bytes that ends a line, and may look at one more.
+template <typename LineEnds>
+int64_t CountLineEndsBy(std::string_view text, LineEnds line_ends) {
+  constexpr size_t kStride = 256;
+  int64_t count = 0;
+  for (; text.size() > kStride; text.remove_prefix(kStride)) {
+    __m128i counts = _mm_setzero_si128();
+#pragma GCC unroll 16
+    for (size_t i = 0; i < kStride; i += 16) counts = _mm_sub_epi8(counts, line_ends(&text[i]));
+    const __m128i halves = _mm_sad_epu8(counts, _mm_setzero_si128());
+    count += _mm_extract_epi16(halves, 0) + _mm_extract_epi16(halves, 4);
+  }
+  for (size_t i = 0; i < text.size(); ++i) {
+    if (IsLineEnd(text[i]) && !text.substr(i).starts_with("\r\n")) ++count;
+  }
+  return count;
+}
+
+ByteSource WithFinalLineFeed(ByteSource bytes) {
+  return [bytes = std::move(bytes),
+          last = '\n'](std::span<char> buffer) mutable -> absl::StatusOr<size_t> {
+    TC_ASSIGN_OR_RETURN(size_t size, bytes(buffer));
+    if (size == 0 && last != '\n') buffer[size++] = '\n';
+    if (size > 0) last = buffer[size - 1];
+    return size;
+  };
 }
 
 }  // namespace
 
 int64_t CountLineEnds(std::string_view text) {
-  // A fixed stride and a narrow counter let the compiler vectorize this.
-  constexpr size_t kStride = 128;
-  int64_t count = 0;
-  for (; text.size() > kStride; text.remove_prefix(kStride)) {
-    uint8_t in_stride = 0;
-    for (size_t i = 0; i < kStride; ++i) in_stride += EndsLine(text[i], text[i + 1]);
-    count += in_stride;
+  if (text.find('\r') == std::string_view::npos) {
+    return CountLineEndsBy(text, [](const char* at) { return Matches(at, '\n'); });
   }
-  for (size_t i = 0; i < text.size(); ++i) {
-    count += EndsLine(text[i], i + 1 < text.size() ? text[i + 1] : '\0');
-  }
-  return count;
+  return CountLineEndsBy(text, [](const char* at) {
+    return _mm_or_si128(Matches(at, '\n'),
+                        _mm_andnot_si128(Matches(at + 1, '\n'), Matches(at, '\r')));
+  });
 }
 
 size_t WholeLinesSize(std::string_view text) {
@@ -44,24 +71,24 @@ size_t WholeLinesSize(std::string_view text) {
 }
 
 std::string TextPiece::Place(size_t offset) const {
-  return absl::StrCat("line ",
-                      first_line + CountLineEnds(std::string_view(text).substr(0, offset)));
+  return absl::StrCat("line ", first_line + CountLineEnds(text.substr(0, offset)));
 }
 
 size_t TextPiece::FindBadLine() const {
-  if (IsText(text)) return std::string::npos;
+  if (IsText(text)) return std::string_view::npos;
   for (size_t start = 0;;) {
     const size_t end = std::min(text.find_first_of("\r\n", start), text.size());
-    if (!IsText(std::string_view(text).substr(start, end - start))) return start;
+    if (!IsText(text.substr(start, end - start))) return start;
     start = end + 1;
   }
 }
 
 absl::Status TextPiece::NotText(size_t offset) const {
-  return Within(Place(offset),
-                Refusal(kMalformedTable, "",
-                        "this is not UTF-8 text, or has a NUL byte; name the file's encoding, as "
-                        "in --encoding windows-1252 or --encoding utf-16"));
+  return Within(
+      Place(offset),
+      Refusal(kMalformedTable, "",
+              "this is not UTF-8 text, or has a NUL byte; name the file's encoding, as in",
+              {{"encoding", "windows-1252"}, {"encoding", "utf-16"}}));
 }
 
 absl::StatusOr<TextInput> TextInput::Open(ByteSource bytes, const ReadContext& context) {
@@ -69,42 +96,60 @@ absl::StatusOr<TextInput> TextInput::Open(ByteSource bytes, const ReadContext& c
   if (!context.text.encoding.empty()) {
     TC_ASSIGN_OR_RETURN(bytes, AsUtf8(std::move(bytes), context.text.encoding));
   }
-  TextInput input(std::move(bytes), std::min(context.pace.block_bytes, kMaxRowBytes));
+  TextInput input(WithFinalLineFeed(std::move(bytes)),
+                  std::clamp<size_t>(context.piece_bytes, 1, kMaxRowBytes));
   TC_ASSIGN_OR_RETURN(const std::string_view start, input.Peek(3));
-  if (start == "\xEF\xBB\xBF") input.Take(3);
+  if (start == "\xEF\xBB\xBF") input.Skip(3);
   return input;
 }
 
 absl::StatusOr<std::string_view> TextInput::Peek(size_t size) {
-  std::string& text = ahead_.text;
-  if (const size_t known = text.size(); !at_end_ && known < size) {
-    text.reserve(size + simdjson::SIMDJSON_PADDING);
-    text.resize(size);
-    TC_ASSIGN_OR_RETURN(const size_t read, ReadFully(bytes_, std::span(text).subspan(known)));
-    text.resize(known + read);
-    at_end_ = text.size() < size;
-    if (at_end_ && !text.empty() && !text.ends_with('\n')) text += '\n';
+  // In steps, so that a small file does not pay for clearing a large buffer.
+  constexpr size_t kStepBytes = 64 << 10;
+  while (ahead_.size() < next_ + size) {
+    const size_t known = ahead_.size();
+    ahead_.resize(std::min(known + kStepBytes, next_ + size));
+    TC_ASSIGN_OR_RETURN(const size_t read, ReadFully(bytes_, std::span(ahead_).subspan(known)));
+    ahead_.resize(known + read);
+    if (read == 0) break;
   }
-  return std::string_view(text).substr(0, size);
+  return std::string_view(ahead_).substr(next_, size);
 }
 
-TextPiece TextInput::Take(size_t size) {
-  TextPiece piece = std::move(ahead_);
-  ahead_.text = piece.text.substr(size);
-  piece.text.resize(size);
-  piece.text.reserve(size + simdjson::SIMDJSON_PADDING);
-  ahead_.first_line = piece.first_line + CountLineEnds(piece.text);
-  return piece;
+void TextInput::Skip(size_t size) {
+  line_ += CountLineEnds(std::string_view(ahead_).substr(next_, size));
+  next_ += size;
+}
+
+absl::StatusOr<size_t> TextInput::Read(std::span<char> buffer) {
+  const size_t known = ahead_.copy(buffer.data(), buffer.size(), next_);
+  next_ += known;
+  TC_ASSIGN_OR_RETURN(const size_t read, ReadFully(bytes_, buffer.subspan(known)));
+  return known + read;
+}
+
+void TextInput::PutBack(std::string_view text) {
+  const size_t room = std::min(next_, text.size());
+  next_ -= room;
+  ahead_.replace(next_, room, text);
 }
 
 absl::StatusOr<TextPiece> TextInput::TakeRows(
-    absl::FunctionRef<size_t(std::string_view)> whole_size) {
-  for (size_t size = block_bytes_;; size = std::min(size * 2, kMaxRowBytes)) {
-    TC_ASSIGN_OR_RETURN(const std::string_view text, Peek(size));
-    if (const size_t whole = whole_size(text); whole > 0) return Take(whole);
-    if (text.size() < size) return Take(text.size());
-    if (size == kMaxRowBytes) {
-      return Within(ahead_.Place(0),
+    absl::FunctionRef<size_t(std::string_view)> whole_size, std::string& buffer) {
+  size_t size = 0;
+  for (size_t goal = piece_bytes_;; goal = std::min(goal * 2, kMaxRowBytes)) {
+    buffer.resize(std::max(buffer.size(), goal + kPaddingBytes));
+    TC_ASSIGN_OR_RETURN(const size_t read, Read(std::span(buffer).subspan(size, goal - size)));
+    size += read;
+    const std::string_view text(buffer.data(), size);
+    if (const size_t whole = whole_size(text); whole > 0 || size < goal) {
+      const TextPiece piece{whole > 0 ? text.substr(0, whole) : text, line_};
+      PutBack(text.substr(piece.text.size()));
+      line_ += CountLineEnds(piece.text);
+      return piece;
+    }
+    if (goal == kMaxRowBytes) {
+      return Within(TextPiece{text, line_}.Place(0),
                     Refusal(kLimitExceeded, "",
                             absl::StrCat("a row may take at most ", kMaxRowBytes >> 20,
                                          " MiB; is a quote left open?")));

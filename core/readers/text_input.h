@@ -14,6 +14,7 @@ namespace tablecheck {
 inline constexpr size_t kMaxRowBytes = 4 << 20;
 
 // LF, CRLF and a lone CR each end a line.
+inline bool IsLineEnd(char byte) { return byte == '\n' || byte == '\r'; }
 int64_t CountLineEnds(std::string_view text);
 
 // The size of the whole lines that `text` starts with. A final CR may be half of a CRLF.
@@ -26,32 +27,41 @@ struct TextPiece {
   size_t FindBadLine() const;
   absl::Status NotText(size_t offset) const;
 
-  std::string text;  // It has simdjson's padding as spare capacity.
+  std::string_view text;
   int64_t first_line = 1;
 };
 
+// Use from one thread at a time.
 class TextInput {
  public:
-  // Undoes gzip and the encoding, and drops a byte order mark.
+  // How many bytes may be read past the end of a piece from TakeRows. They hold anything.
+  static constexpr size_t kPaddingBytes = 64;
+
+  // Undoes gzip and the encoding, drops a byte order mark, and ends the last line.
   static absl::StatusOr<TextInput> Open(ByteSource bytes, const ReadContext& context);
 
-  // The next `size` bytes, or all that is left, which then ends with a line end.
+  // The next `size` bytes, or all that is left. They last until the next Peek or TakeRows.
   absl::StatusOr<std::string_view> Peek(size_t size);
-  // Removes bytes that have been peeked at.
-  TextPiece Take(size_t size);
+  // Passes over bytes that have been peeked at.
+  void Skip(size_t size);
 
-  // About a block of whole rows; empty at the end. `whole_size` says how much of some text that
-  // starts with a row is whole rows. The last piece holds whatever is left.
-  absl::StatusOr<TextPiece> TakeRows(absl::FunctionRef<size_t(std::string_view)> whole_size);
+  // Reads a piece of whole rows into `buffer`; an empty one at the end. `whole_size` says how much
+  // of some text that starts with a row is whole rows. The last piece holds whatever is left.
+  absl::StatusOr<TextPiece> TakeRows(absl::FunctionRef<size_t(std::string_view)> whole_size,
+                                     std::string& buffer);
 
  private:
-  TextInput(ByteSource bytes, size_t block_bytes)
-      : bytes_(std::move(bytes)), block_bytes_(block_bytes) {}
+  TextInput(ByteSource bytes, size_t piece_bytes)
+      : bytes_(std::move(bytes)), piece_bytes_(piece_bytes) {}
+
+  absl::StatusOr<size_t> Read(std::span<char> buffer);
+  void PutBack(std::string_view text);
 
   ByteSource bytes_;
-  size_t block_bytes_;
-  TextPiece ahead_;
-  bool at_end_ = false;
+  size_t piece_bytes_;
+  std::string ahead_;  // From `next_` on, it comes before what is left in `bytes_`.
+  size_t next_ = 0;
+  int64_t line_ = 1;
 };
 
 }  // namespace tablecheck

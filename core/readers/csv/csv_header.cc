@@ -1,8 +1,5 @@
 #include "core/readers/csv/csv_header.h"
 
-#include <arrow/csv/parser.h>
-#include <arrow/memory_pool.h>
-
 #include <algorithm>
 #include <map>
 #include <tuple>
@@ -10,6 +7,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "core/base/error.h"
+#include "core/readers/csv/csv_tokenizer.h"
 #include "core/values/numeral.h"
 
 namespace tablecheck {
@@ -29,20 +27,15 @@ struct Line : CsvHeader {
 using Lines = std::vector<Line>;
 
 Lines Split(std::string_view text, char delimiter) {
-  arrow::csv::ParseOptions dialect = CsvDialect(delimiter);
-  dialect.ignore_empty_lines = false;
+  CsvTokenizer tokens(delimiter);
+  tokens.Split(text, kHeaderSearchLines);
   Lines lines;
-  for (size_t offset = 0; offset < text.size() && lines.size() < kHeaderSearchLines;) {
-    arrow::csv::BlockParser parser(arrow::system_memory_pool(), dialect, -1, -1,
-                                   /*max_num_rows=*/1);
-    uint32_t size = 0;
-    if (!parser.Parse(text.substr(offset), &size).ok() || parser.num_rows() == 0) break;
-    Line& line = lines.emplace_back(Line{{delimiter, {}, offset, offset + size}});
-    offset += size;
-    std::ignore = parser.VisitLastRow([&](const uint8_t* data, uint32_t length, bool /*quoted*/) {
-      line.names.emplace_back(reinterpret_cast<const char*>(data), length);
-      return arrow::Status::OK();
-    });
+  for (size_t row = 0, field = 0; row < tokens.row_count(); ++row) {
+    Line& line =
+        lines.emplace_back(Line{{delimiter, {}, tokens.RowStart(row), tokens.RowStart(row + 1)}});
+    for (const size_t end = field + tokens.Width(row, field); field < end; ++field) {
+      line.names.emplace_back(tokens.Value(field));
+    }
   }
   return lines;
 }
@@ -86,7 +79,8 @@ CsvHeader FindByNames(const std::vector<Lines>& splits, const ReadContext& conte
     if (above.filled() >= std::max<size_t>(2, header.names.size()) ||
         CountWanted(above, wanted) == wanted.size()) {
       context.notes.Add(
-          "Lines above a header were skipped, though they could be part of the table.");
+          "Lines above a header were skipped, though they could be part of the table.",
+          kDoubtfulHeader);
     }
   }
   return header;
@@ -141,17 +135,11 @@ absl::StatusOr<CsvHeader> FindByLayout(const std::vector<Lines>& splits) {
   }
   return Refusal(kAmbiguousInput, "",
                  "cannot tell which line is the header; name a column somewhere in the question, "
-                 "as in --where \"id IS NULL OR id IS NOT NULL\"");
+                 "as in",
+                 {{"where", "\"id IS NULL OR id IS NOT NULL\""}});
 }
 
 }  // namespace
-
-arrow::csv::ParseOptions CsvDialect(char delimiter) {
-  arrow::csv::ParseOptions dialect;
-  dialect.delimiter = delimiter;
-  dialect.newlines_in_values = true;
-  return dialect;
-}
 
 absl::StatusOr<CsvHeader> FindCsvHeader(std::string_view start, const ReadContext& context) {
   // A header of one column fits every delimiter, and then the first applies.

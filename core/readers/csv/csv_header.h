@@ -1,8 +1,6 @@
 // Finds a CSV file's header, and with it the delimiter.
 #pragma once
 
-#include <arrow/csv/options.h>
-
 #include <string>
 #include <string_view>
 #include <vector>
@@ -20,8 +18,6 @@ struct CsvHeader {
   size_t begin = 0;
   size_t end = 0;  // Where the rows begin.
 };
-
-arrow::csv::ParseOptions CsvDialect(char delimiter);
 
 // `start` is the start of the file. If no line has all the wanted columns, this gives the line
 // that comes closest, so that the caller can say which one is missing.

@@ -1,298 +1,251 @@
-#include <arrow/buffer.h>
-#include <arrow/csv/chunker.h>
-#include <arrow/csv/parser.h>
-#include <arrow/memory_pool.h>
-
 #include <algorithm>
-#include <limits>
+#include <array>
+#include <mutex>
 
-#include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "core/base/error.h"
-#include "core/readers/csv/csv_faults.h"
 #include "core/readers/csv/csv_header.h"
+#include "core/readers/csv/csv_tokenizer.h"
+#include "core/readers/csv/other_formats.h"
+#include "core/readers/csv/row_labels.h"
 #include "core/readers/readers.h"
 #include "core/readers/text_input.h"
 
 namespace tablecheck {
 namespace {
 
-using Parser = arrow::csv::BlockParser;
+constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
-// What a row is, going by its first field that is not blank.
-enum class Label : uint8_t { kEmpty, kData, kTotal };
-
-Label LabelOf(std::string_view field, bool quoted) {
-  if (!field.empty() && field[0] > ' ' && field[0] < 'A') return Label::kData;
-  field = absl::StripAsciiWhitespace(field);
-  if (field.empty()) return quoted ? Label::kData : Label::kEmpty;
-  for (const std::string_view word : {"total", "totals", "subtotal", "grand total"}) {
-    if (absl::EqualsIgnoreCase(absl::StripSuffix(field, ":"), word)) return Label::kTotal;
-  }
-  return Label::kData;
-}
-
-// What the header settled, and what blocks have committed since.
-struct CsvFile {
-  ReadContext context;
-  arrow::csv::ParseOptions dialect;
-  int32_t width = 0;
-  std::vector<size_t> positions;
-  std::string header_line;
+// What the header settled.
+struct Layout {
+  char delimiter = ',';
+  size_t width = 0;
+  std::vector<size_t> positions;  // Of the wanted columns.
+  std::string header_line;        // Without its end.
   bool has_space_after_delimiter = false;
-
-  bool has_empty_row = false;
-  bool last_row_is_empty = false;
-  std::optional<std::string> last_row_total_place;
 };
 
-class CsvBlock final : public Block {
+// What a file's scanners share.
+struct CsvFile {
+  const ReadContext context;
+  const Layout layout;
+  TextInput input;
+  std::mutex mutex;  // For `labels`.
+  RowLabels labels;
+};
+
+absl::Status Ragged(std::string_view row, size_t width, const Layout& layout) {
+  const std::string detail =
+      absl::StrCat("the row ", Quote(row), " has ", width, width == 1 ? " field" : " fields",
+                   " but the header has ", layout.width);
+  if (layout.width > 1 || layout.delimiter != ',') return Refusal(kMalformedTable, "", detail);
+  return Refusal(kMalformedTable, "", detail + "; if the comma belongs to the cell, use",
+                 {{"decimal_comma"}, {"thousands"}, {"delimiter"}});
+}
+
+class CsvScanner final : public Scanner {
  public:
-  CsvBlock(CsvFile& file, TextPiece piece) : file_(file), piece_(std::move(piece)) {}
-
-  absl::Status Decode() override {
-    const absl::Status status = ParseUpToFault();
-    LabelRows();
-    FillCells();
-    DropRows();
-    return file_.has_space_after_delimiter ? TrimSpaces(status) : status;
+  explicit CsvScanner(CsvFile& file)
+      : file_(file), layout_(file.layout), tokens_(layout_.delimiter) {
+    for (size_t i = 0; i < layout_.positions.size(); ++i) cells_.emplace_back(kBatchRows);
   }
 
-  void Commit() override {
-    if (labels_.empty()) return;
-    const auto last = std::ranges::find_if(labels_.rbegin(), labels_.rend(),
-                                           [](Label label) { return label != Label::kEmpty; });
-    const bool is_inner_empty = last != labels_.rend() &&
-                                (file_.last_row_is_empty ||
-                                 std::find(last, labels_.rend(), Label::kEmpty) != labels_.rend());
-    file_.last_row_is_empty = labels_.back() == Label::kEmpty;
-    file_.has_empty_row |= is_inner_empty || file_.last_row_is_empty;
-    if (file_.width == 1 && (is_inner_empty || file_.last_row_is_empty)) {
-      file_.context.notes.Add(
-          "Empty lines in a one-column file were skipped; they could be nulls.");
-    } else if (is_inner_empty) {
-      file_.context.notes.Add("Rows with every field empty were skipped; they could be nulls.");
-    }
-    if (const std::optional<bool> skip = file_.context.text.skip_total_rows;
-        skip != false && std::ranges::count(labels_, Label::kTotal) > 0) {
-      file_.context.notes.Add(skip ? "Rows labelled as totals were left out."
-                                   : "Rows labelled as totals were read like any other; "
-                                     "--total-row skip leaves them out.");
-    }
-    if (last == labels_.rend()) return;
-    file_.last_row_total_place.reset();
-    if (*last == Label::kTotal) {
-      file_.last_row_total_place = PlaceOfParsed(labels_.rend() - last - 1);
-    }
+  absl::StatusOr<bool> Take() override {
+    const auto whole_size = [&](std::string_view text) {
+      return WholeCsvRowsSize(text, layout_.delimiter);
+    };
+    TC_ASSIGN_OR_RETURN(piece_, file_.input.TakeRows(whole_size, buffer_));
+    return !piece_.text.empty();
   }
 
-  std::string Place(size_t row) const override {
-    size_t parsed_row = 0;
-    for (size_t kept = 0; !IsKept(labels_[parsed_row]) || kept++ < row;) ++parsed_row;
-    return PlaceOfParsed(parsed_row);
+  absl::Status Scan(BatchSink sink) override {
+    const size_t bad_line = piece_.FindBadLine();
+    tokens_.Split(piece_.text.substr(0, bad_line));
+    const std::optional<size_t> stray_quote = tokens_.stray_quote();
+    size_t row_count = tokens_.row_count();
+    while (stray_quote && tokens_.RowStart(row_count) > *stray_quote) --row_count;
+
+    next_row_ = next_field_ = 0;
+    labels_ = {};
+    last_total_row_.reset();
+    while (next_row_ < row_count) {
+      const absl::Status fault = ChooseRows(row_count);
+      TC_RETURN_IF_ERROR(HandOver(sink));
+      TC_RETURN_IF_ERROR(fault);
+    }
+    if (stray_quote) {
+      return Within(piece_.Place(*stray_quote),
+                    Refusal(kMalformedTable, "",
+                            "a field opens with a quote, and text follows its closing quote; "
+                            "is a quote left open, or not doubled?"));
+    }
+    if (bad_line != std::string_view::npos) return piece_.NotText(bad_line);
+    if (tokens_.RowStart(row_count) < piece_.text.size()) {
+      return InRow(row_count, Refusal(kMalformedTable, "", "a quote is never closed"));
+    }
+    ShareLabels();
+    return absl::OkStatus();
   }
 
  private:
-  struct RaggedRow {
-    std::string_view text;
-    int32_t actual_columns;
-  };
+  absl::Status InRow(size_t row, const absl::Status& status) const {
+    return Within(piece_.Place(tokens_.RowStart(row)), status);
+  }
 
-  struct Parsed {
-    std::unique_ptr<Parser> parser;
-    uint32_t size = 0;
-    std::optional<RaggedRow> ragged;
-    arrow::Status status;
-  };
-
-  Parsed Parse(size_t size, int32_t max_rows = std::numeric_limits<int32_t>::max()) const {
-    Parsed parsed;
-    arrow::csv::ParseOptions dialect = file_.dialect;
-    dialect.quoting = piece_.text.find('"') != std::string::npos;  // It is quicker without.
-    dialect.invalid_row_handler = [&](const arrow::csv::InvalidRow& row) {
-      const std::string blanks = {' ', '\t', '\r', '\n', file_.dialect.delimiter};
-      if (row.text.find_first_not_of(blanks) == std::string_view::npos) {
-        return arrow::csv::InvalidRowResult::Skip;
+  // Chooses the next batch's rows from those before `end_row`. It stops short of a faulty one.
+  absl::Status ChooseRows(size_t end_row) {
+    const char* const text = piece_.text.data();
+    const char delimiter = layout_.delimiter;
+    const size_t usual_width = layout_.width;
+    const std::string_view header = layout_.header_line;
+    absl::Status fault;
+    size_t row = next_row_;
+    size_t field = next_field_;
+    size_t count = 0;
+    for (; row < end_row && count < kBatchRows; ++row) {
+      const size_t width = tokens_.Width(row, field, usual_width);
+      const char* const start = text + tokens_.RowStart(row);
+      const bool may_be_header =
+          *start == kByteOrderMark[0] || (*start == header[0] && RepeatsHeader(row));
+      bool is_kept = true;
+      if (width != usual_width || may_be_header || !StartsLikeData(start, delimiter)) [[unlikely]] {
+        fault = CheckShape(row, width);
+        if (!fault.ok()) break;
+        is_kept = width == usual_width && IsKept(row, field);
       }
-      parsed.ragged = {row.text, row.actual_columns};
-      return arrow::csv::InvalidRowResult::Error;
+      rows_[count] = static_cast<uint32_t>(row);
+      first_fields_[count] = static_cast<uint32_t>(field);
+      count += is_kept ? 1 : 0;
+      field += width;
+    }
+    next_row_ = row;
+    next_field_ = field;
+    chosen_count_ = count;
+    return fault;
+  }
+
+  // In a file of one column, a cell may well equal its name.
+  bool RepeatsHeader(size_t row) const {
+    const std::string_view rest =
+        absl::StripPrefix(piece_.text.substr(tokens_.RowStart(row)), kByteOrderMark);
+    const std::string_view header = layout_.header_line;
+    return layout_.width > 1 && rest.size() > header.size() && IsLineEnd(rest[header.size()]) &&
+           rest.starts_with(header);
+  }
+
+  // A row of another width passes if there is nothing in it.
+  absl::Status CheckShape(size_t row, size_t width) const {
+    if (RepeatsHeader(row)) {
+      return InRow(row, Refusal(kAmbiguousInput, "",
+                                "this line repeats the header; name each file on its own instead "
+                                "of joining them, or if it is data, quote one of its fields"));
+    }
+    const std::string_view text = tokens_.RowText(row);
+    const auto is_blank = [&](char byte) {
+      return byte == ' ' || byte == '\t' || byte == layout_.delimiter;
     };
-    parsed.parser =
-        std::make_unique<Parser>(arrow::system_memory_pool(), dialect, file_.width, -1, max_rows);
-    parsed.status =
-        parsed.parser->Parse(std::string_view(piece_.text).substr(0, size), &parsed.size);
-    return parsed;
+    if (width == layout_.width || std::ranges::all_of(text, is_blank)) return absl::OkStatus();
+    return InRow(row, Ragged(text, width, layout_));
   }
 
-  // Leaves parser_ with the rows before the first fault, so that errors come in the file's order.
-  absl::Status ParseUpToFault() {
-    const size_t bad_line = piece_.FindBadLine();
-    const std::optional<CsvFault> fault =
-        FindCsvFault(std::string_view(piece_.text).substr(0, bad_line), file_.dialect.delimiter,
-                     file_.header_line);
-    Parsed parsed = Parse(fault ? fault->offset : bad_line);
-    absl::Status status;
-    if (parsed.ragged) {
-      const size_t offset = parsed.ragged->text.data() - piece_.text.data();
-      status = Within(piece_.Place(offset), Ragged(*parsed.ragged));
-      parsed = Parse(offset);
-    } else if (fault) {
-      status = Within(piece_.Place(fault->offset), fault->status);
-    } else if (bad_line != std::string::npos) {
-      status = piece_.NotText(bad_line);
-    } else if (parsed.size < piece_.text.size()) {
-      status = Within(piece_.Place(parsed.size),
-                      Refusal(kMalformedTable, "", "a quote is never closed"));
-    }
-    if (!parsed.status.ok()) {
-      status = Refusal(kMalformedTable, "", parsed.status.message());
-      parsed = Parse(0);
-    }
-    parser_ = std::move(parsed.parser);
-    return status;
+  // Also notes the row's label.
+  bool IsKept(size_t row, size_t first_field) {
+    const RowLabel label = LabelOf(tokens_, first_field, layout_.width);
+    if (label == RowLabel::kEmpty && !labels_.first_empty) labels_.first_empty = PositionOf(row);
+    if (label != RowLabel::kTotal) return label == RowLabel::kData;
+    last_total_row_ = row;
+    return file_.context.text.skip_total_rows != true;
   }
 
-  absl::Status Ragged(const RaggedRow& row) const {
-    const bool may_be_number = file_.width == 1 && file_.dialect.delimiter == ',';
-    return Refusal(
-        kMalformedTable, "",
-        absl::StrCat("the row ", Quote(row.text), " has ", row.actual_columns,
-                     row.actual_columns == 1 ? " field" : " fields", " but the header has ",
-                     file_.width,
-                     may_be_number ? "; if the comma belongs to the cell, use --decimal-comma, "
-                                     "--thousands or --delimiter"
-                                   : ""));
-  }
+  RowLabels::Position PositionOf(size_t row) const { return {piece_.first_line, row}; }
 
-  template <typename Visit>
-  void VisitColumn(size_t column, Visit visit) const {
-    size_t row = 0;
-    std::ignore = parser_->VisitColumn(
-        static_cast<int32_t>(column), [&](const uint8_t* data, uint32_t size, bool quoted) {
-          visit(row++, std::string_view(reinterpret_cast<const char*>(data), size), quoted);
-          return arrow::Status::OK();
-        });
-  }
-
-  void LabelRows() {
-    labels_.assign(parser_->num_rows(), Label::kEmpty);
-    const bool is_alone = file_.width == 1;
-    for (int32_t column = 0; column < file_.width && std::ranges::count(labels_, Label::kEmpty) > 0;
-         ++column) {
-      VisitColumn(column, [&](size_t row, std::string_view field, bool quoted) {
-        if (labels_[row] == Label::kEmpty) labels_[row] = LabelOf(field, quoted);
-      });
-    }
-    // A total needs a second column to stand in.
-    if (is_alone) std::ranges::replace(labels_, Label::kTotal, Label::kData);
-  }
-
-  void FillCells() {
-    const size_t width = file_.positions.size();
-    cells.resize(labels_.size() * width);
-    for (size_t i = 0; i < width; ++i) {
-      VisitColumn(file_.positions[i], [&](size_t row, std::string_view field, bool /*quoted*/) {
-        if (!field.empty()) cells[row * width + i] = Cell::Text(field);
-      });
-    }
-  }
-
-  bool IsKept(Label label) const {
-    return label == Label::kData ||
-           (label == Label::kTotal && file_.context.text.skip_total_rows != true);
-  }
-
-  void DropRows() {
-    const size_t width = file_.positions.size();
-    for (size_t row = 0; row < labels_.size(); ++row) {
-      if (!IsKept(labels_[row])) continue;
-      if (row != row_count) {
-        std::copy_n(cells.data() + row * width, width, cells.data() + row_count * width);
-      }
-      ++row_count;
-    }
-    cells.resize(row_count * width);
-  }
-
-  absl::Status TrimSpaces(const absl::Status& later_fault) {
-    const size_t width = file_.positions.size();
-    for (size_t i = 0; i < cells.size(); ++i) {
-      if (file_.positions[i % width] == 0 || cells[i].is_null()) continue;
-      std::string_view text = cells[i].text();
-      if (!absl::ConsumePrefix(&text, " ")) continue;
-      cells[i] = text.empty() ? Cell() : Cell::Text(text);
-      if (text.starts_with('"')) {
-        row_count = i / width;
-        cells.resize(row_count * width);
-        return Within(
-            Place(row_count),
-            Refusal(kAmbiguousInput, "",
-                    "a space stands between the delimiter and an opening quote; remove it"));
+  void ShareLabels() {
+    if (last_total_row_) {
+      labels_.has_total = true;
+      if (PositionOf(*last_total_row_) >= labels_.last_filled) {
+        labels_.last_filled = PositionOf(*last_total_row_);
+        labels_.last_total_place = piece_.Place(tokens_.RowStart(*last_total_row_));
       }
     }
-    return later_fault;
+    const std::scoped_lock lock(file_.mutex);
+    file_.labels.Merge(labels_);
   }
 
-  // Arrow counts rows and not lines, so this parses up to the row's end and counts back from there.
-  std::string PlaceOfParsed(size_t row) const {
-    const Parsed parsed = Parse(std::string::npos, static_cast<int32_t>(row) + 1);
-    int64_t line =
-        piece_.first_line + CountLineEnds(std::string_view(piece_.text).substr(0, parsed.size)) - 1;
-    std::ignore =
-        parsed.parser->VisitLastRow([&](const uint8_t* data, uint32_t size, bool /*quoted*/) {
-          line -= CountLineEnds({reinterpret_cast<const char*>(data), size});
-          return arrow::Status::OK();
-        });
-    return absl::StrCat("line ", line);
+  // Hands over the chosen rows.
+  absl::Status HandOver(BatchSink sink) {
+    if (chosen_count_ == 0) return absl::OkStatus();
+    labels_.last_filled = PositionOf(rows_[chosen_count_ - 1]);
+    Batch batch{chosen_count_};
+    batch.columns.reserve(cells_.size());
+    size_t good_count = chosen_count_;
+    for (size_t i = 0; i < cells_.size(); ++i) {
+      const std::span<Cell> cells(cells_[i].data(), chosen_count_);
+      const bool has_nulls = tokens_.ReadColumn(std::span(first_fields_).first(chosen_count_),
+                                                layout_.positions[i], cells.data());
+      const bool is_spaced = layout_.has_space_after_delimiter && layout_.positions[i] > 0;
+      if (is_spaced) good_count = std::min(good_count, DropSpaces(cells));
+      const auto values = Buffer<Cell>::Borrowing(cells);
+      batch.columns.push_back(has_nulls || is_spaced ? Vector::OfCells(Type::kUntyped, values)
+                                                     : Vector{Type::kUntyped, values});
+    }
+    if (good_count < chosen_count_) batch = batch.Slice(0, good_count);
+    if (const absl::Status status = good_count > 0 ? sink(batch) : absl::OkStatus(); !status.ok()) {
+      const std::optional<size_t> row = RowOf(status);
+      return row ? InRow(rows_[*row], status) : status;
+    }
+    if (good_count == chosen_count_) return absl::OkStatus();
+    return InRow(rows_[good_count],
+                 Refusal(kAmbiguousInput, "",
+                         "a space stands between the delimiter and an opening quote; remove it"));
+  }
+
+  // Drops one from the start of each cell. Says how many cells come before any that is then quoted.
+  static size_t DropSpaces(std::span<Cell> cells) {
+    for (size_t row = 0; row < cells.size(); ++row) {
+      if (cells[row].is_null() || !cells[row].text().starts_with(' ')) continue;
+      const std::string_view text = cells[row].text().substr(1);
+      if (text.starts_with('"')) return row;
+      cells[row] = text.empty() ? Cell() : Cell::Text(text);
+    }
+    return cells.size();
   }
 
   CsvFile& file_;
+  const Layout& layout_;
+
+  // The piece.
+  std::string buffer_;
   TextPiece piece_;
-  std::unique_ptr<Parser> parser_;  // Owns the cells' text.
-  std::vector<Label> labels_;       // One for each parsed row, kept or not.
+  CsvTokenizer tokens_;
+  size_t next_row_ = 0;
+  size_t next_field_ = 0;
+  RowLabels labels_;
+  std::optional<size_t> last_total_row_;
+
+  // The batch.
+  size_t chosen_count_ = 0;
+  std::array<uint32_t, kBatchRows> rows_;
+  std::array<uint32_t, kBatchRows> first_fields_;
+  std::vector<Buffer<Cell>> cells_;  // For each wanted column.
 };
 
 class CsvReader final : public TableReader {
  public:
-  CsvReader(TextInput input, CsvFile file)
-      : input_(std::move(input)),
-        file_(std::move(file)),
-        chunker_(arrow::csv::MakeChunker(file_.dialect)) {}
+  CsvReader(const ReadContext& context, Layout layout, TextInput input)
+      : file_{context, std::move(layout), std::move(input)} {}
 
-  absl::StatusOr<std::unique_ptr<Block>> Next() override {
-    TC_ASSIGN_OR_RETURN(TextPiece piece, input_.TakeRows([&](std::string_view text) {
-      return WholeRowsSize(text);
-    }));
-    if (piece.text.empty()) return nullptr;
-    return std::make_unique<CsvBlock>(file_, std::move(piece));
+  std::vector<Type> types() const override {
+    return std::vector(file_.layout.positions.size(), Type::kUntyped);
   }
-
-  absl::Status Finish() override {
-    if (!file_.last_row_total_place || file_.context.text.skip_total_rows) return absl::OkStatus();
-    return Within(*file_.last_row_total_place,
-                  Refusal(kAmbiguousInput, "",
-                          "the last row is labelled as a total, which would count everything "
-                          "twice; say --total-row skip or --total-row keep"));
+  std::unique_ptr<Scanner> NewScanner() override { return std::make_unique<CsvScanner>(file_); }
+  absl::Status Finish() override { return file_.labels.Settle(file_.layout.width, file_.context); }
+  bool SkippedRowOfNulls() const override {
+    return file_.layout.width > 1 && file_.labels.first_empty;
   }
-
-  bool SkippedRowOfNulls() const override { return file_.width > 1 && file_.has_empty_row; }
 
  private:
-  size_t WholeRowsSize(std::string_view text) const {
-    text = text.substr(0, WholeLinesSize(text));
-    if (text.find('"') == std::string_view::npos) return text.size();
-    std::shared_ptr<arrow::Buffer> whole;
-    std::shared_ptr<arrow::Buffer> partial;
-    return chunker_->Process(std::make_shared<arrow::Buffer>(text), &whole, &partial).ok()
-               ? whole->size()
-               : 0;
-  }
-
-  TextInput input_;
   CsvFile file_;
-  std::unique_ptr<arrow::Chunker> chunker_;
 };
 
 }  // namespace
@@ -304,24 +257,21 @@ OpenedReader OpenCsv(ByteSource bytes, const ReadContext& context) {
   if (start.size() == kHeaderSearchBytes) {
     start = start.substr(0, std::max<size_t>(WholeLinesSize(start), 1));
   }
-  if (const TextPiece piece{std::string(start)}; piece.FindBadLine() != std::string::npos) {
+  if (const TextPiece piece{start}; piece.FindBadLine() != std::string_view::npos) {
     return piece.NotText(piece.FindBadLine());
   }
   TC_ASSIGN_OR_RETURN(const CsvHeader header, FindCsvHeader(start, context));
-  const TextPiece head = input.Take(header.end);
 
-  CsvFile file{context, CsvDialect(header.delimiter), static_cast<int32_t>(header.names.size())};
   const std::vector<std::string_view> names(header.names.begin(), header.names.end());
-  TC_ASSIGN_OR_RETURN(file.positions, context.columns.Require(names));
-  file.dialect.ignore_empty_lines = file.width > 1;
-  if (file.width > 1) {
-    file.header_line =
-        head.text.substr(header.begin, head.text.find_last_not_of("\r\n") + 1 - header.begin);
-  }
-  file.has_space_after_delimiter =
-      file.width > 1 && !names[0].starts_with(' ') &&
+  Layout layout{header.delimiter, names.size()};
+  TC_ASSIGN_OR_RETURN(layout.positions, context.columns.Require(names));
+  const std::string_view line = start.substr(header.begin, header.end - header.begin);
+  layout.header_line = line.substr(0, line.find_last_not_of("\r\n") + 1);
+  layout.has_space_after_delimiter =
+      names.size() > 1 && !names[0].starts_with(' ') &&
       std::all_of(names.begin() + 1, names.end(), [](auto name) { return name.starts_with(' '); });
-  return std::make_unique<CsvReader>(std::move(input), std::move(file));
+  input.Skip(header.end);
+  return std::make_unique<CsvReader>(context, std::move(layout), std::move(input));
 }
 
 }  // namespace tablecheck
