@@ -17,7 +17,7 @@ def draw(figures: list[Figure], path: Path) -> None:
     axes.scatter([limit for _, limit in rows], labels, marker="|", s=300, c="black", label="target")
     for label, (figure, limit) in zip(labels, rows, strict=True):
         axes.text(1.08 * max(figure.ratio, limit), label, f"{figure.ratio:.2f}", va="center")
-    axes.set(xscale="log", xlim=(0.1, 20), xlabel="our time over the other's; shorter is faster")
+    axes.set(xscale="log", xlim=(0.05, 20), xlabel="our time over the other's; shorter is faster")
     axes.set_xticks([0.1, 0.3, 1, 3, 10], ["0.1", "0.3", "1", "3", "10"])
     axes.spines[["top", "right"]].set_visible(False)
     axes.legend(frameon=False, loc="upper right")

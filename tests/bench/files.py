@@ -1,97 +1,148 @@
 """`tablecheck audit`, as a whole process, beside peers that are already loaded."""
 
-import os
-import subprocess
-import time
-from collections.abc import Iterator
+import datetime as dt
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-import pyarrow.csv
-import pyarrow.parquet
-
-from tests.bench.measure import Figure, medians, ms, require
-from tests.bench.orders import agreed_answer, orders, with_duckdb, with_polars
-from tests.support.programs import CLIENT, environment
+from tests.bench.audits import Audit
+from tests.bench.measure import Figure, medians, ms
+from tests.bench.orders import Orders, Question
 from tests.support.server import Server
 
-ROWS = 10_000_000
 ROUNDS = 7
-COLUMNS = ["customer", "qty", "amount"]
-QUESTION = [
-    "--group-by=customer",
-    "--aggregate=count(*) AS n",
-    "--aggregate=sum(amount) AS total",
-    "--aggregate=max(qty) AS most",
-]
+FORMATS = {".csv": "CSV", ".parquet": "Parquet"}
+PLAIN = Question(Orders("orders"))
 
 
-class Table:
-    """A file of orders, with the peers' answer as the claimed table."""
+@dataclass(frozen=True)
+class Shape:
+    work: str
+    question: Question
+    # For each suffix that is measured, the most that our time may be over the other's.
+    limits: dict[str, float | None]
+    limit_mib: int | None = 256
+    # Another question of ours to be timed beside, in place of the peers.
+    beside: tuple[str, Question] | None = None
 
-    def __init__(self, folder: Path, suffix: str, rows: int, customers: int = 1000) -> None:
-        self.path = folder / f"{rows}-{customers}{suffix}"
-        relation = orders(rows, customers)
-        (relation.to_csv if suffix == ".csv" else relation.to_parquet)(str(self.path))
-        claimed = self.path.with_suffix(".claimed.csv")
-        agreed_answer(self.path).write_csv(claimed)
-        self._command = [str(CLIENT), "audit", str(self.path), f"--claimed={claimed}", *QUESTION]
-        os.sync()
 
-    def _start(self, *flags: str) -> subprocess.Popen[bytes]:
-        return subprocess.Popen(
-            [*self._command, *flags], stdout=subprocess.DEVNULL, env=environment()
-        )
+def among(present: int, absent: int = 0) -> Question:
+    """Values that no row has make the list longer, and leave the rows to add up the same."""
+    numbers = [*range(0, 20 * present, 20), *range(1000, 1000 + absent)]
+    return replace(PLAIN, customers=tuple(f"c{number}" for number in numbers))
 
-    def audit(self, *flags: str) -> None:
-        require(self._start(*flags).wait() == 0, f"we disagree about {self.path.name}")
 
-    def peak_memory(self) -> str:
-        # A child's rusage would start from this process's own peak.
-        process, kibibytes = self._start(), 0
-        while process.poll() is None:
-            for line in Path(f"/proc/{process.pid}/status").read_text().splitlines():
-                if line.startswith("VmHWM:"):
-                    kibibytes = int(line.split()[1])
-            time.sleep(0.002)
-        return f"{kibibytes / 1024:.0f} MiB"
+MILLION = Question(Orders("million-customers", customers=1_000_000))
+SHAPES = {
+    "groups": Shape("1,000 groups", PLAIN, {".csv": 0.5, ".parquet": 2}),
+    "two-keys": Shape(
+        "two keys", replace(PLAIN, keys=("customer", "region")), {".csv": 0.5, ".parquet": 2}
+    ),
+    "date": Shape(
+        "a date filter",
+        Question(Orders("dated", has_day=True), since=dt.date(2025, 1, 1)),
+        {".csv": 0.5, ".parquet": 2},
+    ),
+    "in": Shape("IN with 50 values", among(50), {".csv": 0.5, ".parquet": 2}),
+    "doubles": Shape(
+        "a sum of doubles",
+        Question(Orders("doubles", amount_type="DOUBLE")),
+        {".csv": 0.5, ".parquet": 4},
+    ),
+    "long-doubles": Shape(
+        "doubles of 17 digits",
+        Question(Orders("long-doubles", amount_type="DOUBLE", amount_factor="pi() / 300")),
+        {".csv": None, ".parquet": None},
+    ),
+    "million": Shape("a million groups", MILLION, {".csv": 1, ".parquet": 2}, limit_mib=None),
+    "quoted": Shape("quoted text", Question(Orders("quoted", has_quotes=True)), {".csv": None}),
+    "long-in": Shape(
+        "IN with 3,000 values",
+        among(3, 2997),
+        {".csv": 1.25, ".parquet": 1.25},
+        beside=("3 values", among(3)),
+    ),
+    "more-rows": Shape(
+        "ten times the rows",
+        PLAIN,
+        {".csv": 12},
+        beside=("1 million", Question(Orders("few-orders", rows=1_000_000))),
+    ),
+    "more-groups": Shape(
+        "ten times the groups",
+        MILLION,
+        {".csv": 12},
+        limit_mib=None,
+        beside=("100,000", Question(Orders("many-customers", customers=100_000))),
+    ),
+}
+STREAM = "stream"
+NAMES = [*SHAPES, STREAM]
 
-    def read_with_arrow(self) -> object:
-        if self.path.suffix == ".parquet":
-            return pyarrow.parquet.read_table(self.path, columns=COLUMNS)
-        options = pyarrow.csv.ConvertOptions(include_columns=COLUMNS)
-        return pyarrow.csv.read_csv(self.path, convert_options=options)
 
-    def beside_duckdb(self, work: str, limit: float | None) -> Figure:
+def audits(folder: Path, name: str, suffix: str) -> list[Audit]:
+    """The shape's own, then the one that it is timed beside, if any."""
+    shape = SHAPES[name]
+    questions = {name: shape.question}
+    if shape.beside:
+        questions[f"beside-{name}"] = shape.beside[1]
+    return [Audit(folder, label, question, suffix) for label, question in questions.items()]
+
+
+def compare(folder: Path, name: str, suffix: str, rounds: int) -> Figure:
+    shape = SHAPES[name]
+    ours, *others = audits(folder, name, suffix)
+    peak = ours.peak_mib()
+    remark = f"{peak:.0f} MiB"
+    if shape.limit_mib and peak > shape.limit_mib:
+        remark += f", **over** {shape.limit_mib}"
+    if shape.beside:
+        took = medians(rounds, ours=ours.run, other=others[0].run)
+        beside, seconds = shape.beside[0], took["other"]
+    else:
         took = medians(
-            ROUNDS,
-            ours=self.audit,
-            duckdb=lambda: with_duckdb(self.path),
-            polars=lambda: with_polars(self.path),
-            arrow=self.read_with_arrow,
+            rounds,
+            ours=ours.run,
+            DuckDB=lambda: shape.question.with_duckdb(ours.path),
+            Polars=lambda: shape.question.with_polars(ours.path),
         )
-        others = f"Polars {ms(took['polars'])}; Arrow's read alone {ms(took['arrow'])}"
-        remark = f"{self.peak_memory()}; {others}"
-        return Figure(work, took["ours"], "DuckDB", took["duckdb"], limit, remark)
+        peers = ["DuckDB", "Polars"]
+        beside, other = sorted(peers, key=took.__getitem__) if suffix == ".csv" else peers
+        seconds = took[beside]
+        remark += f"; {other} {ms(took[other])}"
+    work = f"{FORMATS[suffix]}, {shape.work}"
+    return Figure(work, took["ours"], beside, seconds, shape.limits[suffix], remark)
 
 
-def growth(work: str, large: Table, beside: str, small: Table) -> Figure:
-    took = medians(ROUNDS, large=large.audit, small=small.audit)
-    return Figure(work, took["large"], beside, took["small"], 12)
-
-
-def measure(folder: Path) -> Iterator[Figure]:
-    csv = Table(folder, ".csv", ROWS)
-    yield csv.beside_duckdb("10 million rows of CSV", 1)
-    yield Table(folder, ".parquet", ROWS).beside_duckdb("the same from Parquet", 4)
-    yield growth("ten times the rows", csv, "1 million", Table(folder, ".csv", ROWS // 10))
-    million = Table(folder, ".csv", ROWS, 1_000_000)
-    yield growth("ten times the groups", million, "100,000", Table(folder, ".csv", ROWS, 100_000))
-    yield million.beside_duckdb("a million groups", None)
+def streamed(folder: Path, rounds: int) -> Figure:
+    (csv,) = audits(folder, "groups", ".csv")
     with Server() as server:
         took = medians(
-            ROUNDS, local=csv.audit, remote=lambda: csv.audit("--server", server.grpc_address)
+            rounds, local=csv.run, remote=lambda: csv.run("--server", server.grpc_address)
         )
     rate = f"{csv.path.stat().st_size / took['remote'] / 1e6:.0f} MB a second"
-    yield Figure(
-        "the CSV through StreamAudit", took["remote"], "in process", took["local"], None, rate
-    )
+    work = "CSV through StreamAudit"
+    return Figure(work, took["remote"], "in process", took["local"], None, rate)
+
+
+def _chosen(names: Collection[str]) -> list[tuple[str, str]]:
+    return [
+        (name, suffix)
+        for suffix in FORMATS
+        for name, shape in SHAPES.items()
+        if name in names and suffix in shape.limits
+    ]
+
+
+def commands(folder: Path, names: Collection[str]) -> Iterator[str]:
+    """Writes the files, and gives what would be timed as a shell script."""
+    for name, suffix in _chosen(names):
+        yield f"# {name}, {FORMATS[suffix]}"
+        yield from map(str, audits(folder, name, suffix))
+
+
+def measure(folder: Path, names: Collection[str], rounds: int) -> Iterator[Figure]:
+    for name, suffix in _chosen(names):
+        yield compare(folder, name, suffix, rounds)
+    if STREAM in names:
+        yield streamed(folder, rounds)

@@ -7,7 +7,7 @@ from pathlib import Path
 from tests.bench import calls, chart, files, requests
 from tests.bench.measure import Figure, ms
 
-PARTS = {"requests": requests.measure, "calls": calls.measure, "files": files.measure}
+PARTS = ["requests", "calls", "files"]
 
 
 def table_row(figure: Figure) -> str:
@@ -19,20 +19,52 @@ def table_row(figure: Figure) -> str:
     return f"| {' | '.join(cells)} |"
 
 
-def main() -> None:
+def parse_flags() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="tests/bench/run", description=__doc__)
     parser.add_argument("parts", nargs="*", choices=PARTS, help="all of them, if none is named")
     parser.add_argument("--chart", type=Path, help="where to draw the figures")
+    parser.add_argument("--data", type=Path, help="a folder that keeps the tables between runs")
+    parser.add_argument(
+        "--shape", action="append", choices=files.NAMES, help="of the files part; repeatable"
+    )
+    parser.add_argument("--rounds", type=int, default=files.ROUNDS, help="of the files part")
+    parser.add_argument(
+        "--commands", action="store_true", help="print the files part's commands, and time nothing"
+    )
     flags = parser.parse_args()
+    if flags.commands and not flags.data:
+        parser.error("--commands needs --data")
+    flags.parts = flags.parts or (["files"] if flags.shape else PARTS)
+    flags.shape = flags.shape or files.NAMES
+    return flags
+
+
+def report(flags: argparse.Namespace, folder: Path) -> None:
+    parts = {
+        "requests": requests.measure(folder),
+        "calls": calls.measure(folder),
+        "files": files.measure(folder, flags.shape, flags.rounds),
+    }
     print("| work | tablecheck | beside | ratio | target | also |\n|---|--:|--:|--:|---|---|")
     figures = []
-    with tempfile.TemporaryDirectory(prefix="tablecheck-bench-") as folder:
-        for part in flags.parts or PARTS:
-            for figure in PARTS[part](Path(folder)):
-                print(table_row(figure), flush=True)
-                figures.append(figure)
+    for part in flags.parts:
+        for figure in parts[part]:
+            print(table_row(figure), flush=True)
+            figures.append(figure)
     if flags.chart:
         chart.draw(figures, flags.chart)
+
+
+def main() -> None:
+    flags = parse_flags()
+    with tempfile.TemporaryDirectory(prefix="tablecheck-bench-") as temporary:
+        folder = (flags.data or Path(temporary)).absolute()
+        folder.mkdir(parents=True, exist_ok=True)
+        if flags.commands:
+            for line in files.commands(folder, flags.shape):
+                print(line, flush=True)
+        else:
+            report(flags, folder)
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ from http.client import HTTPConnection
 from pathlib import Path
 
 from tests.bench.measure import Figure, medians, ms, require
-from tests.bench.orders import agreed_answer, orders, with_duckdb, with_polars
+from tests.bench.orders import Orders, Question
 from tests.bench.worst_cases import REFUSED, worst_cases
 from tests.interop.gateway import Gateway
 from tests.support.messages import to_message
@@ -15,6 +15,8 @@ from tests.support.programs import BIN
 from tests.support.server import Server
 from tests.support.tools import GROUP_BY, TOOLS, Json
 from tests.support.transports import encode
+
+QUESTION = Question(Orders("rows", rows=10_000))
 
 
 def poster(server: Server, tool_id: str, body: bytes) -> Callable[[], bytes]:
@@ -28,7 +30,8 @@ def poster(server: Server, tool_id: str, body: bytes) -> Callable[[], bytes]:
 
 
 def request_about(rows_file: Path) -> Json:
-    rows = orders(10_000).project("* REPLACE (amount::VARCHAR AS amount)").pl().to_dicts()
+    table = QUESTION.orders.relation().project("* REPLACE (amount::VARCHAR AS amount)")
+    rows = table.pl().to_dicts()
     rows_file.write_bytes(encode(rows))
     return {
         "rows": rows,
@@ -41,7 +44,7 @@ def request_about(rows_file: Path) -> Json:
         "row_order": "unordered",
         "claimed_rows": [
             {"key": [key], "values": [str(value) for value in values]}
-            for key, *values in agreed_answer(rows_file).rows()
+            for key, *values in QUESTION.agreed_answer(rows_file).rows()
         ],
     }
 
@@ -66,8 +69,8 @@ def measure(folder: Path) -> Iterator[Figure]:
         took = medians(
             200,
             direct=direct,
-            DuckDB=lambda: with_duckdb(rows_file),
-            Polars=lambda: with_polars(rows_file),
+            DuckDB=lambda: QUESTION.with_duckdb(rows_file),
+            Polars=lambda: QUESTION.with_polars(rows_file),
             proxied=proxied,
         )
         fast, slow = sorted(["DuckDB", "Polars"], key=took.__getitem__)

@@ -1,0 +1,57 @@
+"""One run of `tablecheck audit`, and the files that it needs."""
+
+import os
+import shlex
+import subprocess
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from tests.bench.measure import require
+from tests.bench.orders import Question
+from tests.support.programs import CLIENT, environment
+
+
+def _write_once(path: Path, write: Callable[[Path], object]) -> None:
+    if not path.exists():
+        # An interrupted run must not leave half a file for the next.
+        partial = path.with_suffix(".partial")
+        write(partial)
+        partial.rename(path)
+        os.sync()
+
+
+class Audit:
+    """A question about a file of orders, with the peers' answer as the claimed table."""
+
+    def __init__(self, folder: Path, name: str, question: Question, suffix: str) -> None:
+        self.path = folder / f"{question.orders.name}{suffix}"
+        relation = question.orders.relation()
+        write = relation.to_csv if suffix == ".csv" else relation.to_parquet
+        _write_once(self.path, lambda path: write(str(path)))
+        claimed = folder / f"{name}{suffix}.claimed.csv"
+        _write_once(claimed, lambda path: question.agreed_answer(self.path).write_csv(path))
+        self._command = [str(CLIENT), "audit", str(self.path), f"--claimed={claimed}"]
+        self._command += question.flags()
+
+    def __str__(self) -> str:
+        return shlex.join(self._command)
+
+    def _start(self, *flags: str) -> subprocess.Popen[bytes]:
+        return subprocess.Popen(
+            [*self._command, *flags], stdout=subprocess.DEVNULL, env=environment()
+        )
+
+    def run(self, *flags: str) -> None:
+        require(self._start(*flags).wait() == 0, f"this does not hold: {self}")
+
+    def peak_mib(self) -> float:
+        # A child's rusage would start from this process's own peak.
+        process, kibibytes = self._start(), 0
+        while process.poll() is None:
+            for line in Path(f"/proc/{process.pid}/status").read_text().splitlines():
+                if line.startswith("VmHWM:"):
+                    kibibytes = int(line.split()[1])
+            time.sleep(0.002)
+        require(process.returncode == 0, f"this does not hold: {self}")
+        return kibibytes / 1024
