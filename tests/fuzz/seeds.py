@@ -35,6 +35,12 @@ def question() -> Iterator[bytes]:
     yield b'min("unit price") = -700.0'
 
 
+def csv() -> Iterator[bytes]:
+    yield b"k,x\na,1\n,\n\n" * 30
+    yield b'"a ""b""\r\n",5" x 3,""\r\n"c" ,d\r' * 5
+    yield b'k,x\n"left open,1\n"b",2\n"'
+
+
 def stream() -> Iterator[bytes]:
     arrow = pa.BufferOutputStream()
     table = pa.table({"k": pa.array(["a", None]).dictionary_encode(), "x": [1, 2]})
@@ -65,7 +71,7 @@ def mcp() -> Iterator[bytes]:
 
 
 if __name__ == "__main__":
-    for seeds in (request, numbers, question, stream, mcp):
+    for seeds in (request, numbers, question, csv, stream, mcp):
         folder = Path(sys.argv[1], seeds.__name__)
         folder.mkdir()
         for number, seed in enumerate(seeds()):
