@@ -1,0 +1,291 @@
+#include "core/readers/arrow/parquet_chunk.h"
+
+#include <parquet/column_page.h>
+#include <parquet/column_reader.h>
+#include <parquet/exception.h>
+#include <parquet/schema.h>
+
+#include <algorithm>
+#include <array>
+
+namespace tablecheck {
+namespace {
+
+using parquet::ColumnDescriptor;
+
+// Tells whether the page in hand holds dictionary indices. The footer need not say, and a writer
+// may give up its dictionary part of the way through a chunk.
+class Pages final : public parquet::PageReader {
+ public:
+  explicit Pages(std::unique_ptr<parquet::PageReader> pages) : pages_(std::move(pages)) {}
+
+  std::shared_ptr<parquet::Page> NextPage() override {
+    while (std::shared_ptr<parquet::Page> page = pages_->NextPage()) {
+      if (page->type() != parquet::PageType::DATA_PAGE &&
+          page->type() != parquet::PageType::DATA_PAGE_V2) {
+        return page;
+      }
+      const auto& data = static_cast<const parquet::DataPage&>(*page);
+      if (data.num_values() == 0) continue;  // The column reader would take it for the end.
+      has_indices_ = data.encoding() == parquet::Encoding::RLE_DICTIONARY ||
+                     data.encoding() == parquet::Encoding::PLAIN_DICTIONARY;
+      return page;
+    }
+    return nullptr;
+  }
+  void set_max_page_header_size(uint32_t size) override { pages_->set_max_page_header_size(size); }
+
+  bool has_indices() const { return has_indices_; }
+
+ private:
+  std::unique_ptr<parquet::PageReader> pages_;
+  bool has_indices_ = false;
+};
+
+void Require(bool condition, const char* fault) {
+  if (!condition) throw parquet::ParquetException(fault);
+}
+
+// Turns the values of one column into vectors. A null row's value is all zeros.
+class Converter {
+ public:
+  Converter(const ColumnDescriptor& column, Meaning meaning)
+      : meaning_(meaning), width_(column.type_length()) {
+    const auto* integer = dynamic_cast<const parquet::IntLogicalType*>(column.logical_type().get());
+    is_unsigned_ = integer != nullptr && !integer->is_signed();
+  }
+
+  Vector operator()(const Buffer<bool>& values, const Flags& valid) const {
+    return {Type::kBoolean, Each<uint8_t>(values, std::identity()), valid};
+  }
+
+  template <std::floating_point Float>
+  Vector operator()(const Buffer<Float>& values, const Flags& valid) const {
+    return {Type::kFloat, values, valid};
+  }
+
+  Vector operator()(const Buffer<int32_t>& values, const Flags& valid) const {
+    if (meaning_.type == Type::kDate) {
+      return Units(Each<int64_t>(values, [](int32_t days) { return days * kSecondsPerDay; }),
+                   valid);
+    }
+    if (is_unsigned_) {
+      return Units(Each<int64_t>(values, [](uint32_t value) { return value; }), valid);
+    }
+    return Units(Each<int64_t>(values, std::identity()), valid);
+  }
+
+  Vector operator()(const Buffer<int64_t>& values, const Flags& valid) const {
+    if (!is_unsigned_) return Units(values, valid);
+    return OfWideUnits(meaning_, Each<Int128>(values, [](uint64_t value) { return value; }), valid);
+  }
+
+  Vector operator()(const Buffer<parquet::Int96>& values, const Flags& valid) const {
+    const auto nanos_at = [&](size_t row) {
+      const auto& [low, high, day] = values[row].value;
+      const auto nanos = static_cast<int64_t>(uint64_t{high} << 32 | low);
+      // Some writers count back from midnight. A negative day is an overflow in Spark.
+      Require(nanos > -parquet::kNanosecondsPerDay && nanos < parquet::kNanosecondsPerDay &&
+                  day <= INT32_MAX,
+              "an INT96 timestamp is out of range");
+      return (Int128{day} - parquet::kJulianToUnixEpochDays) * parquet::kNanosecondsPerDay + nanos;
+    };
+    return OfWideUnits(meaning_, ValuesOf<Int128>(values.size(), valid, nanos_at), valid);
+  }
+
+  Vector operator()(const Buffer<parquet::ByteArray>& values, const Flags& valid) {
+    return OfBytes(values.size(), valid,
+                   [data = values.data()](size_t row) { return std::string_view(data[row]); });
+  }
+
+  Vector operator()(const Buffer<parquet::FixedLenByteArray>& values, const Flags& valid) {
+    return OfBytes(values.size(), valid, [data = values.data(), width = width_](size_t row) {
+      return std::string_view(reinterpret_cast<const char*>(data[row].ptr), width);
+    });
+  }
+
+ private:
+  template <typename T, typename Stored, typename Convert>
+  static Buffer<T> Each(const Buffer<Stored>& values, Convert convert) {
+    return ValuesOf<T>(values.size(), {},
+                       [&, data = values.data()](size_t row) { return convert(data[row]); });
+  }
+
+  Vector Units(const Buffer<int64_t>& units, const Flags& valid) const {
+    if (meaning_.type == Type::kTime) {
+      const Int128 day = kSecondsPerDay * kPowersOfTen[meaning_.scale];
+      Require(std::ranges::all_of(units, [&](int64_t time) { return time >= 0 && time <= day; }),
+              "a time of day is out of range");
+    }
+    return {meaning_.type, units, valid, meaning_.scale};
+  }
+
+  template <typename RowBytes>
+  Vector OfBytes(size_t size, const Flags& valid, RowBytes bytes_at) {
+    if (meaning_.is_uuid) return OfUuids(size, valid, bytes_at, text_);
+    if (meaning_.type == Type::kNumber) {
+      return OfDecimals<std::endian::big>(meaning_.scale, size, valid, [&](size_t row) {
+        const std::string_view bytes = bytes_at(row);
+        Require(!bytes.empty() && bytes.size() <= kMaxDecimalBytes,
+                "a DECIMAL has no digits, or over 1,000");
+        return bytes;
+      });
+    }
+    if (meaning_.type == Type::kFloat) {
+      const auto half_at = [&](size_t row) {
+        uint16_t bits = 0;
+        std::memcpy(&bits, bytes_at(row).data(), sizeof(bits));
+        return WidenHalf(bits);
+      };
+      return {Type::kFloat, ValuesOf<double>(size, valid, half_at), valid};
+    }
+    const auto cell_at = [&](size_t row) { return Cell::Text(bytes_at(row)); };
+    return {Type::kText, ValuesOf<Cell>(size, valid, cell_at), valid};
+  }
+
+  Meaning meaning_;
+  size_t width_;
+  bool is_unsigned_ = false;
+  std::string text_;  // What the latest UUIDs borrow.
+};
+
+template <typename Physical>
+class TypedChunkReader final : public ChunkReader {
+  using Stored = Physical::c_type;
+
+ public:
+  TypedChunkReader(parquet::RowGroupReader& group, int leaf, Meaning meaning,
+                   arrow::MemoryPool& pool)
+      : column_(*group.metadata()->schema()->Column(leaf)),
+        meaning_(meaning),
+        convert_(column_, meaning),
+        max_entries_(std::min(group.metadata()->num_rows(), kMaxDictionaryEntries)) {
+    auto pages = std::make_unique<Pages>(group.GetColumnPageReader(leaf));
+    pages_ = pages.get();
+    reader_ = std::static_pointer_cast<parquet::TypedColumnReader<Physical>>(
+        parquet::ColumnReader::Make(&column_, std::move(pages), &pool));
+  }
+
+  bool HasNext() override { return reader_->HasNext(); }
+
+  Vector Read(size_t max_rows) override {
+    if constexpr (std::is_same_v<Stored, parquet::ByteArray> ||
+                  std::is_same_v<Stored, parquet::FixedLenByteArray>) {
+      if (pages_->has_indices() && !meaning_.is_uuid && meaning_.type != Type::kUntyped) {
+        return ReadIndexed(max_rows);
+      }
+    }
+    Buffer<Stored> values(max_rows);
+    int64_t value_count = 0;
+    const int64_t row_count = reader_->ReadBatch(static_cast<int64_t>(max_rows), levels_.data(),
+                                                 nullptr, values.data(), &value_count);
+    const Flags valid = Validity(row_count, value_count);
+    if (meaning_.type == Type::kUntyped) {
+      Require(value_count == 0, "a column of nulls has a value");
+      return Vector::Nulls(Type::kUntyped, row_count);
+    }
+    Spread(values.data(), value_count, valid, Stored{});
+    return convert_(values.Slice(0, row_count), valid);
+  }
+
+ private:
+  // Text stays codes, and a decimal is converted once for all the rows that have it.
+  Vector ReadIndexed(size_t max_rows) {
+    Buffer<uint32_t> codes(max_rows);
+    int64_t code_count = 0;
+    const Stored* dictionary = nullptr;
+    int32_t entry_count = 0;
+    const int64_t row_count = reader_->ReadBatchWithDictionary(
+        static_cast<int64_t>(max_rows), levels_.data(), nullptr,
+        reinterpret_cast<int32_t*>(codes.data()), &code_count, &dictionary, &entry_count);
+    const Flags valid = Validity(row_count, code_count);
+    const auto null_code = static_cast<uint32_t>(entry_count);
+    uint32_t strays = 0;
+    for (const uint32_t code : codes.Slice(0, code_count)) strays |= code >= null_code ? 1 : 0;
+    Require(strays == 0, "an index is outside its dictionary");
+    Spread(codes.data(), code_count, valid, null_code);
+    codes = codes.Slice(0, row_count);
+
+    if (entry_count > max_entries_) {
+      const auto picked = [&](size_t row) { return dictionary[codes[row]]; };
+      return convert_(ValuesOf<Stored>(row_count, valid, picked), valid);
+    }
+    if (entries_ == nullptr) entries_ = EntriesOf({dictionary, null_code});
+    if (meaning_.type == Type::kText) return Vector::OfCodes(codes, entries_);
+    Vector values = *entries_;
+    values.valid = {};
+    values = values.Gather({codes.data(), codes.size()});
+    values.valid = valid;
+    return values;
+  }
+
+  // With a null one after them.
+  std::shared_ptr<const Vector> EntriesOf(std::span<const Stored> dictionary) {
+    Flags valid(dictionary.size() + 1, 1);
+    valid[dictionary.size()] = 0;
+    const auto entry_at = [&](size_t code) { return dictionary[code]; };
+    return std::make_shared<Vector>(
+        convert_(ValuesOf<Stored>(valid.size(), valid, entry_at), valid));
+  }
+
+  // Of the rows just read. Only those that are not null came with a value.
+  Flags Validity(int64_t row_count, int64_t value_count) const {
+    Require(row_count > 0, "a page has too few values");
+    if (value_count == row_count) return {};
+    Require(column_.max_definition_level() == 1, "a page has too few values");
+    const auto is_set = [&](size_t row) { return levels_[row] == 1; };
+    Flags valid = ValuesOf<uint8_t>(row_count, {}, is_set);
+    Require(std::ranges::count(valid, 1) == value_count, "a page has too few values");
+    return valid;
+  }
+
+  // Moves the values from the front of the buffer to their rows.
+  template <typename T>
+  static void Spread(T* values, size_t value_count, const Flags& valid, T null) {
+    const uint8_t* const is_valid = valid.data();
+    // Once as many values are left as rows, they are in place.
+    for (size_t row = valid.size(); row > value_count; --row) {
+      values[row - 1] = is_valid[row - 1] != 0 ? values[--value_count] : null;
+    }
+  }
+
+  const ColumnDescriptor& column_;
+  Meaning meaning_;
+  Converter convert_;
+  int64_t max_entries_;  // Past this, picking from the dictionary is less work than converting it.
+  const Pages* pages_ = nullptr;  // Owned by reader_.
+  std::shared_ptr<parquet::TypedColumnReader<Physical>> reader_;
+  std::shared_ptr<const Vector> entries_;
+  std::array<int16_t, kBatchRows> levels_{};
+};
+
+}  // namespace
+
+std::unique_ptr<ChunkReader> ChunkReader::Open(parquet::RowGroupReader& group, int leaf,
+                                               Meaning meaning, arrow::MemoryPool& pool) {
+  const auto open = [&]<typename Physical>(Physical) -> std::unique_ptr<ChunkReader> {
+    return std::make_unique<TypedChunkReader<Physical>>(group, leaf, meaning, pool);
+  };
+  switch (group.metadata()->schema()->Column(leaf)->physical_type()) {
+    case parquet::Type::BOOLEAN:
+      return open(parquet::BooleanType());
+    case parquet::Type::INT32:
+      return open(parquet::Int32Type());
+    case parquet::Type::INT64:
+      return open(parquet::Int64Type());
+    case parquet::Type::INT96:
+      return open(parquet::Int96Type());
+    case parquet::Type::FLOAT:
+      return open(parquet::FloatType());
+    case parquet::Type::DOUBLE:
+      return open(parquet::DoubleType());
+    case parquet::Type::BYTE_ARRAY:
+      return open(parquet::ByteArrayType());
+    case parquet::Type::FIXED_LEN_BYTE_ARRAY:
+      return open(parquet::FLBAType());
+    default:
+      throw parquet::ParquetException("a column has no physical type");
+  }
+}
+
+}  // namespace tablecheck

@@ -1,0 +1,11 @@
+#pragma once
+
+#include <memory>
+
+#include "core/readers/arrow/seekable_file.h"
+
+namespace tablecheck {
+
+OpenedReader OpenParquet(std::unique_ptr<SeekableFile> file, Columns& columns);
+
+}  // namespace tablecheck

@@ -1,0 +1,77 @@
+#include "core/readers/arrow/projection.h"
+
+#include <algorithm>
+#include <set>
+
+#include "absl/strings/str_cat.h"
+#include "core/base/error.h"
+
+namespace tablecheck {
+namespace {
+
+absl::Status NotUnderstood(std::string_view column, std::string_view type_name) {
+  return Refusal(kWrongType, "",
+                 absl::StrCat("column ", Quote(column), " is of type ", Quote(type_name),
+                              "; only numbers, text, booleans, dates and times can be checked"));
+}
+
+}  // namespace
+
+absl::StatusOr<Projection> Projection::Choose(std::span<const StoredColumn> schema,
+                                              const arrow::KeyValueMetadata* metadata,
+                                              Columns& columns) {
+  const PandasMetadata pandas = PandasMetadata::Of(metadata);
+  std::vector<std::string_view> names;
+  for (const StoredColumn& column : schema) names.push_back(column.name);
+  if (pandas.range_index && std::ranges::count(names, pandas.range_index->name) == 0) {
+    names.push_back(pandas.range_index->name);
+  }
+  TC_ASSIGN_OR_RETURN(const std::vector<size_t> wanted, columns.Require(names));
+
+  Projection projection;
+  const std::set<size_t> distinct(wanted.begin(), wanted.end());
+  for (const size_t position : distinct) {
+    if (position == schema.size()) {
+      projection.range_index_ = pandas.range_index;
+      continue;
+    }
+    const StoredColumn& column = schema[position];
+    if (!column.meaning) return NotUnderstood(column.name, column.type_name);
+    const auto disguised = pandas.disguised_types.find(column.name);
+    if (disguised != pandas.disguised_types.end()) {
+      return NotUnderstood(column.name, disguised->second);
+    }
+    projection.sources_.push_back({static_cast<int>(position), *column.meaning});
+  }
+  for (const size_t position : wanted) {
+    projection.picks_.push_back(std::distance(distinct.begin(), distinct.find(position)));
+    projection.types_.push_back(position < schema.size() ? schema[position].meaning->type
+                                                         : Type::kNumber);
+  }
+  return projection;
+}
+
+absl::Status Projection::Deliver(std::span<const Vector> vectors, int64_t first_row,
+                                 size_t row_count, BatchSink sink) const {
+  const int64_t end_row = first_row + static_cast<int64_t>(row_count);
+  if (range_index_ && end_row > range_index_->row_count()) return CheckRowCount(end_row);
+  Batch batch{row_count};
+  batch.columns.reserve(picks_.size());
+  for (const size_t pick : picks_) {
+    batch.columns.push_back(pick < vectors.size() ? vectors[pick]
+                                                  : range_index_->Rows(first_row, row_count));
+  }
+  const absl::Status status = sink(batch);
+  const std::optional<size_t> row = status.ok() ? std::nullopt : RowOf(status);
+  return row ? Within(absl::StrCat("row ", first_row + *row + 1), status) : status;
+}
+
+absl::Status Projection::CheckRowCount(int64_t row_count) const {
+  if (!range_index_ || range_index_->row_count() == row_count) return absl::OkStatus();
+  return Refusal(kMalformedTable, "",
+                 absl::StrCat("column ", Quote(range_index_->name),
+                              " is a pandas index that was recorded for another number of rows; "
+                              "write it as a column, with reset_index()"));
+}
+
+}  // namespace tablecheck
