@@ -1,7 +1,6 @@
 #include "core/readers/arrow/seekable_file.h"
 
 #include <arrow/buffer.h>
-#include <arrow/util/future.h>
 #include <fcntl.h>
 #include <unistd.h>
 

@@ -2,6 +2,7 @@
 
 #include <arrow/io/interfaces.h>
 #include <arrow/result.h>
+#include <arrow/util/future.h>
 
 #include <memory>
 #include <mutex>
@@ -50,12 +51,24 @@ class ArrowFile final : public arrow::io::RandomAccessFile {
   void LimitUnpooledReads(int64_t bytes) { unpooled_bytes_left_ = bytes; }
 
   using RandomAccessFile::ReadAsync;
-  using RandomAccessFile::ReadAt;
   arrow::Result<int64_t> ReadAt(int64_t offset, int64_t size, bool may_be_short,
                                 void* out) override;
   arrow::Result<Bytes> ReadAt(int64_t offset, int64_t size, bool may_be_short) override;
   arrow::Future<Bytes> ReadAsync(const arrow::io::IOContext& context, int64_t offset, int64_t size,
                                  bool may_be_short) override;
+
+  // Arrow calls these shorter forms too.
+  arrow::Result<int64_t> ReadAt(int64_t offset, int64_t size, void* out) override {
+    return ReadAt(offset, size, /*may_be_short=*/true, out);
+  }
+  arrow::Result<Bytes> ReadAt(int64_t offset, int64_t size) override {
+    return ReadAt(offset, size, /*may_be_short=*/true);
+  }
+  arrow::Future<Bytes> ReadAsync(const arrow::io::IOContext& context, int64_t offset,
+                                 int64_t size) override {
+    return ReadAsync(context, offset, size, /*may_be_short=*/true);
+  }
+
   arrow::Result<int64_t> GetSize() override { return file_.size(); }
   arrow::Status Close() override { return arrow::Status::OK(); }
   bool closed() const override { return false; }
