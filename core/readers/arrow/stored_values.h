@@ -58,7 +58,7 @@ Vector OfUuids(size_t size, const Flags& valid, BytesAt bytes_at, std::string& t
 
 // Reads a two's complement integer of one or more bytes. False if it does not fit.
 template <std::endian kOrder, typename Word>
-bool ReadUnits(std::string_view bytes, Word& units) {
+inline bool ReadUnits(std::string_view bytes, Word& units) {
   constexpr bool kIsBig = kOrder == std::endian::big;
   const size_t low_size = std::min(bytes.size(), sizeof(Word));
   const size_t high_size = bytes.size() - low_size;
@@ -66,6 +66,14 @@ bool ReadUnits(std::string_view bytes, Word& units) {
   const char* const high = bytes.data() + (kIsBig ? 0 : low_size);
   if (!kIsBig && low_size == sizeof(Word)) {
     std::memcpy(&units, low, sizeof(Word));
+  } else if (kIsBig && low_size >= 4 && low_size <= 8) {
+    // The usual widths take two loads, which agree where they overlap.
+    const auto load = [](const char* start) {
+      uint32_t word = 0;
+      std::memcpy(&word, start, sizeof(word));
+      return __builtin_bswap32(word);
+    };
+    units = Word{static_cast<int32_t>(load(low))} << 8 * (low_size - 4) | load(low + low_size - 4);
   } else {
     const auto byte = [&](size_t i) {
       return static_cast<uint8_t>(low[kIsBig ? i : low_size - 1 - i]);
@@ -74,7 +82,7 @@ bool ReadUnits(std::string_view bytes, Word& units) {
     for (size_t i = 1; i < low_size; ++i) units = units << 8 | byte(i);
   }
   const char sign = units < 0 ? '\xff' : '\0';
-  return std::all_of(high, high + high_size, [&](char byte) { return byte == sign; });
+  return std::string_view(high, high_size).find_first_not_of(sign) == std::string_view::npos;
 }
 
 // What OfDecimals does when 64 bits are too few.
