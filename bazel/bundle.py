@@ -26,7 +26,7 @@ LIBRARY_FOLDER = "lib/tablecheck"
 # These belong with the system's loader, so they are never copied.
 GLIBC = re.compile(r"(ld-linux[\w-]*|lib(c|dl|m|mvec|pthread|resolv|rt|util))\.so\.\d+")
 # Their code is in the programs, though none of their files is copied.
-COMPILED_IN = {"cli11", "googleapis-common-protos", "libboost-headers", "nlohmann_json"}
+COMPILED_IN = {"cli11", "fmt", "googleapis-common-protos", "libboost-headers", "nlohmann_json"}
 
 
 class BundleError(Exception):
@@ -84,6 +84,11 @@ def stage(folder: Path, environment: Path, libraries: list[Path]) -> None:
         relocate(program, folder / "bin" / program.name, rpath, environment)
     for library in libraries:
         relocate(library, folder / LIBRARY_FOLDER / library.name, "$ORIGIN", environment)
+    # A system may lack time zone rules. core/base/bundled_zones.cc looks for them here.
+    zones = folder / LIBRARY_FOLDER / "zoneinfo"
+    shutil.copytree(environment / "share/zoneinfo", zones, copy_function=shutil.copyfile)
+    for path in (zones, *zones.rglob("*/")):
+        path.chmod(0o755)
 
 
 def install(prefix: Path) -> None:
@@ -132,7 +137,7 @@ def notices(environment: Path, libraries: list[Path]) -> str:
     for package in packages:
         owned = unowned.intersection(package["files"])
         unowned -= owned
-        if owned or package["name"] in COMPILED_IN:
+        if owned or package["name"] in {*COMPILED_IN, "tzdata"}:
             title = "{name} {version} (build {build})\nLicence: {license}\n".format(**package)
             title += "\n".join(f"File: {Path(name).name}" for name in sorted(owned))
             text += section(title, licence_files(package, environment))

@@ -10,6 +10,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/base/error.h"
+#include "core/wire/envelope.h"
 #include "core/wire/rpc_names.h"
 #include "google/rpc/status.pb.h"
 

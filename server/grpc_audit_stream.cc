@@ -45,6 +45,8 @@ class AuditReactor final : public grpc::ServerReadReactor<grpc::ByteBuffer> {
   absl::StatusOr<Outcome> Audit() {
     const audit::Resources resources = {
         .max_memory_bytes = options_.stream_memory_bytes(),
+        .max_disk_bytes = options_.stream_disk_bytes(),
+        .threads = 1,
         .is_cancelled = [this] { return context_.IsCancelled(); },
     };
     v1::StreamAuditResponse response;

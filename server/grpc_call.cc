@@ -3,6 +3,7 @@
 #include <grpcpp/support/proto_buffer_reader.h>
 
 #include "core/base/error.h"
+#include "core/wire/envelope.h"
 #include "core/wire/typed_rows.h"
 #include "google/rpc/status.pb.h"
 

@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "core/base/error.h"
 #include "core/tools/catalog.h"
+#include "core/wire/envelope.h"
 #include "core/wire/typed_request.h"
 #include "server/routes.h"
 

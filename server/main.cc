@@ -3,6 +3,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_replace.h"
+#include "core/base/bundled_zones.h"
 #include "core/base/error.h"
 #include "core/base/version.h"
 #include "server/serve.h"
@@ -46,6 +47,10 @@ void AddFlags(CLI::App& app, Options& options) {
       ->check(CLI::Range(size_t{64} << 20, size_t{1} << 40).description(""))
       ->type_name("SIZE")
       ->default_str("2GiB");
+  add("max-disk", options.max_disk_bytes, "Temporary space for streamed Parquet and Arrow files")
+      ->transform(CLI::AsSizeValue(false).description(""))
+      ->type_name("SIZE")
+      ->default_str("16GiB");
   add("idle-timeout", options.idle_timeout_seconds,
       "Seconds a connection or an audit stream may be silent")
       ->check(count);
@@ -75,6 +80,7 @@ int Fail(std::string_view message) {
 }
 
 int Main(int argc, char** argv) {
+  UseBundledZones();
   CLI::App app("Decides claims about tables exactly, over gRPC and REST.", "tablecheck-server");
   app.set_version_flag("--version", "tablecheck-server " + std::string(kVersion));
   Options options;

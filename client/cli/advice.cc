@@ -25,6 +25,9 @@ Advice AdviceFor(int cause, const v1::AuditDiscrepancy& discrepancy,
   using Discrepancy = v1::AuditDiscrepancy;
   switch (cause) {
     case Discrepancy::CAUSE_ROUNDED:
+      if (question.has_places()) {
+        return {"rounding the right value", "It was not rounded as --round and --places say."};
+      }
       return {"rounding the right value",
               question.has_round()
                   ? "It was rounded by another rule than --round names."
@@ -33,7 +36,8 @@ Advice AdviceFor(int cause, const v1::AuditDiscrepancy& discrepancy,
       return {"cutting digits off, as integer division does",
               "Divide as decimals, or check with --round down."};
     case Discrepancy::CAUSE_FLOAT_ERROR:
-      return {"binary floating-point error", "Compute with a decimal type."};
+      return {"binary floating-point error",
+              "Compute with a decimal type, or check with --tolerance."};
     case Discrepancy::CAUSE_NULLS_AS_ZERO:
       return {"taking nulls as 0", "Leave nulls out; with no values left, the result is null."};
     case Discrepancy::CAUSE_NULLS_COUNTED:

@@ -5,6 +5,7 @@
 #include "absl/strings/strip.h"
 #include "client/cli/report.h"
 #include "client/cli/terminal.h"
+#include "client/cli/upload.h"
 #include "core/wire/json_writer.h"
 
 namespace tablecheck::cli {
@@ -17,19 +18,31 @@ absl::StatusOr<v1::AuditTableResponse> Ask(const AuditFlags& flags) {
   TC_ASSIGN_OR_RETURN(const auto client, flags.remote.Connect(absl::InfiniteDuration()));
   if (!client) return audit::AuditFiles(flags.question, files, flags.resources);
   return client->StreamAudit(
-      [&](Client::Send send) { return audit::StreamFiles(flags.question, files, send); });
+      [&](Client::Send send) { return Upload(flags.question, files, send); });
+}
+
+std::string FlagOf(std::string_view field) {
+  if (field == "claims") return "--claim";
+  if (field == "aggregates") return "--aggregate";
+  if (field == "null_tokens") return "--null";
+  return "--" + absl::StrReplaceAll(field, {{"_", "-"}});
+}
+
+absl::Status WithFlags(const absl::Status& status, const Remote& remote) {
+  return Reworded(status, [&](std::string_view field) {
+    const bool is_servers = remote.server && (field == "max_memory" || field == "max_disk");
+    return absl::StrCat(is_servers ? "the server's " : "", FlagOf(field));
+  });
 }
 
 // A person wrote flags, not a request, so a pointer into the question becomes the flag's name.
 std::string InWords(const absl::Status& status) {
-  std::string detail = DetailOf(status);
   const std::string path = PathOf(status);
-  if (std::string_view field = path; absl::ConsumePrefix(&field, "/question/")) {
-    const std::string flag = absl::StrReplaceAll(
-        field.substr(0, field.find('/')),
-        {{"claims", "claim"}, {"aggregates", "aggregate"}, {"null_tokens", "null"}, {"_", "-"}});
-    detail.replace(0, detail.find(':'), "--" + flag);
-  }
+  std::string_view field = path;
+  const std::string detail =
+      absl::ConsumePrefix(&field, "/question/")
+          ? absl::StrCat(FlagOf(field.substr(0, field.find('/'))), ": ", DetailOf(status))
+          : DetailOf(status);
   const std::string cause = CauseOf(status);
   return cause.empty() ? detail : absl::StrCat(detail, " [", cause, "]");
 }
@@ -38,7 +51,8 @@ std::string InWords(const absl::Status& status) {
 
 ExitCode Audit(const AuditFlags& flags) {
   const auto refuse = [&](const absl::Status& status) {
-    return flags.json ? RefuseInJson(status) : RefuseInWords(InWords(status));
+    const absl::Status reworded = WithFlags(status, flags.remote);
+    return flags.json ? RefuseInJson(reworded) : RefuseInWords(InWords(reworded));
   };
   const absl::StatusOr<v1::AuditTableResponse> reply = Ask(flags);
   if (!reply.ok()) return refuse(reply.status());

@@ -10,7 +10,7 @@ namespace tablecheck::cli {
 struct AuditFlags {
   v1::AuditQuestion question;
   audit::Files files;
-  audit::Resources resources{.threads = audit::UsualThreads()};
+  audit::Resources resources = audit::UsualResources();
   bool json = false;
   Remote remote;
 };

@@ -7,6 +7,7 @@
 #include "client/cli/lines.h"
 #include "client/cli/run.h"
 #include "core/base/read_file.h"
+#include "core/wire/envelope.h"
 #include "core/wire/json_members.h"
 
 namespace tablecheck::cli {

@@ -5,6 +5,7 @@
 
 #include "absl/status/status.h"
 #include "core/base/error.h"
+#include "core/wire/envelope.h"
 
 namespace tablecheck::cli {
 

@@ -5,6 +5,7 @@
 #include "client/cli/batch.h"
 #include "client/cli/mcp.h"
 #include "client/cli/run.h"
+#include "core/base/bundled_zones.h"
 #include "core/base/version.h"
 
 namespace tablecheck::cli {
@@ -24,6 +25,8 @@ struct BriefHelp final : CLI::Formatter {
   }
 };
 
+std::string RefuseEmpty(const std::string& text) { return text.empty() ? "it is empty" : ""; }
+
 void AddRemoteFlags(CLI::App& command, Remote& remote) {
   auto* server =
       command
@@ -33,7 +36,7 @@ void AddRemoteFlags(CLI::App& command, Remote& remote) {
   const auto add = [&](const std::string& name, auto& value, const std::string& help) {
     // An unset shell variable must not turn TLS off.
     return command.add_option(name, value, help)
-        ->check([](const std::string& text) { return text.empty() ? "it is empty" : ""; })
+        ->check(RefuseEmpty)
         ->type_name("FILE")
         ->group("Server")
         ->needs(server);
@@ -86,6 +89,17 @@ void AddQuestionFlags(CLI::App& command, v1::AuditQuestion& question, audit::Fil
       [&](auto rounding) { question.set_round(rounding); },
       "Claims are rounded: half-up, half-even or down")
       ->type_name("RULE");
+  command
+      .add_option_function<int32_t>(
+          "--places", [&](int32_t places) { question.set_places(places); },
+          "With --round: to this many decimal places, however claims are written")
+      ->type_name("N")
+      ->check(RefuseEmpty);  // CLI11 would take it for 0.
+  command
+      .add_option_function<std::string>(
+          "--tolerance", [&](const auto& text) { question.set_tolerance(text); },
+          "The relative error to accept, such as 1e-9")
+      ->type_name("R");
   AddRepeatable(
       command, "--group-by", [&](const auto& text) { question.add_group_by(text); },
       "A key column; repeat for more")
@@ -98,6 +112,8 @@ void AddQuestionFlags(CLI::App& command, v1::AuditQuestion& question, audit::Fil
       ->type_name("FILE");
   command.add_flag_callback(
       "--partial", [&] { question.set_partial(true); }, "The claimed table may leave groups out");
+  command.add_flag_callback(
+      "--strict", [&] { question.set_strict(true); }, "Give no verdict if there is a warning");
 }
 
 void AddReadingFlags(CLI::App& command, v1::AuditQuestion& question, audit::Files& files) {
@@ -130,6 +146,11 @@ void AddReadingFlags(CLI::App& command, v1::AuditQuestion& question, audit::File
           "--encoding", [&](const auto& text) { question.set_encoding(text); },
           "Of every text file, such as windows-1252 (UTF-8)")
       ->type_name("NAME");
+  command
+      .add_option_function<std::string>(
+          "--time-zone", [&](const auto& text) { question.set_time_zone(text); },
+          "Of times that have none, such as Europe/London (UTC)")
+      ->type_name("NAME");
   AddChoice<v1::TotalRow>(
       command, "--total-row", {{"skip", v1::TOTAL_ROW_SKIP}, {"keep", v1::TOTAL_ROW_KEEP}},
       [&](auto choice) { question.set_total_row(choice); },
@@ -153,14 +174,15 @@ void AddAudit(CLI::App& app, ExitCode& exit_code) {
           [flags](int32_t count) { flags->question.set_max_discrepancies(count); },
           "How many to list (20); all are counted")
       ->type_name("N");
-  auto* memory = command
-                     .add_option("--max-memory", flags->resources.max_memory_bytes,
-                                 "For groups and distinct values, such as 256MiB (1GiB)")
-                     ->type_name("SIZE")
-                     ->transform(CLI::AsSizeValue(/*kb_is_1000=*/false).description(""));
+  auto* memory =
+      command
+          .add_option("--max-memory", flags->resources.max_memory_bytes,
+                      "For groups and distinct values, such as 256MiB (half of what is available)")
+          ->type_name("SIZE")
+          ->transform(CLI::AsSizeValue(/*kb_is_1000=*/false).description(""));
   auto* threads = command
                       .add_option("--threads", flags->resources.threads,
-                                  "How many read at once (one a core, up to 4)")
+                                  "How many read at once (one a core, up to 16)")
                       ->type_name("N")
                       ->check(CLI::Range(1, 64).description(""));
   AddQuestionFlags(command, flags->question, flags->files);
@@ -221,6 +243,7 @@ void AddTools(CLI::App& app, ExitCode& exit_code) {
 
 ExitCode Main(int argc, char** argv) {
   std::ios::sync_with_stdio(false);
+  UseBundledZones();
   CLI::App app("Decides claims about tables exactly, and names what is wrong.", "tablecheck");
   app.set_version_flag("--version", "tablecheck " + std::string(kVersion));
   app.footer("Exit codes: 0 the claim holds, 1 it does not, 2 it could not be checked.");

@@ -7,12 +7,14 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_format.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/str_replace.h"
 #include "client/cli/advice.h"
 #include "client/cli/terminal.h"
 #include "core/audit/question.h"
 #include "core/base/error.h"
+#include "core/verdict/causes.h"
+#include "core/wire/json_mapping.h"
 #include "core/wire/json_writer.h"
-#include "core/wire/proto_cells.h"
 
 namespace tablecheck::cli {
 namespace {
@@ -30,11 +32,11 @@ struct Figure {
 
 // `exact` is "n" or "n/d". A decimal that ends is padded to `places`, as amounts are written.
 Figure ExactFigure(std::string_view name, const std::string& exact, size_t places) {
-  const auto read = audit::Claimed::Read(Cell::Text(exact), {});
+  const auto read = Claimed::Read(Cell::Text(exact), {});
   if (!read.ok() || !read->value) return {name, Printable(exact)};
   const Rational value = read->value->ToRational();
-  Figure figure{name, audit::ToDecimalText(value)};
-  if (audit::Round(value, static_cast<int>(figure.places()), audit::Rounding::kDown) != value) {
+  Figure figure{name, ToDecimalText(value)};
+  if (Round(value, static_cast<int>(figure.places()), Rounding::kDown) != value) {
     figure.remark = "  exactly " + Printable(exact);
   } else if (const size_t shown = figure.places(); shown < places) {
     absl::StrAppend(&figure.text, shown == 0 ? "." : "", std::string(places - shown, '0'));
@@ -65,6 +67,27 @@ std::vector<std::string> Figures(const Discrepancy& wrong) {
   return lines;
 }
 
+std::string KeyText(const google::protobuf::Value& key) {
+  if (key.has_string_value()) return JsonString(key.string_value());
+  if (key.has_number_value()) return absl::StrFormat("%.0f", key.number_value());
+  if (key.has_bool_value()) return key.bool_value() ? "true" : "false";
+  return "null";
+}
+
+// The flags that change what it takes for a claim to hold.
+std::vector<std::string> FlagsInForce(const v1::AuditQuestion& question) {
+  std::vector<std::string> flags;
+  if (question.has_round()) {
+    const std::string rule(
+        EnumWord(*v1::Rounding_descriptor()->FindValueByNumber(question.round())));
+    flags.push_back("--round " + absl::StrReplaceAll(rule, {{"_", "-"}}));
+  }
+  if (question.has_places()) flags.push_back(absl::StrCat("--places ", question.places()));
+  if (question.has_tolerance()) flags.push_back("--tolerance " + question.tolerance());
+  if (question.has_time_zone()) flags.push_back("--time-zone " + question.time_zone());
+  return flags;
+}
+
 class Writer {
  public:
   Writer(const v1::AuditQuestion& message, const audit::Question& question,
@@ -78,10 +101,8 @@ class Writer {
       WriteClaims();
     }
     Gap();
+    WriteRemarks();
     WriteSummary();
-    for (const std::string& note : reply_.notes()) {
-      absl::StrAppend(&out_, Styled(Style::kHint, "Note:"), " ", Printable(note), "\n");
-    }
     return std::move(out_);
   }
 
@@ -103,15 +124,16 @@ class Writer {
   // The reply lists the wrong claims in order, so those in between hold.
   void WriteClaims() {
     auto next = reply_.discrepancies().begin();
-    for (const audit::Aggregate& claim : question_.aggregates) {
+    for (size_t i = 0; i < question_.claims.size(); ++i) {
+      const Claimed& claimed = question_.claims[i];
+      const std::string aggregate = SpellAggregate(question_.plan, question_.measures[i]);
       const bool is_past_list = next == reply_.discrepancies().end();
       if (is_past_list && unlisted_count() > 0) return;
-      if (!is_past_list && next->aggregate() == claim.Spelling() &&
-          next->claimed() == (claim.claimed.value ? claim.claimed.text : "")) {
+      if (!is_past_list && next->aggregate() == aggregate &&
+          next->claimed() == (claimed.value ? claimed.text : "")) {
         WriteDiscrepancy(*next++);
       } else {
-        Line("holds", Style::kGood,
-             Printable(absl::StrCat(claim.Spelling(), " = ", claim.claimed.text)));
+        Line("holds", Style::kGood, Printable(absl::StrCat(aggregate, " = ", claimed.text)));
       }
     }
   }
@@ -119,13 +141,8 @@ class Writer {
   std::string GroupName(const Discrepancy& discrepancy) const {
     std::vector<std::string> parts;
     for (const auto& value : discrepancy.group_key().values()) {
-      if (parts.size() == question_.plan.key_columns.size()) break;
-      const Cell cell = FromProto(value);
-      std::string text = "null";
-      if (!cell.is_null()) {
-        text = cell.has_text() ? JsonString(cell.text()) : audit::PrintCell(cell);
-      }
-      parts.push_back(absl::StrCat(question_.claimed_columns[parts.size()], " = ", text));
+      if (std::ssize(parts) == message_.group_by_size()) break;
+      parts.push_back(absl::StrCat(question_.claimed_columns[parts.size()], " = ", KeyText(value)));
     }
     return absl::StrJoin(parts, ", ");
   }
@@ -146,8 +163,8 @@ class Writer {
       Line("duplicate", Style::kBad, group + " is claimed more than once");
     } else {
       Line("unexpected", Style::kBad,
-           group + (question_.filter ? " is claimed but has no matching row"
-                                     : " is claimed but not in the table"));
+           group + (message_.has_where() ? " is claimed but has no matching row"
+                                         : " is claimed but not in the table"));
     }
     for (const int cause : discrepancy.likely_causes()) {
       // Rounding is the likelier of the two, and their fixes contradict each other.
@@ -167,9 +184,9 @@ class Writer {
     const int64_t wrong = reply_.discrepancy_count();
     if (question_.is_grouped()) {
       if (!reply_.valid()) return Counted(wrong, "discrepancy.", "discrepancies.");
-      return question_.partial ? "Every claimed group holds." : "The claimed table holds.";
+      return message_.partial() ? "Every claimed group holds." : "The claimed table holds.";
     }
-    const int64_t claims = std::ssize(question_.aggregates);
+    const int64_t claims = message_.claims_size();
     if (claims == 1) return reply_.valid() ? "The claim holds." : "The claim is wrong.";
     if (reply_.valid()) {
       return claims == 2 ? "Both claims hold." : absl::StrCat("All ", claims, " claims hold.");
@@ -177,15 +194,37 @@ class Writer {
     return absl::StrCat(wrong, " of ", claims, " claims ", wrong == 1 ? "is" : "are", " wrong.");
   }
 
-  void WriteSummary() {
-    absl::StrAppend(
-        &out_, Styled(reply_.valid() ? Style::kGood : Style::kBad, Verdict()), " ",
-        Counted(reply_.rows_read(), "row read", "rows read"),
-        question_.filter ? ", " + Counted(reply_.rows_matched(), "matched", "matched") : "", ".\n");
+  void Remark(std::string_view label, std::string_view text) {
+    absl::StrAppend(&out_, Styled(Style::kHint, label), " ", Printable(text), "\n");
+  }
+
+  void WriteRemarks() {
     if (unlisted_count() > 0) {
       absl::StrAppend(&out_, Counted(unlisted_count(), "is", "are"),
                       " not shown; --max-discrepancies lists more.\n");
     }
+    if (reply_.has_sufficient_tolerance()) {
+      Remark("Note:",
+             absl::StrCat("Every discrepancy is as small as floating-point error; --tolerance ",
+                          reply_.sufficient_tolerance(), " accepts them all."));
+    }
+    for (const std::string& note : reply_.notes()) Remark("Note:", note);
+    if (!reply_.warnings().empty()) {
+      Remark("Warning:",
+             absl::StrJoin(reply_.warnings(), ", ") + "; --strict would give no verdict.");
+    }
+    if (const std::vector<std::string> flags = FlagsInForce(message_); !flags.empty()) {
+      absl::StrAppend(&out_, "Checked with ", Printable(absl::StrJoin(flags, " ")), ".\n");
+    }
+  }
+
+  // The last line, whatever else there is to say.
+  void WriteSummary() {
+    absl::StrAppend(
+        &out_, Styled(reply_.valid() ? Style::kGood : Style::kBad, Verdict()), " ",
+        Counted(reply_.rows_read(), "row read, ", "rows read, "),
+        message_.has_where() ? Counted(reply_.rows_matched(), "matched, ", "matched, ") : "",
+        Counted(reply_.cells_checked(), "cell checked.\n", "cells checked.\n"));
   }
 
   const v1::AuditQuestion& message_;

@@ -69,7 +69,7 @@ std::string Error(ErrorCode code, std::string_view message, std::string_view dat
 }
 
 std::string Error(ErrorCode code, const absl::Status& status) {
-  return Error(CauseOf(status) == kMalformedJson.word ? kParseError : code, DetailOf(status));
+  return Error(CauseOf(status) == kMalformedJson.word ? kParseError : code, PlacedDetailOf(status));
 }
 
 // MCP forbids a null id, so one that is not known is left out.

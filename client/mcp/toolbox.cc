@@ -25,9 +25,7 @@ void TakePathsForRows(Json& tool, const Roots& roots) {
       tool["description"].get<std::string>(),
       " It reads the files itself, at any size, so prefer it whenever the table is in a file: CSV, "
       "TSV, JSON Lines, JSON (all also gzipped), Parquet or Arrow, inside ",
-      roots.ToString(),
-      ". If an error suggests a flag, set that member of question: --null is null_tokens, "
-      "--decimal-comma is decimal_comma.");
+      roots.ToString(), ".");
   Json& schema = tool["inputSchema"];
   schema["required"] = {"paths", "question"};
   Json& properties = schema["properties"];
@@ -92,8 +90,7 @@ absl::StatusOr<std::string> AuditPaths(std::string_view text, const Roots& roots
   std::string reply;
   TC_RETURN_IF_ERROR(WithJsonRequest(rest, request, [&](Tables& tables) {
     if (claimed_rows) files.claimed_rows = &tables;
-    const auto response =
-        audit::AuditFiles(request.question(), files, {.threads = audit::UsualThreads()});
+    const auto response = audit::AuditFiles(request.question(), files, audit::UsualResources());
     if (response.ok()) reply = ToJson(*response);
     return response.status();
   }));

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 
 #include "absl/functional/function_ref.h"
@@ -12,11 +13,12 @@
 namespace tablecheck {
 namespace audit {
 
-// What one audit may use. Only running out of memory can change its reply.
+// What one audit may use. Only running out of memory or disk can change its reply.
 struct Resources {
   size_t max_memory_bytes = size_t{1} << 30;  // For groups, distinct values and the reply.
-  int threads = 1;
-  size_t block_bytes = 128 << 10;
+  size_t max_disk_bytes = SIZE_MAX;  // For a copy of one piped or streamed file that needs seeking.
+  int threads = 1;                   // For files that can be read twice. Others get one.
+  size_t piece_bytes = 256 << 10;
   std::function<bool()> is_cancelled = [] { return false; };  // Asked from any thread.
 };
 

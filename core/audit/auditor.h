@@ -17,44 +17,57 @@ namespace tablecheck::audit {
 
 enum class Role : uint8_t { kTable, kClaimed };
 
-// The reader for a format that can be read from front to back.
-OpenedReader OpenStream(v1::TableFormat format, ByteSource bytes, const ReadContext& context);
+// Reads a file of any format from front to back.
+OpenedReader OpenStream(v1::TableFormat format, ByteSource bytes, const Resources& resources,
+                        const ReadContext& context);
 
 // `status` with the name of the file that it concerns.
 absl::Status InFile(std::string_view name, const absl::Status& status);
 
-// Give it every part of the table, then the claimed table if the question is grouped, then call
-// Finish. After an error, discard it. Use from one thread.
+// One pass over the input. Give it every part of the table, then the claimed table if the question
+// is grouped, then call Finish. After an error, discard it. Use from one thread.
 class Auditor {
  public:
-  Auditor(Question question, const Resources& resources);
+  // Both must outlive it. If it `explains`, it also finds causes.
+  Auditor(const Question& question, const Resources& resources, bool explains);
 
-  absl::Status ReadFile(Role role, bool is_csv,
-                        absl::FunctionRef<OpenedReader(const ReadContext&)> open);
-  absl::Status ReadInlineRows(Role role, Tables& tables, std::string_view field);
+  absl::Status Read(Role role, absl::FunctionRef<OpenedReader(const ReadContext&)> open);
 
   // The only source of a verdict, since the very last row may be malformed.
   absl::StatusOr<v1::AuditTableResponse> Finish();
 
- private:
-  absl::Status Begin(Role role, bool is_csv);
-  absl::Status EndTable() const;
-  absl::Status AddRow(Role role, std::span<Cell> row);
-  absl::AnyInvocable<absl::Status()> TakeBlock(Role role, Block& block);
-  Columns& ColumnsOf(Role role) { return role == Role::kTable ? columns_ : claimed_columns_; }
+  // After that: whether a pass that explains, or one with fewer threads, could say more.
+  bool wants_causes() const { return findings_.wants_causes(); }
+  bool lacked_memory() const { return tally_.lacked_memory(); }
 
-  Question question_;
-  Pace pace_;
+ private:
+  absl::Status EndTable();
+  absl::Status Judge();
+  absl::Status WriteNotes();
+
+  const Question& question_;
+  const Resources& resources_;
+  Budget budget_;
   Notes notes_;
+  Notes table_notes_;  // From reading, before it is known whether their doubts matter.
+  Notes claimed_notes_;
   Columns columns_;
   Columns claimed_columns_;
   Tally tally_;
   v1::AuditTableResponse reply_;
   Findings findings_;
   std::optional<ClaimedTable> claimed_;
-  int64_t claimed_row_count_ = 0;
   bool has_table_ = false;
-  bool has_csv_ = false;
 };
+
+// Gives an auditor all of the input.
+using Feed = absl::FunctionRef<absl::Status(Auditor&)>;
+
+// A claim that holds should pay nothing for causes, so input that allows it is read again for them.
+enum class Passes : uint8_t { kOne, kAsNeeded };
+
+// With kAsNeeded, `feed` is called up to four times.
+absl::StatusOr<v1::AuditTableResponse> Audit(const Question& question, const Resources& resources,
+                                             Passes passes, Feed feed);
 
 }  // namespace tablecheck::audit

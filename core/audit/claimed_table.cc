@@ -1,150 +1,207 @@
 #include "core/audit/claimed_table.h"
 
 #include <algorithm>
+#include <queue>
 
-#include "absl/strings/ascii.h"
-#include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
-#include "absl/strings/str_replace.h"
 #include "core/base/error.h"
+#include "core/engine/functions/casts.h"
+#include "core/engine/functions/comparisons.h"
+#include "core/engine/numbers.h"
+#include "core/engine/scheduler.h"
 
 namespace tablecheck::audit {
+namespace {
 
 using Discrepancy = v1::AuditDiscrepancy;
 
-ClaimedTable::ClaimedTable(const Question& question, Tally& tally, Findings& findings, Notes& notes)
+constexpr uint32_t kAbsent = KeyIndex::kAbsent;
+
+// Whether each claim is surely right. Zero is not, since "0e9" must be refused.
+Flags AreEqual(const absl::StatusOr<Vector>& claimed, const Vector& computed) {
+  if (!claimed.ok()) return {computed.size(), 0};
+  const Value zero = Fraction();
+  const Vector numbers = claimed->Flat();
+  return BothValid(Compare(numbers, kEqual, computed).Get<uint8_t>(),
+                   Compare(numbers, {true, false, true}, VectorOf({&zero, 1})).Get<uint8_t>());
+}
+
+}  // namespace
+
+// One batch of the claimed table.
+struct ClaimedTable::Rows {
+  // It keeps a float's own places, which its column's numbers have lost.
+  absl::StatusOr<Cell> cell(size_t column, size_t row, TextStore& store) const {
+    return values[column].is_null(row) ? Cell() : CellAt(batch.columns[column], row, store);
+  }
+
+  const Batch& batch;
+  std::vector<Vector> values;                   // With the null tokens applied.
+  std::vector<absl::StatusOr<Vector>> numbers;  // For each measure, unless a cell is unusual.
+  Buffer<uint32_t> groups;
+  std::vector<Vector> computed;  // For each measure. Only for the rows that have a group.
+  std::vector<Flags> are_equal;
+};
+
+ClaimedTable::ClaimedTable(const Question& question, const Tally& tally, Budget& budget,
+                           Findings& findings)
     : question_(question),
       tally_(tally),
       groups_(tally.matched().groups()),
+      budget_(budget),
       findings_(findings),
-      cleaner_(question.claimed_columns, question.null_tokens, notes),
-      kinds_(question.plan.key_columns.size()),
-      unexpected_keys_(kinds_.size()),
-      is_claimed_(groups_.size()),
-      values_(question.aggregates.size()),
-      printed_key_(kinds_.size()),
-      printed_texts_(kinds_.size()) {}
+      unexpected_keys_(groups_.width(), budget),
+      is_claimed_(budget) {}
 
-absl::Status ClaimedTable::CheckMemory() {
-  const size_t bytes = findings_.memory_bytes() + unexpected_keys_.memory_bytes() +
-                       (printed_groups_ ? printed_groups_->memory_bytes() : 0);
-  return tally_.MakeRoom(bytes) ? absl::OkStatus() : OutOfMemory(tally_.max_memory_bytes());
+absl::Status ClaimedTable::Read(TableReader& reader, const Resources& resources) {
+  TC_RETURN_IF_ERROR(is_claimed_.GrowTo(groups_.size()));
+  const std::vector<Type> types = reader.types();
+  std::vector<KeyOrigins> origins;
+  for (const size_t column : question_.plan.key_columns) {
+    const bool is_csv = tally_.Saw(column, Type::kUntyped);
+    origins.push_back({is_csv || tally_.Saw(column, Type::kMixed), is_csv,
+                       types[origins.size()] == Type::kUntyped});
+  }
+  matcher_.emplace(groups_, origins, question_.reading, budget_);
+  if (const Aggregation* all = tally_.unfiltered()) {
+    unfiltered_matcher_.emplace(all->groups(), origins, question_.reading, budget_);
+  }
+
+  Program program(types);
+  ColumnBinder columns(question_.claimed_columns, question_.reading, program);
+  std::vector<Operand> values;
+  std::vector<Operand> numbers;
+  for (size_t i = 0; i < types.size(); ++i) {
+    values.push_back(columns.Values(i));
+    if (i >= groups_.width()) numbers.push_back(columns.Numbers(values.back()));
+  }
+  Frame::Memory memory;
+  const auto sink = [&](int /*thread*/, uint32_t /*piece*/, const Batch& batch) -> absl::Status {
+    Frame frame(program, batch, memory);
+    Rows rows{batch};
+    for (const Operand column : values) {
+      TC_ASSIGN_OR_RETURN(const Vector vector, frame.Get(column.step));
+      rows.values.push_back(vector.Flat());
+    }
+    for (const Operand column : numbers) rows.numbers.push_back(frame.Get(column.step));
+    return Add(rows);
+  };
+  uint32_t piece_count = 0;
+  return RunScan({.new_scanner = [&] { return reader.NewScanner(); },
+                  .sink = sink,
+                  .is_cancelled = resources.is_cancelled},
+                 piece_count);
 }
 
-// As CSV would have it: all text, with empty text for null.
-Key ClaimedTable::Print(Key key) {
-  for (size_t i = 0; i < key.size(); ++i) {
-    const Cell& cell = key[i];
-    const std::string_view text = cell.is_null() || cell.has_text()
-                                      ? ""
-                                      : std::string_view(printed_texts_[i] = PrintCell(cell));
-    printed_key_[i] = Cell::Text(cell.has_text() ? cell.text() : text);
-    if (printed_key_[i].text().empty()) printed_key_[i] = Cell();
-  }
-  return printed_key_;
-}
-
-absl::Status ClaimedTable::MatchByText() {
-  by_text_ = true;
-  bool prints_as_it_is = true;
-  for (uint32_t group = 0; group < groups_.size(); ++group) {
-    for (size_t i = 0; const Cell& cell : groups_.key(group)) {
-      Kinds& kinds = kinds_[i++];
-      kinds.text |= cell.kind() == Cell::Kind::kText;
-      kinds.booleans |= cell.kind() == Cell::Kind::kBoolean;
-      kinds.numbers |= cell.kind() == Cell::Kind::kNumber || cell.kind() == Cell::Kind::kNumeral;
-      prints_as_it_is &=
-          cell.is_null() || (cell.kind() == Cell::Kind::kText && !cell.text().empty());
+absl::Status ClaimedTable::Add(Rows& rows) {
+  const size_t size = rows.batch.row_count;
+  const size_t width = groups_.width();
+  row_count_ += static_cast<int64_t>(size);
+  rows.groups = matcher_.value().MatchQuickly(std::span(rows.values).first(width));
+  std::vector<Cell> key(width);
+  Buffer<uint32_t> any_groups(size);
+  for (size_t row = 0; row < size; ++row) {
+    uint32_t& group = rows.groups[row];
+    if (group == kAbsent) {
+      TextStore store;
+      for (size_t i = 0; i < width; ++i) {
+        TC_ASSIGN_OR_RETURN(key[i], rows.cell(i, row, store));
+      }
+      const absl::StatusOr<uint32_t> match = matcher_.value().Match(key);
+      if (!match.ok()) return AtRow(row, match.status());
+      group = *match;
     }
+    any_groups[row] = group == kAbsent ? 0 : group;
   }
-  if (prints_as_it_is) return absl::OkStatus();
-  KeyIndex& printed = printed_groups_.emplace(kinds_.size());
-  for (uint32_t group = 0; group < groups_.size(); ++group) {
-    const Key key = Print(groups_.key(group));
-    if (printed.Intern(key) != group) {
-      const std::string text = absl::StrJoin(key, ", ", [](std::string* out, const Cell& cell) {
-        *out += Quote(cell.is_null() ? "" : cell.text());
-      });
-      return Refusal(kAmbiguousInput, "",
-                     absl::StrCat("two groups both print as ", text,
-                                  ", so CSV cannot tell them apart; claim them in JSON Lines"));
+  for (size_t i = 0; i < question_.measures.size(); ++i) {
+    rows.computed.push_back(groups_.size() == 0
+                                ? Vector::Nulls(Type::kNumber, size)
+                                : tally_.matched().Results(any_groups, question_.measures[i]));
+    rows.are_equal.push_back(AreEqual(rows.numbers[i], rows.computed[i]));
+  }
+  for (size_t row = 0; row < size; ++row) {
+    const uint32_t group = rows.groups[row];
+    if (group != kAbsent && is_claimed_[group] == 0 &&
+        std::ranges::all_of(rows.are_equal, [&](const Flags& flags) { return flags[row] != 0; })) {
+      is_claimed_[group] = 1;
+    } else if (const absl::Status status = AddRow(rows, row); !status.ok()) {
+      return IsForLackOfMemory(status) ? status : AtRow(row, status);
     }
-    TC_RETURN_IF_ERROR(CheckMemory());
   }
   return absl::OkStatus();
 }
 
-// A typed cell prints in more than one way: 12.5 as 12.50, true as True. Where the table's column
-// has no text to confuse them with, these all name the same group.
-void ClaimedTable::Respell(std::span<Cell> key) {
-  for (size_t i = 0; i < key.size(); ++i) {
-    if (key[i].kind() != Cell::Kind::kText || kinds_[i].text) continue;
-    std::string word = absl::AsciiStrToLower(key[i].text());
-    if (question_.number_format.decimal_comma) {
-      absl::StrReplaceAll({{",", "."}, {".", ","}}, &word);
+absl::Status ClaimedTable::AddRow(const Rows& rows, size_t row) {
+  const size_t width = groups_.width();
+  const uint32_t group = rows.groups[row];
+  const bool is_first = group != kAbsent && std::exchange(is_claimed_[group], 1) == 0;
+  TextStore store;
+  for (size_t i = 0; i < question_.measures.size(); ++i) {
+    if (is_first && rows.are_equal[i][row] != 0) continue;
+    TC_ASSIGN_OR_RETURN(const Cell cell, rows.cell(width + i, row, store));
+    const absl::StatusOr<Claimed> claimed = Claimed::Read(cell, question_.reading.number_format);
+    if (!claimed.ok()) {
+      return Within("column " + Quote(question_.claimed_columns[width + i]), claimed.status());
     }
-    const std::optional<Numeral> numeral = Numeral::Scan(word);
-    if (Cell number = Cell::Numeral(word); kinds_[i].numbers && numeral && numeral->IsJson()) {
-      if (cleaner_.Canonicalize(number, i).ok()) key[i] = number;
-    } else if (kinds_[i].booleans && (word == "true" || word == "false")) {
-      key[i] = Cell::Boolean(word == "true");
-    }
+    if (!is_first) continue;
+    TC_RETURN_IF_ERROR(findings_.CompareValue(group, i, *claimed, ValueAt(rows.computed[i], row)));
   }
+  if (is_first) return absl::OkStatus();
+  if (group != kAbsent) return findings_.AddGroup(Discrepancy::REASON_DUPLICATE_GROUP, group);
+  std::vector<Cell> key(width);
+  for (size_t i = 0; i < width; ++i) {
+    TC_ASSIGN_OR_RETURN(key[i], rows.cell(i, row, store));
+  }
+  return AddUnexpected(key);
 }
 
-absl::Status ClaimedTable::AddRow(std::span<Cell> row) {
-  cleaner_.Forget();
-  for (size_t i = 0; i < row.size(); ++i) TC_RETURN_IF_ERROR(cleaner_.Clean(row[i], i));
-  const std::span<Cell> key = row.first(kinds_.size());
-  for (size_t i = 0; i < values_.size(); ++i) {
-    absl::StatusOr<Claimed> claimed = Claimed::Read(row[key.size() + i], question_.number_format);
-    if (!claimed.ok()) return cleaner_.InColumn(key.size() + i, claimed.status());
-    values_[i] = *std::move(claimed);
-  }
-  if (by_text_) Respell(key);
+absl::Status ClaimedTable::AddUnexpected(std::span<const Cell> key) {
+  // Only a listed one need be told from a duplicate.
+  if (findings_.is_full()) return findings_.AddGroup(Discrepancy::REASON_UNEXPECTED_GROUP, {}, false);
+  TextStore store;
+  std::vector<Key> keys(key.size());
   for (size_t i = 0; i < key.size(); ++i) {
-    // Among keys that are only text, 12.50 names "12.50" and not "12.5".
-    const bool is_spelling =
-        by_text_ && kinds_[i].text && !kinds_[i].numbers &&
-        (key[i].kind() == Cell::Kind::kNumeral || key[i].kind() == Cell::Kind::kNumber);
-    if (!is_spelling) TC_RETURN_IF_ERROR(cleaner_.Canonicalize(key[i], i));
+    TC_ASSIGN_OR_RETURN(keys[i], matcher_.value().AsKey(i, key[i], store));
   }
-  const Key sought = by_text_ ? Print(key) : key;
-  const std::optional<uint32_t> group = (printed_groups_ ? *printed_groups_ : groups_).Find(sought);
-  if (!group) {
-    const size_t known = unexpected_keys_.size();
-    findings_.AddGroup(unexpected_keys_.Intern(sought) == known
-                           ? Discrepancy::REASON_UNEXPECTED_GROUP
-                           : Discrepancy::REASON_DUPLICATE_GROUP,
-                       tally_.has_typed_keys() ? key : sought);
-  } else if (is_claimed_[*group]) {
-    findings_.AddGroup(Discrepancy::REASON_DUPLICATE_GROUP, groups_.key(*group));
-  } else {
-    is_claimed_[*group] = true;
-    for (size_t i = 0; i < values_.size(); ++i) {
-      findings_.CompareValue(*group, i, values_[i]);
-      TC_RETURN_IF_ERROR(CheckMemory());
-    }
+  const size_t known = unexpected_keys_.size();
+  TC_ASSIGN_OR_RETURN(const uint32_t id, unexpected_keys_.Intern(keys));
+  bool is_filtered_out = false;
+  if (unfiltered_matcher_) {
+    const absl::StatusOr<uint32_t> match = unfiltered_matcher_->Match(key);
+    if (IsForLackOfMemory(match.status())) unfiltered_matcher_.reset();
+    is_filtered_out = match.value_or(kAbsent) != kAbsent;
   }
-  return CheckMemory();
+  return findings_.AddGroup(
+      id == known ? Discrepancy::REASON_UNEXPECTED_GROUP : Discrepancy::REASON_DUPLICATE_GROUP, keys,
+      is_filtered_out);
 }
 
 void ClaimedTable::AddRowOfNullsIfRight() {
-  const std::optional<uint32_t> group =
-      (printed_groups_ ? *printed_groups_ : groups_).Find(std::vector<Cell>(kinds_.size()));
-  if (group && std::ranges::none_of(question_.aggregates, [&](const Aggregate& aggregate) {
-        return tally_.matched().Result(*group, aggregate.measure).has_value();
+  const uint32_t group = matcher_.value().Match(std::vector<Cell>(groups_.width())).value_or(kAbsent);
+  if (group == kAbsent || is_claimed_[group] != 0) return;
+  if (std::ranges::none_of(question_.measures, [&](Measure measure) {
+        return tally_.matched().Result(group, measure).has_value();
       })) {
-    is_claimed_[*group] = true;
+    is_claimed_[group] = 1;
+    ++row_count_;
   }
 }
 
 absl::Status ClaimedTable::Finish() {
   if (question_.partial) return absl::OkStatus();
+  // Those that come first in the table, as many as can be listed.
+  std::priority_queue<std::pair<uint64_t, uint32_t>> earliest;
+  size_t count = 0;
   for (uint32_t group = 0; group < groups_.size(); ++group) {
-    if (is_claimed_[group]) continue;
-    findings_.AddGroup(Discrepancy::REASON_MISSING_GROUP, groups_.key(group));
-    TC_RETURN_IF_ERROR(CheckMemory());
+    if (is_claimed_[group] != 0) continue;
+    ++count;
+    earliest.emplace(tally_.matched().first_position(group), group);
+    if (std::ssize(earliest) > question_.max_discrepancies) earliest.pop();
+  }
+  std::vector<uint32_t> listed(earliest.size());
+  for (; !earliest.empty(); earliest.pop()) listed[earliest.size() - 1] = earliest.top().second;
+  for (size_t i = 0; i < count; ++i) {
+    TC_RETURN_IF_ERROR(
+        findings_.AddGroup(Discrepancy::REASON_MISSING_GROUP, i < listed.size() ? listed[i] : 0));
   }
   return absl::OkStatus();
 }

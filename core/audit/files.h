@@ -1,4 +1,4 @@
-// table-audit over local files, here or by streaming them to a server.
+// table-audit over local files.
 #pragma once
 
 #include <functional>
@@ -6,13 +6,15 @@
 #include <string>
 #include <vector>
 
-#include "absl/functional/function_ref.h"
 #include "core/audit/audit.h"
 
 namespace tablecheck::audit {
 
 // "-" is standard input. The caller owns the descriptor.
 absl::StatusOr<int> OpenPath(const std::string& path);
+
+// Told how much of the work is done, from 0 to 1, if that is known. One call at a time.
+using Progress = std::function<void(std::optional<double> fraction)>;
 
 struct Files {
   std::vector<std::string> tables;
@@ -23,20 +25,16 @@ struct Files {
   // table's if that has none.
   std::string format;
   std::function<absl::StatusOr<int>(const std::string& path)> open = OpenPath;
-  // How much of the work is done, from 0 to 1, if that is known. One call at a time.
-  std::function<void(std::optional<double> fraction)> on_progress = [](std::optional<double>) {};
+  Progress on_progress = [](std::optional<double>) {};
 };
 
 std::vector<std::string> FormatNames();
 
-// One for each core, up to the number that can keep busy.
-int UsualThreads();
+// For an audit that has this process to itself: half of the memory that is available now, and a
+// thread for each core that it may use, up to 16.
+Resources UsualResources();
 
 absl::StatusOr<v1::AuditTableResponse> AuditFiles(const v1::AuditQuestion& question,
                                                   const Files& files, const Resources& resources);
-
-// Sends all the messages of a StreamAudit call. It stops, with an error, once `send` gives false.
-absl::Status StreamFiles(const v1::AuditQuestion& question, const Files& files,
-                         absl::FunctionRef<bool(const v1::StreamAuditRequest&)> send);
 
 }  // namespace tablecheck::audit

@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
-#include "core/audit/causes.h"
+#include "absl/strings/str_cat.h"
 #include "core/base/error.h"
+#include "core/verdict/causes.h"
 #include "core/wire/proto_cells.h"
 #include "utf8_validity.h"
 
@@ -12,42 +13,65 @@ namespace {
 
 using Discrepancy = v1::AuditDiscrepancy;
 
-void WriteKey(Key key, google::protobuf::ListValue& out) {
-  for (Cell cell : key) {
-    const bool is_decimal = cell.kind() == Cell::Kind::kNumeral ||
-                            (cell.kind() == Cell::Kind::kNumber && cell.scale() > 0);
-    if (is_decimal || !MakeStrict(cell)) {
-      out.add_values()->set_string_value(PrintCell(cell));
-    } else if (cell.has_text() && !utf8_range::IsStructurallyValid(cell.text())) {
-      out.add_values()->set_string_value(Printable(cell.text()));  // From a binary column.
-    } else {
-      ToProto(cell, *out.add_values());
-    }
+void WriteKey(const Key& key, google::protobuf::Value& out) {
+  Cell cell = key.ToCell();
+  const bool is_decimal = cell.kind() == Cell::Kind::kNumeral ||
+                          (cell.kind() == Cell::Kind::kNumber && cell.scale() > 0);
+  if (key.kind() > Key::Kind::kText || is_decimal || !MakeStrict(cell)) {
+    out.set_string_value(key.Print());
+  } else if (cell.has_text() && !utf8_range::IsStructurallyValid(cell.text())) {
+    out.set_string_value(Printable(cell.text()));  // From a binary column.
+  } else {
+    ToProto(cell, out);
   }
 }
 
 }  // namespace
 
-Discrepancy* Findings::Add(Discrepancy::Reason reason, Key key) {
+Discrepancy* Findings::Add(Discrepancy::Reason reason, std::span<const Key> key) {
   reply_.set_discrepancy_count(reply_.discrepancy_count() + 1);
-  if (reply_.discrepancies_size() == question_.max_discrepancies) return nullptr;
+  if (reason != Discrepancy::REASON_VALUE_MISMATCH) tolerance_places_.reset();
+  if (is_full()) return nullptr;
   Discrepancy* discrepancy = reply_.add_discrepancies();
   discrepancy->set_reason(reason);
-  if (question_.is_grouped()) WriteKey(key, *discrepancy->mutable_group_key());
-  // Once here, and once more when the reply is written out.
-  memory_bytes_ += 2 * discrepancy->ByteSizeLong();
+  for (const Key& part : key) WriteKey(part, *discrepancy->mutable_group_key()->add_values());
   return discrepancy;
 }
 
-void Findings::CompareValue(uint32_t group, size_t aggregate_index, const Claimed& claimed) {
-  const Aggregate& aggregate = question_.aggregates[aggregate_index];
-  const Value computed = tally_.matched().Result(group, aggregate.measure);
-  if (claimed.Holds(computed, question_.rounding)) return;
+// Once here, and once more when the reply is written out.
+absl::Status Findings::ChargeFor(const Discrepancy& discrepancy) {
+  return charge_.Add(2 * discrepancy.ByteSizeLong());
+}
+
+void Findings::WidenTolerance(uint32_t group, size_t measure_index, const Claimed& claimed,
+                              const Value& computed) {
+  if (!tolerance_places_) return;
+  const auto holds_at = [&](int places) {
+    Closeness wider = question_.closeness;
+    wider.tolerance = Decimal(1, places);
+    return claimed.Holds(computed, wider);
+  };
+  // Past the list, an error this small is not worth the full test.
+  constexpr int kSurePlaces = 13;
+  if (is_full() && !reply_.discrepancies().empty() && holds_at(kSurePlaces)) return;
+  if (!IsFloatError(tally_.EvidenceFor(group, measure_index), claimed)) {
+    return tolerance_places_.reset();
+  }
+  int& places = *tolerance_places_;
+  while (places > 0 && !holds_at(places)) --places;
+  if (places == 0) tolerance_places_.reset();
+}
+
+absl::Status Findings::CompareValue(uint32_t group, size_t measure_index, const Claimed& claimed,
+                                    const Value& computed) {
+  if (claimed.Holds(computed, question_.closeness)) return absl::OkStatus();
+  wants_causes_ = true;
+  if (tally_.explains()) WidenTolerance(group, measure_index, claimed, computed);
   Discrepancy* discrepancy =
-      Add(Discrepancy::REASON_VALUE_MISMATCH, tally_.matched().groups().key(group));
-  if (discrepancy == nullptr) return;
-  const size_t key_bytes = discrepancy->ByteSizeLong();
-  discrepancy->set_aggregate(aggregate.Spelling());
+      Add(Discrepancy::REASON_VALUE_MISMATCH,
+          is_full() ? std::vector<Key>() : tally_.matched().groups().row(group));
+  if (discrepancy == nullptr) return absl::OkStatus();
+  discrepancy->set_aggregate(SpellAggregate(question_.plan, question_.measures[measure_index]));
   if (claimed.value) discrepancy->set_claimed(claimed.text);
   if (computed) {
     const Rational exact = computed->ToRational();
@@ -57,19 +81,35 @@ void Findings::CompareValue(uint32_t group, size_t aggregate_index, const Claime
       discrepancy->set_difference(Rational(claimed.value->ToRational() - exact).get_str());
     }
   }
-  Explain(question_, tally_, group, aggregate_index, claimed, *discrepancy);
-  memory_bytes_ += 2 * (discrepancy->ByteSizeLong() - key_bytes);
+  if (tally_.explains()) {
+    Explain(tally_.EvidenceFor(group, measure_index), claimed, question_.closeness, *discrepancy);
+  }
+  return ChargeFor(*discrepancy);
 }
 
-void Findings::AddGroup(Discrepancy::Reason reason, Key key) {
+absl::Status Findings::AddGroup(Discrepancy::Reason reason, uint32_t group) {
+  return AddGroup(reason, is_full() ? std::vector<Key>() : tally_.matched().groups().row(group),
+                  /*is_filtered_out=*/false);
+}
+
+absl::Status Findings::AddGroup(Discrepancy::Reason reason, std::span<const Key> key,
+                                bool is_filtered_out) {
   Discrepancy* discrepancy = Add(reason, key);
-  if (discrepancy == nullptr) return;
-  if (reason == Discrepancy::REASON_MISSING_GROUP && std::ranges::any_of(key, &Cell::is_null)) {
+  if (discrepancy == nullptr) return absl::OkStatus();
+  if (reason == Discrepancy::REASON_MISSING_GROUP && std::ranges::any_of(key, &Key::is_null)) {
     discrepancy->add_likely_causes(Discrepancy::CAUSE_NULL_GROUP_DROPPED);
   }
-  if (reason == Discrepancy::REASON_UNEXPECTED_GROUP && tally_.unfiltered() != nullptr &&
-      tally_.unfiltered()->groups().Find(key)) {
-    discrepancy->add_likely_causes(Discrepancy::CAUSE_FILTER_IGNORED);
+  if (reason == Discrepancy::REASON_UNEXPECTED_GROUP) {
+    wants_causes_ |= question_.filter.has_value();
+    if (is_filtered_out) discrepancy->add_likely_causes(Discrepancy::CAUSE_FILTER_IGNORED);
+  }
+  return ChargeFor(*discrepancy);
+}
+
+void Findings::Finish() {
+  reply_.set_valid(reply_.discrepancy_count() == 0);
+  if (!reply_.valid() && tally_.explains() && tolerance_places_) {
+    reply_.set_sufficient_tolerance(absl::StrCat("1e-", *tolerance_places_));
   }
 }
 

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
+#include <span>
 
 #include "core/audit/question.h"
 #include "core/audit/tally.h"
@@ -11,26 +13,41 @@ namespace tablecheck::audit {
 
 class Findings {
  public:
-  // All three must outlive it.
-  Findings(const Question& question, const Tally& tally, v1::AuditTableResponse& reply)
-      : question_(question), tally_(tally), reply_(reply) {}
+  // All must outlive it.
+  Findings(const Question& question, const Tally& tally, Budget& budget,
+           v1::AuditTableResponse& reply)
+      : question_(question), tally_(tally), charge_(budget), reply_(reply) {}
 
   // Adds a discrepancy unless the claim holds.
-  void CompareValue(uint32_t group, size_t aggregate_index, const Claimed& claimed);
+  absl::Status CompareValue(uint32_t group, size_t measure_index, const Claimed& claimed,
+                            const Value& computed);
 
-  // For the reasons that concern a whole group.
-  void AddGroup(v1::AuditDiscrepancy::Reason reason, Key key);
+  // For the reasons that concern a whole group. If it is one of the table's, its key is read only
+  // while there is room to list it.
+  absl::Status AddGroup(v1::AuditDiscrepancy::Reason reason, uint32_t group);
+  absl::Status AddGroup(v1::AuditDiscrepancy::Reason reason, std::span<const Key> key,
+                        bool is_filtered_out);
 
-  size_t memory_bytes() const { return memory_bytes_; }
+  bool is_full() const { return reply_.discrepancies_size() == question_.max_discrepancies; }
+  // Whether a tally that explains would have more to say.
+  bool wants_causes() const { return wants_causes_; }
+
+  void Finish();
 
  private:
   // Null once the list is full.
-  v1::AuditDiscrepancy* Add(v1::AuditDiscrepancy::Reason reason, Key key);
+  v1::AuditDiscrepancy* Add(v1::AuditDiscrepancy::Reason reason, std::span<const Key> key);
+  absl::Status ChargeFor(const v1::AuditDiscrepancy& discrepancy);
+  void WidenTolerance(uint32_t group, size_t measure_index, const Claimed& claimed,
+                      const Value& computed);
 
   const Question& question_;
   const Tally& tally_;
+  Charge charge_;
   v1::AuditTableResponse& reply_;
-  size_t memory_bytes_ = 0;
+  bool wants_causes_ = false;
+  // While every discrepancy is a float error, all hold under a tolerance of 10 to minus this.
+  std::optional<int> tolerance_places_ = 9;
 };
 
 }  // namespace tablecheck::audit

@@ -12,27 +12,20 @@ absl::Status Read(audit::Auditor& auditor, audit::Role role, Tables& tables,
                   std::string_view rows_field, std::string_view csv_field, const std::string* csv) {
   const std::string csv_path = kRequest.Member(csv_field).ToPointer();
   if (csv == nullptr) {
-    return tables.IsOmitted(rows_field) ? absl::OkStatus()
-                                        : auditor.ReadInlineRows(role, tables, rows_field);
+    if (tables.IsOmitted(rows_field)) return absl::OkStatus();
+    return auditor.Read(role, [&](const ReadContext& context) {
+      return OpenInlineRows(tables, rows_field, context);
+    });
   }
   TC_RETURN_IF_ERROR(tables.Scan(rows_field, [&](const Record& /*record*/) {
     return Refusal(kInvalidValue, csv_path,
                    absl::StrCat("give ", rows_field, " or ", csv_field, ", not both"));
   }));
   const auto open = [&](const ReadContext& context) { return OpenCsv(BytesOf(*csv), context); };
-  return Within("", auditor.ReadFile(role, /*is_csv=*/true, open), csv_path);
+  return Within("", auditor.Read(role, open), csv_path);
 }
 
-}  // namespace
-
-absl::Status AuditTable(const v1::AuditTableRequest& request, Tables& tables,
-                        v1::AuditTableResponse& response) {
-  TC_ASSIGN_OR_RETURN(audit::Question question, audit::Question::Parse(request.question()));
-  if (!question.text.encoding.empty()) {
-    return Refusal(kInvalidValue, "/question/encoding", "inline text is always UTF-8");
-  }
-  const bool is_grouped = question.is_grouped();
-  audit::Auditor auditor(std::move(question), {.max_memory_bytes = kInlineMemoryBytes});
+absl::Status ReadBoth(const v1::AuditTableRequest& request, bool is_grouped, Tables& tables, audit::Auditor& auditor) {
   TC_RETURN_IF_ERROR(Read(auditor, audit::Role::kTable, tables, "rows", "csv",
                           request.has_csv() ? &request.csv() : nullptr));
   if (is_grouped || request.has_claimed_csv()) {
@@ -43,7 +36,22 @@ absl::Status AuditTable(const v1::AuditTableRequest& request, Tables& tables,
       return Refusal(kInvalidValue, "/claimed_rows", "a claimed table needs columns to group by");
     }));
   }
-  TC_ASSIGN_OR_RETURN(response, auditor.Finish());
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status AuditTable(const v1::AuditTableRequest& request, Tables& tables,
+                        v1::AuditTableResponse& response) {
+  TC_ASSIGN_OR_RETURN(const audit::Question question, audit::Question::Parse(request.question()));
+  if (!question.text.encoding.empty()) {
+    return Refusal(kInvalidValue, "/question/encoding", "inline text is always UTF-8");
+  }
+  const auto feed = [&](audit::Auditor& auditor) {
+    return ReadBoth(request, question.is_grouped(), tables, auditor);
+  };
+  TC_ASSIGN_OR_RETURN(response, Audit(question, {.max_memory_bytes = kInlineMemoryBytes},
+                                      audit::Passes::kAsNeeded, feed));
   tables.set_rows_scanned(response.rows_read());
   return absl::OkStatus();
 }

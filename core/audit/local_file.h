@@ -1,44 +1,61 @@
-// One open file of an audit.
+// The files of an audit, opened one at a time.
 #pragma once
 
-#include <functional>
+#include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
 
+#include "absl/functional/function_ref.h"
+#include "core/audit/auditor.h"
 #include "core/audit/files.h"
+#include "core/audit/question.h"
 #include "core/readers/readers.h"
 
 namespace tablecheck::audit {
 
 class LocalFile {
  public:
-  using Progress = std::function<void(std::optional<double> fraction)>;
+  // It differs once the file has been written to or replaced.
+  struct Version {
+    bool operator==(const Version&) const = default;
+
+    uint64_t inode = 0;
+    std::optional<int64_t> size;  // Unset for a pipe.
+    int64_t modified_seconds = 0;
+    int64_t modified_nanoseconds = 0;
+  };
 
   static absl::StatusOr<std::unique_ptr<LocalFile>> Open(const Files& files,
-                                                         const std::string& path, bool is_claimed);
+                                                         const std::string& path, Role role,
+                                                         Progress on_progress);
 
-  explicit LocalFile(int descriptor) : descriptor_(descriptor) {}
   LocalFile(const LocalFile&) = delete;
   LocalFile& operator=(const LocalFile&) = delete;
   ~LocalFile();
 
-  // The format that it has, or for Parquet that it is sent in.
-  v1::TableFormat stream_format() const { return stream_format_; }
-  // Whether to read it with Columnar, which seeks, rather than with Bytes.
-  bool is_columnar() const {
-    return is_parquet_ || (stream_format_ == v1::TABLE_FORMAT_ARROW && size_);
-  }
+  // What to call it in errors.
+  const std::string& name() const { return name_; }
+  v1::TableFormat format() const { return format_; }
+  const Version& version() const { return version_; }
 
   // Use one of these, once. Both borrow this file.
-  ByteSource Bytes(Progress on_progress) const;
-  absl::StatusOr<ColumnarFile> Columnar(const Progress& on_progress);
+  ByteSource Bytes() const;
+  OpenedReader OpenReader(const Resources& resources, const ReadContext& context) const;
 
  private:
+  explicit LocalFile(int descriptor) : descriptor_(descriptor) {}
+
   int descriptor_;
-  v1::TableFormat stream_format_ = v1::TABLE_FORMAT_UNSPECIFIED;
-  bool is_parquet_ = false;
-  std::optional<int64_t> size_;  // Unset for a pipe.
+  std::string name_;
+  v1::TableFormat format_ = v1::TABLE_FORMAT_UNSPECIFIED;
+  Version version_;
+  Progress on_progress_;
 };
+
+// Visits the table's files and then the claimed one. It stops at an error, and puts the file's name
+// in it.
+absl::Status ForEachFile(const Question& question, const Files& files,
+                         absl::FunctionRef<absl::Status(const LocalFile&, Role)> visit);
 
 }  // namespace tablecheck::audit

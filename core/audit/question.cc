@@ -7,7 +7,8 @@
 #include "absl/strings/str_cat.h"
 #include "core/base/error.h"
 #include "core/sql/sql_scanner.h"
-#include "core/strict/strict_rows.h"
+#include "core/sql/parser.h"
+#include "core/verdict/causes.h"
 #include "core/wire/typed_request.h"
 #include "utf8_validity.h"
 
@@ -23,13 +24,8 @@ constexpr int kMaxListedDiscrepancies = 10'000;
 
 constexpr RequestPath kQuestion{&kRequest, "question"};
 
-constexpr std::array<std::pair<std::string_view, Function>, 5> kFunctions = {{
-    {"count", Function::kCount},
-    {"sum", Function::kSum},
-    {"avg", Function::kAvg},
-    {"min", Function::kMin},
-    {"max", Function::kMax},
-}};
+constexpr std::array kFunctions = {Function::kCount, Function::kSum, Function::kAvg, Function::kMin,
+ Function::kMax};
 
 absl::Status At(const RequestPath& path, const absl::Status& status) {
   return Within("", status, path.ToPointer());
@@ -39,37 +35,35 @@ absl::Status Invalid(std::string_view field, std::string_view detail) {
   return Refusal(kInvalidValue, kQuestion.Member(field).ToPointer(), detail);
 }
 
-absl::StatusOr<Aggregate> ParseAggregate(SqlScanner& sql, Plan& plan) {
+absl::StatusOr<Measure> ParseAggregate(SqlScanner& sql, Plan& plan) {
   const auto* const known = std::ranges::find_if(
-      kFunctions, [&](const auto& entry) { return sql.TakeKeyword(entry.first); });
+      kFunctions, [&](Function function) { return sql.TakeKeyword(NameOf(function)); });
   if (known == kFunctions.end()) return sql.Expected("count, sum, avg, min or max");
-  Function function = known->second;
+  Function function = *known;
   if (!sql.TakeSymbol("(")) return sql.Expected("an opening parenthesis");
-  Aggregate aggregate;
+  std::optional<std::string> column;
   if (function == Function::kCount && sql.TakeSymbol("*")) {
     function = Function::kCountStar;
   } else {
     if (function == Function::kCount && sql.TakeKeyword("distinct")) {
       function = Function::kCountDistinct;
     }
-    std::optional<std::string> column = sql.TakeName();
+    column = sql.TakeName();
     if (!column) {
       return sql.Expected(function == Function::kCount
                               ? "*, as in count(*), or a column's name"
                               : "a column's name, in double quotes unless it is a plain word,");
     }
-    aggregate.column = *std::move(column);
   }
   if (!sql.TakeSymbol(")")) {
     return sql.Expected("a closing parenthesis (a name with spaces needs double quotes)");
   }
-  aggregate.measure = plan.AddMeasure(function, aggregate.column);
-  return aggregate;
+  return plan.AddMeasure(function, column.value_or(""));
 }
 
 absl::Status AddClaim(std::string_view text, Question& question) {
   SqlScanner sql(text);
-  TC_ASSIGN_OR_RETURN(Aggregate aggregate, ParseAggregate(sql, question.plan));
+  TC_ASSIGN_OR_RETURN(const Measure measure, ParseAggregate(sql, question.plan));
   if (!sql.TakeSymbol("=") || sql.AtEnd()) return sql.Expected("= and the claimed value");
   const std::string_view value = sql.TakeRest();
   absl::StatusOr<Claimed> claimed = Claimed::Read(Cell::Text(value), {});
@@ -78,16 +72,16 @@ absl::Status AddClaim(std::string_view text, Question& question) {
         kInvalidClaimedValue, "",
         absl::StrCat(Quote(value), " is not a number like 1234.5, a fraction like 14/3, or null"));
   }
-  TC_ASSIGN_OR_RETURN(aggregate.claimed, std::move(claimed));
-  question.aggregates.push_back(std::move(aggregate));
+  TC_ASSIGN_OR_RETURN(question.claims.emplace_back(), std::move(claimed));
+  question.measures.push_back(measure);
   return absl::OkStatus();
 }
 
 absl::Status AddGroupedAggregate(std::string_view text, Question& question) {
   SqlScanner sql(text);
-  TC_ASSIGN_OR_RETURN(Aggregate aggregate, ParseAggregate(sql, question.plan));
+  TC_ASSIGN_OR_RETURN(const Measure measure, ParseAggregate(sql, question.plan));
   // Databases name a column after its expression when it has no AS.
-  std::optional<std::string> name = aggregate.Spelling();
+  std::optional<std::string> name = SpellAggregate(question.plan, measure);
   if (!sql.AtEnd()) name = sql.TakeKeyword("as") ? sql.TakeName() : std::nullopt;
   if (!name || !sql.AtEnd()) return sql.Expected("AS and the name of the claimed table's column");
   if (std::ranges::count(question.claimed_columns, *name) > 0) {
@@ -95,7 +89,7 @@ absl::Status AddGroupedAggregate(std::string_view text, Question& question) {
                    absl::StrCat(Quote(*name), " already names a key or another aggregate"));
   }
   question.claimed_columns.push_back(*name);
-  question.aggregates.push_back(std::move(aggregate));
+  question.measures.push_back(measure);
   return absl::OkStatus();
 }
 
@@ -148,11 +142,44 @@ absl::Status CheckForm(const v1::AuditQuestion& message) {
                  "there is nothing to check; give a claim like \"sum(amount) = 12.50\"");
 }
 
-absl::Status ReadOptions(const v1::AuditQuestion& message, Question& question) {
+absl::Status ReadCloseness(const v1::AuditQuestion& message, Closeness& closeness) {
   if (message.has_round()) {
     constexpr std::array kRoundings = {Rounding::kHalfUp, Rounding::kHalfEven, Rounding::kDown};
-    question.rounding = kRoundings.at(message.round() - v1::ROUNDING_HALF_UP);
+    closeness.rounding = kRoundings.at(message.round() - v1::ROUNDING_HALF_UP);
   }
+  if (message.has_places()) {
+    if (!message.has_round()) {
+      return Refusal(kInvalidValue, kQuestion.Member("places").ToPointer(),
+                     "a number of places needs a rule; give one with", {{"round"}});
+    }
+    if (std::abs(int64_t{message.places()}) > kMaxExponent) {
+      return Invalid("places", absl::StrCat("expected ", -kMaxExponent, " to ", kMaxExponent));
+    }
+    closeness.places = message.places();
+  }
+  if (message.has_tolerance()) {
+    const absl::StatusOr<WrittenNumber> number = ReadNumber(Cell::Text(message.tolerance()));
+    if (!number.ok() || number->value < Decimal() || number->value >= Decimal(1)) {
+      return Invalid("tolerance", "expected a number from 0 to below 1, like 1e-9");
+    }
+    closeness.tolerance = number->value;
+  }
+  return absl::OkStatus();
+}
+
+void AddColumnsOf(const Expression& expression, Plan& plan) {
+  if (expression.kind == Expression::Kind::kColumn) plan.AddColumn(expression.text);
+  for (const Expression& argument : expression.arguments) AddColumnsOf(argument, plan);
+}
+
+absl::Status ReadOptions(const v1::AuditQuestion& message, Question& question) {
+  TC_RETURN_IF_ERROR(ReadCloseness(message, question.closeness));
+  if (message.has_time_zone()) {
+    const absl::StatusOr<Zone> zone = Zone::Named(message.time_zone());
+    TC_RETURN_IF_ERROR(At(kQuestion.Member("time_zone"), zone.status()));
+    question.reading.zone = *zone;
+  }
+  question.strict = message.strict();
   question.partial = message.partial();
   if (message.has_max_discrepancies()) question.max_discrepancies = message.max_discrepancies();
   if (question.max_discrepancies < 0 || question.max_discrepancies > kMaxListedDiscrepancies) {
@@ -160,8 +187,8 @@ absl::Status ReadOptions(const v1::AuditQuestion& message, Question& question) {
   }
   TC_RETURN_IF_ERROR(
       CheckCount(message.null_tokens_size(), 0, kMaxNullTokens, kQuestion.Member("null_tokens")));
-  question.null_tokens.assign(message.null_tokens().begin(), message.null_tokens().end());
-  question.number_format = {message.decimal_comma(), message.thousands()};
+  question.reading.null_tokens.assign(message.null_tokens().begin(), message.null_tokens().end());
+  question.reading.number_format = {message.decimal_comma(), message.thousands()};
   question.text.numbers_have_commas = message.decimal_comma() || message.thousands();
   if (message.has_total_row()) {
     question.text.skip_total_rows = message.total_row() == v1::TOTAL_ROW_SKIP;
@@ -184,16 +211,6 @@ absl::Status ReadOptions(const v1::AuditQuestion& message, Question& question) {
 
 }  // namespace
 
-std::string Aggregate::Spelling() const {
-  if (measure.function == Function::kCountStar) return "count(*)";
-  if (measure.function == Function::kCountDistinct) {
-    return absl::StrCat("count(DISTINCT ", SpellName(column), ")");
-  }
-  const auto* const known = std::ranges::find(kFunctions, measure.function,
-                                              [](const auto& entry) { return entry.second; });
-  return absl::StrCat(known->first, "(", SpellName(column), ")");
-}
-
 absl::StatusOr<Question> Question::Parse(const v1::AuditQuestion& message) {
   TC_RETURN_IF_ERROR(CheckTypedPart(message, kQuestion));
   TC_RETURN_IF_ERROR(CheckForm(message));
@@ -204,9 +221,9 @@ absl::StatusOr<Question> Question::Parse(const v1::AuditQuestion& message) {
       AddEach(message.aggregates(), "aggregates", kMaxAggregates, AddGroupedAggregate, question));
   TC_RETURN_IF_ERROR(AddEach(message.claims(), "claims", kMaxAggregates, AddClaim, question));
   if (message.has_where()) {
-    absl::StatusOr<Filter> filter =
-        Filter::Parse(message.where(), question.number_format, question.plan);
+    absl::StatusOr<Expression> filter = ParseCondition(message.where());
     TC_RETURN_IF_ERROR(At(kQuestion.Member("where"), filter.status()));
+    AddColumnsOf(*filter, question.plan);
     question.filter = *std::move(filter);
   }
   if (question.plan.columns.size() > kMaxColumns) {

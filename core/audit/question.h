@@ -6,22 +6,14 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
-#include "core/audit/filter.h"
-#include "core/audit/numbers.h"
 #include "core/engine/aggregation.h"
 #include "core/readers/readers.h"
+#include "core/sql/column_binder.h"
+#include "core/sql/expression.h"
+#include "core/verdict/claimed.h"
 #include "tablecheck/v1/audit.pb.h"
 
 namespace tablecheck::audit {
-
-struct Aggregate {
-  // Such as `count(DISTINCT "Unit Price")`.
-  std::string Spelling() const;
-
-  Measure measure;
-  std::string column;
-  Claimed claimed;  // In an ungrouped question.
-};
 
 struct Question {
   static absl::StatusOr<Question> Parse(const v1::AuditQuestion& message);
@@ -29,14 +21,15 @@ struct Question {
   bool is_grouped() const { return !plan.key_columns.empty(); }
 
   Plan plan;
-  std::vector<Aggregate> aggregates;
-  std::vector<std::string> claimed_columns;  // The keys, then one for each aggregate.
-  std::optional<Filter> filter;
-  std::optional<Rounding> rounding;
+  std::vector<Measure> measures;             // In the caller's order.
+  std::vector<Claimed> claims;               // If it is not grouped, one for each measure.
+  std::vector<std::string> claimed_columns;  // If it is, the keys and then one for each measure.
+  std::optional<Expression> filter;
+  Closeness closeness;
   bool partial = false;
+  bool strict = false;
   int max_discrepancies = 20;
-  std::vector<std::string> null_tokens;
-  NumberFormat number_format;
+  Reading reading;
   TextOptions text;
 };
 

@@ -62,14 +62,7 @@ class Sequence {
   int64_t byte_count_ = 0;
 };
 
-}  // namespace
-
-absl::StatusOr<v1::AuditTableResponse> AuditStream(ReadMessage read, const Resources& resources) {
-  Sequence sequence(read);
-  TC_RETURN_IF_ERROR(sequence.Advance());
-  if (!sequence.current().has_question()) return Broken("the first message must be the question");
-  TC_ASSIGN_OR_RETURN(Question question, Question::Parse(sequence.current().question()));
-  Auditor auditor(std::move(question), resources);
+absl::Status ReadFiles(Sequence& sequence, const Resources& resources, Auditor& auditor) {
   TC_RETURN_IF_ERROR(sequence.Advance());
   while (sequence.current().has_file()) {
     const Message::File file = sequence.current().file();
@@ -78,14 +71,23 @@ absl::StatusOr<v1::AuditTableResponse> AuditStream(ReadMessage read, const Resou
     const auto open = [&](const ReadContext& context) {
       return OpenStream(
           file.format(), [&](std::span<char> buffer) { return sequence.ReadChunks(buffer); },
-          context);
+          resources, context);
     };
     const Role role = file.claimed() ? Role::kClaimed : Role::kTable;
-    TC_RETURN_IF_ERROR(
-        InFile(file.name(), auditor.ReadFile(role, file.format() == v1::TABLE_FORMAT_CSV, open)));
+    TC_RETURN_IF_ERROR(InFile(file.name(), auditor.Read(role, open)));
   }
-  TC_RETURN_IF_ERROR(sequence.Close());
-  return auditor.Finish();
+  return sequence.Close();
+}
+
+}  // namespace
+
+absl::StatusOr<v1::AuditTableResponse> AuditStream(ReadMessage read, const Resources& resources) {
+  Sequence sequence(read);
+  TC_RETURN_IF_ERROR(sequence.Advance());
+  if (!sequence.current().has_question()) return Broken("the first message must be the question");
+  TC_ASSIGN_OR_RETURN(const Question question, Question::Parse(sequence.current().question()));
+  return Audit(question, resources, Passes::kOne,
+               [&](Auditor& auditor) { return ReadFiles(sequence, resources, auditor); });
 }
 
 }  // namespace tablecheck::audit

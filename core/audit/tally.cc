@@ -1,78 +1,225 @@
 #include "core/audit/tally.h"
 
+#include <algorithm>
+#include <numeric>
+
 #include "absl/strings/str_cat.h"
 #include "core/base/error.h"
+#include "core/engine/functions/logic.h"
+#include "core/engine/readings.h"
+#include "core/engine/scheduler.h"
 
 namespace tablecheck::audit {
-namespace {
 
-// Ids are 32 bits wide, whatever memory there is.
-constexpr size_t kMemoryCeilingBytes = size_t{64} << 30;
+// The question, for the types of one file.
+struct Tally::Bound {
+  Program program;
+  std::vector<Step> values;
+  std::vector<Step> numbers;
+  std::optional<BoundFilter> filter;
+};
 
-// A column that is only counted may still have been summed by mistake.
-Plan WithAllNumbers(Plan plan) {
-  for (Plan::Input& input : plan.inputs) input.numeric = true;
-  return plan;
-}
-
-}  // namespace
-
-absl::Status OutOfMemory(size_t max_memory_bytes) {
-  return Refusal(
-      kLimitExceeded, "",
-      absl::StrCat("the groups, distinct values and listed discrepancies need more than ",
-                   max_memory_bytes >> 20 > 0 ? absl::StrCat(max_memory_bytes >> 20, " MiB")
-                                              : absl::StrCat(max_memory_bytes, " bytes"),
-                   "; raise --max-memory or ask about fewer"));
-}
-
-Tally::Tally(const Question& question, size_t max_memory_bytes, Notes& notes)
-    : max_memory_bytes_(std::min(max_memory_bytes, kMemoryCeilingBytes)),
+Tally::Tally(const Question& question, const Resources& resources, bool explains, Budget& budget,
+             Notes& notes)
+    : question_(question),
+      resources_(resources),
+      explains_(explains),
+      budget_(budget),
+      unfiltered_budget_(resources.max_memory_bytes / 4),
       notes_(notes),
-      matched_(WithAllNumbers(question.plan)),
-      has_numbers_(question.plan.inputs.size(), true) {
-  if (question.filter) unfiltered_.emplace(question.plan);
-  if (question.is_grouped()) return;
-  for (const Aggregate& aggregate : question.aggregates) {
-    watches_.emplace_back(aggregate, question.rounding);
+      plan_(explains ? WithEvidence(question.plan) : question.plan),
+      column_facts_(plan_.columns.size()),
+      filter_watch_(notes),
+      shares_(resources.threads),
+      has_unfiltered_(explains && question.filter) {
+  for (size_t i = 0; explains && i < question.claims.size(); ++i) {
+    watches_.emplace_back(question.measures[i], question.claims[i], question.closeness);
+    next_watched_size_ = std::min(next_watched_size_, watches_.back().NextSize(0));
   }
+}
+
+absl::Status Tally::Read(TableReader& reader) {
+  const std::vector<Type> types = reader.types();
+  Bound bound{Program(types)};
+  ColumnBinder columns(plan_.columns, question_.reading, bound.program);
+  for (size_t i = 0; i < types.size(); ++i) {
+    column_facts_[i].types |= 1U << static_cast<int>(types[i]);
+    bound.values.push_back(columns.Values(i).step);
+    bound.numbers.push_back(columns.Numbers({bound.values[i], i}).step);
+  }
+  if (question_.filter) {
+    TC_ASSIGN_OR_RETURN(bound.filter, BindFilter(*question_.filter, columns));
+    filter_watch_.Start(*bound.filter);
+  }
+  const absl::Status status = RunScan(
+      {.threads = resources_.threads,
+       .new_scanner = [&] { return reader.NewScanner(); },
+       .sink = [&](int thread, uint32_t piece,
+                   const Batch& batch) { return Add(bound, shares_[thread], piece, batch); },
+       .needs_order = [&] { return next_watched_size_ != FirstRowsWatch::kNever; },
+       .is_cancelled = resources_.is_cancelled},
+      piece_count_);
+  for (Share& share : shares_) share.memory.clear();
+  return status;
+}
+
+absl::Status Tally::Add(const Bound& bound, Share& share, uint32_t piece, const Batch& batch) {
+  if (!share.matched) {
+    TC_ASSIGN_OR_RETURN(share.matched, Aggregation::Create(plan_, budget_));
+  }
+  for (size_t i = 0; explains_ && i < batch.columns.size(); ++i) {
+    if (batch.columns[i].As<float>() != nullptr) column_facts_[i].has_single_floats = true;
+  }
+  Frame all(bound.program, batch, share.memory);
+  Buffer<uint32_t> kept;
+  std::optional<Frame> some;
+  if (bound.filter) {
+    TC_ASSIGN_OR_RETURN(const Vector keeps, all.Get(bound.filter->keeps));
+    TC_RETURN_IF_ERROR(filter_watch_.Observe(all));
+    kept = TrueRows(keeps.Flat());
+    some.emplace(all, kept);
+  }
+  Frame& rows = some ? *some : all;
+  TC_ASSIGN_OR_RETURN(const std::vector<Input> inputs, InputsOf(plan_, bound, rows));
+  if (next_watched_size_ != FirstRowsWatch::kNever) {
+    if (!some) std::iota((kept = Buffer<uint32_t>(batch.row_count)).data(), kept.data() + batch.row_count, 0);
+    TC_RETURN_IF_ERROR(AddWatched(inputs, kept, batch.row_count));
+  } else if (const absl::Status status = share.matched->Add(inputs, rows.row_count(), piece);
+             !status.ok()) {
+    const std::optional<size_t> row = RowOf(status);
+    return some && row ? AtRow(kept[*row], status) : status;
+  }
+  rows_read_ += static_cast<int64_t>(batch.row_count);
+  rows_matched_ += static_cast<int64_t>(rows.row_count());
+  if (has_unfiltered_) GiveUpUnfiltered(AddUnfiltered(bound, share, all));
+  if (!has_unfiltered_) share.unfiltered.reset();
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::vector<Input>> Tally::InputsOf(const Plan& plan, const Bound& bound, Frame& rows) {
+  std::vector<Input> inputs(plan.columns.size());
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (plan.ReadsValues(i)) {
+      TC_ASSIGN_OR_RETURN(inputs[i].values, rows.Get(bound.values[i]));
+    }
+    if (!plan.ReadsNumbers(i)) continue;
+    // A column that is only counted is read too, since it may have been summed by mistake.
+    const bool is_needed = question_.plan.ReadsNumbers(i);
+    if (is_needed || column_facts_[i].has_numbers) {
+      absl::StatusOr<Vector> numbers = rows.Get(bound.numbers[i]);
+      if (numbers.ok()) {
+        inputs[i].numbers = numbers->Flat();
+        continue;
+      }
+      if (is_needed) return numbers.status();
+      column_facts_[i].has_numbers = false;
+    }
+    inputs[i].numbers = Vector::Nulls(Type::kNumber, rows.row_count());
+  }
+  return inputs;
 }
 
 // Pauses wherever a preview of the table could have ended.
-void Tally::AddMatched(const PreparedRows& prepared) {
-  std::span<const uint32_t> rest = prepared.matched();
-  const int64_t end = rows_read_ + static_cast<int64_t>(prepared.row_count());
-  while (!watches_.empty() && next_watched_size_ <= end) {
-    const size_t count =
-        std::ranges::lower_bound(rest, next_watched_size_ - rows_read_) - rest.begin();
-    matched_.AddRows(prepared.rows(), rest.first(count));
-    rest = rest.subspan(count);
-    for (FirstRowsWatch& watch : watches_) watch.Observe(matched_, next_watched_size_);
-    next_watched_size_ = FirstRowsWatch::NextSize(next_watched_size_);
+absl::Status Tally::AddWatched(std::span<const Input> inputs, Selection kept, size_t row_count) {
+  Aggregation& aggregation = shares_[0].matched.value();
+  size_t added = 0;
+  const auto add_up_to = [&](size_t end) {
+    const size_t start = std::exchange(added, end);
+    std::vector<Input> parts(inputs.size());
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      if (plan_.ReadsValues(i)) parts[i].values = inputs[i].values.Slice(start, end - start);
+      if (plan_.ReadsNumbers(i)) parts[i].numbers = inputs[i].numbers.Slice(start, end - start);
+    }
+    const absl::Status status = aggregation.Add(parts, end - start);
+    const std::optional<size_t> row = RowOf(status);
+    return row ? AtRow(kept[start + *row], status) : status;
+  };
+  while (next_watched_size_ <= rows_read_ + static_cast<int64_t>(row_count)) {
+    const int64_t size = std::exchange(next_watched_size_, FirstRowsWatch::kNever);
+    TC_RETURN_IF_ERROR(add_up_to(std::ranges::lower_bound(kept, size - rows_read_) - kept.begin()));
+    for (FirstRowsWatch& watch : watches_) {
+      watch.Observe(aggregation, size, rows_matched_ + static_cast<int64_t>(added));
+      next_watched_size_ = std::min(next_watched_size_, watch.NextSize(size));
+    }
   }
-  matched_.AddRows(prepared.rows(), rest);
-  rows_read_ = end;
-  rows_matched_ += std::ssize(prepared.matched());
+  return add_up_to(kept.size());
 }
 
-absl::Status Tally::Add(const PreparedRows& prepared) {
-  AddMatched(prepared);
-  if (!prepared.can_ignore_filter()) unfiltered_.reset();
-  if (unfiltered_) unfiltered_->AddRows(prepared.rows(), prepared.all());
-  has_typed_keys_ |= prepared.has_typed_keys();
-  for (size_t input = 0; input < has_numbers_.size(); ++input) {
-    if (!prepared.has_numbers(input)) has_numbers_[input] = false;
+absl::Status Tally::AddUnfiltered(const Bound& bound, Share& share, Frame& rows) {
+  TC_ASSIGN_OR_RETURN(const std::vector<Input> inputs, InputsOf(question_.plan, bound, rows));
+  if (!share.unfiltered) {
+    TC_ASSIGN_OR_RETURN(share.unfiltered, Aggregation::Create(question_.plan, unfiltered_budget_));
   }
-  return MakeRoom(0) ? absl::OkStatus() : OutOfMemory(max_memory_bytes_);
+  return share.unfiltered->Add(inputs, rows.row_count());
 }
 
-bool Tally::MakeRoom(size_t extra_bytes) {
-  const size_t needed = matched_.memory_bytes() + extra_bytes;
-  if (unfiltered_ && needed + unfiltered_->memory_bytes() > max_memory_bytes_) {
-    unfiltered_.reset();
-    notes_.Add("There was not enough memory to look for the cause filter_ignored.");
+// As in SQL, the rows that the filter drops need not be fit to aggregate.
+void Tally::GiveUpUnfiltered(const absl::Status& status) {
+  if (status.ok()) return;
+  has_unfiltered_ = false;
+  if (IsForLackOfMemory(status)) lacked_memory_ = true;
+}
+
+absl::Status Tally::MergeShares(std::optional<Aggregation> Share::* part, const Plan& plan,
+                                Budget& budget) {
+  std::optional<Aggregation>& total = shares_[0].*part;
+  for (Share& share : std::span(shares_).subspan(1)) {
+    std::optional<Aggregation> other = std::exchange(share.*part, std::nullopt);
+    if (!total || (other && other->groups().size() > total->groups().size())) std::swap(total, other);
+    if (total && other) TC_RETURN_IF_ERROR(total->Merge(*other));
   }
-  return needed <= max_memory_bytes_;
+  bool mixes_moments = false;
+  for (size_t column = 0; total && column < plan.columns.size(); ++column) {
+    for (const KeyIndex* values : total->ValuesOf(column)) mixes_moments |= MixesMoments(*values);
+  }
+  if (total && !mixes_moments) return absl::OkStatus();
+  const std::optional<Aggregation> mixed = std::exchange(total, std::nullopt);
+  TC_ASSIGN_OR_RETURN(total, Aggregation::Create(plan, budget));
+  const auto unify = [&](const KeyIndex& source, const Key& key) {
+    return UnifyMoments(source, key, question_.reading.zone);
+  };
+  const Recode recode = unify;
+  return mixed ? total->Merge(*mixed, &recode) : absl::OkStatus();
+}
+
+absl::Status Tally::Finish() {
+  TC_RETURN_IF_ERROR(MergeShares(&Share::matched, plan_, budget_));
+  if (has_unfiltered_) {
+    GiveUpUnfiltered(MergeShares(&Share::unfiltered, question_.plan, unfiltered_budget_));
+  }
+  if (rows_read_ > 0) filter_watch_.Finish();
+  for (size_t column = 0; column < plan_.columns.size(); ++column) {
+    for (const KeyIndex* values : matched().ValuesOf(column)) {
+      using enum Key::Kind;
+      if (Saw(column, Type::kUntyped) && values->Has(kText) &&
+          (values->Has(kNumber) || values->Has(kBoolean))) {
+        return Refusal(
+            kAmbiguousInput, "",
+            "the table mixes CSV, where 310 is text, with typed numbers or booleans as keys or "
+            "distinct values; convert its files to one format");
+      }
+    }
+  }
+  return absl::OkStatus();
+}
+
+const Aggregation* Tally::unfiltered() const {
+  return has_unfiltered_ ? &shares_[0].unfiltered.value() : nullptr;
+}
+
+Evidence Tally::EvidenceFor(uint32_t group, size_t measure_index) const {
+  const Measure measure = question_.measures[measure_index];
+  Evidence evidence{plan_, matched(), group, measure};
+  if (measure.function != Function::kCountStar) {
+    evidence.has_numbers = column_facts_[measure.column].has_numbers;
+    evidence.has_single_floats = column_facts_[measure.column].has_single_floats;
+  }
+  if (const Aggregation* all = unfiltered()) {
+    const uint32_t found = all->groups().Find(matched().groups().row(group));
+    if (found != KeyIndex::kAbsent) evidence.unfiltered = all->Result(found, measure);
+  }
+  if (!watches_.empty()) evidence.first_rows = watches_[measure_index].match();
+  return evidence;
 }
 
 }  // namespace tablecheck::audit

@@ -1,58 +1,85 @@
-// What a question needs to know of the table, gathered in the table's order.
+// What a question needs to know of the table.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
+#include <deque>
 #include <optional>
-#include <span>
 #include <vector>
 
-#include "core/audit/first_rows.h"
-#include "core/audit/preparation.h"
+#include "core/audit/audit.h"
+#include "core/audit/filter_watch.h"
 #include "core/audit/question.h"
 #include "core/engine/aggregation.h"
+#include "core/verdict/causes.h"
 
 namespace tablecheck::audit {
 
-absl::Status OutOfMemory(size_t max_memory_bytes);
-
+// Read each file, then Finish, and only then ask. After an error, discard it.
 class Tally {
  public:
-  // `question` and `notes` must outlive the tally.
-  Tally(const Question& question, size_t max_memory_bytes, Notes& notes);
+  // If it `explains`, it also gathers what causes are found from. All must outlive it.
+  Tally(const Question& question, const Resources& resources, bool explains, Budget& budget,
+        Notes& notes);
 
-  // After an error, discard the tally.
-  absl::Status Add(const PreparedRows& prepared);
-
-  // Frees what only explains, if that is needed to fit `extra_bytes` more. False if they still do
-  // not fit.
-  bool MakeRoom(size_t extra_bytes);
+  absl::Status Read(TableReader& reader);
+  absl::Status Finish();
 
   int64_t rows_read() const { return rows_read_; }
   int64_t rows_matched() const { return rows_matched_; }
-  size_t max_memory_bytes() const { return max_memory_bytes_; }
-  const Aggregation& matched() const { return matched_; }
+  bool Saw(size_t column, Type type) const {
+    return (column_facts_[column].types >> static_cast<int>(type) & 1) != 0;
+  }
+  const Aggregation& matched() const { return *shares_[0].matched; }
   // The same without the filter, if there is one and the rows that it drops could be aggregated.
-  const Aggregation* unfiltered() const { return unfiltered_ ? &*unfiltered_ : nullptr; }
-  // Whether the input's sum, minimum and maximum are known, asked for or not.
-  bool has_numbers(size_t input) const { return has_numbers_[input]; }
-  // Whether a key or a distinct value was anything but text.
-  bool has_typed_keys() const { return has_typed_keys_; }
-  // One for each claim of an ungrouped question.
-  const std::vector<FirstRowsWatch>& watches() const { return watches_; }
+  const Aggregation* unfiltered() const;
+
+  bool explains() const { return explains_; }
+  // Whether one thread might find a cause that there was no memory for.
+  bool lacked_memory() const { return lacked_memory_; }
+  // Only if it explains.
+  Evidence EvidenceFor(uint32_t group, size_t measure_index) const;
 
  private:
-  void AddMatched(const PreparedRows& prepared);
+  struct Bound;
 
-  size_t max_memory_bytes_;
+  // One thread's part of the table.
+  struct Share {
+    std::optional<Aggregation> matched;
+    std::optional<Aggregation> unfiltered;
+    Frame::Memory memory;
+  };
+
+  struct ColumnFacts {
+    unsigned types = 0;  // One bit for each type that it has in some file.
+    std::atomic<bool> has_numbers = true;
+    std::atomic<bool> has_single_floats = false;
+  };
+
+  absl::Status Add(const Bound& bound, Share& share, uint32_t piece, const Batch& batch);
+  absl::StatusOr<std::vector<Input>> InputsOf(const Plan& plan, const Bound& bound, Frame& rows);
+  absl::Status AddWatched(std::span<const Input> inputs, Selection kept, size_t row_count);
+  absl::Status AddUnfiltered(const Bound& bound, Share& share, Frame& rows);
+  void GiveUpUnfiltered(const absl::Status& status);
+  absl::Status MergeShares(std::optional<Aggregation> Share::* part, const Plan& plan, Budget& budget);
+
+  const Question& question_;
+  const Resources& resources_;
+  bool explains_;
+  Budget& budget_;
+  Budget unfiltered_budget_;  // Its own, so that seeking a cause never costs a verdict.
   Notes& notes_;
-  Aggregation matched_;
-  std::optional<Aggregation> unfiltered_;
-  std::vector<bool> has_numbers_;
-  std::vector<FirstRowsWatch> watches_;
-  int64_t next_watched_size_ = 1;
-  int64_t rows_read_ = 0;
-  int64_t rows_matched_ = 0;
-  bool has_typed_keys_ = false;
+  Plan plan_;
+  std::deque<ColumnFacts> column_facts_;
+  FilterWatch filter_watch_;
+  std::vector<Share> shares_;
+  uint32_t piece_count_ = 0;
+  std::atomic<int64_t> rows_read_ = 0;
+  std::atomic<int64_t> rows_matched_ = 0;
+  std::atomic<bool> has_unfiltered_;
+  std::atomic<bool> lacked_memory_ = false;
+  std::vector<FirstRowsWatch> watches_;  // One for each claim of an ungrouped question.
+  int64_t next_watched_size_ = FirstRowsWatch::kNever;  // Until then there is one thread.
 };
 
 }  // namespace tablecheck::audit

@@ -1,100 +1,128 @@
 #include "core/base/error.h"
 
-#include <algorithm>
-
 #include "absl/strings/ascii.h"
 #include "absl/strings/cord.h"
+#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_format.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
-#include "core/wire/json_writer.h"
-#include "google/rpc/error_details.pb.h"
-#include "google/rpc/status.pb.h"
-#include "utf8_validity.h"
+#include "absl/strings/str_split.h"
+#include "absl/strings/strip.h"
 
 namespace tablecheck {
 namespace {
 
 constexpr std::string_view kCausePayload = "tablecheck/cause";
 constexpr std::string_view kPathPayload = "tablecheck/path";
+constexpr std::string_view kOptionsPayload = "tablecheck/options";
+constexpr std::string_view kRowPayload = "tablecheck/row";
 
 // gRPC carries the message twice in trailers, which peers cut off at 8 KiB.
-constexpr size_t kMaxQuotedChars = 60;
 constexpr size_t kMaxPointerNameBytes = 200;
 constexpr size_t kMaxMessageChars = 700;
 
-bool IsContinuation(char byte) { return (static_cast<unsigned char>(byte) & 0xC0) == 0x80; }
+std::string Payload(const absl::Status& status, std::string_view name) {
+  return std::string(status.GetPayload(name).value_or(absl::Cord()));
+}
 
-// The bytes of the first character of `text`, or 0 if it does not start with UTF-8.
-size_t CharacterSize(std::string_view text) {
-  for (size_t size = 1; size <= std::min<size_t>(4, text.size()); ++size) {
-    if (utf8_range::IsStructurallyValid(text.substr(0, size))) return size;
+std::string Opening(absl::StatusCode code, std::string_view cause, std::string_view path) {
+  return Printable(absl::StrCat(absl::AsciiStrToLower(ReasonFor(code)), " ", cause,
+                                path.empty() ? "" : " at ", path, ": "));
+}
+
+std::string AsField(std::string_view field) { return std::string(field); }
+
+std::string Ending(std::string_view options, OptionNamer name) {
+  std::string ending;
+  for (const std::string_view line : absl::StrSplit(options, '\n', absl::SkipEmpty())) {
+    const std::pair<std::string_view, std::string_view> option =
+        absl::StrSplit(line, absl::MaxSplits('=', 1));
+    absl::StrAppend(
+        &ending, ending.empty() ? " " : " or ",
+        absl::StrJoin(absl::StrSplit(option.first, '+'), " and ",
+                      [&](std::string* out, std::string_view field) { *out += name(field); }),
+        option.second.empty() ? "" : " ", option.second);
   }
-  return 0;
+  return ending;
 }
 
-std::string Shorten(std::string_view text, size_t max_chars) {
-  size_t size = 0;
-  for (size_t chars = 0; chars < max_chars && size < text.size(); ++chars) {
-    size += std::max<size_t>(1, CharacterSize(text.substr(size)));
-  }
-  return absl::StrCat(text.substr(0, size), size < text.size() ? "..." : "");
+absl::Status Compose(RefusalCause cause, std::string_view path, std::string_view detail,
+                     std::string_view options, OptionNamer name = AsField) {
+  const std::string start = Opening(cause.code, cause.word, path) + Printable(detail);
+  return WithParts({cause.code, Shorten(start, kMaxMessageChars) + Ending(options, name)},
+                   cause.word, path, options);
 }
 
-unsigned CodePoint(std::string_view character) {
-  unsigned code = static_cast<unsigned char>(character[0]);
-  if (character.size() > 1) code &= 0x7FU >> character.size();
-  for (const char byte : character.substr(1)) code = (code << 6) | (byte & 0x3F);
-  return code;
-}
-
-bool ControlsTheDisplay(unsigned code) {
-  return code < 0x20 || (code >= 0x7F && code < 0xA0) || (code >= 0x2028 && code <= 0x202E) ||
-         (code >= 0x2066 && code <= 0x2069);
-}
-
-std::string Reason(absl::StatusCode code) {
-  return code == absl::StatusCode::kInvalidArgument ? "INVALID_INPUT"
-                                                    : absl::StatusCodeToString(code);
-}
-
-absl::Status WithCause(absl::Status status, std::string_view cause, std::string_view path) {
-  status.SetPayload(kCausePayload, absl::Cord(cause));
-  status.SetPayload(kPathPayload, absl::Cord(path));
-  return status;
+std::string DetailBeforeOptions(const absl::Status& status) {
+  return std::string(absl::StripSuffix(DetailOf(status), Ending(OptionsOf(status), AsField)));
 }
 
 }  // namespace
 
-absl::Status Refusal(Cause cause, std::string_view path, std::string_view detail) {
-  const std::string message =
-      absl::StrCat(absl::AsciiStrToLower(Reason(cause.code)), " ", cause.word,
-                   path.empty() ? "" : " at ", path, ": ", detail);
-  return WithCause({cause.code, Shorten(Printable(message), kMaxMessageChars)}, cause.word, path);
+absl::Status Refusal(RefusalCause cause, std::string_view path, std::string_view detail,
+                     const std::vector<Option>& options) {
+  return Compose(cause, path, detail,
+                 absl::StrJoin(options, "\n", [](std::string* out, const Option& option) {
+                   absl::StrAppend(out, option.field, option.value.empty() ? "" : "=",
+                                   Printable(option.value));
+                 }));
 }
 
 absl::Status Within(std::string_view place, const absl::Status& status, std::string_view path) {
   const std::string cause = CauseOf(status);
   if (cause.empty()) return status;
-  return Refusal({cause, status.code()}, path,
-                 absl::StrCat(place, place.empty() ? "" : ": ", DetailOf(status)));
+  const std::string old_path = PathOf(status);
+  const absl::Status placed =
+      Compose({cause, status.code()}, path,
+              absl::StrCat(place, place.empty() ? "" : ": ", old_path, old_path.empty() ? "" : ": ",
+                           DetailBeforeOptions(status)),
+              OptionsOf(status));
+  const std::optional<size_t> row = RowOf(status);
+  return row ? AtRow(*row, placed) : placed;
 }
+
+absl::Status Reworded(const absl::Status& status, OptionNamer name) {
+  const std::string options = OptionsOf(status);
+  if (options.empty()) return status;
+  return Compose({CauseOf(status), status.code()}, PathOf(status), DetailBeforeOptions(status),
+                 options, name);
+}
+
+absl::Status WithParts(absl::Status status, std::string_view cause, std::string_view path,
+                       std::string_view options) {
+  status.SetPayload(kCausePayload, absl::Cord(cause));
+  status.SetPayload(kPathPayload, absl::Cord(path));
+  if (!options.empty()) status.SetPayload(kOptionsPayload, absl::Cord(options));
+  return status;
+}
+
+std::string CauseOf(const absl::Status& status) { return Payload(status, kCausePayload); }
+std::string PathOf(const absl::Status& status) { return Payload(status, kPathPayload); }
+std::string OptionsOf(const absl::Status& status) { return Payload(status, kOptionsPayload); }
 
 std::string DetailOf(const absl::Status& status) {
-  const std::string_view message = status.message();
-  const std::string cause = CauseOf(status);
-  const size_t colon = message.find(": ");
-  if (cause.empty() || colon == std::string_view::npos) return std::string(message);
-  const size_t at = message.substr(0, colon).find(" at /");
-  return std::string(message.substr(at != std::string_view::npos ? at + 1 : colon + 2));
+  return std::string(
+      absl::StripPrefix(status.message(), Opening(status.code(), CauseOf(status), PathOf(status))));
 }
 
-std::string CauseOf(const absl::Status& status) {
-  return std::string(status.GetPayload(kCausePayload).value_or(absl::Cord()));
+std::string PlacedDetailOf(const absl::Status& status) {
+  const std::string path = Printable(PathOf(status));
+  return absl::StrCat(path.empty() ? "" : path + ": ", DetailOf(status));
 }
 
-std::string PathOf(const absl::Status& status) {
-  return std::string(status.GetPayload(kPathPayload).value_or(absl::Cord()));
+std::string ReasonFor(absl::StatusCode code) {
+  return code == absl::StatusCode::kInvalidArgument ? "INVALID_INPUT"
+                                                    : absl::StatusCodeToString(code);
+}
+
+absl::Status AtRow(size_t row, absl::Status status) {
+  status.SetPayload(kRowPayload, absl::Cord(absl::StrCat(row)));
+  return status;
+}
+
+std::optional<size_t> RowOf(const absl::Status& status) {
+  size_t row = 0;
+  return absl::SimpleAtoi(Payload(status, kRowPayload), &row) ? std::optional(row) : std::nullopt;
 }
 
 std::string RequestPath::ToPointer() const {
@@ -110,63 +138,15 @@ absl::Status UnknownField(const RequestPath& path, std::string_view known) {
                  absl::StrCat(Quote(path.name), " is not a field here; the fields are ", known));
 }
 
-std::string Printable(std::string_view text) {
-  std::string printable;
-  while (!text.empty()) {
-    const size_t size = CharacterSize(text);
-    if (size == 0) {
-      absl::StrAppendFormat(&printable, "\\x%02x", static_cast<unsigned char>(text[0]));
-    } else if (const unsigned code = CodePoint(text.substr(0, size)); ControlsTheDisplay(code)) {
-      absl::StrAppendFormat(&printable, "\\u%04x", code);
-    } else {
-      printable += text.substr(0, size);
-    }
-    text.remove_prefix(std::max<size_t>(1, size));
+absl::Status CheckCount(size_t count, size_t min, size_t max, const RequestPath& path) {
+  if (count >= min && count <= max) return absl::OkStatus();
+  if (min == max || count < min) {
+    return Refusal(kWrongLength, path.ToPointer(),
+                   absl::StrCat("expected ", min == max ? "exactly " : "at least ", min,
+                                min == 1 ? " element" : " elements", ", not ", count));
   }
-  return printable;
-}
-
-std::string Quote(std::string_view text) {
-  return absl::StrCat("\"", Printable(Shorten(text, kMaxQuotedChars)), "\"");
-}
-
-size_t CountCodePoints(std::string_view utf8) {
-  return utf8.size() - std::ranges::count_if(utf8, IsContinuation);
-}
-
-google::rpc::Status ToEnvelope(const absl::Status& status) {
-  google::rpc::Status envelope;
-  envelope.set_code(status.raw_code());
-  envelope.set_message(status.message());
-  if (const std::string cause = CauseOf(status); !cause.empty()) {
-    google::rpc::ErrorInfo info;
-    info.set_reason(Reason(status.code()));
-    info.set_domain("tablecheck");
-    (*info.mutable_metadata())["cause"] = cause;
-    (*info.mutable_metadata())["path"] = PathOf(status);
-    std::ignore = envelope.add_details()->PackFrom(info);
-  }
-  return envelope;
-}
-
-absl::Status FromEnvelope(const google::rpc::Status& envelope) {
-  absl::Status status(static_cast<absl::StatusCode>(envelope.code()), envelope.message());
-  google::rpc::ErrorInfo info;
-  if (envelope.details().empty() || !envelope.details(0).UnpackTo(&info)) return status;
-  auto& metadata = *info.mutable_metadata();
-  return WithCause(status, metadata["cause"], metadata["path"]);
-}
-
-std::string ErrorJson(const absl::Status& status) {
-  std::string json = absl::StrCat(R"({"code":)", status.raw_code(), R"(,"message":)",
-                                  JsonString(Printable(status.message())), R"(,"details":[)");
-  if (const std::string cause = CauseOf(status); !cause.empty()) {
-    absl::StrAppend(&json, R"({"@type":"type.googleapis.com/google.rpc.ErrorInfo","reason":)",
-                    JsonString(Reason(status.code())),
-                    R"(,"domain":"tablecheck","metadata":{"cause":)", JsonString(cause),
-                    R"(,"path":)", JsonString(PathOf(status)), "}}");
-  }
-  return json + "]}";
+  return Refusal(kLimitExceeded, path.ToPointer(),
+                 absl::StrCat("there may be at most ", max, " elements"));
 }
 
 }  // namespace tablecheck

@@ -2,11 +2,15 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
+#include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
+#include "core/base/text.h"
 
 #define TC_RETURN_IF_ERROR(expression)                                         \
   do {                                                                         \
@@ -24,60 +28,82 @@
   target = *std::move(TC_JOIN(tc_result, __LINE__))
 // NOLINTEND(bugprone-macro-parentheses)
 
-namespace google::rpc {
-class Status;
-}
-
 namespace tablecheck {
 
 // Callers match on these words, so one is never renamed. docs/errors.md lists them.
-struct Cause {
+struct RefusalCause {
   std::string_view word;
   absl::StatusCode code = absl::StatusCode::kInvalidArgument;
 };
 
-inline constexpr Cause kInputTooLarge{"input_too_large"};
-inline constexpr Cause kMalformedJson{"malformed_json"};
-inline constexpr Cause kMalformedRequest{"malformed_request"};
-inline constexpr Cause kDuplicateKey{"duplicate_key"};
-inline constexpr Cause kUnknownField{"unknown_field"};
-inline constexpr Cause kMissingField{"missing_field"};
-inline constexpr Cause kWrongType{"wrong_type"};
-inline constexpr Cause kInvalidValue{"invalid_value"};
-inline constexpr Cause kLimitExceeded{"limit_exceeded"};
-inline constexpr Cause kWrongLength{"wrong_length"};
-inline constexpr Cause kUnsafeNumber{"unsafe_number"};
-inline constexpr Cause kNonNumericValue{"non_numeric_value"};
-inline constexpr Cause kInvalidClaimedValue{"invalid_claimed_value"};
-inline constexpr Cause kMissingJoinKey{"missing_join_key"};
-inline constexpr Cause kIndexOutOfRange{"index_out_of_range"};
-inline constexpr Cause kUnreadableFile{"unreadable_file"};
-inline constexpr Cause kSyntaxError{"syntax_error"};
-inline constexpr Cause kUnknownColumn{"unknown_column"};
-inline constexpr Cause kAmbiguousInput{"ambiguous_input"};
-inline constexpr Cause kMalformedTable{"malformed_table"};
-inline constexpr Cause kBrokenStream{"broken_stream"};
-inline constexpr Cause kUnknownTool{"unknown_tool", absl::StatusCode::kNotFound};
-inline constexpr Cause kWrongMethod{"wrong_method", absl::StatusCode::kUnimplemented};
-inline constexpr Cause kInvalidToken{"invalid_token", absl::StatusCode::kUnauthenticated};
-inline constexpr Cause kServerBusy{"server_busy", absl::StatusCode::kResourceExhausted};
-inline constexpr Cause kNoServer{"no_server", absl::StatusCode::kUnavailable};
-inline constexpr Cause kPeerTooSlow{"peer_too_slow", absl::StatusCode::kDeadlineExceeded};
+inline constexpr RefusalCause kInputTooLarge{"input_too_large"};
+inline constexpr RefusalCause kMalformedJson{"malformed_json"};
+inline constexpr RefusalCause kMalformedRequest{"malformed_request"};
+inline constexpr RefusalCause kDuplicateKey{"duplicate_key"};
+inline constexpr RefusalCause kUnknownField{"unknown_field"};
+inline constexpr RefusalCause kMissingField{"missing_field"};
+inline constexpr RefusalCause kWrongType{"wrong_type"};
+inline constexpr RefusalCause kInvalidValue{"invalid_value"};
+inline constexpr RefusalCause kLimitExceeded{"limit_exceeded"};
+inline constexpr RefusalCause kWrongLength{"wrong_length"};
+inline constexpr RefusalCause kUnsafeNumber{"unsafe_number"};
+inline constexpr RefusalCause kNonNumericValue{"non_numeric_value"};
+inline constexpr RefusalCause kInvalidClaimedValue{"invalid_claimed_value"};
+inline constexpr RefusalCause kMissingJoinKey{"missing_join_key"};
+inline constexpr RefusalCause kIndexOutOfRange{"index_out_of_range"};
+inline constexpr RefusalCause kUnreadableFile{"unreadable_file"};
+inline constexpr RefusalCause kSyntaxError{"syntax_error"};
+inline constexpr RefusalCause kUnknownColumn{"unknown_column"};
+inline constexpr RefusalCause kAmbiguousInput{"ambiguous_input"};
+inline constexpr RefusalCause kMalformedTable{"malformed_table"};
+inline constexpr RefusalCause kBrokenStream{"broken_stream"};
+inline constexpr RefusalCause kDoubtfulVerdict{"doubtful_verdict"};
+inline constexpr RefusalCause kUnknownTool{"unknown_tool", absl::StatusCode::kNotFound};
+inline constexpr RefusalCause kWrongMethod{"wrong_method", absl::StatusCode::kUnimplemented};
+inline constexpr RefusalCause kInvalidToken{"invalid_token", absl::StatusCode::kUnauthenticated};
+inline constexpr RefusalCause kServerBusy{"server_busy", absl::StatusCode::kResourceExhausted};
+inline constexpr RefusalCause kNoServer{"no_server", absl::StatusCode::kUnavailable};
+inline constexpr RefusalCause kPeerTooSlow{"peer_too_slow", absl::StatusCode::kDeadlineExceeded};
+
+// A setting that would help, by its field's name. Two that help only together are "one+other".
+struct Option {
+  std::string_view field;
+  std::string value;
+};
 
 // `path` is a JSON pointer, empty for the request as a whole. Callers' text in `detail` should have
-// been through Quote.
-absl::Status Refusal(Cause cause, std::string_view path, std::string_view detail);
+// been through Quote. Any `options` finish its sentence, joined by "or".
+absl::Status Refusal(RefusalCause cause, std::string_view path, std::string_view detail,
+                     const std::vector<Option>& options = {});
 
 // The same refusal with `place`, such as "line 12", before its detail, and with a new path if one
 // is given. Any other status is returned as it is.
 absl::Status Within(std::string_view place, const absl::Status& status, std::string_view path = "");
 
-// What a refusal says after its cause; the whole message of any other status.
-std::string DetailOf(const absl::Status& status);
+// The same refusal with its options called as one way in calls them, such as by their flags. Do
+// this last.
+using OptionNamer = absl::FunctionRef<std::string(std::string_view field)>;
+absl::Status Reworded(const absl::Status& status, OptionNamer name);
 
-// The cause's word, or "" if `status` is not a refusal.
+// The parts of a refusal, each "" for any other status. The options come one to a line, as `field`
+// or `field=value`.
 std::string CauseOf(const absl::Status& status);
 std::string PathOf(const absl::Status& status);
+std::string OptionsOf(const absl::Status& status);
+absl::Status WithParts(absl::Status status, std::string_view cause, std::string_view path,
+                       std::string_view options);
+
+// What a refusal says after its cause and path; the whole message of any other status.
+std::string DetailOf(const absl::Status& status);
+// The same, after the path if there is one.
+std::string PlacedDetailOf(const absl::Status& status);
+
+// The contract's word for a code, such as INVALID_INPUT.
+std::string ReasonFor(absl::StatusCode code);
+
+// Ties an error to a row of the batch in hand, for the batch's reader to say where that is.
+absl::Status AtRow(size_t row, absl::Status status);
+std::optional<size_t> RowOf(const absl::Status& status);
 
 // A place in a request. It lives on the stack and costs nothing until an error needs it as text.
 struct RequestPath {
@@ -98,16 +124,7 @@ inline constexpr RequestPath kRequest;
 // The refusal for the member at `path`. `known` lists those that belong there.
 absl::Status UnknownField(const RequestPath& path, std::string_view known);
 
-// `text` with control characters, direction overrides and bytes that are not UTF-8 escaped.
-std::string Printable(std::string_view text);
-// The start of `text`, printable and in double quotes.
-std::string Quote(std::string_view text);
-
-size_t CountCodePoints(std::string_view utf8);
-
-// The contract's error envelope, and back.
-google::rpc::Status ToEnvelope(const absl::Status& status);
-absl::Status FromEnvelope(const google::rpc::Status& envelope);
-std::string ErrorJson(const absl::Status& status);
+// Refuses a list at `path` that has fewer than `min` or more than `max` elements.
+absl::Status CheckCount(size_t count, size_t min, size_t max, const RequestPath& path);
 
 }  // namespace tablecheck

@@ -12,6 +12,7 @@ namespace tablecheck {
 static_assert(std::endian::native == std::endian::little);
 
 inline constexpr size_t kWordBytes = 8;
+inline constexpr uint64_t kEachByte = 0x0101010101010101;
 
 // The bytes of a text of at most kWordBytes, first byte lowest, padded with zeros.
 inline uint64_t LoadWord(std::string_view text) {

@@ -2,9 +2,36 @@
 
 #include <algorithm>
 #include <array>
-#include <utility>
+
+#include "absl/log/check.h"
+#include "core/engine/numbers.h"
 
 namespace tablecheck {
+namespace {
+
+std::unique_ptr<Aggregate> NewState(Function function, Budget& budget) {
+  switch (function) {
+    case Function::kCountStar:
+      return NewCountStar(budget);
+    case Function::kCount:
+      return NewCount(budget);
+    case Function::kCountDistinct:
+      return NewCountDistinct(budget);
+    case Function::kMin:
+      return NewMin(budget);
+    case Function::kMax:
+      return NewMax(budget);
+    default:
+      return NewSum(budget);
+  }
+}
+
+}  // namespace
+
+std::string_view NameOf(Function function) {
+  constexpr std::array kNames = {"count", "count", "count", "sum", "avg", "min", "max"};
+  return kNames[static_cast<size_t>(function)];
+}
 
 size_t Plan::AddColumn(std::string_view name) {
   const size_t column = std::ranges::find(columns, name) - columns.begin();
@@ -13,112 +40,146 @@ size_t Plan::AddColumn(std::string_view name) {
 }
 
 Measure Plan::AddMeasure(Function function, std::string_view name) {
-  if (function == Function::kCountStar) return {};
-  const size_t column = AddColumn(name);
-  const size_t input = std::ranges::find(inputs, column, &Input::column) - inputs.begin();
-  if (input == inputs.size()) inputs.push_back({column});
-  inputs[input].numeric |= NeedsNumbers(function);
-  inputs[input].distinct |= function == Function::kCountDistinct;
-  return {function, input};
+  const Measure measure{function, function == Function::kCountStar ? 0 : AddColumn(name)};
+  if (function == Function::kAvg) {
+    AddMeasure(Function::kSum, name);
+    AddMeasure(Function::kCount, name);
+  } else if (!Has(measure)) {
+    measures.push_back(measure);
+  }
+  return measure;
 }
 
-bool Plan::IsComparedForEquality(size_t column) const {
-  return std::ranges::count(key_columns, column) > 0 ||
-         std::ranges::any_of(
-             inputs, [&](const Input& input) { return input.distinct && input.column == column; });
+bool Plan::Has(Measure measure) const {
+  if (measure.function != Function::kAvg) return std::ranges::count(measures, measure) > 0;
+  return Has({Function::kSum, measure.column}) && Has({Function::kCount, measure.column});
 }
 
-Aggregation::Aggregation(Plan plan) : plan_(std::move(plan)), groups_(plan_.key_columns.size()) {
-  if (!plan_.key_columns.empty()) return;
-  groups_.Intern(Key());
-  row_counts_.resize(1);
-  accumulators_.resize(plan_.inputs.size());
+bool Plan::ReadsValues(size_t column) const {
+  return std::ranges::count(key_columns, column) > 0 || Has({Function::kCount, column}) ||
+         Has({Function::kCountDistinct, column});
 }
 
-void Aggregation::FindGroups(Rows rows, std::span<const uint32_t> chosen) {
-  const std::span<const size_t> columns = plan_.key_columns;
-  const size_t width = plan_.columns.size();
-  row_groups_.assign(chosen.size(), 0);
-  if (columns.size() == 1) {
-    groups_.InternEach(&rows.cells[columns[0]], width, chosen, row_groups_);
-  } else if (!columns.empty()) {
-    std::vector<Cell> key(columns.size());
-    for (size_t i = 0; i < chosen.size(); ++i) {
-      for (size_t k = 0; k < key.size(); ++k) key[k] = rows.cells[chosen[i] * width + columns[k]];
-      row_groups_[i] = groups_.Intern(key);
+bool Plan::ReadsNumbers(size_t column) const {
+  return std::ranges::any_of(measures, [&](Measure measure) {
+    return measure.column == column && NeedsNumbers(measure.function);
+  });
+}
+
+Aggregation::Aggregation(const Plan& plan, Budget& budget)
+    : plan_(&plan), groups_(plan.key_columns.size(), budget), first_positions_(budget) {
+  for (const Measure measure : plan.measures) states_.push_back(NewState(measure.function, budget));
+}
+
+absl::StatusOr<Aggregation> Aggregation::Create(const Plan& plan, Budget& budget) {
+  Aggregation aggregation(plan, budget);
+  TC_RETURN_IF_ERROR(aggregation.GrowStates());
+  return aggregation;
+}
+
+absl::Status Aggregation::GrowStates() {
+  for (const auto& state : states_) TC_RETURN_IF_ERROR(state->GrowTo(groups_.size()));
+  return first_positions_.GrowTo(groups_.size(), UINT64_MAX);
+}
+
+absl::Status Aggregation::Add(std::span<const Input> inputs, size_t row_count, uint32_t piece) {
+  std::vector<Vector> keys;
+  for (const size_t column : plan_->key_columns) keys.push_back(inputs[column].values);
+  Buffer<uint32_t> groups(row_count);
+  const size_t known = groups_.size();
+  TC_RETURN_IF_ERROR(groups_.Intern(keys, row_count, groups.data()));
+  if (groups_.size() > known) TC_RETURN_IF_ERROR(GrowStates());
+  // Groups that start in one piece start in one aggregation, so their ids are in the table's order.
+  for (size_t group = known; group < groups_.size(); ++group) {
+    first_positions_[group] = uint64_t{piece} << 32 | group;
+  }
+  const Input none;
+  for (size_t i = 0; i < states_.size(); ++i) {
+    const auto [function, column] = plan_->measures[i];
+    const Input& input = function == Function::kCountStar ? none : inputs[column];
+    TC_RETURN_IF_ERROR(
+        states_[i]->Update(groups, NeedsNumbers(function) ? input.numbers : input.values));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Aggregation::Merge(const Aggregation& other, const Recode* recode) {
+  TC_ASSIGN_OR_RETURN(const Array<uint32_t> groups, groups_.Merge(other.groups_, recode));
+  TC_RETURN_IF_ERROR(GrowStates());
+  for (size_t i = 0; i < groups.size(); ++i) {
+    uint64_t& position = first_positions_[groups[i]];
+    position = std::min(position, other.first_positions_[i]);
+  }
+  for (size_t i = 0; i < states_.size(); ++i) {
+    TC_RETURN_IF_ERROR(states_[i]->Merge(*other.states_[i], groups.all(), recode));
+  }
+  return absl::OkStatus();
+}
+
+std::string Aggregation::Serialize() const {
+  StateWriter writer;
+  writer.PutNumber(std::ssize(groups_));
+  for (uint32_t group = 0; group < groups_.size(); ++group) {
+    for (const Key& key : groups_.row(group)) key.Serialize(writer);
+    writer.PutNumber(static_cast<int64_t>(first_positions_[group]));
+  }
+  for (const auto& state : states_) state->Serialize(writer);
+  return std::move(writer).Finish();
+}
+
+absl::StatusOr<Aggregation> Aggregation::Deserialize(std::string_view bytes, const Plan& plan,
+                                                     Budget& budget) {
+  TC_ASSIGN_OR_RETURN(Aggregation aggregation, Create(plan, budget));
+  StateReader reader(bytes);
+  TC_ASSIGN_OR_RETURN(const int64_t count, reader.GetNumber(std::ssize(aggregation.groups_)));
+  std::vector<Key> row(plan.key_columns.size());
+  for (int64_t expected = 0; expected < count; ++expected) {
+    for (Key& key : row) {
+      TC_ASSIGN_OR_RETURN(key, Key::Deserialize(reader));
     }
+    TC_ASSIGN_OR_RETURN(const uint32_t group, aggregation.groups_.Intern(row));
+    if (group != expected) return StateReader::Corrupt();
+    TC_RETURN_IF_ERROR(aggregation.GrowStates());
+    TC_ASSIGN_OR_RETURN(aggregation.first_positions_[group], reader.GetNumber());
   }
+  for (const auto& state : aggregation.states_) TC_RETURN_IF_ERROR(state->Deserialize(reader));
+  if (!reader.at_end()) return StateReader::Corrupt();
+  return aggregation;
 }
 
-[[gnu::noinline]] void Aggregation::AddCell(size_t input, Rows rows, size_t row, uint32_t group) {
-  const Plan::Input& wanted = plan_.inputs[input];
-  const Cell& cell = rows.cells[row * plan_.columns.size() + wanted.column];
-  const size_t position = group * plan_.inputs.size() + input;
-  Accumulator& accumulator = accumulators_[position];
-  if (!wanted.numeric) {
-    accumulator.AddOther();
-  } else if (cell.kind() == Cell::Kind::kNumber) {
-    wide_number_bytes_ += accumulator.AddNumber(ShortDecimal{cell.units(), cell.scale()});
-  } else {
-    wide_number_bytes_ += accumulator.AddNumber(rows.numbers[row * plan_.inputs.size() + input]);
-  }
-  if (!wanted.distinct) return;
-  const size_t known = distinct_cells_.size();
-  const std::array pair = {Cell::Number(static_cast<int64_t>(position)), cell};
-  if (distinct_cells_.Intern(pair) == known) accumulator.CountDistinct();
+const Aggregate& Aggregation::state(Measure measure) const {
+  const auto found = std::ranges::find(plan_->measures, measure);
+  CHECK(found != plan_->measures.end());
+  return *states_[found - plan_->measures.begin()];
 }
 
-void Aggregation::Accumulate(size_t input, Rows rows, std::span<const uint32_t> chosen) {
-  const Plan::Input wanted = plan_.inputs[input];
-  const size_t width = plan_.columns.size();
-  const size_t input_count = plan_.inputs.size();
-  // Locals, since a store to an accumulator could be to any member as far as the compiler knows.
-  const Cell* const cells = rows.cells.data() + wanted.column;
-  const uint32_t* const groups = row_groups_.data();
-  Accumulator* const accumulators = accumulators_.data() + input;
-  const bool is_plain = wanted.numeric && !wanted.distinct;
-  for (size_t i = 0; i < chosen.size(); ++i) {
-    const Cell& cell = cells[chosen[i] * width];
-    if (is_plain && cell.kind() == Cell::Kind::kNumber &&
-        accumulators[groups[i] * input_count].TryAdd({cell.units(), cell.scale()})) [[likely]] {
-      continue;
-    }
-    if (!cell.is_null()) AddCell(input, rows, chosen[i], groups[i]);
+Vector Aggregation::Results(Selection groups, Measure measure) const {
+  if (measure.function != Function::kAvg) return state(measure).Finish(groups);
+  Vector sums = Results(groups, {Function::kSum, measure.column});
+  const Vector counts = Results(groups, {Function::kCount, measure.column});
+  Buffer<Fraction> averages(groups.size());
+  for (size_t i = 0; i < groups.size(); ++i) {
+    if (sums.is_null(i)) continue;
+    averages[i] = NumberAt(sums, i);
+    averages[i].divisor = averages[i].divisor * Decimal(counts.Get<int64_t>()[i]);
   }
-}
-
-void Aggregation::AddRows(Rows rows, std::span<const uint32_t> chosen) {
-  if (chosen.empty()) return;
-  FindGroups(rows, chosen);
-  row_counts_.resize(groups_.size());
-  accumulators_.resize(groups_.size() * plan_.inputs.size());
-  for (const uint32_t group : row_groups_) ++row_counts_[group];
-  for (size_t input = 0; input < plan_.inputs.size(); ++input) Accumulate(input, rows, chosen);
+  sums.values = std::move(averages);
+  return sums;
 }
 
 Value Aggregation::Result(uint32_t group, Measure measure) const {
-  if (measure.function == Function::kCountStar) return Fraction{Decimal(row_counts_[group])};
-  const Accumulator& state = accumulator(group, measure.input);
-  if (NeedsNumbers(measure.function) && state.count() == 0) return std::nullopt;
-  switch (measure.function) {
-    case Function::kCountDistinct:
-      return Fraction{Decimal(state.distinct_count())};
-    case Function::kSum:
-      return Fraction{state.sum()};
-    case Function::kAvg:
-      return Fraction{state.sum(), Decimal(state.count())};
-    case Function::kMin:
-      return Fraction{state.min()};
-    case Function::kMax:
-      return Fraction{state.max()};
-    default:
-      return Fraction{Decimal(state.count())};
-  }
+  return ValueAt(Results({&group, 1}, measure), 0);
 }
 
-size_t Aggregation::memory_bytes() const {
-  return groups_.memory_bytes() + distinct_cells_.memory_bytes() + wide_number_bytes_ +
-         row_counts_.capacity() * sizeof(int64_t) + accumulators_.capacity() * sizeof(Accumulator);
+std::vector<const KeyIndex*> Aggregation::ValuesOf(size_t column) const {
+  std::vector<const KeyIndex*> indexes;
+  for (size_t i = 0; i < groups_.width(); ++i) {
+    if (plan_->key_columns[i] == column) indexes.push_back(&groups_.column(i));
+  }
+  if (const Measure distinct{Function::kCountDistinct, column}; plan_->Has(distinct)) {
+    indexes.push_back(state(distinct).values());
+  }
+  return indexes;
 }
 
 }  // namespace tablecheck

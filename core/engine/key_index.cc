@@ -2,101 +2,183 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
+#include <bit>
+
+#include "absl/hash/hash.h"
 
 namespace tablecheck {
 namespace {
 
-[[gnu::noinline]] uint64_t HashOf(Key key) {
-  uint64_t hash = 0;
-  for (const Cell& cell : key) {
-    hash = cell.has_text() ? absl::HashOf(hash, cell.text())
-                           : absl::HashOf(hash, cell.kind(), cell.units(), cell.scale());
-  }
-  return hash;
+// Up to this many slots, the table and its keys stay in the processor's caches.
+constexpr size_t kCachedSlots = 1 << 15;
+constexpr size_t kMaxSlots = size_t{1} << 32;
+
+// Abseil's hash is seeded anew in each process.
+uint64_t NewSeed() {
+  static std::atomic<uint64_t> count;
+  return absl::HashOf(count.fetch_add(1, std::memory_order_relaxed));
 }
 
 }  // namespace
 
-inline KeyIndex::Sought::Sought(Key key) : key(key) {
-  if (key.size() != 1 || (key[0].has_text() && key[0].text().size() > kWordBytes)) {
-    word = HashOf(key);
-  } else {
-    const Cell& cell = key[0];
-    word = cell.has_text() ? LoadWord(cell.text()) : cell.units();
-    shape = static_cast<uint32_t>(cell.has_text() ? cell.text().size() : cell.scale()) << 8 |
-            static_cast<uint32_t>(cell.kind());
-  }
-  hash = Hash()(Entry{word, shape, 0});
-}
+KeyIndex::KeyIndex(Budget& budget) : seed_(NewSeed()), slots_(budget), keys_(budget) {}
 
-inline bool KeyIndex::Equal::operator()(const Entry& entry, const Sought& sought) const {
-  return entry.word == sought.word && entry.shape == sought.shape &&
-         (entry.shape != Entry::kHashed || std::ranges::equal(sought.key, index->key(entry.id)));
-}
-
-[[gnu::noinline]] uint32_t KeyIndex::Insert(const Sought& sought) {
-  const auto id = static_cast<uint32_t>(size());
-  for (Cell cell : sought.key) {
-    if (cell.has_text()) {
-      const std::string_view text = cell.text();
-      auto* copy = static_cast<char*>(text_.allocate(text.size(), 1));
-      cell = cell.WithText({copy, text.copy(copy, text.size())});
-      text_bytes_ += text.size();
+template <typename OnAbsent>
+void KeyIndex::Probe(std::span<const Key> keys, uint32_t* ids, OnAbsent on_absent) const {
+  std::array<uint32_t, 64> hashes;
+  for (size_t start = 0; start < keys.size(); start += hashes.size()) {
+    const size_t count = std::min(hashes.size(), keys.size() - start);
+    for (size_t i = 0; i < count; ++i) hashes[i] = keys[start + i].Hash(seed_);
+    // Locals, since a store to an id could be to any member as far as the compiler knows.
+    const Slot* slots = slots_.data();
+    const Key* known = keys_.data();
+    size_t mask = slots_.size() - 1;
+    int shift = shift_;
+    if (mask >= kCachedSlots) {
+      // This lets the processor wait for the memory of many keys at once.
+      for (size_t i = 0; i < count; ++i) __builtin_prefetch(&slots[hashes[i] >> shift]);
+      for (size_t i = 0; i < count; ++i) {
+        size_t at = hashes[i] >> shift;
+        at = (at + (slots[at].hash != hashes[i] ? 1 : 0)) & mask;
+        __builtin_prefetch(&known[slots[at].hash == hashes[i] ? slots[at].id : 0]);
+      }
     }
-    cells_.push_back(cell);
+    for (size_t i = 0; i < count; ++i) {
+      const uint32_t hash = hashes[i];
+      size_t at = hash >> shift;
+      while (slots[at].id != kAbsent &&
+             (slots[at].hash != hash || known[slots[at].id] != keys[start + i])) {
+        at = (at + 1) & mask;
+      }
+      ids[start + i] = slots[at].id;
+      if (slots[at].id != kAbsent) continue;
+      if (!on_absent(start + i, hash)) return;
+      slots = slots_.data();
+      known = keys_.data();
+      mask = slots_.size() - 1;
+      shift = shift_;
+    }
   }
-  entries_.insert({sought.word, sought.shape, id});
+}
+
+absl::Status KeyIndex::Intern(std::span<const Key> keys, uint32_t* ids) {
+  if (slots_.size() == 0) TC_RETURN_IF_ERROR(Grow());
+  absl::Status status;
+  Probe(keys, ids, [&](size_t i, uint32_t hash) {
+    ids[i] = static_cast<uint32_t>(size());
+    status = Insert(keys[i], hash);
+    return status.ok();
+  });
+  return status;
+}
+
+absl::StatusOr<uint32_t> KeyIndex::Intern(const Key& key) {
+  uint32_t id = 0;
+  TC_RETURN_IF_ERROR(Intern({&key, 1}, &id));
   return id;
 }
 
-inline uint32_t KeyIndex::Intern(const Sought& sought) {
-  const auto found = entries_.find(sought);
-  return found != entries_.end() ? found->id : Insert(sought);
+absl::Status KeyIndex::Intern(const Vector& values, uint32_t* ids) {
+  if (values.dictionary) return InternCodes(values, ids);
+  TextStore store;
+  TC_ASSIGN_OR_RETURN(const Buffer<Key> keys, KeysOf(values, store));
+  return Intern(keys, ids);
 }
 
-[[gnu::flatten]] uint32_t KeyIndex::Intern(Key key) { return Intern(Sought(key)); }
-
-[[gnu::noinline]] void KeyIndex::InternByCode(const Cell* column, size_t stride,
-                                              std::span<const uint32_t> chosen,
-                                              std::span<uint32_t> ids) {
-  constexpr uint32_t kUnknown = -1;
-  std::vector<uint32_t> ids_by_code;
-  for (size_t i = 0; i < chosen.size(); ++i) {
-    const Cell& cell = column[chosen[i] * stride];
-    if (cell.code() >= ids_by_code.size()) ids_by_code.resize(cell.code() + 1, kUnknown);
-    uint32_t& id = ids_by_code[cell.code()];
-    if (id == kUnknown || cell.code() == 0) id = Intern(Key(&cell, 1));
-    ids[i] = id;
+absl::Status KeyIndex::InternCodes(const Vector& values, uint32_t* ids) {
+  if (dictionary_ != values.dictionary) {
+    dictionary_ = values.dictionary;
+    ids_by_code_.assign(dictionary_->size(), kAbsent);
   }
-}
-
-[[gnu::flatten]] void KeyIndex::InternEach(const Cell* column, size_t stride,
-                                           std::span<const uint32_t> chosen,
-                                           std::span<uint32_t> ids) {
-  const auto has_code = [&](size_t row) { return column[row * stride].code() != 0; };
-  // Nulls have no code, so the first cell alone would not tell.
-  if (std::ranges::any_of(chosen.first(std::min<size_t>(chosen.size(), 8)), has_code)) {
-    return InternByCode(column, stride, chosen, ids);
-  }
-  // Hashing some keys ahead of finding them lets the processor wait for their memory all at once.
-  std::array<Sought, 16> ahead;
-  for (size_t start = 0; start < chosen.size(); start += ahead.size()) {
-    const size_t count = std::min(ahead.size(), chosen.size() - start);
-    for (size_t i = 0; i < count; ++i) {
-      std::construct_at(&ahead[i], Key(column + chosen[start + i] * stride, 1));
-      entries_.prefetch(ahead[i]);
+  const Buffer<uint32_t>& codes = values.Get<uint32_t>();
+  uint32_t* const known = ids_by_code_.data();
+  std::vector<uint32_t> new_codes;
+  for (size_t row = 0; const uint32_t code : codes) {
+    if ((ids[row++] = known[code]) == kAbsent) [[unlikely]] {
+      new_codes.push_back(code);
     }
-    for (size_t i = 0; i < count; ++i) ids[start + i] = Intern(ahead[i]);
+  }
+  if (new_codes.empty()) return absl::OkStatus();
+  std::vector<uint32_t> new_ids(new_codes.size());
+  TC_RETURN_IF_ERROR(Intern(dictionary_->Gather(new_codes), new_ids.data()));
+  for (size_t i = 0; i < new_codes.size(); ++i) known[new_codes[i]] = new_ids[i];
+  std::ranges::transform(codes, ids, [known](uint32_t code) { return known[code]; });
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Array<uint32_t>> KeyIndex::Merge(const KeyIndex& other, const Recode* recode) {
+  Array<uint32_t> ids(keys_.budget());
+  TC_RETURN_IF_ERROR(ids.GrowTo(other.size()));
+  if (recode == nullptr) {
+    TC_RETURN_IF_ERROR(Intern(other.keys(), ids.data()));
+    return ids;
+  }
+  for (uint32_t id = 0; id < other.size(); ++id) {
+    TC_ASSIGN_OR_RETURN(ids[id], Intern((*recode)(other, other.key(id))));
+  }
+  return ids;
+}
+
+void KeyIndex::Find(std::span<const Key> keys, uint32_t* ids) const {
+  if (size() == 0) {
+    std::fill_n(ids, keys.size(), kAbsent);
+  } else {
+    Probe(keys, ids, [](size_t /*i*/, uint32_t /*hash*/) { return true; });
   }
 }
 
-std::optional<uint32_t> KeyIndex::Find(Key key) const {
-  const auto found = entries_.find(Sought(key));
-  return found != entries_.end() ? std::optional(found->id) : std::nullopt;
+uint32_t KeyIndex::Find(const Key& key) const {
+  uint32_t id = kAbsent;
+  Find({&key, 1}, &id);
+  return id;
 }
 
-size_t KeyIndex::memory_bytes() const {
-  return cells_.capacity() * sizeof(Cell) + text_bytes_ + entries_.capacity() * (sizeof(Entry) + 1);
+[[gnu::noinline]] absl::Status KeyIndex::Insert(Key key, uint32_t hash) {
+  // A small table can afford to be sparse, which spares the processor most of its wrong guesses.
+  const size_t slots_per_key = slots_.size() < kCachedSlots ? 8 : 2;
+  if ((size() + 1) * slots_per_key > slots_.size()) TC_RETURN_IF_ERROR(Grow());
+  TC_RETURN_IF_ERROR(keys_.Reserve(size() + 1));
+  if (key.borrows()) {
+    TC_ASSIGN_OR_RETURN(const std::string_view copy, Copy(key.text()));
+    key = key.WithText(copy);
+  }
+  Place({hash, static_cast<uint32_t>(size())});
+  keys_.Append(key);
+  kinds_ |= 1U << static_cast<int>(key.kind());
+  return absl::OkStatus();
+}
+
+void KeyIndex::Place(Slot slot) {
+  size_t at = slot.hash >> shift_;
+  while (slots_[at].id != kAbsent) at = (at + 1) & (slots_.size() - 1);
+  slots_[at] = slot;
+}
+
+absl::Status KeyIndex::Grow() {
+  constexpr size_t kFirstSlots = 32;
+  if (slots_.size() == kMaxSlots) {
+    return Refusal(kLimitExceeded, "", "there may be at most 2^31 groups or distinct values");
+  }
+  const size_t count = std::max(kFirstSlots, 2 * slots_.size());
+  const Array<Slot> old = std::exchange(slots_, Array<Slot>(keys_.budget()));
+  TC_RETURN_IF_ERROR(slots_.GrowTo(count));
+  shift_ = 32 - std::countr_zero(count);
+  for (const Slot slot : old.all()) {
+    if (slot.id != kAbsent) Place(slot);
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<std::string_view> KeyIndex::Copy(std::string_view text) {
+  if (text.size() > free_text_bytes_) {
+    const size_t usual = size_t{256} << std::min<size_t>(texts_.size(), 12);
+    TC_RETURN_IF_ERROR(texts_.emplace_back(keys_.budget()).GrowTo(std::max(usual, text.size())));
+    free_text_bytes_ = texts_.back().size();
+  }
+  free_text_bytes_ -= text.size();
+  char* const copy = static_cast<char*>(texts_.back().data()) + free_text_bytes_;
+  return std::string_view(copy, text.copy(copy, text.size()));
 }
 
 }  // namespace tablecheck

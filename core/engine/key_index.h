@@ -1,82 +1,72 @@
 #pragma once
 
 #include <cstdint>
-#include <memory_resource>
-#include <optional>
+#include <memory>
 #include <span>
 #include <vector>
 
-#include "absl/container/flat_hash_set.h"
-#include "core/values/cell.h"
+#include "absl/functional/function_ref.h"
+#include "core/base/budget.h"
+#include "core/engine/key.h"
 
 namespace tablecheck {
 
-using Key = std::span<const Cell>;
+class KeyIndex;
 
-// Numbers the distinct keys of one width from 0, as first seen, and keeps a copy of each.
-// The hash is seeded anew in each process, so a caller cannot prepare keys that collide.
+// What a key of `source` becomes in a merge. The result may borrow only what the key does.
+using Recode = absl::FunctionRef<Key(const KeyIndex& source, const Key& key)>;
+
+// Numbers distinct keys from 0, as first seen, and keeps a copy of each. Each index has a seed of
+// its own, so a caller cannot prepare keys that collide. After an error, discard it.
 class KeyIndex {
  public:
-  explicit KeyIndex(size_t width) : width_(width), entries_(0, Hash{}, Equal{this}) {}
-  KeyIndex(const KeyIndex&) = delete;
-  KeyIndex& operator=(const KeyIndex&) = delete;
+  static constexpr uint32_t kAbsent = UINT32_MAX;
 
-  // The key's id, which is the previous size() if the key is new.
-  uint32_t Intern(Key key);
-  // The same for a key of one cell, in each of the `chosen` rows of a column. Any codes must be
-  // from one dictionary.
-  void InternEach(const Cell* column, size_t stride, std::span<const uint32_t> chosen,
-                  std::span<uint32_t> ids);
+  explicit KeyIndex(Budget& budget);
 
-  std::optional<uint32_t> Find(Key key) const;
+  // Sets the id of each key, adding those that are new.
+  absl::Status Intern(std::span<const Key> keys, uint32_t* ids);
+  absl::Status Intern(const Vector& values, uint32_t* ids);
+  absl::StatusOr<uint32_t> Intern(const Key& key);
+  // Adds the other's keys, and gives the id here of each.
+  absl::StatusOr<Array<uint32_t>> Merge(const KeyIndex& other, const Recode* recode);
+
+  // These give kAbsent for a key that is not here. Any number of threads may call them at once.
+  void Find(std::span<const Key> keys, uint32_t* ids) const;
+  uint32_t Find(const Key& key) const;
 
   // Valid until the next Intern.
-  Key key(uint32_t id) const { return {cells_.data() + id * width_, width_}; }
-  size_t size() const { return entries_.size(); }
-  size_t memory_bytes() const;
+  const Key& key(uint32_t id) const { return keys_[id]; }
+  std::span<const Key> keys() const { return keys_.all(); }
+  size_t size() const { return keys_.size(); }
+  bool Has(Key::Kind kind) const { return (kinds_ >> static_cast<int>(kind) & 1) != 0; }
 
  private:
-  // The usual key, one short cell, fits in here whole, so finding it reads no other memory. For any
-  // other key `word` is a hash.
-  struct Entry {
-    static constexpr uint32_t kHashed = -1;
-    uint64_t word;
-    uint32_t shape;
-    uint32_t id;
+  // Its place follows from the hash's high bits, so the table can grow without reading the keys.
+  struct Slot {
+    uint32_t hash = 0;
+    uint32_t id = kAbsent;
   };
 
-  struct Sought {
-    Sought() = default;
-    explicit Sought(Key key);
-    uint64_t word = 0;
-    uint32_t shape = Entry::kHashed;
-    size_t hash = 0;
-    Key key;
-  };
+  // Calls `on_absent(i, hash)` for a key that is not here, and stops if that gives false.
+  template <typename OnAbsent>
+  void Probe(std::span<const Key> keys, uint32_t* ids, OnAbsent on_absent) const;
+  absl::Status InternCodes(const Vector& values, uint32_t* ids);
+  absl::Status Insert(Key key, uint32_t hash);
+  absl::Status Grow();
+  void Place(Slot slot);
+  absl::StatusOr<std::string_view> Copy(std::string_view text);
 
-  struct Hash {
-    using is_transparent = void;
-    size_t operator()(const Entry& entry) const { return absl::HashOf(entry.word, entry.shape); }
-    size_t operator()(const Sought& sought) const { return sought.hash; }
-  };
-
-  struct Equal {
-    using is_transparent = void;
-    bool operator()(const Entry& entry, const Entry& other) const { return entry.id == other.id; }
-    bool operator()(const Entry& entry, const Sought& sought) const;
-    const KeyIndex* index;
-  };
-
-  uint32_t Intern(const Sought& sought);
-  void InternByCode(const Cell* column, size_t stride, std::span<const uint32_t> chosen,
-                    std::span<uint32_t> ids);
-  uint32_t Insert(const Sought& sought);
-
-  size_t width_;
-  std::vector<Cell> cells_;
-  std::pmr::monotonic_buffer_resource text_;
-  size_t text_bytes_ = 0;
-  absl::flat_hash_set<Entry, Hash, Equal> entries_;
+  uint64_t seed_;
+  Array<Slot> slots_;
+  int shift_ = 0;  // From a hash to its first slot.
+  Array<Key> keys_;
+  unsigned kinds_ = 0;
+  std::vector<ChargedBytes> texts_;
+  size_t free_text_bytes_ = 0;  // At the start of the last of texts_.
+  // The last dictionary that was seen, and the id of each entry that a row has used.
+  std::shared_ptr<const Vector> dictionary_;
+  std::vector<uint32_t> ids_by_code_;
 };
 
 }  // namespace tablecheck

@@ -1,81 +1,55 @@
-// A table of any size, read a block at a time.
+// One file of a table, of any size.
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <memory>
-#include <mutex>
-#include <set>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
-#include "absl/functional/any_invocable.h"
-#include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
-#include "core/values/cell.h"
+#include "core/base/notes.h"
+#include "core/engine/scanner.h"
+#include "core/readers/columns.h"
 
 namespace tablecheck {
 
-// Remarks for the reply. Each is kept once and in sorted order, so timing cannot change them.
-class Notes {
- public:
-  void Add(std::string note) {
-    const std::scoped_lock lock(mutex_);
-    notes_.insert(std::move(note));
-  }
-  // Only once reading is over.
-  const std::set<std::string>& all() const { return notes_; }
+// Fills the start of the buffer and says how much; 0 only at the end, and from then on.
+using ByteSource = std::function<absl::StatusOr<size_t>(std::span<char>)>;
 
- private:
-  std::mutex mutex_;
-  std::set<std::string> notes_;
+struct TextOptions {
+  std::string encoding;  // Empty for UTF-8.
+  std::optional<char> delimiter;
+  bool numbers_have_commas = false;
+  std::optional<bool> skip_total_rows;  // If unset, a last row labelled as a total is refused.
 };
 
-// Consecutive rows. It may refer to its reader, which must outlive it.
-class Block {
- public:
-  virtual ~Block() = default;
-
-  // Fills `cells` and `row_count`, alongside other blocks doing the same. On an error they hold
-  // the rows that come before it.
-  virtual absl::Status Decode() = 0;
-  // Called after Decode, for one block at a time and in the table's order.
-  virtual void Commit() {}
-  // Where a row is, such as "line 12". It may be slow.
-  virtual std::string Place(size_t row) const = 0;
-
-  size_t row_count = 0;
-  std::vector<Cell> cells;  // Row after row, one for each wanted column.
+// What a reader needs besides its bytes. All of it must outlive the reader.
+struct ReadContext {
+  Columns& columns;
+  Notes& notes;
+  const TextOptions& text;
+  size_t piece_bytes;  // How much text makes a piece. It never changes a reply.
+  int threads;         // The most scanners that there will be.
 };
 
 class TableReader {
  public:
   virtual ~TableReader() = default;
-  // The next block, not yet decoded; null at the end. One call at a time.
-  virtual absl::StatusOr<std::unique_ptr<Block>> Next() = 0;
-  // Whether Next has room while earlier blocks are still alive.
-  virtual bool MayReadAhead() const { return true; }
-  // Called once every block has been committed.
+
+  // The type of each wanted column, which it has in every batch.
+  virtual std::vector<Type> types() const = 0;
+  // Each is used by one thread, and must not outlive the reader.
+  virtual std::unique_ptr<Scanner> NewScanner() = 0;
+  // Called once every piece has been scanned without a fault, and the scanners are gone.
   virtual absl::Status Finish() { return absl::OkStatus(); }
   // After that: whether a row was left out for being empty, which is also how nulls are written.
   virtual bool SkippedRowOfNulls() const { return false; }
 };
 
-struct Pace {
-  int threads = 1;
-  // How much text makes a block. It never changes a reply.
-  size_t block_bytes = 0;
-  // Asked before each block, from any thread.
-  std::function<bool()> is_cancelled = [] { return false; };
-};
-
-// Does what it can with a decoded block, alongside other calls, and gives the rest of its work. It
-// may change the cells.
-using BlockSink = absl::FunctionRef<absl::AnyInvocable<absl::Status()>(Block&)>;
-
-// Decodes blocks in parallel, but finishes them one at a time and in order. So the first error and
-// the first-seen order of groups are the same for any number of threads.
-absl::Status ReadBlocks(TableReader& reader, const Pace& pace, BlockSink sink);
+using OpenedReader = absl::StatusOr<std::unique_ptr<TableReader>>;
 
 }  // namespace tablecheck

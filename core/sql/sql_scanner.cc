@@ -10,7 +10,7 @@
 #include "absl/strings/strip.h"
 #include "core/base/error.h"
 
-namespace tablecheck::audit {
+namespace tablecheck {
 namespace {
 
 bool IsWordByte(unsigned char byte) {
@@ -96,4 +96,4 @@ std::string SpellName(std::string_view name) {
   return absl::StrCat("\"", absl::StrReplaceAll(name, {{"\"", "\"\""}}), "\"");
 }
 
-}  // namespace tablecheck::audit
+}  // namespace tablecheck

@@ -7,7 +7,7 @@
 
 #include "absl/status/statusor.h"
 
-namespace tablecheck::audit {
+namespace tablecheck {
 
 // Each Take consumes what it names, and the spaces before it, or else consumes nothing.
 class SqlScanner {
@@ -40,4 +40,4 @@ class SqlScanner {
 // `name` as TakeName reads it back.
 std::string SpellName(std::string_view name);
 
-}  // namespace tablecheck::audit
+}  // namespace tablecheck

@@ -2,6 +2,7 @@
 #include <numeric>
 #include <vector>
 
+#include "core/engine/numbers.h"
 #include "core/strict/checks.h"
 #include "core/strict/strict_claims.h"
 #include "core/strict/strict_rows.h"
@@ -18,21 +19,33 @@ constexpr size_t kMaxAggregates = 16;
 constexpr size_t kMaxClaimedRows = 10'000;
 
 // UTF-8 sorts by code point when its bytes are compared, as string_view compares them.
-bool CellPrecedes(const Cell& left, const Cell& right) {
+bool KeyPrecedes(const Key& left_key, const Key& right_key) {
+  const Cell left = left_key.ToCell();
+  const Cell right = right_key.ToCell();
   if (left.kind() != right.kind()) return left.kind() < right.kind();
   return left.has_text() ? left.text() < right.text() : left.units() < right.units();
 }
 
-std::vector<uint32_t> ExpectedOrder(const KeyIndex& groups, v1::RowOrder row_order) {
-  std::vector<uint32_t> order(groups.size());
-  std::iota(order.begin(), order.end(), 0);
+std::vector<uint32_t> AllGroups(const KeyTable& groups) {
+  std::vector<uint32_t> all(groups.size());
+  std::iota(all.begin(), all.end(), 0);
+  return all;
+}
+
+std::vector<uint32_t> ExpectedOrder(const KeyTable& groups, v1::RowOrder row_order) {
+  std::vector<uint32_t> order = AllGroups(groups);
   if (row_order == v1::ROW_ORDER_KEY_ASCENDING) {
+    std::vector<std::vector<Key>> rows;
+    for (const uint32_t group : order) rows.push_back(groups.row(group));
     std::ranges::sort(order, [&](uint32_t left, uint32_t right) {
-      return std::ranges::lexicographical_compare(groups.key(left), groups.key(right),
-                                                  CellPrecedes);
+      return std::ranges::lexicographical_compare(rows[left], rows[right], KeyPrecedes);
     });
   }
   return order;
+}
+
+void WriteKey(std::span<const Key> row, google::protobuf::ListValue& list) {
+  for (const Key& key : row) ToProto(key.ToCell(), *list.add_values());
 }
 
 class GroupByCheck {
@@ -43,8 +56,8 @@ class GroupByCheck {
   absl::Status Run(Tables& tables) {
     TC_RETURN_IF_ERROR(ReadPlan());
     TC_RETURN_IF_ERROR(ReadClaimedRows());
-    Aggregation aggregation(plan_);
-    TC_RETURN_IF_ERROR(AggregateRows(tables, plan_, aggregation));
+    Budget unlimited;
+    TC_ASSIGN_OR_RETURN(const Aggregation aggregation, AggregateRows(tables, plan_, unlimited));
     Compare(aggregation);
     response_.set_valid(!response_.has_reason());
     response_.set_reference_version(kSetFunctionsReference);
@@ -83,8 +96,9 @@ class GroupByCheck {
     const size_t width = plan_.key_columns.size();
     TC_RETURN_IF_ERROR(CheckCount(row.key_size(), width, width, key));
     for (int i = 0; i < row.key_size(); ++i) {
-      Cell& cell = claimed_keys_.emplace_back(FromProto(row.key(i)));
+      Cell cell = FromProto(row.key(i));
       if (!MakeStrict(cell)) return NotAStrictCell(cell, key.Element(i).ToPointer());
+      claimed_keys_.push_back(Key::Of(cell));
     }
     const RequestPath values = path.Member("values");
     TC_RETURN_IF_ERROR(CheckCount(row.values_size(), measures_.size(), measures_.size(), values));
@@ -96,35 +110,37 @@ class GroupByCheck {
   }
 
   void Compare(const Aggregation& aggregation) {
-    const KeyIndex& groups = aggregation.groups();
+    const KeyTable& groups = aggregation.groups();
+    const std::vector<uint32_t> all = AllGroups(groups);
+    for (const Measure measure : measures_) results_.push_back(aggregation.Results(all, measure));
     const std::vector<uint32_t> order = ExpectedOrder(groups, request_.row_order());
     const bool ordered = request_.row_order() != v1::ROW_ORDER_UNORDERED;
     std::vector<bool> claimed(groups.size());
     for (int row = 0; row < request_.claimed_rows_size(); ++row) {
       // Every earlier claimed row named a real group, so a duplicate does too.
-      const std::optional<uint32_t> group = groups.Find(ClaimedKey(row));
-      if (group && claimed[*group]) return Blame(Response::REASON_DUPLICATE_GROUP, row);
-      if (!group) return Blame(Response::REASON_UNEXPECTED_GROUP, row);
-      if (ordered && *group != order[row]) {
-        Expect(groups.key(order[row]));
+      const uint32_t group = groups.Find(ClaimedKey(row));
+      if (group == KeyIndex::kAbsent) return Blame(Response::REASON_UNEXPECTED_GROUP, row);
+      if (claimed[group]) return Blame(Response::REASON_DUPLICATE_GROUP, row);
+      if (ordered && group != order[row]) {
+        Expect(groups.row(order[row]));
         return Blame(Response::REASON_GROUP_ORDER_MISMATCH, row);
       }
-      if (!ValuesHold(row, aggregation, *group)) {
+      if (!ValuesHold(row, group)) {
         return Blame(Response::REASON_AGGREGATE_MISMATCH, row);
       }
-      claimed[*group] = true;
+      claimed[group] = true;
     }
     const auto missing =
         std::ranges::find_if(order, [&](uint32_t group) { return !claimed[group]; });
     if (missing != order.end()) {
       response_.set_reason(Response::REASON_MISSING_GROUP);
-      Expect(groups.key(*missing));
+      Expect(groups.row(*missing));
     }
   }
 
-  bool ValuesHold(int row, const Aggregation& aggregation, uint32_t group) {
+  bool ValuesHold(int row, uint32_t group) {
     for (int i = 0; i < request_.aggregates_size(); ++i) {
-      const Value computed = aggregation.Result(group, measures_[i]);
+      const Value computed = ValueAt(results_[i], group);
       if (computed == claimed_values_[row * measures_.size() + i]) continue;
       Response::Discrepancy& discrepancy = *response_.mutable_first_discrepancy();
       discrepancy.set_aggregate_index(i);
@@ -138,25 +154,26 @@ class GroupByCheck {
     return true;
   }
 
-  Key ClaimedKey(int row) const {
-    return Key(claimed_keys_).subspan(row * plan_.key_columns.size(), plan_.key_columns.size());
+  std::span<const Key> ClaimedKey(int row) const {
+    return std::span(claimed_keys_).subspan(row * plan_.key_columns.size(), plan_.key_columns.size());
   }
 
   void Blame(Response::Reason reason, int row) {
     response_.set_reason(reason);
     response_.mutable_first_discrepancy()->set_row_index(row);
-    ToProto(ClaimedKey(row), *response_.mutable_first_discrepancy()->mutable_group_key());
+    WriteKey(ClaimedKey(row), *response_.mutable_first_discrepancy()->mutable_group_key());
   }
 
-  void Expect(Key key) {
-    ToProto(key, *response_.mutable_first_discrepancy()->mutable_expected_group_key());
+  void Expect(std::span<const Key> key) {
+    WriteKey(key, *response_.mutable_first_discrepancy()->mutable_expected_group_key());
   }
 
   const Request& request_;
   Response& response_;
   Plan plan_;
   std::vector<Measure> measures_;
-  std::vector<Cell> claimed_keys_;     // Row after row.
+  std::vector<Vector> results_;  // For each measure, of every group.
+  std::vector<Key> claimed_keys_;     // Row after row.
   std::vector<Value> claimed_values_;  // Likewise.
 };
 

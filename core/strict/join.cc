@@ -55,7 +55,9 @@ absl::StatusOr<Side> ReadSide(Tables& tables, std::string_view field, std::strin
   TC_RETURN_IF_ERROR(tables.Scan(field, [&](const Record& record) -> absl::Status {
     TC_RETURN_IF_ERROR(CheckCount(side.size() + 1, 0, kMaxRowsPerSide, path));
     TC_ASSIGN_OR_RETURN(const Cell cell, KeyCell(record, key, path.Element(side.size())));
-    side.push_back(cell.is_null() ? std::nullopt : std::optional(keys.Intern({&cell, 1})));
+    std::optional<uint32_t>& id = side.emplace_back();
+    if (cell.is_null()) return absl::OkStatus();
+    TC_ASSIGN_OR_RETURN(id, keys.Intern(Key::Of(cell)));
     return absl::OkStatus();
   }));
   return side;
@@ -128,7 +130,8 @@ absl::Status CheckJoin(const Request& request, Tables& tables, Response& respons
   TC_RETURN_IF_ERROR(CheckKeyName(request.left_key(), kRequest.Member("left_key")));
   TC_RETURN_IF_ERROR(CheckKeyName(request.right_key(), kRequest.Member("right_key")));
   TC_RETURN_IF_ERROR(CheckCount(request.claimed_rows_size(), 0, kMaxClaimedRows, kClaimedRows));
-  KeyIndex keys(1);
+  Budget unlimited;
+  KeyIndex keys(unlimited);
   TC_ASSIGN_OR_RETURN(const Side left, ReadSide(tables, "left_rows", request.left_key(), keys));
   TC_ASSIGN_OR_RETURN(const Side right, ReadSide(tables, "right_rows", request.right_key(), keys));
   std::vector<Entry> claimed;

@@ -54,7 +54,7 @@ absl::StatusOr<Measure> PlanMeasure(v1::AggregateFunction function,
                                     Plan& plan) {
   const RequestPath column_path = path.Member("column");
   if (function == v1::AGGREGATE_FUNCTION_COUNT_STAR) {
-    if (!column) return Measure{Function::kCountStar};
+    if (!column) return plan.AddMeasure(Function::kCountStar, "");
     return Refusal(kInvalidValue, column_path.ToPointer(),
                    "count_star takes no column; use count for a column's non-null cells");
   }

@@ -1,11 +1,11 @@
 #include "core/strict/strict_rows.h"
 
 #include <algorithm>
-#include <numeric>
 #include <vector>
 
 #include "absl/container/flat_hash_map.h"
 #include "absl/strings/str_cat.h"
+#include "core/engine/numbers.h"
 #include "core/wire/proto_cells.h"
 
 namespace tablecheck {
@@ -41,14 +41,16 @@ absl::Status ReadNumber(const Cell& cell, const RequestPath& path, Decimal& numb
 
 class RowReader {
  public:
-  RowReader(const Plan& plan, Aggregation& aggregation)
-      : plan_(plan), aggregation_(aggregation), cells_(batch_size_ * plan.columns.size()) {
-    for (size_t i = 0; i < plan.inputs.size(); ++i) {
-      if (!plan.inputs[i].numeric) continue;
-      const size_t column = plan.inputs[i].column;
-      number_columns_.push_back({i, column, !plan.IsComparedForEquality(column)});
+  RowReader(const Plan& plan, Aggregation& aggregation) : plan_(plan), aggregation_(aggregation) {
+    for (const Measure measure : plan.measures) {
+      // A fault is sought in the order in which the request first names the columns.
+      if (measure.function != Function::kCountStar && plan.ReadsNumbers(measure.column) &&
+          std::ranges::count(number_columns_, measure.column) == 0) {
+        number_columns_.push_back(measure.column);
+      }
     }
     for (size_t i = 0; i < plan.columns.size(); ++i) columns_by_name_[plan.columns[i]] = i;
+    StartBatch(kFirstBatchRows);
   }
 
   absl::Status Add(const Record& record) {
@@ -56,52 +58,63 @@ class RowReader {
     const RequestPath path = kRows.Element(row_index_++);
     if (!record.same_names) TC_RETURN_IF_ERROR(LearnNames(record, path));
     Cell unused;
-    Cell* const row = cells_.data() + batch_rows_ * plan_.columns.size();
+    Cell* const row = cells_.data() + batch_rows_;
     // Locals, since a store to a cell could be to any member as far as the compiler knows.
     const std::span<const Cell> cells = record.cells;
     const size_t* const columns = columns_.data();
+    const size_t stride = batch_size_;
     for (size_t i = 0; i < cells.size(); ++i) {
       const Cell& given = cells[i];
-      Cell& cell = columns[i] != kUnused ? row[columns[i]] : unused;
+      Cell& cell = columns[i] != kUnused ? row[columns[i] * stride] : unused;
       const bool is_usual = IsUsual(given);
       cell = given;
       if (!is_usual && !MakeStrict(cell)) [[unlikely]] {
         return NotAStrictCell(cell, path.Member(record.names[i]).ToPointer());
       }
     }
-    for (const NumberColumn& each : number_columns_) {
-      Cell& cell = row[each.column];
-      if (cell.is_null() || cell.kind() == Cell::Kind::kNumber) continue;
-      if (each.may_replace && ReplaceShortDecimal(cell)) [[likely]] {
-        continue;
+    for (size_t i = 0; i < number_columns_.size(); ++i) {
+      const Cell& cell = row[number_columns_[i] * stride];
+      if (cell.is_null() || cell.kind() == Cell::Kind::kNumber) {
+        numbers_[i].Set(batch_rows_, ShortDecimal{cell.units(), 0});
+      } else if (const auto usual = cell.has_text() ? ScanShortDecimal(cell.text()) : std::nullopt) {
+        numbers_[i].Set(batch_rows_, *usual);
+      } else {
+        Decimal number;
+        TC_RETURN_IF_ERROR(ReadNumber(cell, path.Member(plan_.columns[number_columns_[i]]), number));
+        numbers_[i].Set(batch_rows_, number);
       }
-      numbers_.resize(batch_size_ * plan_.inputs.size());
-      TC_RETURN_IF_ERROR(ReadNumber(cell, path.Member(plan_.columns[each.column]),
-                                    numbers_[batch_rows_ * plan_.inputs.size() + each.input]));
     }
     if (++batch_rows_ < batch_size_) return absl::OkStatus();
-    Flush();
-    batch_size_ = kMaxBatchRows;
-    cells_.assign(batch_size_ * plan_.columns.size(), Cell());
+    TC_RETURN_IF_ERROR(Flush());
+    StartBatch(kMaxBatchRows);
     return absl::OkStatus();
   }
 
-  void Flush() {
-    std::array<uint32_t, kMaxBatchRows> all;
-    std::iota(all.begin(), all.begin() + batch_rows_, 0);
-    aggregation_.AddRows({cells_, numbers_}, std::span(all).first(batch_rows_));
-    batch_rows_ = 0;
+  absl::Status Flush() {
+    std::vector<Input> inputs(plan_.columns.size());
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      inputs[i].values = Vector::OfCells(Type::kMixed, cells_.Slice(i * batch_size_, batch_rows_));
+    }
+    for (size_t i = 0; i < number_columns_.size(); ++i) {
+      Input& input = inputs[number_columns_[i]];
+      numbers_[i].Shrink(batch_rows_);
+      input.numbers = std::move(numbers_[i]).Finish(Type::kNumber, input.values.valid);
+    }
+    return aggregation_.Add(inputs, batch_rows_);
   }
 
  private:
-  static constexpr size_t kMaxBatchRows = 128;
+  static constexpr size_t kFirstBatchRows = 16;  // Small, since most tables are.
+  static constexpr size_t kMaxBatchRows = 500;
   static constexpr size_t kUnused = -1;
 
-  struct NumberColumn {
-    size_t input;
-    size_t column;
-    bool may_replace;  // Whether a number may take its text's place.
-  };
+  void StartBatch(size_t size) {
+    batch_size_ = size;
+    batch_rows_ = 0;
+    cells_ = Buffer<Cell>(size * plan_.columns.size(), Cell());
+    numbers_.clear();
+    while (numbers_.size() < number_columns_.size()) numbers_.emplace_back(size);
+  }
 
   // Looks up the row's names, not the plan's, so the cost follows the row's own size.
   absl::Status LearnNames(const Record& record, const RequestPath& path) {
@@ -119,37 +132,27 @@ class RowReader {
     return absl::OkStatus();
   }
 
-  size_t batch_size_ = 8;  // Small at first, since most tables are.
   const Plan& plan_;
   Aggregation& aggregation_;
   absl::flat_hash_map<std::string_view, size_t> columns_by_name_;
   std::vector<size_t> columns_;  // Where in a row each of the record's cells goes.
-  std::vector<NumberColumn> number_columns_;
-  std::vector<Cell> cells_;
-  std::vector<Decimal> numbers_;
+  std::vector<size_t> number_columns_;
+  Buffer<Cell> cells_;  // Column after column, each with room for batch_size_ rows.
+  std::vector<NumberBuilder> numbers_;  // One for each of number_columns_.
+  size_t batch_size_ = 0;
   size_t batch_rows_ = 0;
   size_t row_index_ = 0;
 };
 
 }  // namespace
 
-absl::Status CheckCount(size_t count, size_t min, size_t max, const RequestPath& path) {
-  if (count >= min && count <= max) return absl::OkStatus();
-  if (min == max || count < min) {
-    return Refusal(kWrongLength, path.ToPointer(),
-                   absl::StrCat("expected ", min == max ? "exactly " : "at least ", min,
-                                min == 1 ? " element" : " elements", ", not ", count));
-  }
-  return Refusal(kLimitExceeded, path.ToPointer(),
-                 absl::StrCat("there may be at most ", max, " elements"));
-}
-
-absl::Status AggregateRows(Tables& tables, const Plan& plan, Aggregation& aggregation) {
+absl::StatusOr<Aggregation> AggregateRows(Tables& tables, const Plan& plan, Budget& budget) {
+  TC_ASSIGN_OR_RETURN(Aggregation aggregation, Aggregation::Create(plan, budget));
   RowReader reader(plan, aggregation);
   TC_RETURN_IF_ERROR(
       tables.Scan(kRows.name, [&](const Record& record) { return reader.Add(record); }));
-  reader.Flush();
-  return absl::OkStatus();
+  TC_RETURN_IF_ERROR(reader.Flush());
+  return aggregation;
 }
 
 }  // namespace tablecheck

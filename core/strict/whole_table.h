@@ -26,8 +26,8 @@ absl::Status CheckWholeTable(const Request& request, Tables& tables, Response& r
     TC_ASSIGN_OR_RETURN(claimed.emplace_back(),
                         ParseClaimedValue(claim.value(), path.Member("value")));
   }
-  Aggregation aggregation(plan);
-  TC_RETURN_IF_ERROR(AggregateRows(tables, plan, aggregation));
+  Budget unlimited;
+  TC_ASSIGN_OR_RETURN(const Aggregation aggregation, AggregateRows(tables, plan, unlimited));
 
   for (int i = 0; i < request.claims_size(); ++i) {
     response.set_claims_checked(i + 1);

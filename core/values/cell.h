@@ -18,7 +18,7 @@ class Cell {
     kNumber,  // units() / 10^scale().
     kText,
     kNumeral,  // A number as its source spelt it, in text(). It may be of any size.
-    kFloat,    // A binary float, which only its reader may interpret.
+    kFloat,    // A finite binary float.
     kNested,   // A list or an object.
   };
 
@@ -39,28 +39,13 @@ class Cell {
   double binary_float() const { return std::bit_cast<double>(word_); }
   std::string_view text() const { return {std::bit_cast<const char*>(word_), extent_}; }
 
-  // Its place in its column's dictionary, from 1, or else 0. Within one column of one block, cells
-  // with the same code are equal, so grouping need look up only one of them.
-  uint16_t code() const { return code_; }
-  void set_code(uint16_t code) { code_ = code; }
-
-  // The same cell, borrowing an equal copy of its text.
-  Cell WithText(std::string_view copy) const { return {kind(), copy}; }
-
-  // Compares representations, so a number must have one spelling before it is used as a key.
-  bool operator==(const Cell& other) const {
-    if (kind_ != other.kind_ || extent_ != other.extent_) return false;
-    return has_text() ? SameText(text(), other.text()) : word_ == other.word_;
-  }
-
  private:
   Cell(Kind kind, uint32_t extent, int64_t word)
-      : kind_(static_cast<uint16_t>(kind)), extent_(extent), word_(word) {}
+      : kind_(static_cast<uint32_t>(kind)), extent_(extent), word_(word) {}
   Cell(Kind kind, std::string_view text)
       : Cell(kind, static_cast<uint32_t>(text.size()), std::bit_cast<int64_t>(text.data())) {}
 
-  uint16_t kind_ = 0;  // This wide, it leaves no padding, so a cell takes fewer stores.
-  uint16_t code_ = 0;
+  uint32_t kind_ = 0;    // This wide, it leaves no padding, so a cell takes fewer stores.
   uint32_t extent_ = 0;  // The text's size, or the number's scale.
   int64_t word_ = 0;
 };

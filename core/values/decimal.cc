@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <new>
 
 namespace tablecheck {
 namespace {
@@ -12,10 +13,27 @@ Integer TenToThe(int exponent) {
   return power;
 }
 
+// Left alone, GMP aborts when memory runs out. It is compiled to let exceptions through.
+[[maybe_unused]] const bool kGmpThrows = [] {
+  static constexpr auto kChecked = [](void* memory) {
+    return memory != nullptr ? memory : throw std::bad_alloc();
+  };
+  mp_set_memory_functions(
+      [](size_t size) { return kChecked(std::malloc(size)); },
+      [](void* old, size_t /*old_size*/, size_t size) { return kChecked(std::realloc(old, size)); },
+      nullptr);
+  return true;
+}();
+
 }  // namespace
 
 Rational PowerOfTen(int exponent) {
   return exponent >= 0 ? Rational(TenToThe(exponent)) : Rational(1, TenToThe(-exponent));
+}
+
+Rational PowerOfTwo(int exponent) {
+  const Rational one = 1;
+  return exponent >= 0 ? Rational(one << exponent) : Rational(one >> -exponent);
 }
 
 Decimal::Decimal(const Integer& units, int32_t scale) : scale_(scale) {
@@ -48,6 +66,20 @@ std::optional<int64_t> Decimal::ShortUnitsAt(int32_t scale) const {
     if (__builtin_mul_overflow(units, 10, &units)) return std::nullopt;
   }
   return units;
+}
+
+Integer Decimal::ToInteger(Int128 units) {
+  return (Integer(static_cast<int64_t>(units >> 64)) << 64) + static_cast<uint64_t>(units);
+}
+
+std::optional<Int128> Decimal::WideUnitsAt(int32_t scale) const {
+  Int128 units = units_;
+  if (wide_units_) {
+    const mpz_srcptr wide = wide_units_->get_mpz_t();
+    if (mpz_sizeinbase(wide, 2) > 127) return std::nullopt;
+    units = (Int128{mpz_getlimbn(wide, 1)} << 64 | mpz_getlimbn(wide, 0)) * mpz_sgn(wide);
+  }
+  return FitsWide(units) && ScaleUp(units, scale - scale_) ? std::optional(units) : std::nullopt;
 }
 
 void Decimal::AddUnaligned(const Decimal& other) {
@@ -102,6 +134,15 @@ std::string Decimal::ToString() const {
     digits.insert(digits.size() - places, 1, '.');
   }
   return units < 0 ? "-" + digits : digits;
+}
+
+Fraction& Fraction::operator+=(const Fraction& other) {
+  if (divisor == other.divisor) {
+    dividend += other.dividend;
+  } else {
+    *this = Of(ToRational() + other.ToRational());
+  }
+  return *this;
 }
 
 }  // namespace tablecheck

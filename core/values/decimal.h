@@ -3,6 +3,7 @@
 
 #include <gmpxx.h>
 
+#include <array>
 #include <compare>
 #include <cstdint>
 #include <memory>
@@ -15,9 +16,34 @@ namespace tablecheck {
 
 using Integer = mpz_class;
 using Rational = mpq_class;
+using Int128 = __int128;
 
-// 10^exponent, for an exponent of either sign.
+// The powers of ten that an Int128 holds. Units stay within the last, so that two can be compared
+// or negated, and any number of 64-bit units added, with no check.
+inline constexpr int kMaxWideDigits = 38;
+inline constexpr std::array<Int128, kMaxWideDigits + 1> kPowersOfTen = [] {
+  std::array<Int128, kMaxWideDigits + 1> powers{1};
+  for (size_t i = 1; i < powers.size(); ++i) powers[i] = powers[i - 1] * 10;
+  return powers;
+}();
+inline constexpr Int128 kMaxWideUnits = kPowersOfTen.back();
+
+inline bool FitsWide(Int128 units) { return units >= -kMaxWideUnits && units <= kMaxWideUnits; }
+inline bool FitsShort(Int128 units) { return units == static_cast<int64_t>(units); }
+
+// Multiplies by 10^places, which is not negative. False, and no change, past kMaxWideUnits.
+inline bool ScaleUp(Int128& units, int32_t places) {
+  if (places == 0 || units == 0) return true;
+  if (places > kMaxWideDigits) return false;
+  const Int128 limit = kPowersOfTen[kMaxWideDigits - places];
+  if (units > limit || units < -limit) return false;
+  units *= kPowersOfTen[places];
+  return true;
+}
+
+// For an exponent of either sign.
 Rational PowerOfTen(int exponent);
+Rational PowerOfTwo(int exponent);
 
 // A decimal of any size, as units / 10^scale. A fraction would cost a gcd for every row; this way
 // we reduce once, when someone asks for the result. Units live in a machine word while they fit.
@@ -28,6 +54,10 @@ class Decimal {
   Decimal(const Integer& units, int32_t scale);
   // The caller has bounded the numeral's length and exponent.
   explicit Decimal(const Numeral& numeral);
+  static Decimal OfUnits(Int128 units, int32_t scale) {
+    return FitsShort(units) ? Decimal(static_cast<int64_t>(units), scale)
+                            : Decimal(ToInteger(units), scale);
+  }
 
   Decimal(const Decimal& other) { *this = other; }
   Decimal& operator=(const Decimal& other) {
@@ -52,6 +82,7 @@ class Decimal {
   }
 
   Decimal operator*(const Decimal& other) const;
+  Decimal operator-() const { return *this * Decimal(-1); }
 
   std::strong_ordering operator<=>(const Decimal& other) const {
     return IsAlignedWith(other) ? units_ <=> other.units_ : CompareUnaligned(other);
@@ -65,6 +96,7 @@ class Decimal {
   }
   // The units at a scale no smaller than this one's, if they fit.
   std::optional<int64_t> ShortUnitsAt(int32_t scale) const;
+  std::optional<Int128> WideUnitsAt(int32_t scale) const;
   Rational ToRational() const;
   // Every place, with no exponent: "-0.050".
   std::string ToString() const;
@@ -76,6 +108,7 @@ class Decimal {
   }
 
  private:
+  static Integer ToInteger(Int128 units);
   bool IsAlignedWith(const Decimal& other) const {
     return scale_ == other.scale_ && !wide_units_ && !other.wide_units_;
   }
@@ -91,6 +124,11 @@ class Decimal {
 
 // An unreduced quotient, since comparing two needs no gcd.
 struct Fraction {
+  static Fraction Of(const Rational& number) {
+    return {{number.get_num(), 0}, {number.get_den(), 0}};
+  }
+
+  Fraction& operator+=(const Fraction& other);
   std::strong_ordering operator<=>(const Fraction& other) const {
     return divisor == other.divisor ? dividend <=> other.dividend
                                     : dividend * other.divisor <=> other.dividend * divisor;
@@ -99,6 +137,8 @@ struct Fraction {
   Rational ToRational() const { return dividend.ToRational() / divisor.ToRational(); }
   // In lowest terms: "n" or "n/d".
   std::string ToString() const { return ToRational().get_str(); }
+  bool is_decimal() const { return divisor == Decimal(1); }
+  size_t heap_bytes() const { return dividend.heap_bytes() + divisor.heap_bytes(); }
 
   Decimal dividend;
   Decimal divisor{1};  // Positive.

@@ -71,19 +71,32 @@ std::optional<int64_t> Numeral::SafeInteger() const {
   return sign == '-' ? -value : value;
 }
 
-std::optional<ShortDecimal> ScanDigitByDigit(std::string_view text) {
-  ShortDecimal number{0, 0};
-  for (size_t i = 0; i < text.size(); ++i) {
-    const unsigned digit = static_cast<unsigned char>(text[i]) - '0';
-    if (digit <= 9) {
-      number.units = number.units * 10 + digit;
-    } else if (text[i] == '.' && number.scale == 0 && i > 0 && i + 1 < text.size()) {
-      number.scale = static_cast<int32_t>(text.size() - i - 1);
+std::optional<ShortDecimal> ScanWords(std::string_view text) {
+  constexpr int64_t kLimit = 1'000'000'000'000'000'000;
+  std::string_view rest = text;
+  int64_t units = 0;
+  int32_t scale = -1;  // Until the point.
+  while (!rest.empty()) {
+    // Eight digits at a time. Adding 0x46 carries into the high bit of any byte past '9'.
+    const uint64_t word = rest.size() >= kWordBytes ? LoadWord(rest.substr(0, kWordBytes)) : 0;
+    const uint64_t digits = word - '0' * kEachByte;
+    if ((((word + 0x46 * kEachByte) | digits) & 0x80 * kEachByte) == 0) {
+      if (units >= kLimit / 100'000'000) return std::nullopt;
+      units = units * 100'000'000 + JoinDigits(digits);
+      rest.remove_prefix(kWordBytes);
+      continue;
+    }
+    const unsigned digit = static_cast<unsigned char>(rest[0]) - '0';
+    if (digit <= 9 && units < kLimit / 10) {
+      units = units * 10 + digit;
+    } else if (rest[0] == '.' && scale < 0 && rest.size() > 1 && rest.size() < text.size()) {
+      scale = static_cast<int32_t>(rest.size() - 1);
     } else {
       return std::nullopt;
     }
+    rest.remove_prefix(1);
   }
-  return number;
+  return ShortDecimal{units, std::max(scale, 0)};
 }
 
 }  // namespace tablecheck

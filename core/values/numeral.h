@@ -41,11 +41,19 @@ struct ShortDecimal {
   int32_t scale;
 };
 
+// The number that eight digits make, one to a byte, first digit lowest.
+inline int64_t JoinDigits(uint64_t digits) {
+  // Joins neighbours into pairs, then fours, then all eight.
+  digits = (digits * 10 + (digits >> 8)) & 0x00FF00FF00FF00FF;
+  digits = (digits * 100 + (digits >> 16)) & 0x0000FFFF0000FFFF;
+  digits = (digits * 10000 + (digits >> 32)) & 0xFFFFFFFF;
+  return static_cast<int64_t>(digits);
+}
+
 // ScanShortDecimal's two ways with digits and a point. ScanWord takes 1 to kWordBytes of them.
-std::optional<ShortDecimal> ScanDigitByDigit(std::string_view text);
+std::optional<ShortDecimal> ScanWords(std::string_view text);
 
 [[gnu::always_inline]] inline std::optional<ShortDecimal> ScanWord(std::string_view text) {
-  constexpr uint64_t kEachByte = 0x0101010101010101;
   // Right-aligned digits, one to a byte. Then the high bit of each byte that is more than 9.
   uint64_t digits = (LoadWord(text) ^ '0' * kEachByte) << (8 * (kWordBytes - text.size()));
   const uint64_t others = ((digits + (0x80 - 10) * kEachByte) | digits) & 0x80 * kEachByte;
@@ -58,22 +66,18 @@ std::optional<ShortDecimal> ScanDigitByDigit(std::string_view text);
     const uint64_t before_point = (others >> 7) - 1;
     digits = (digits & before_point) << 8 | (digits & ~before_point << 8);
   }
-  // Joins neighbours into pairs, then fours, then all eight.
-  digits = (digits * 10 + (digits >> 8)) & 0x00FF00FF00FF00FF;
-  digits = (digits * 100 + (digits >> 16)) & 0x0000FFFF0000FFFF;
-  digits = (digits * 10000 + (digits >> 32)) & 0xFFFFFFFF;
-  return ShortDecimal{static_cast<int64_t>(digits), static_cast<int32_t>(scale)};
+  return ShortDecimal{JoinDigits(digits), static_cast<int32_t>(scale)};
 }
 
-// Reads the usual cell: the specs' decimal pattern, in at most 18 characters after the sign, which
-// cannot overflow. Anything else is left to Numeral::Scan.
+// Reads the usual cell: the specs' decimal pattern, with at most 18 significant digits in 24
+// characters. Anything else is left to Numeral::Scan.
 [[gnu::always_inline]] inline std::optional<ShortDecimal> ScanShortDecimal(std::string_view text) {
   const bool negative = text.starts_with('-');
   text.remove_prefix(negative ? 1 : 0);
-  if (text.empty() || text.size() > 18) return std::nullopt;
+  if (text.empty() || text.size() > 24) return std::nullopt;
   if (text[0] == '0' && text.size() > 1 && text[1] != '.') return std::nullopt;
   const std::optional<ShortDecimal> size =
-      text.size() <= kWordBytes ? ScanWord(text) : ScanDigitByDigit(text);
+      text.size() <= kWordBytes ? ScanWord(text) : ScanWords(text);
   if (!size) return std::nullopt;
   return ShortDecimal{negative ? -size->units : size->units, size->scale};
 }

@@ -66,11 +66,28 @@ absl::Status SetInteger(Cell cell, pb::Message& message, const Field* field,
   return absl::OkStatus();
 }
 
+// A tolerance is a string so that no double rounds it, and a JSON number's token is as exact.
+bool TakesNumberAsString(const Field& field) { return field.name() == "tolerance"; }
+
+absl::Status SetString(const Cell& cell, pb::Message& message, const Field* field,
+                       const RequestPath& path) {
+  const bool is_number = cell.kind() == Cell::Kind::kNumber || cell.kind() == Cell::Kind::kNumeral;
+  if (cell.kind() != Cell::Kind::kText && !(is_number && TakesNumberAsString(*field))) {
+    return Expected("a string", path);
+  }
+  std::string text = cell.has_text() ? std::string(cell.text()) : absl::StrCat(cell.units());
+  if (field->is_repeated()) {
+    message.GetReflection()->AddString(&message, field, std::move(text));
+  } else {
+    message.GetReflection()->SetString(&message, field, std::move(text));
+  }
+  return absl::OkStatus();
+}
+
 // Requests repeat only strings and messages.
 absl::Status SetScalar(const Cell& cell, pb::Message& message, const Field* field,
                        const RequestPath& path) {
   if (cell.is_null() && field->has_presence() && !MayBeOmitted(*field)) return absl::OkStatus();
-  const pb::Reflection& reflection = *message.GetReflection();
   switch (field->cpp_type()) {
     case Field::CPPTYPE_ENUM:
       return SetEnum(cell, message, field, path);
@@ -78,16 +95,10 @@ absl::Status SetScalar(const Cell& cell, pb::Message& message, const Field* fiel
       return SetInteger(cell, message, field, path);
     case Field::CPPTYPE_BOOL:
       if (cell.kind() != Cell::Kind::kBoolean) return Expected("true or false", path);
-      reflection.SetBool(&message, field, cell.boolean());
+      message.GetReflection()->SetBool(&message, field, cell.boolean());
       return absl::OkStatus();
     default:
-      if (cell.kind() != Cell::Kind::kText) return Expected("a string", path);
-      if (field->is_repeated()) {
-        reflection.AddString(&message, field, std::string(cell.text()));
-      } else {
-        reflection.SetString(&message, field, std::string(cell.text()));
-      }
-      return absl::OkStatus();
+      return SetString(cell, message, field, path);
   }
 }
 

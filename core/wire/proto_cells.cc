@@ -54,8 +54,8 @@ void ToProto(const Cell& cell, pb::Value& value) {
   }
 }
 
-void ToProto(Key key, pb::ListValue& list) {
-  for (const Cell& cell : key) ToProto(cell, *list.add_values());
+void ToProto(std::span<const Cell> cells, pb::ListValue& list) {
+  for (const Cell& cell : cells) ToProto(cell, *list.add_values());
 }
 
 }  // namespace tablecheck

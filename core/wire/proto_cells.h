@@ -3,10 +3,10 @@
 #pragma once
 
 #include <cmath>
+#include <span>
 #include <string_view>
 
 #include "absl/status/status.h"
-#include "core/engine/key_index.h"
 #include "core/values/cell.h"
 #include "core/values/numeral.h"
 #include "google/protobuf/struct.pb.h"
@@ -39,6 +39,6 @@ inline Cell FromDouble(double number) {
 
 // The cells must be strict.
 void ToProto(const Cell& cell, google::protobuf::Value& value);
-void ToProto(Key key, google::protobuf::ListValue& list);
+void ToProto(std::span<const Cell> cells, google::protobuf::ListValue& list);
 
 }  // namespace tablecheck

@@ -36,11 +36,12 @@ spec:
             # The defaults take no notice of the container's resources.
             - --threads=2
             - --max-memory=1GiB
+            - --max-disk=8GiB
           ports:
             - {name: grpc, containerPort: 50051}
             - {name: http, containerPort: 8080}
           resources:
-            requests: {cpu: "1", memory: 1536Mi}
+            requests: {cpu: "1", memory: 1536Mi, ephemeral-storage: 9Gi}
             limits: {memory: 1536Mi}
           # These need no token, but cannot speak TLS.
           readinessProbe:
@@ -57,6 +58,12 @@ spec:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities: {drop: [ALL]}
+          # A streamed Parquet or Arrow file has its index at the end, so it is kept here meanwhile.
+          volumeMounts:
+            - {name: tmp, mountPath: /tmp}
+      volumes:
+        - name: tmp
+          emptyDir: {sizeLimit: 9Gi}
 ---
 apiVersion: v1
 kind: Service

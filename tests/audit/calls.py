@@ -8,7 +8,7 @@ import grpc
 from tablecheck.v1 import audit_pb2, service_pb2_grpc
 
 from tests.support import messages
-from tests.support.outcomes import Outcome, Refusal, from_rpc_error
+from tests.support.outcomes import INVALID_ARGUMENT, Outcome, Refusal, from_rpc_error
 from tests.support.programs import CLIENT, TIMEOUT_SECONDS, run
 from tests.support.server import Server
 from tests.support.tools import AUDIT, Json
@@ -101,6 +101,13 @@ def reply(outcome: Outcome) -> Json:
 def assert_holds(outcome: Outcome) -> None:
     assert reply(outcome)["discrepancies"] == []
     assert reply(outcome)["valid"] is True
+
+
+def assert_invalid(outcome: Outcome, *named: str) -> None:
+    """Refused as bad input, where the rules leave the cause open."""
+    assert isinstance(outcome, Refusal), outcome
+    assert_refused(outcome, outcome.cause, *named)
+    assert outcome.code == INVALID_ARGUMENT
 
 
 def assert_refused(outcome: Outcome, cause: str, *named: str) -> None:

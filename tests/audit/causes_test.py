@@ -24,6 +24,8 @@ from tests.support.tools import Json
 WHERE = "status = 'paid'"
 NUMERIC = ["sum(amount)", "avg(amount)", "min(amount)", "max(amount)"]
 COUNTS = ["count(*)", "count(amount)", "count(DISTINCT customer)"]
+TABLE_COUNT = int(os.environ.get("CAUSE_TABLES", "40"))
+TABLE_SIZES = [30, 100, 300, 1000, 5000]
 
 # From a generator, the whole table and its paid rows: aggregates, each with the mistaken value.
 type Mistake = Callable[[random.Random, list[Row], list[Row]], Iterator[tuple[str, str]]]
@@ -96,7 +98,11 @@ def first_rows_only(rng, table, rows):
         size = rng.choice([5, 10, 20, 50, 100])
         yield report(aggregate, paid(table[:size]))
         yield report(aggregate, rows[:size])
-    yield report("sum(amount)", paid(table[: rng.randrange(20, len(table))]))
+    size = rng.randrange(20, len(table))
+    aggregate, text = report("sum(amount)", paid(table[:size]))
+    # A size that no preview has is tried only for a claim with digits enough to rule out chance.
+    if abs(Fraction(text)) >= size:
+        yield aggregate, text
 
 
 def integer_overflow(rng, table, rows):
@@ -212,12 +218,28 @@ def test_zero_for_a_sum_of_nothing(server: Server) -> None:
     assert "nulls_as_zero" in result["discrepancies"][0]["likely_causes"]
 
 
-@pytest.mark.parametrize("size", [1000, 65_535, 100_000])
+@pytest.mark.parametrize("size", [1000, 65_535, 100_000, 1_048_575])
 def test_a_long_preview(server: Server, size: int) -> None:
-    values = random.Random(size).choices(range(1000), k=120_000)
+    values = random.Random(size).choices(range(1000), k=size + 20_000)
     question = claims(f"sum(x) = {sum(values[:size])}", f"count(*) = {size}")
     result = reply(stream(server, question, "\n".join(map(str, ["x", *values])).encode()))
     assert [found["first_rows"] for found in result["discrepancies"]] == [size, size]
+
+
+@pytest.mark.parametrize("aggregate", ["count(*)", "count(x)", "count(DISTINCT x)"])
+def test_a_count_that_is_merely_low_is_no_preview(server: Server, aggregate: str) -> None:
+    question = claims(*(f"{aggregate} = {size}" for size in (7, 137, 1000, 4321, 19_999)))
+    result = reply(stream(server, question, "\n".join(map(str, ["x", *range(20_000)])).encode()))
+    sizes = [found.get("first_rows") for found in result["discrepancies"]]
+    assert sizes == [None, None, 1000, None, None]
+
+
+@pytest.mark.parametrize(("cell", "size"), [(99, None), (100, 137)])
+def test_an_odd_size_needs_a_claim_a_hundred_times_as_large(
+    server: Server, cell: int, size: int | None
+) -> None:
+    result = reply(inline(server, claims(f"sum(x) = {137 * cell}"), rows=[{"x": cell}] * 300))
+    assert result["discrepancies"][0].get("first_rows") == size
 
 
 def test_a_long_table_does_not_make_every_average_a_float_error(server: Server) -> None:
@@ -246,9 +268,9 @@ def random_wrong_claim(rng: random.Random, right: Fraction, places: int, spread:
 @pytest.mark.parametrize("spread", ["same length", "within a tenth"])
 def test_a_random_wrong_claim_seldom_gets_a_cause(server: Server, spread: str) -> None:
     wrong = explained = 0
-    for seed in range(int(os.environ.get("CAUSE_TABLES", "40"))):
+    for seed in range(TABLE_COUNT):
         rng = random.Random(seed)
-        table = tables.orders(rng, rng.choice([30, 100, 300, 1000, 5000]))
+        table = tables.orders(rng, rng.choice(TABLE_SIZES))
         right = {text: compute(text, paid(table)) for text in [*NUMERIC, *COUNTS, "avg(items)"]}
         texts = []
         while len(texts) < 64:
@@ -263,3 +285,41 @@ def test_a_random_wrong_claim_seldom_gets_a_cause(server: Server, spread: str) -
         explained += sum(bool(found["likely_causes"]) for found in result["discrepancies"])
     print(f"{spread}: a cause for {explained} of {wrong} wrong claims, {explained / wrong:.2%}")
     assert explained / wrong < 0.01
+
+
+def low_count(rng: random.Random, rows: list[Row]) -> tuple[str, str]:
+    aggregate = rng.choice(COUNTS)
+    right = int(compute(aggregate, rows))
+    return aggregate, str(rng.randrange(right // 2, right))
+
+
+def short_claim(rng: random.Random, rows: list[Row]) -> tuple[str, str]:
+    """Two or three digits, within a half of the right value and not a rounding of it."""
+    aggregate, places = rng.choice([("avg(items)", 0), ("avg(items)", 1), ("avg(amount)", 0)])
+    right = compute(aggregate, rows)
+    text = written(right * Fraction(rng.uniform(0.5, 1.5)), places)
+    is_wrong = abs(Fraction(text) - right) >= Fraction(1, 10**places)
+    return (aggregate, text) if is_wrong else short_claim(rng, rows)
+
+
+@pytest.mark.parametrize(("draw", "limit"), [(low_count, 0.05), (short_claim, 0.1)])
+def test_a_wrong_count_or_short_claim_seldom_gets_a_cause(
+    server: Server, draw: Callable[[random.Random, list[Row]], tuple[str, str]], limit: float
+) -> None:
+    causes = []
+    for seed in range(TABLE_COUNT):
+        rng = random.Random(seed)
+        table = tables.orders(rng, rng.choice(TABLE_SIZES))
+        rows = paid(table)
+        texts = [" = ".join(draw(rng, rows)) for _ in range(64)]
+        question = claims(*texts, where=WHERE, max_discrepancies=64)
+        result = reply(inline(server, question, csv=tables.to_csv(table).decode()))
+        assert result["discrepancy_count"] == 64
+        causes += [found["likely_causes"] for found in result["discrepancies"]]
+    explained = sum(map(bool, causes))
+    previews = sum("first_rows_only" in listed for listed in causes)
+    print(
+        f"{draw.__name__}: a cause for {explained} of {len(causes)} wrong claims, "
+        f"{explained / len(causes):.2%}; first_rows_only for {previews}"
+    )
+    assert explained / len(causes) < limit

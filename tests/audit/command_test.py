@@ -8,10 +8,13 @@ import subprocess
 import time
 from contextlib import suppress
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
-from tests.audit.calls import assert_holds, assert_refused, claims, command
+from tests.audit.calls import assert_holds, assert_refused, claims, command, reply
 from tests.support.programs import CLIENT, TIMEOUT_SECONDS, environment, run
+from tests.support.server import Server
 
 ORDERS = b"region,status,amount\nnorth,paid,10.50\nnorth,open,7\n,paid,2\nwest,paid,0.25\n"
 PAID = ["--where", "status = 'paid'"]
@@ -50,7 +53,7 @@ wrong  sum(amount)
 
 holds  max(amount) = 10.5
 
-1 of 3 claims is wrong. 4 rows read, 3 matched.
+1 of 3 claims is wrong. 4 rows read, 3 matched, 3 cells checked.
 """,
     )
 
@@ -72,10 +75,62 @@ duplicate   region = "west" is claimed more than once
 unexpected  region = "east" is claimed but not in the table
 missing     region = "north" is in the table but not claimed
 
-5 discrepancies. 4 rows read.
 1 is not shown; --max-discrepancies lists more.
+5 discrepancies. 4 rows read, 1 cell checked.
 """,
     )
+
+
+def test_the_report_says_which_options_were_in_force(way):
+    flags = "--round half-even --places 1 --tolerance 1e-9 --time-zone Europe/London"
+    assert report("--claim=avg(amount) = 4.9", *flags.split(), *way) == (
+        0,
+        f"""\
+holds  avg(amount) = 4.9
+
+Checked with {flags}.
+The claim holds. 4 rows read, 1 cell checked.
+""",
+    )
+
+
+def test_the_tolerance_that_the_report_names_is_enough(way):
+    arguments, table = [f"--claim=sum(x) = {0.1 + 0.2}", *way], b"x\n0.1\n0.2\n"
+    code, text = report(*arguments, stdin=table)
+    assert code == 1
+    (tolerance,) = re.findall(r"--tolerance (\S+)", text)
+    assert report(*arguments, "--tolerance", tolerance, stdin=table)[0] == 0
+
+
+def test_a_warning_comes_before_the_verdict_or_under_strict_in_its_place(way):
+    arguments = ["--claim=count(*) = 0", "--where=status = 'settled'", *way]
+    code, text = report(*arguments)
+    *_, note, warning, last = text.splitlines()
+    assert code == 0
+    assert note.startswith("Note: ")
+    assert warning == "Warning: filter_matches_nothing; --strict would give no verdict."
+    assert last == "The claim holds. 4 rows read, 0 matched, 1 cell checked."
+    code, text = report(*arguments, "--strict")
+    assert code == 2
+    assert text.endswith("[doubtful_verdict]\n")
+
+
+@pytest.mark.parametrize(
+    ("table", "field", "flag"),
+    [
+        (b"k,x\na,NA\n", "null_tokens", '--null "NA"'),
+        (b'k,x\na,"12,5"\n', "decimal_comma", "--decimal-comma"),
+        (b"k,x\na,1\nTotal,1\n", "total_row", "--total-row skip"),
+    ],
+)
+def test_advice_names_a_flag_and_its_metadata_the_field(way, table, field, flag):
+    code, text = report("--claim=sum(x) = 1", *way, stdin=table)
+    refusal = command(claims("sum(x) = 1"), "-", *way, stdin=table)
+    assert code == 2
+    for words in (text, refusal.message):
+        assert flag in words
+        assert field not in words
+    assert refusal.options.startswith(field)
 
 
 def test_a_wrong_claim_that_is_not_listed_is_never_shown_to_hold():
@@ -98,6 +153,12 @@ def test_a_wrong_claim_that_is_not_listed_is_never_shown_to_hold():
         (["--claim", "count(*) = 4", "absent.csv"], "absent.csv"),
         (["--claim", "count(*) = 4", "-"], "only once"),
         (BY_REGION, "claimed"),
+        (["--claim", "count(*) = 4", "--places", "2"], "--places"),
+        (["--claim", "count(*) = 4", "--round", "down", "--places", ""], "--places"),
+        (["--claim", "count(*) = 4", "--round", "down", "--places", "1001"], "--places"),
+        (["--claim", "count(*) = 4", "--tolerance", ""], "--tolerance"),
+        (["--claim", "count(*) = 4", "--tolerance", "1"], "--tolerance"),
+        (["--claim", "count(*) = 4", "--time-zone", "Mars/Olympus"], "--time-zone"),
     ],
 )
 def test_a_refusal_is_one_line_in_words(arguments, named):
@@ -115,6 +176,35 @@ def test_a_fault_in_a_later_file_gets_no_verdict(way, tmp_path):
     outcome = command(question, good, tmp_path / "bad.csv", *way)
     assert_refused(outcome, "non_numeric_value", "bad.csv: line 3")
     assert_refused(command(question, good, tmp_path / "absent.csv", *way), "unreadable_file")
+
+
+def test_named_pipes_are_read_once_and_in_turn(tmp_path):
+    pipes = [tmp_path / "first.csv", tmp_path / "second.csv"]
+    for pipe in pipes:
+        os.mkfifo(pipe)
+    script = 'for pipe; do printf "x\\n1\\n2\\n" > "$pipe"; done'
+    with subprocess.Popen(["sh", "-c", script, "-", *pipes]):
+        outcome = command(claims("sum(x) = 6", where="x > 1"), *pipes)
+    assert reply(outcome)["discrepancies"][0]["computed"] == "4"
+
+
+def test_there_may_be_more_files_than_descriptors(tmp_path):
+    for i in range(100):
+        (tmp_path / f"{i}.csv").write_text("x\n1\n2\n")
+    arguments = [*tmp_path.iterdir(), "--claim=sum(x) = 300", "--where=x > 1"]
+    result = run("sh", "-c", 'ulimit -n 32 && exec "$@"', "-", CLIENT, "audit", *arguments)
+    assert result.returncode == 1
+    assert b"ignoring the filter" in result.stdout
+
+
+def test_a_streamed_parquet_file_gets_its_share_of_the_servers_disk(tmp_path):
+    pq.write_table(pa.table({"x": range(1000)}), path := tmp_path / "t.parquet")
+    size, question = path.stat().st_size, claims("max(x) = 999")
+    with Server("--max-streams=2", f"--max-disk={2 * size}") as server:
+        assert_holds(command(question, path, "--server", server.grpc_address))
+    with Server("--max-streams=2", f"--max-disk={2 * size - 1}") as server:
+        outcome = command(question, path, "--server", server.grpc_address)
+    assert_refused(outcome, "limit_exceeded", "the server's --max-disk")
 
 
 def test_the_server_refuses_while_the_command_is_still_sending(server):
@@ -204,4 +294,4 @@ def test_a_slow_read_draws_nothing_off_a_terminal():
         process.stdin.write(ORDERS + b"\n" * 200_000)
         time.sleep(0.5)
         output = process.communicate(timeout=TIMEOUT_SECONDS)[0]
-    assert output == b"holds  count(*) = 4\n\nThe claim holds. 4 rows read.\n"
+    assert output == b"holds  count(*) = 4\n\nThe claim holds. 4 rows read, 1 cell checked.\n"

@@ -152,7 +152,7 @@ def test_a_file(
 
 
 @pytest.mark.parametrize(
-    "name", ["t.csv", "t.tsv", "t.jsonl", "t.json", "t.parquet", "t.arrows", "t.csv.gz"]
+    "name", ["t.csv", "t.tsv", "t.jsonl", "t.json", "t.parquet", "t.arrow", "t.arrows", "t.csv.gz"]
 )
 def test_a_pipe(server: Server, large_reply: Json, claimed: list, name: str) -> None:
     arguments = ["-", "--format", name.split(".")[1].replace("arrows", "arrow"), *claimed]
@@ -202,6 +202,8 @@ def test_any_batch_and_chunk_size(server: Server, seed: int) -> None:
         ("json_lines", tables.to_json_lines(audit.rows)),
         ("json", tables.to_json_array(audit.rows)),
         ("arrow", tables.to_arrow_stream(typed(audit.rows), rng.choice([1, 2, 7, 1000]))),
+        ("arrow", tables.to_arrow_file(typed(audit.rows), rng.choice([1, 2, 7, 1000]))),
+        ("parquet", tables.to_parquet(typed(audit.rows), row_group_size=rng.choice([2, 7, 1000]))),
     ]:
         size = rng.choice([61, 509, 2**20]) if seed else 1
         options = {"claimed": audit.claimed_csv, "chunk_bytes": size}

@@ -175,7 +175,13 @@ def test_groups_that_the_filter_drops_never_exhaust_memory(tmp_path):
     arguments = ["-", "--claimed", tmp_path / "c.csv", "--max-memory=256KiB"]
     result = reply(command(question, *arguments, stdin=ids(50_000)))
     assert_holds(result)
+    assert result["notes"] == []
+
+    (tmp_path / "c.csv").write_text("id,n\n7,1\n49999,1\n")
+    result = reply(command(question, *arguments, stdin=ids(50_000)))
+    assert [found["reason"] for found in result["discrepancies"]] == ["unexpected_group"]
     assert ["filter_ignored" in note for note in result["notes"]] == [True]
+    assert result["warnings"] == []
 
 
 def test_the_servers_max_memory_for_groups_and_claimed_keys():

@@ -1,9 +1,8 @@
-"""Memory does not grow with rows. A sanitizer's own memory would hide that, so it skips this file.
+"""Resident memory does not grow with rows, and stays within its limit.
 
-Run with -s to see the peaks.
+A sanitizer's own memory would hide that, so it skips this file. Run with -s to see the peaks.
 """
 
-import json
 import subprocess
 import sys
 from collections.abc import Iterable
@@ -16,10 +15,13 @@ import pyarrow.parquet as pq
 import pytest
 
 from tests.audit import tables
-from tests.audit.calls import assert_holds, flags, grouped
+from tests.audit.calls import assert_holds, assert_refused, claims, flags, grouped, reply, stream
 from tests.server.observe import process_status
-from tests.support.programs import CLIENT, TIMEOUT_SECONDS, environment
+from tests.support.outcomes import Outcome
+from tests.support.programs import CLIENT, TIMEOUT_SECONDS, environment, run
 from tests.support.server import Server
+from tests.support.tools import Json
+from tests.support.transports import command_outcome
 
 LIMIT_MIB = 256
 GROUPS = 1000
@@ -32,9 +34,33 @@ QUESTION = grouped("customer", "count(*) AS n", "sum(amount) AS total")
 # A child's peak starts at its parent's size, so a small process has to stand in between.
 MEASURE = """
 import resource, subprocess, sys
-subprocess.run(sys.argv[1:])
+code = subprocess.run(sys.argv[1:]).returncode
 print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+sys.exit(code)
 """
+LIMIT_ADDRESS_SPACE = """
+import os, resource, sys
+resource.setrlimit(resource.RLIMIT_AS, (int(sys.argv[1]),) * 2)
+os.execv(sys.argv[2], sys.argv[2:])
+"""
+# What the program's code and its buffers for reading may add to a limit.
+OVERHEAD_MIB = 80
+
+
+def measured(
+    question: Json, *arguments: Path | str, stdin: Iterable[bytes] = ()
+) -> tuple[Outcome, float]:
+    """The command's outcome, and its peak resident memory in MiB."""
+    audit = [CLIENT, "audit", *arguments, *flags(question), "--json"]
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    with subprocess.Popen(
+        [sys.executable, "-S", "-c", MEASURE, *audit], env=environment(), **pipes
+    ) as process:
+        process.stdin.writelines(stdin)
+        output, errors = process.communicate(timeout=TIMEOUT_SECONDS)
+    *lines, peak_kib = output.splitlines(keepends=True)
+    result = subprocess.CompletedProcess(audit, process.returncode, b"".join(lines), errors)
+    return command_outcome(result), int(peak_kib) / 1024
 
 
 def csv_blocks(rows: int) -> Iterable[bytes]:
@@ -53,19 +79,11 @@ def peak_mib(folder: Path, rows: int, *arguments: Path | str, stdin: Iterable[by
         for group in range(GROUPS)
     ]
     (folder / "claimed.csv").write_bytes(tables.to_csv(claimed))
-    audit = [CLIENT, "audit", *arguments, *flags(QUESTION), "--claimed", folder / "claimed.csv"]
-    with subprocess.Popen(
-        [sys.executable, "-S", "-c", MEASURE, *audit, "--json"],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        env=environment(),
-    ) as process:
-        process.stdin.writelines(stdin)
-        reply, peak_kib = process.communicate(timeout=TIMEOUT_SECONDS)[0].splitlines()
-    assert_holds(json.loads(reply))
-    assert json.loads(reply)["rows_read"] == rows
-    print(f"{rows:,} rows from {Path(arguments[0]).name}: {int(peak_kib) / 1024:.0f} MiB")
-    return int(peak_kib) / 1024
+    result, peak = measured(QUESTION, *arguments, "--claimed", folder / "claimed.csv", stdin=stdin)
+    assert_holds(result)
+    assert result["rows_read"] == rows
+    print(f"{rows:,} rows from {Path(arguments[0]).name}: {peak:.0f} MiB")
+    return peak
 
 
 @pytest.fixture(scope="module")
@@ -100,3 +118,88 @@ def test_ten_million_rows_streamed_to_a_server(tmp_path):
         peak = process_status(server, "VmHWM") / 1024
     print(f"the server: {peak:.0f} MiB")
     assert peak < LIMIT_MIB
+
+
+BY_ID_AND_TEXT = {"group_by": ["id", "t"], "aggregates": ["count(*) AS n"], "partial": True}
+NO_GROUPS = b"id,t,n\n"
+
+
+def long_dictionary() -> bytes:
+    """A small file whose keys, once spelt out, come to 2 GiB."""
+    words = [letter * 2**17 for letter in "ab"]
+    column = pa.DictionaryArray.from_arrays(pa.array([0, 1] * 2**13, pa.int8()), words)
+    data = tables.to_arrow_stream(pa.table({"id": range(2**14), "t": column}), compression="zstd")
+    assert len(data) < 2**17
+    return data
+
+
+def test_long_keys_are_charged_before_they_are_copied(tmp_path):
+    (tmp_path / "t.arrows").write_bytes(long_dictionary())
+    (tmp_path / "c.csv").write_bytes(NO_GROUPS)
+    arguments = [tmp_path / "t.arrows", "--claimed", tmp_path / "c.csv", "--max-memory=16MiB"]
+    outcome, peak = measured(BY_ID_AND_TEXT, *arguments)
+    print(f"a long dictionary under 16 MiB: {peak:.0f} MiB")
+    assert_refused(outcome, "limit_exceeded", "16 MiB")
+    assert peak < 16 + OVERHEAD_MIB
+
+
+def test_long_keys_are_charged_before_the_server_copies_them():
+    with Server("--max-memory=64MiB", "--max-streams=2") as server:
+        outcome = stream(server, BY_ID_AND_TEXT, long_dictionary(), "arrow", claimed=NO_GROUPS)
+        peak = process_status(server, "VmHWM") / 1024
+    print(f"a long dictionary under 16 MiB, in the server: {peak:.0f} MiB")
+    assert_refused(outcome, "limit_exceeded", "16 MiB")
+    assert peak < 16 + OVERHEAD_MIB
+
+
+ID_COUNT = 20_000_000
+DISTINCT_IDS = claims(f"count(DISTINCT id) = {ID_COUNT}")
+
+
+@pytest.fixture(scope="module")
+def ids(tmp_path_factory):
+    path = tmp_path_factory.mktemp("ids") / "ids.csv"
+    block = "".join(f"@{index:05}\n" for index in range(100_000))
+    with path.open("w") as file:
+        file.write("id\n")
+        file.writelines(block.replace("@", str(head)) for head in range(ID_COUNT // 100_000))
+    yield path
+    path.unlink()
+
+
+def test_twenty_million_distinct_ids_need_no_flag(ids):
+    outcome, peak = measured(DISTINCT_IDS, ids)
+    print(f"20 million distinct ids: {peak:.0f} MiB")
+    assert_holds(outcome)
+
+
+@pytest.mark.parametrize("threads", [1, 4])
+def test_a_growing_set_stops_at_the_limit(ids, threads):
+    outcome, peak = measured(DISTINCT_IDS, ids, "--max-memory=128MiB", f"--threads={threads}")
+    assert_refused(outcome, "limit_exceeded", "128 MiB")
+    assert peak < 128 + OVERHEAD_MIB
+
+
+@pytest.mark.parametrize("threads", [1, 4])
+def test_a_failed_allocation_is_a_refusal(tmp_path, threads):
+    (tmp_path / "t.arrows").write_bytes(long_dictionary())
+    (tmp_path / "c.csv").write_bytes(NO_GROUPS)
+    audit = [CLIENT, "audit", tmp_path / "t.arrows", "--claimed", tmp_path / "c.csv", "--json"]
+    audit += [*flags(BY_ID_AND_TEXT), "--max-memory=32GiB", f"--threads={threads}"]
+    result = run(sys.executable, "-S", "-c", LIMIT_ADDRESS_SPACE, str(2**31), *audit)
+    assert_refused(command_outcome(result), "limit_exceeded", "memory")
+
+
+def test_a_filtered_claim_that_holds_pays_nothing_for_causes(ids, tmp_path):
+    (tmp_path / "c.csv").write_text("id,n\n700007,1\n")
+    where = "id = 700007"
+    _, plain_peak = measured(claims("count(*) = 1"), ids)
+    for question, arguments in [
+        (grouped("id", "count(*) AS n", where=where), ["--claimed", tmp_path / "c.csv"]),
+        (claims("count(DISTINCT id) = 1", where=where), []),
+    ]:
+        outcome, peak = measured(question, ids, *arguments)
+        print(f"one group of 20 million: {peak:.0f} MiB")
+        assert_holds(outcome)
+        assert reply(outcome)["notes"] == []
+        assert peak < plain_peak + 16

@@ -33,12 +33,22 @@ def written(value: Fraction, places: int, rounding: str = "half_up") -> str:
     return f"{sign}{whole}.{fraction:0{places}}" if places else f"{sign}{whole}"
 
 
-def holds(claimed: str | None, computed: Fraction | None, rounding: str | None) -> bool:
+def holds(
+    claimed: str | None,
+    computed: Fraction | None,
+    rounding: str | None,
+    tolerance: str = "0",
+    places: int | None = None,
+) -> bool:
     if claimed is None or computed is None:
         return claimed is computed
+    reach = Fraction(tolerance) * (abs(computed) or 1)
+    # If any value that close rounds to the claim, then the one nearest the claim does.
+    nearest = min(max(Fraction(claimed), computed - reach), computed + reach)
     if rounding and "/" not in claimed:
-        computed = Fraction(written(computed, len(claimed.partition(".")[2]), rounding))
-    return Fraction(claimed) == computed
+        places = len(claimed.partition(".")[2]) if places is None else places
+        nearest = Fraction(written(nearest, places, rounding))
+    return Fraction(claimed) == nearest
 
 
 def _discrepancy(reason: str, key: list | None, **fields: str | None) -> Json:
@@ -50,7 +60,8 @@ def _compare(
     key: list | None, aggregate: str, claimed: str | None, rows: list[Row], question: Json
 ) -> list[Json]:
     computed = compute(aggregate, rows)
-    if holds(claimed, computed, question.get("round")):
+    closeness = question.get("round"), question.get("tolerance", "0"), question.get("places")
+    if holds(claimed, computed, *closeness):
         return []
     fields = {"aggregate": aggregate, "claimed": claimed}
     if computed is not None:
@@ -90,10 +101,14 @@ def audit(
     found = [] if claimed_rows is None else _compare_groups(question, matched, claimed_rows)
     for aggregate, value in (text.split(" = ") for text in question.get("claims", [])):
         found += _compare(None, aggregate, None if value == "null" else value, matched, question)
+    cells_checked = len(question.get("claims", []))
+    if claimed_rows is not None:
+        cells_checked = len(claimed_rows) * len(question["aggregates"] or question["group_by"])
     return {
         "valid": not found,
         "rows_read": len(rows),
         "rows_matched": len(matched),
+        "cells_checked": cells_checked,
         "discrepancy_count": len(found),
         "discrepancies": found[: question.get("max_discrepancies", 20)],
     }
@@ -103,4 +118,5 @@ def verdict_of(reply: Json) -> Json:
     """The part of a real reply that `audit` gives."""
     fields = _discrepancy("", None).keys()
     listed = [{field: found[field] for field in fields} for found in reply["discrepancies"]]
-    return {name: reply[name] for name in reply.keys() - {"notes"}} | {"discrepancies": listed}
+    hints = {"notes", "warnings", "sufficient_tolerance"}
+    return {name: reply[name] for name in reply.keys() - hints} | {"discrepancies": listed}

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pytest
 
 from tests.audit import tables
-from tests.audit.calls import assert_holds, assert_refused, claims, grouped, reply, stream
+from tests.audit.calls import assert_holds, assert_refused, claims, grouped, inline, reply, stream
 
 PLAIN = "city,amount\nZürich,1.5\nOslo,2\n"
 TOTALS = claims("count(*) = 2", "sum(amount) = 3.5", where="city IN ('Zürich', 'Oslo')")
@@ -47,7 +47,7 @@ def test_the_same_table(server, name):
 @pytest.mark.parametrize("encoding", ["windows-1252", "utf-16", "utf-16be"])
 def test_an_encoding_must_be_named(server, encoding):
     data = PLAIN.encode(encoding)
-    assert_refused(stream(server, TOTALS, data), "malformed_table", "--encoding")
+    assert_refused(stream(server, TOTALS, data), "malformed_table", "encoding utf-16")
     assert_holds(stream(server, TOTALS | {"encoding": encoding}, data))
 
 
@@ -69,13 +69,13 @@ def test_gzip_members_are_one_file(server):
         (PLAIN + 'Oslo,"12"34\n', "malformed_table", ["line 4", "quote"]),
         (PLAIN + '"Oslo,1\nOslo,2\n"Oslo",3\n', "malformed_table", ["line 4", "quote"]),
         (PLAIN + PLAIN, "ambiguous_input", ["line 4", "header"]),
-        (PLAIN + "Total,3.5\n\n", "ambiguous_input", ["line 4", "--total-row"]),
-        (PLAIN + 'Oslo,"12,5"\n', "non_numeric_value", ['"12,5"', "--decimal-comma"]),
-        (PLAIN + 'Oslo,"1,234.50"\n', "non_numeric_value", ['"1,234.50"', "--thousands"]),
+        (PLAIN + "Total,3.5\n\n", "ambiguous_input", ["line 4", "total_row skip"]),
+        (PLAIN + 'Oslo,"12,5"\n', "non_numeric_value", ['"12,5"', "decimal_comma"]),
+        (PLAIN + 'Oslo,"1,234.50"\n', "non_numeric_value", ['"1,234.50"', "thousands"]),
         (
             'Title\r\n\r\ncity,amount\r\n"two\r\nlines",1\r\n\r\n,\r\n \r\nOslo,NA\r\n',
             "non_numeric_value",
-            ["table.csv", "line 9", 'column "amount"', '"NA"', "--null"],
+            ["table.csv", "line 9", 'column "amount"', '"NA"', "null_tokens"],
         ),
     ],
 )
@@ -84,20 +84,40 @@ def test_a_refusal_names_its_cause(server, text, cause, named):
 
 
 @pytest.mark.parametrize(
-    ("text", "options", "rows", "noted"),
+    ("text", "options", "rows", "noted", "warnings"),
     [
-        ("x\n1\n\n2\n", {}, 2, "could be nulls"),
-        ("x,y\n1,a\n,\n2,b\n", {}, 2, "could be nulls"),
-        ("y,x\na,1\nTotal,1\nSource: the ledger,\n", {}, 3, "total"),
-        ("y,x\na,1\nSubtotal,1\nb,2\nTotal,3\n", {"total_row": "skip"}, 2, "total"),
-        ("a,b\n1,2\nx,y\n3,4\n", {}, 1, "header"),
-        ("x\nfirst\nsee,x\nand,y\n", {}, 1, "header"),
+        ("x\n1\n\n2\n", {}, 2, "could be nulls", ["empty_rows"]),
+        ("x,y\n1,a\n,\n2,b\n", {}, 2, "could be nulls", ["empty_rows"]),
+        ("y,x\na,1\nTotal,1\nSource: the ledger,\n", {}, 3, "total", ["total_row"]),
+        ("y,x\na,1\nSubtotal,1\nb,2\nTotal,3\n", {"total_row": "skip"}, 2, "total", []),
+        ("a,b\n1,2\nx,y\n3,4\n", {}, 1, "header", ["doubtful_header"]),
+        ("x\nfirst\nsee,x\nand,y\n", {}, 1, "header", ["doubtful_header"]),
     ],
 )
-def test_a_doubtful_reading_is_noted(server, text, options, rows, noted):
+def test_a_doubtful_reading_is_noted(server, text, options, rows, noted, warnings):
     result = reply(stream(server, claims("count(x) = 0", **options), text.encode()))
     assert result["rows_read"] == rows
     assert [noted in note for note in result["notes"]] == [True]
+    assert result["warnings"] == warnings
+
+
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_a_long_file_is_cut_only_between_rows(server, end):
+    """Its quoted text looks like rows, and its plain quotes upset any count of quotes."""
+    rows = '"k,x\n""a"",9\n",1\n5" x 3,1\n"",1\n"\n,",1\n'
+    text, count = "k,x\n" + rows * 50_000, 200_000
+    question = claims(f"sum(x) = {count}", "count(DISTINCT k) = 3")
+    assert_holds(stream(server, question, text.replace("\n", end).encode()))
+    outcome = stream(server, question, (text + "a,NA\n").replace("\n", end).encode())
+    assert_refused(outcome, "non_numeric_value", f"line {len(text.splitlines()) + 1}:")
+
+
+def test_the_last_row_is_known_across_a_long_run_of_empty_ones(server):
+    question, text = claims("count(x) = 3"), b"k,x\na,1\nTotal,1\n" + b",\n" * 500_000
+    assert_refused(stream(server, question, text), "ambiguous_input", "line 3:")
+    result = reply(stream(server, question, text + b"b,2\n"))
+    assert_holds(result)
+    assert sorted(result["warnings"]) == ["empty_rows", "total_row"]
 
 
 @pytest.mark.parametrize(
@@ -122,7 +142,7 @@ def test_a_spreadsheets_error_may_be_named_as_null(server):
     question, good, bad = grouped("k", "sum(x) AS x"), b"k,x\na,\n", b"k,x\na,#DIV/0!\n"
     for table, claimed in [(bad, good), (good, bad)]:
         outcome = stream(server, question, table, claimed=claimed)
-        assert_refused(outcome, "non_numeric_value", '--null "#DIV/0!"')
+        assert_refused(outcome, "non_numeric_value", 'null_tokens "#DIV/0!"')
     assert_holds(stream(server, question | {"null_tokens": ["#DIV/0!"]}, bad, claimed=bad))
 
 
@@ -158,7 +178,7 @@ def test_the_same_json_lines(server, text):
         ('{"amount":NaN}', "malformed_json", "NaN"),
         ('{"amount":1,"amount":2}', "duplicate_key", "line 3"),
         ('{"amount":[1]}', "wrong_type", "line 3"),
-        ('[{"amount":1}]', "wrong_type", "--format json"),
+        ('[{"amount":1}]', "wrong_type", "format json"),
         ('{"city":"Oslo","amount":true}', "non_numeric_value", "line 3"),
         ('{"city":"Oslo","Amount":1}', "ambiguous_input", '"Amount"'),
     ],
@@ -167,14 +187,26 @@ def test_a_bad_json_line(server, line, cause, named):
     assert_refused(stream(server, TOTALS, (LINES + line).encode(), "json_lines"), cause, named)
 
 
+@pytest.mark.parametrize(
+    ("bad", "cause"), [(["NA", [1]], "non_numeric_value"), ([[1], "NA"], "wrong_type")]
+)
+def test_the_first_bad_row_of_many_is_named(server, bad, cause):
+    question = claims("sum(x) = 0")
+    rows = [{
+  "x" : x, "unused" : [ {} ]} for x in [1] * 5000 + bad]
+    outcome = stream(server, question, tables.to_json_lines(rows), "json_lines")
+    assert_refused(outcome, cause, "line 5001:", 'column "x"')
+    assert_refused(inline(server, question, rows=rows), cause, "at /rows/5000:", 'column "x"')
+
+
 def test_a_late_cell_with_a_columns_name_is_no_header(server):
     outcome = stream(server, claims("count(note) = 2"), b"note\nfirst\nsee, note\n")
-    assert_refused(outcome, "malformed_table", "line 3", "--delimiter")
+    assert_refused(outcome, "malformed_table", "line 3", "delimiter")
 
 
 def test_json_is_not_read_as_csv(server):
     outcome = stream(server, claims("count(*) = 2"), b'{"x":1}\n{"x":2}\n')
-    assert_refused(outcome, "ambiguous_input", "--format")
+    assert_refused(outcome, "ambiguous_input", "format jsonl")
 
 
 def test_a_claimed_row_may_be_all_null(server):

@@ -181,7 +181,7 @@ def test_a_float_is_its_shortest_decimal(server: Server, kind: pa.DataType, text
 def test_a_float_that_is_not_finite(server: Server, text: str) -> None:
     data = tables.to_arrow_stream(pa.table({"x": [1.5, float(text)]}))
     outcome = stream(server, claims("count(x) = 2"), data, "arrow")
-    assert_refused(outcome, "non_numeric_value", "row 2", f"--null={text}")
+    assert_refused(outcome, "non_numeric_value", "row 2", "null_tokens", text)
     assert_holds(stream(server, claims("avg(x) = 1.5", null_tokens=[text]), data, "arrow"))
 
 
@@ -228,7 +228,7 @@ def test_a_claimed_key_names_the_group_that_prints_like_it(
     assert_holds(stream(server, grouped("k", "count(*) AS n"), data, "arrow", claimed=claimed))
 
 
-def test_dates_compare_as_iso_text(server: Server) -> None:
+def test_a_year_of_three_digits(server: Server) -> None:
     days = [dt.date(2025, 3, 31), dt.date(2025, 4, 1), dt.date(2025, 4, 30), dt.date(999, 5, 1)]
     question = claims("count(*) = 2", where="day >= '2025-04-01' AND day < '2025-05'")
     assert_holds(stream(server, question, tables.to_arrow_stream(pa.table({"day": days})), "arrow"))

@@ -59,6 +59,25 @@ def test_a_model_is_told_to_keep_its_digits_from_the_host(session):
     assert "as a string" in properties["claimed_rows"]["description"]
 
 
+def test_a_tolerance_is_a_string_or_a_numbers_exact_token(session):
+    head = b'{"paths":["inside.csv"],"question":{"claims":["sum(x) = 3.3"],"tolerance":'
+    for token, valid in [
+        (b'"0.1"', True),
+        (b"1e-1", True),
+        (b"0.09999999999999999999", False),
+        (b"0", False),
+    ]:
+        assert session.call(AUDIT, head + token + b"}}")["valid"] is valid
+    assert "wrong_type at /question/tolerance" in session.call(AUDIT, head + b"true}}")
+
+
+def test_a_model_is_told_of_fields_and_not_of_flags(session, root):
+    (root / "gaps.csv").write_text("k,x\na,NA\n")
+    text = audit(session, "gaps.csv")
+    assert "null_tokens" in text and "--" not in text
+    assert " --" not in listed_tools(session)[AUDIT]["description"]
+
+
 def test_audit_reads_several_files_and_any_format(session, root):
     (root / "t.csv.gz").write_bytes(gzip.compress(TABLE.encode()))
     (root / "t.jsonl").write_text('{"k":"a","x":3}\n')

@@ -18,7 +18,7 @@ STRICT_TOOLS = [tool for tool_id, tool in TOOLS.items() if tool_id != AUDIT]
 def declared_causes() -> dict[str, grpc.StatusCode]:
     header = Path("core/base/error.h").read_text(encoding="utf-8")
     found = re.findall(r'Cause k\w+\{\s*"(\w+)"(?:,\s*absl::StatusCode::k(\w+))?\}', header)
-    assert len(found) == header.count("constexpr Cause ")
+    assert len(found) == header.count("constexpr RefusalCause ")
     codes = {code.name.title().replace("_", ""): code for code in grpc.StatusCode}
     return {word: codes[code or "InvalidArgument"] for word, code in found}
 

@@ -65,8 +65,8 @@ def prefix(request):
 
 @pytest.fixture
 def isolated(cache, tmp_path):
-    """Wraps a program, so that it runs with no variables and sees nothing of the build."""
-    hidden = [BIN.resolve(), cache, Path.cwd()]
+    """Wraps a program, so that it runs with no variables and sees no build and no time zones."""
+    hidden = [BIN.resolve(), cache, Path.cwd(), *Path("/usr/share").glob("zoneinfo")]
 
     def wrap(program):
         steps = [shlex.join(["mount", "-t", "tmpfs", "none", str(folder)]) for folder in hidden]
@@ -109,6 +109,16 @@ def test_audit_finds_its_codecs_and_encodings_without_the_build(installed, isola
     (tmp_path / "t.csv.gz").write_bytes(gzip.compress("größe\n1\n".encode("cp850")))
     question = ["--encoding", "cp850", "--claim", 'sum("größe") = 6']
     succeed(isolated(installed / "bin/tablecheck"), "audit", *tmp_path.glob("t.*"), *question)
+
+
+def test_both_programs_find_time_zones_without_the_systems(prefix, isolated, monkeypatch):
+    client = isolated(prefix / "bin/tablecheck")
+    monkeypatch.setattr("tests.support.server.SERVER", isolated(prefix / "bin/tablecheck-server"))
+    question = ["--claim=count(*) = 1", "--where=at >= '2025-04-13'", "--time-zone=Asia/Tokyo"]
+    with Server() as server:
+        for flags in ([], ["--server", server.grpc_address]):
+            result = run(client, "audit", "-", *question, *flags, stdin=b"at\n2025-04-12 16:00Z\n")
+            assert result.returncode == 0, result.stdout + result.stderr
 
 
 def test_tls_works_without_the_builds_openssl_settings(installed, isolated, tmp_path, monkeypatch):
@@ -165,7 +175,7 @@ def test_install_keeps_to_its_own_places(installed):
 
 def test_notices_cover_every_library(unpacked):
     notices = (unpacked / "share/tablecheck/THIRD_PARTY_NOTICES.txt").read_text("utf-8")
-    libraries = {path.name for path in unpacked.glob("lib/tablecheck/*")}
+    libraries = {path.name for path in unpacked.glob("lib/tablecheck/lib*")}
     assert set(re.findall(r"^File: (lib\S+)$", notices, re.MULTILINE)) == libraries
     for words in ("Boost Software License", "LESSER GENERAL PUBLIC", "RUNTIME LIBRARY EXCEPTION"):
         assert words in notices

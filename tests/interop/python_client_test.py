@@ -24,7 +24,7 @@ with tablecheck.Client(sys.argv[1]) as client:
     assert client.check_aggregate([{"x": Decimal("0.1")}, {"x": Decimal("0.2")}], [claim])
     assert client.audit(io.BytesIO(b"x\\n1\\n2\\n"), format="csv", claims="sum(x) = 3")
     try:
-        client.audit(io.BytesIO(b"PAR1"), format="parquet", claims="sum(x) = 3")
+        client.audit(type("Frame", (), {"__arrow_c_stream__": None})(), claims="sum(x) = 3")
     except ImportError as error:
         print(error)
 """

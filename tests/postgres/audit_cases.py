@@ -169,7 +169,7 @@ def _random_audit(random: Random) -> Audit:
         is_csv,
         group_by=random.sample(keys, random.choice([0, 0, 1, 2])),
         aggregates=random_aggregates(random, table, random.randint(1, 6), keys),
-        where=random_condition(random, table) if random.random() < 0.85 else None,
+        where=random_condition(random, table, not is_csv) if random.random() < 0.85 else None,
         rounding=random.choice([None, None, None, *_SQL_ROUNDINGS]),
         places=random.choice([0, 1, 1, 2, 2, 6, 20]),
     )

@@ -7,6 +7,8 @@ from random import Random
 from typing import Any
 
 from tests.postgres.tables import NUMBER_KINDS, Table, sql_name
+from tests.support.outcomes import Outcome
+from tests.support.server import Server
 from tests.support.tools import Json
 
 
@@ -14,6 +16,8 @@ from tests.support.tools import Json
 class Call:
     request: Json
     expected: Json  # Members that the reply must have, at any depth. It may have more.
+    # For a call that no inline request can make. `request` then only describes it.
+    send: Callable[[Server], Outcome] | None = None
 
 
 @dataclass(frozen=True)
@@ -21,6 +25,8 @@ class Case:
     sql: str  # Selects one value.
     # From that value: a call that claims it, and a call with one thing changed.
     calls: Callable[[Any], tuple[Call, Call]]
+    # Whether `sql` is whole statements instead, and the value is what they print.
+    is_script: bool = False
 
 
 @dataclass(frozen=True)

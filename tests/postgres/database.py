@@ -18,6 +18,7 @@ from tests.support.waiting import eventually
 
 # Nothing is inherited, so that no PG* variable can point the client at another database.
 _ENVIRONMENT = {"PATH": os.defpath, "LC_ALL": "C", "TZ": "GMT0", "PGCLIENTENCODING": "UTF8"}
+_END = "end-of-output"
 
 
 @dataclass(frozen=True)
@@ -37,15 +38,20 @@ class Database:
         )
         return result.returncode, result.stdout.decode(), result.stderr.decode()
 
-    def ask(self, queries: Sequence[str]) -> list[Any]:
-        """The one value that each query selects, as JSON with exact numbers."""
-        script = "".join(f"SELECT to_jsonb(({query}));\n" for query in queries)
-        flags = ["--no-psqlrc", "--no-align", "--tuples-only", "--set", "ON_ERROR_STOP=1"]
+    def outputs(self, scripts: Sequence[str]) -> list[str]:
+        """What each script prints."""
+        script = "".join(f"{script};\n\\echo {_END}\n" for script in scripts)
+        flags = ["--no-psqlrc", "--quiet", "--no-align", "--tuples-only", "--set=ON_ERROR_STOP=1"]
         code, output, errors = self.run_client("psql", *flags, script=script)
         assert code == 0, errors
-        answers = [json.loads(line, parse_float=Decimal) for line in output.split("\n")[:-1]]
-        assert len(answers) == len(queries)
-        return answers
+        outputs = output.split(f"{_END}\n")[:-1]
+        assert len(outputs) == len(scripts)
+        return outputs
+
+    def ask(self, queries: Sequence[str]) -> list[Any]:
+        """The one value that each query selects, as JSON with exact numbers."""
+        outputs = self.outputs([f"SELECT to_jsonb(({query}))" for query in queries])
+        return [json.loads(output, parse_float=Decimal) for output in outputs]
 
 
 def _hand_to_nobody(folder: Path) -> dict[str, Any]:

@@ -9,6 +9,7 @@ import signal
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import batched
 from pathlib import Path
@@ -25,10 +26,12 @@ from tests.postgres.strict_cases import (
     join_case,
 )
 from tests.postgres.tables import to_json
+from tests.postgres.typed_cases import typed_case
 from tests.support import tools
 from tests.support.server import Server
 from tests.support.transports import grpc_json, grpc_typed, rest
 
+TYPED = f"{tools.AUDIT}, types and zones"
 CASE_MAKERS: dict[str, Callable[[Random], Case]] = {
     tools.AGGREGATE: aggregate_case,
     tools.GROUP_BY: group_by_case,
@@ -37,11 +40,12 @@ CASE_MAKERS: dict[str, Callable[[Random], Case]] = {
     tools.INNER_JOIN: partial(join_case, "inner"),
     tools.LEFT_JOIN: partial(join_case, "left"),
     tools.AUDIT: audit_case,
+    TYPED: typed_case,
 }
-assert CASE_MAKERS.keys() == tools.TOOLS.keys()
+assert CASE_MAKERS.keys() == {*tools.TOOLS, TYPED}
 
 # A seed picks its tool from here. table-audit has the most ways to go wrong.
-ROTATION = [*CASE_MAKERS, tools.GROUP_BY, tools.AUDIT, tools.AUDIT]
+ROTATION = [*CASE_MAKERS, tools.GROUP_BY, tools.AUDIT, tools.AUDIT, TYPED, TYPED, TYPED]
 
 # The test of the test: with each of these edits to its SQL, a tool must be found to disagree.
 CONTROLS = [
@@ -56,11 +60,17 @@ CONTROLS = [
     (tools.AUDIT, "<=", "<"),
     (tools.AUDIT, " GROUP BY", " IS NOT FALSE GROUP BY"),
     (tools.AUDIT, "round(", "trunc("),
+    (tools.AUDIT, " BETWEEN", " BETWEEN SYMMETRIC"),
+    (TYPED, "<=", "<"),
+    (TYPED, "SET TIME ZONE", "RESET TIME ZONE; SET application_name ="),
+    (TYPED, "'::timestamptz", "'::timestamp"),
+    (TYPED, "'::timestamp)", "'::timestamp(0))"),
+    (TYPED, "mixed::timestamp ", "mixed::timestamptz "),
 ]
 CONTROL_SEEDS = range(1000)
 MAX_REPORTS = 5
 
-type Trial = tuple[str, int]  # A tool's id and a seed.
+type Trial = tuple[str, int]  # A key of CASE_MAKERS, and a seed.
 
 
 def contains(actual: Any, expected: Any) -> bool:
@@ -74,6 +84,12 @@ def contains(actual: Any, expected: Any) -> bool:
     return actual == expected
 
 
+def answers(postgres: database.Database, cases: list[Case]) -> list[Any]:
+    outputs = iter(postgres.outputs([case.sql for case in cases if case.is_script]))
+    values = iter(postgres.ask([case.sql for case in cases if not case.is_script]))
+    return [next(outputs if case.is_script else values) for case in cases]
+
+
 def disagreements(
     postgres: database.Database,
     server: Server,
@@ -83,8 +99,11 @@ def disagreements(
     """A report on each case that fails."""
     for batch in batched(trials, 25 if edit else 500):
         cases = [CASE_MAKERS[tool_id](Random(seed)) for tool_id, seed in batch]
-        queries = [case.sql.replace(*edit) if edit else case.sql for case in cases]
-        for (tool_id, seed), case, answer in zip(batch, cases, postgres.ask(queries), strict=True):
+        if edit:
+            cases = [replace(case, sql=case.sql.replace(*edit)) for case in cases]
+        for (tool_id, seed), case, answer in zip(
+            batch, cases, answers(postgres, cases), strict=True
+        ):
             transport = [rest, grpc_json, grpc_typed][seed % 3]
             # A typed row would carry an audit's long decimals as doubles.
             if transport is grpc_typed and tool_id == tools.AUDIT:
@@ -92,10 +111,11 @@ def disagreements(
             for call in case.calls(answer):
                 body = to_json(call.request)
                 sent = call.request if transport is grpc_typed else body.encode()
-                outcome = transport(server, tool_id, sent)
+                outcome = call.send(server) if call.send else transport(server, tool_id, sent)
                 if not contains(outcome, call.expected):
+                    way = "a stream" if call.send else transport.__name__
                     yield (
-                        f"seed {seed}, {tool_id} through {transport.__name__}\n  SQL: {case.sql}\n"
+                        f"seed {seed}, {tool_id} through {way}\n  SQL: {case.sql}\n"
                         f"  request: {body}\n  expected: {call.expected}\n  actual: {outcome}"
                     )
                     break
@@ -128,7 +148,7 @@ def run_controls(postgres: database.Database, server: Server) -> bool:
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="tests/postgres/run", description=__doc__)
-    parser.add_argument("count", nargs="?", type=int, default=3000, help="of cases (3000)")
+    parser.add_argument("count", nargs="?", type=int, default=4200, help="of cases (4200)")
     parser.add_argument("first_seed", nargs="?", type=int, default=0, help="to replay a case (0)")
     arguments = parser.parse_args()
     if arguments.count < 1:

@@ -66,6 +66,7 @@ def test_a_taken_port(flag):
         ("--grpc-address 127.0.0.1:65536", "HOST:PORT"),
         ("--max-calls 0", "--max-calls"),
         ("--max-memory 63MiB", "--max-memory"),
+        ("--max-disk plenty", "--max-disk"),
     ],
 )
 def test_a_bad_setting_is_named(flags, named):

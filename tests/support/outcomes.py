@@ -17,12 +17,13 @@ UNIMPLEMENTED = 12
 
 @dataclass(frozen=True)
 class Refusal:
-    """Two are equal whatever their messages, which are for people and may be reworded."""
+    """Two are equal whatever their messages and options, which are advice and may change."""
 
     code: int
     cause: str
     path: str
     message: str = field(default="", compare=False)
+    options: str = field(default="", compare=False)
 
 
 type Outcome = Json | Refusal
@@ -49,7 +50,7 @@ def from_envelope(envelope: Json) -> Refusal:
     assert info.keys() == {"@type", "reason", "domain", "metadata"}
     assert info["@type"] == "type.googleapis.com/google.rpc.ErrorInfo"
     assert info["domain"] == "tablecheck"
-    assert info["metadata"].keys() == {"cause", "path"}
+    assert info["metadata"].keys() - {"options"} == {"cause", "path"}
     refusal = Refusal(envelope["code"], message=envelope["message"], **info["metadata"])
     if refusal.code == INVALID_ARGUMENT:
         assert info["reason"] == "INVALID_INPUT"

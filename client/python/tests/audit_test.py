@@ -7,12 +7,14 @@ import sqlite3
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing
+from datetime import UTC, date, datetime, timedelta, timezone
 from decimal import Decimal
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
 import grpc
+import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
@@ -139,8 +141,106 @@ def test_exact_numbers_in_dicts_are_not_text(client: Client) -> None:
     claim = f"sum(x) = {2**70 + 2}.734"
     assert client.audit(rows, claims=claim, decimal_comma=True, thousands=True)
     assert client.audit_table({"claims": [claim], "decimal_comma": True}, rows)
-    with pytest.raises(Refusal, match="unsafe_number at /rows/0/x"):
-        client.audit([{"x": 0.1}], claims="sum(x) = 0.1")
+
+
+def test_a_float_in_a_dict_is_its_shortest_decimal(client: Client) -> None:
+    rows: list[dict[str, Any]] = [{"x": 0.1}, {"x": np.float32(0.2)}, {"x": np.float64(1e22)}]
+    claim = f"sum(x) = {10**22}.3"
+    assert client.audit(rows, claims=claim)
+    assert client.audit_table({"claims": [claim]}, rows)
+
+
+def test_dates_and_instants_in_dicts(client: Client) -> None:
+    noon = datetime(2025, 4, 12, 12, tzinfo=UTC)
+    rows: list[dict[str, Any]] = [
+        {"day": date(2025, 4, 12), "at": noon},
+        {"day": date(2025, 4, 13), "at": noon.astimezone(timezone(timedelta(hours=2)))},
+        {"day": pd.NaT, "at": pd.Timestamp(noon) + pd.Timedelta(1, "ns")},
+    ]
+    assert client.audit(rows, claims=["count(day) = 2", "count(DISTINCT at) = 2"])
+    assert client.audit(rows, claims="count(*) = 1", where="day > '2025-04-12'")
+    assert client.audit(rows, claims="count(*) = 1", where="at > '2025-04-12 12:00:00'")
+
+
+def with_odd_cell(cell: object) -> list[dict[str, Any]]:
+    return [{"x": 1, "odd": cell}, {"x": 2, "odd": cell}]
+
+
+def with_odd_pandas(cells: Any) -> Any:
+    return pd.DataFrame({"x": [1, 2], "odd": cells})
+
+
+def with_odd_polars(cells: list[Any], kind: Any) -> Any:
+    return pl.DataFrame({"x": [1, 2], "odd": pl.Series(cells, dtype=kind)})
+
+
+ODD_COLUMNS: dict[str, Callable[[], Any]] = {
+    "object": lambda: with_odd_cell(object()),
+    "list": lambda: with_odd_cell([1]),
+    "NaN": lambda: with_odd_cell(float("nan")),
+    "a third": lambda: with_odd_cell(Fraction(1, 3)),
+    "lone surrogate": lambda: with_odd_cell("\ud800"),
+    "NumPy duration": lambda: with_odd_cell(np.timedelta64(5, "ns")),
+    "pandas mixed": lambda: with_odd_pandas([1, "a"]),
+    "pandas complex": lambda: with_odd_pandas([1j, 2j]),
+    "pandas huge": lambda: with_odd_pandas([2**70, 1]),
+    "pandas date and time": lambda: with_odd_pandas([date(2025, 4, 1), datetime(2025, 4, 1, 9)]),
+    "pandas period": lambda: with_odd_pandas(pd.period_range("2025-01", periods=2, freq="M")),
+    "pandas bins": lambda: with_odd_pandas(pd.cut([1, 2], 2)),
+    "polars object": lambda: with_odd_polars([object(), object()], pl.Object),
+    "polars categories": lambda: with_odd_polars([["a"], ["b"]], pl.List(pl.Categorical)),
+    "polars 128 bits": lambda: with_odd_polars([2**70, 1], pl.Int128),
+    "arrow categories": lambda: with_odd_polars([["a"], []], pl.List(pl.Categorical)).to_arrow(),
+}
+
+
+@pytest.mark.parametrize("kind", ODD_COLUMNS)
+def test_an_odd_column_is_refused_only_if_it_is_named(client: Client, kind: str) -> None:
+    table = ODD_COLUMNS[kind]()
+    assert client.audit(table, claims="sum(x) = 3")
+    for claim in ("count(odd) = 2", "count(DISTINCT odd) = 2", "sum(odd) = null"):
+        with pytest.raises(Refusal, match='"odd"'):
+            client.audit(table, claims=claim)
+
+
+def test_sparks_last_day_keeps_its_year(client: Client, tmp_path: Path) -> None:
+    table = pa.table({"until": [datetime(9999, 12, 31), datetime(2020, 1, 1)]})
+    path = tmp_path / "t.parquet"
+    pq.write_table(table, path, use_deprecated_int96_timestamps=True, store_schema=False)
+    assert client.audit(path, claims="count(*) = 1", where="until >= '9999-12-31'")
+
+
+def test_a_parquet_buffer_needs_no_rewinding(client: Client) -> None:
+    pq.write_table(TABLE, buffer := io.BytesIO())
+    assert client.audit(buffer, format="parquet", claims="sum(amount) = 7.3")
+
+
+@pytest.mark.parametrize("tolerance", ["1e-9", 1e-9, Decimal("1e-9")])
+def test_a_tolerance_of_any_type(client: Client, tolerance: str | float | Decimal) -> None:
+    claim = "sum(amount) = 7.300000000000001"
+    assert client.audit(ROWS, claims=claim, tolerance=tolerance)
+    assert client.audit_table({"claims": [claim], "tolerance": tolerance}, ROWS)
+
+
+def test_a_float_groupby_holds_under_the_tolerance_that_is_offered(client: Client) -> None:
+    frame = pd.DataFrame({"k": ["a", "a"], "x": [0.1, 0.2]})
+    question: Any = {"group_by": "k", "aggregates": "sum(x) AS x"}
+    question["claimed"] = frame.groupby("k").sum()
+    verdict = client.audit(frame, **question)
+    assert not verdict
+    assert client.audit(frame, **question, tolerance=verdict["sufficient_tolerance"])
+
+
+def test_places_zones_and_warnings(client: Client) -> None:
+    assert client.audit(ROWS, claims="avg(amount) = 2.4", round="half_up")
+    assert not client.audit(ROWS, claims="avg(amount) = 2.4", round="half_up", places=2)
+    rows = [{"at": datetime(2025, 4, 12, 16, tzinfo=UTC)}]
+    tomorrow = "at >= '2025-04-13'"
+    assert client.audit(rows, claims="count(*) = 1", where=tomorrow, time_zone="Asia/Tokyo")
+    verdict = client.audit(ROWS, claims="count(*) = 0", where="region = 'east'")
+    assert (verdict["warnings"], verdict["cells_checked"]) == (["filter_matches_nothing"], 1)
+    with pytest.raises(Refusal, match="doubtful_verdict"):
+        client.audit(ROWS, claims="count(*) = 0", where="region = 'east'", strict=True)
 
 
 def test_a_claimed_fraction_is_exact_and_a_decimal_keeps_its_places(client: Client) -> None:
@@ -201,7 +301,7 @@ def test_a_reader_that_fails_gives_no_verdict(client: Client, tmp_path: Path) ->
 @pytest.mark.parametrize("name", ["t.CSV.gz", "t.json", "t.parquet", "t.arrow", "t.arrows"])
 def test_a_file_cut_short_gives_no_verdict(client: Client, tmp_path: Path, name: str) -> None:
     (tmp_path / name).write_bytes(FILES[name][:-12])
-    with pytest.raises((Refusal, pa.ArrowInvalid)):
+    with pytest.raises(Refusal):
         client.audit(tmp_path / name, claims="max(amount) = 7")
 
 

@@ -1,12 +1,12 @@
 """Writes tables in the Arrow IPC streaming format, in batches of bounded size. Needs pyarrow."""
 
 import io
-import sys
 from collections.abc import Iterable, Iterator
-from typing import IO, Any
+from typing import Any
 
 import pyarrow as pa
-import pyarrow.parquet as pq
+
+from tablecheck._frames import PLACEHOLDER_TYPE, placeholder_field, to_arrow
 
 MAX_BATCH_ROWS = 65_536
 # Only a single row that is larger than this makes a larger batch.
@@ -14,30 +14,8 @@ MAX_BATCH_BYTES = 4 << 20
 
 
 def from_table(table: Any) -> Iterator[bytes]:
-    # A pandas or Polars Series is a table of one column.
-    if hasattr(type(table), "to_frame"):
-        table = table.to_frame()
-    pandas = sys.modules.get("pandas")
-    if pandas and isinstance(table, pandas.DataFrame):
-        # A groupby leaves its keys in the index. An index without a name is only row numbers.
-        keys = [name for name in table.index.names if name is not None and name not in table]
-        frame = table.reset_index(keys) if keys else table
-        # With neither a column nor the index, pyarrow would lose the number of rows.
-        table = pa.Table.from_pandas(frame, preserve_index=frame.columns.empty)
-    with pa.RecordBatchReader.from_stream(table) as reader:
+    with pa.RecordBatchReader.from_stream(to_arrow(table)) as reader:
         yield from _write(reader.schema, reader)
-
-
-def from_parquet(file: IO[bytes]) -> Iterator[bytes]:
-    parquet = pq.ParquetFile(
-        file, buffer_size=1 << 20, pre_buffer=False, page_checksum_verification=True
-    )
-    yield from _write(parquet.schema_arrow, parquet.iter_batches(8192, use_threads=False))
-
-
-def from_ipc_file(file: IO[bytes]) -> Iterator[bytes]:
-    reader = pa.ipc.open_file(file)
-    yield from _write(reader.schema, map(reader.get_batch, range(reader.num_record_batches)))
 
 
 def _write(schema: Any, batches: Iterable[Any]) -> Iterator[bytes]:
@@ -45,8 +23,7 @@ def _write(schema: Any, batches: Iterable[Any]) -> Iterator[bytes]:
     sink = io.BytesIO()
     writer = pa.ipc.new_stream(sink, schema)
     for batch in batches:
-        # Slicing and casting trust the offsets, which a damaged file can have wrong.
-        batch.validate(full=True)
+        _check_offsets(batch, schema)
         for start in range(0, batch.num_rows, MAX_BATCH_ROWS):
             for part in _split(_plain_batch(batch[start : start + MAX_BATCH_ROWS], schema)):
                 writer.write_batch(part)
@@ -56,6 +33,15 @@ def _write(schema: Any, batches: Iterable[Any]) -> Iterator[bytes]:
     # Not on an error: this writes the marker that says the stream is whole.
     writer.close()
     yield sink.getvalue()
+
+
+def _check_offsets(batch: Any, schema: Any) -> None:
+    """Slicing and casting trust them, and a batch that came from a damaged file may be wrong."""
+    batch.validate()
+    for column, kind in zip(batch.columns, schema.types, strict=True):
+        is_flat = pa.types.is_primitive(column.type) or pa.types.is_decimal(column.type)
+        if kind != PLACEHOLDER_TYPE and not is_flat:
+            column.validate(full=True)
 
 
 def _split(batch: Any) -> Iterator[Any]:
@@ -73,7 +59,18 @@ def _plain_batch(batch: Any, schema: Any) -> Any:
     return pa.RecordBatch.from_arrays(list(columns), schema=schema)
 
 
+def _is_nested(kind: Any) -> bool:
+    """No question can use such a column, so it is not worth converting or sending."""
+    if isinstance(kind, pa.BaseExtensionType):
+        return _is_nested(kind.storage_type)
+    if pa.types.is_dictionary(kind) or pa.types.is_run_end_encoded(kind):
+        return _is_nested(kind.value_type)
+    return bool(pa.types.is_nested(kind))
+
+
 def _plain_field(field: Any) -> Any:
+    if _is_nested(field.type):
+        return placeholder_field(field.name, "nested value")
     return field.with_type(_plain_type(field.type))
 
 
@@ -85,16 +82,12 @@ def _plain_type(kind: Any) -> Any:
         return pa.large_string()
     if pa.types.is_binary_view(kind):
         return pa.large_binary()
-    if pa.types.is_list(kind) or pa.types.is_large_list(kind):
-        return pa.large_list(_plain_field(kind.value_field))
-    if pa.types.is_fixed_size_list(kind):
-        return pa.list_(_plain_field(kind.value_field), kind.list_size)
-    if pa.types.is_struct(kind):
-        return pa.struct([_plain_field(field) for field in kind])
     return kind
 
 
 def _to_plain(column: Any, kind: Any) -> Any:
+    if kind == PLACEHOLDER_TYPE:
+        return pa.nulls(len(column), kind)
     if pa.types.is_dictionary(column.type):
         return _to_plain(column.dictionary, kind).take(column.indices)
     return column.cast(kind)

@@ -6,6 +6,7 @@ import re
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
+from decimal import Decimal
 from pathlib import Path
 from queue import SimpleQueue
 from typing import Any, Literal, Self, TypedDict, Unpack
@@ -39,6 +40,9 @@ class Question(TypedDict, total=False):
     aggregates: str | Sequence[str]
     where: str | None
     round: Literal["half_up", "half_even", "down", "half-up", "half-even"] | None
+    places: int | None
+    tolerance: str | float | Decimal | None
+    strict: bool
     partial: bool
     max_discrepancies: int | None
     null_tokens: str | Sequence[str]
@@ -46,6 +50,7 @@ class Question(TypedDict, total=False):
     thousands: bool
     delimiter: str | None
     encoding: str | None
+    time_zone: str | None
     total_row: Literal["skip", "keep"] | None
 
 
@@ -285,6 +290,8 @@ def _to_question(options: Mapping[str, Any]) -> AuditQuestion:
             raise TypeError(f"audit() got an unexpected keyword argument {name!r}")
         if field.is_repeated and isinstance(value, str):
             value = [value]
+        elif name == "tolerance" and value is not None:
+            value = str(value)
         elif field.enum_type and value is not None:
             prefix = enum_prefix(field.enum_type)
             words = {v.name.removeprefix(prefix).lower(): v.number for v in field.enum_type.values}

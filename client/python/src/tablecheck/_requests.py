@@ -7,6 +7,7 @@ then judge the shape, with the same causes and paths as over REST.
 import json
 import math
 from collections.abc import Callable, Iterable, Mapping
+from datetime import UTC, date, datetime
 from decimal import Decimal
 from fractions import Fraction
 from numbers import Integral, Rational, Real
@@ -18,6 +19,9 @@ MAX_SAFE_INTEGER = 2**53 - 1
 # Beyond any tool's limit. It keeps Decimal("1e999999999") from being written out.
 MAX_DIGITS = 4000
 _TOO_LONG = 10**MAX_DIGITS
+
+# Stands for a cell that has no JSON form. The server refuses it only if the question names it.
+_PLACEHOLDER = "{}"
 
 # Writes an exact number, found at a path, as JSON.
 NumberWriter = Callable[[Decimal | Fraction, str], str]
@@ -56,7 +60,10 @@ class _Encoder:
         return _object(members)
 
     def _strict_row(self, row: object, path: str) -> str:
-        return _row(row, path, lambda column: _as_key if column in self._names else _as_strict_cell)
+        def write(column: str, cell: object, at: str) -> str:
+            return _scalar(cell, at, _as_key if column in self._names else _as_strict_cell)
+
+        return _members(row, path, write)
 
     def _field(self, field: Any, value: object, path: str) -> str:
         if field is None:
@@ -67,6 +74,8 @@ class _Encoder:
 
     def _element(self, field: Any, value: object, path: str) -> str:
         message = field.message_type
+        if field.name == "tolerance" and isinstance(value, float | Decimal):
+            return _quote(str(value))
         if message is None:
             # A column that is counted or added up gives the same result from decimal strings. Any
             # other that is named is taken for a key, which is the safe guess for a new tool too.
@@ -91,11 +100,37 @@ def _is_table(field: Any) -> bool:
 
 def _audit_row(row: object, path: str) -> str:
     writer = _as_claimed_cell if path.startswith("/claimed_rows/") else _as_token
-    return _row(row, path, lambda column: writer)
+    return _members(row, path, lambda column, cell, at: _audit_cell(cell, at, writer))
 
 
-def _row(row: object, path: str, writer_for: Callable[[str], NumberWriter]) -> str:
-    return _members(row, path, lambda column, cell, at: _scalar(cell, at, writer_for(column)))
+def _audit_cell(value: object, path: str, write_number: NumberWriter) -> str:
+    try:
+        if isinstance(value, date):
+            return _quote(_date_text(value))
+        if isinstance(value, str):
+            value.encode()  # A lone surrogate would spoil the whole line.
+        elif isinstance(value, Real) and not isinstance(value, Rational):
+            value = _shortest_decimal(value)
+        elif type(value).__name__ == "timedelta64":
+            return _PLACEHOLDER  # NumPy calls it an integer.
+        return _scalar(value, path, write_number)
+    except (Refusal, ArithmeticError, UnicodeError):
+        return _PLACEHOLDER
+
+
+def _date_text(value: date) -> str | None:
+    if value != value:
+        return None  # pandas' NaT.
+    if not isinstance(value, datetime):
+        return value.isoformat()
+    # In UTC, as in a data frame, so that one instant has one spelling.
+    return (value if value.utcoffset() is None else value.astimezone(UTC)).isoformat(" ")
+
+
+def _shortest_decimal(value: Real) -> Decimal:
+    # NumPy prints a narrow float's own shortest digits. The ".0" of a whole one is not a place.
+    text = repr(float(value)) if isinstance(value, float) else str(value)
+    return Decimal(text.removesuffix(".0"))
 
 
 def _members(value: object, path: str, write: Callable[[str, object, str], str]) -> str:

@@ -29,7 +29,7 @@ _WIRE_FORMATS = {
     "tsv": audit_pb2.TABLE_FORMAT_CSV,
     "jsonl": audit_pb2.TABLE_FORMAT_JSON_LINES,
     "json": audit_pb2.TABLE_FORMAT_JSON,
-    "parquet": audit_pb2.TABLE_FORMAT_ARROW,
+    "parquet": audit_pb2.TABLE_FORMAT_PARQUET,
     "arrow": audit_pb2.TABLE_FORMAT_ARROW,
 }
 _OTHER_SUFFIXES = {
@@ -107,18 +107,12 @@ def _format_of(name: str, format: Format | None, is_claimed: bool) -> str:
 
 
 def _file_bytes(file: IO[bytes], layout: str) -> Iterator[bytes]:
-    if layout == "parquet":
-        yield from _arrow().from_parquet(file)
-        return
-    piece = file.read(CHUNK_BYTES)
-    if layout == "arrow" and piece.startswith(b"ARROW1"):
+    """Every file goes as it is, so that the command's readers are the only ones."""
+    # Parquet counts its offsets from the file's start, wherever a writer has left the position.
+    if layout == "parquet" and hasattr(file, "seekable") and file.seekable():
         file.seek(0)
-        yield from _arrow().from_ipc_file(file)
-        return
-    # An Arrow stream also goes as it is: writing it anew would hide that it was cut short.
-    while piece != b"":
+    while (piece := file.read(CHUNK_BYTES)) != b"":
         yield piece
-        piece = file.read(CHUNK_BYTES)
 
 
 def _chunks(pieces: Iterable[bytes]) -> Iterator[bytes]:
@@ -136,7 +130,7 @@ def _arrow() -> ModuleType:
     try:
         import pyarrow  # noqa: F401
     except ImportError as error:
-        raise ImportError("Parquet, Arrow and data frames need `pip install pyarrow`") from error
+        raise ImportError("Arrow tables and data frames need `pip install pyarrow`") from error
     from tablecheck import _arrow_stream
 
     return _arrow_stream

@@ -1,0 +1,60 @@
+#include "core/audit/warnings.h"
+
+#include <algorithm>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "core/base/error.h"
+#include "core/engine/functions/logic.h"
+
+namespace tablecheck::audit {
+
+void NoteOuterSpaces(const Question& question, const Tally& tally, bool is_valid, Notes& notes) {
+  for (size_t column = 0; column < question.plan.columns.size(); ++column) {
+    bool has_spaces = false;
+    bool has_twins = false;
+    for (const KeyIndex* values : tally.matched().ValuesOf(column)) {
+      if (!values->Has(Key::Kind::kText)) continue;
+      for (const Key& key : values->keys()) {
+        const std::string_view text = key.kind() == Key::Kind::kText ? key.text() : "";
+        if (!text.starts_with(' ') && !text.ends_with(' ')) continue;
+        has_spaces = true;
+        const std::string_view bare = absl::StripAsciiWhitespace(text);
+        has_twins |= bare.empty() || values->Find(Key::Text(bare)) != KeyIndex::kAbsent;
+      }
+    }
+    if (!has_spaces) continue;
+    notes.Add(absl::StrCat("Some cells of column ", Quote(question.plan.columns[column]),
+                           " start or end with a space, which counts as part of the value."),
+              has_twins || !is_valid ? kOuterSpaces : "");
+  }
+}
+
+bool RowOfNullsMatters(const Question& question) {
+  if (!question.is_grouped() && !question.plan.Has({Function::kCountStar})) return false;
+  if (!question.filter) return true;
+  const size_t width = question.plan.columns.size();
+  Program program(std::vector(width, Type::kUntyped));
+  ColumnBinder columns(question.plan.columns, question.reading, program);
+  const absl::StatusOr<BoundFilter> filter = BindFilter(*question.filter, columns);
+  if (!filter.ok()) return true;
+  Frame::Memory memory;
+  const Batch nulls{1, std::vector(width, Vector::Nulls(Type::kUntyped, 1))};
+  const absl::StatusOr<Vector> keeps = Frame(program, nulls, memory).Get(filter->keeps);
+  return !keeps.ok() || AnyTrue(*keeps);
+}
+
+absl::Status DoubtfulVerdict(const Notes& notes) {
+  std::set<Warning> words;
+  std::string reasons;
+  for (const auto& [note, warning] : notes.all()) {
+    if (warning.empty()) continue;
+    words.insert(warning);
+    absl::StrAppend(&reasons, " ", note);
+  }
+  return Refusal(kDoubtfulVerdict, "",
+                 absl::StrCat("the verdict is in doubt (", absl::StrJoin(words, ", "), ").", reasons));
+}
+
+}  // namespace tablecheck::audit

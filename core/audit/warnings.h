@@ -1,0 +1,20 @@
+// The doubts that can be weighed only once the verdict is known.
+#pragma once
+
+#include "core/audit/question.h"
+#include "core/audit/tally.h"
+#include "core/base/notes.h"
+#include "tablecheck/v1/audit.pb.h"
+
+namespace tablecheck::audit {
+
+// Notes text keys and distinct values that have outer spaces.
+void NoteOuterSpaces(const Question& question, const Tally& tally, bool is_valid, Notes& notes);
+
+// Whether one more row, of nothing but nulls, would be counted or grouped.
+bool RowOfNullsMatters(const Question& question);
+
+// The refusal that `strict` makes of a reply's warnings.
+absl::Status DoubtfulVerdict(const Notes& notes);
+
+}  // namespace tablecheck::audit

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <mutex>
+#include <set>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace tablecheck {
+
+// Callers match on these words, so one is never renamed. docs/values.md lists them.
+using Warning = std::string_view;
+
+inline constexpr Warning kNothingChecked = "nothing_checked";
+inline constexpr Warning kColumnsUnchecked = "columns_unchecked";
+inline constexpr Warning kFilterMatchesNothing = "filter_matches_nothing";
+inline constexpr Warning kLastDayMissed = "last_day_missed";
+inline constexpr Warning kNearMatch = "near_match";
+inline constexpr Warning kComparedAsText = "compared_as_text";
+inline constexpr Warning kOuterSpaces = "outer_spaces";
+inline constexpr Warning kEmptyRows = "empty_rows";
+inline constexpr Warning kTotalRow = "total_row";
+inline constexpr Warning kDoubtfulHeader = "doubtful_header";
+
+// Remarks for the reply. Each is kept once and in sorted order, so timing cannot change them. Add
+// from any thread.
+class Notes {
+ public:
+  using Note = std::pair<std::string, Warning>;
+
+  // A note that casts doubt on the verdict has a warning.
+  void Add(std::string note, Warning warning = "") {
+    const std::scoped_lock lock(mutex_);
+    notes_.emplace(std::move(note), warning);
+  }
+  // Only once reading is over.
+  const std::set<Note>& all() const { return notes_; }
+
+ private:
+  std::mutex mutex_;
+  std::set<Note> notes_;
+};
+
+}  // namespace tablecheck

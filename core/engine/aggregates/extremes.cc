@@ -1,0 +1,40 @@
+#include <functional>
+
+#include "core/engine/aggregates/fold.h"
+
+namespace tablecheck {
+namespace {
+
+template <typename Beats>
+class Extreme final : public Fold {
+ public:
+  using Fold::Fold;
+
+ private:
+  void FoldShort(Selection groups, const Vector& input) override {
+    FoldEach(groups, input, [](Int128& state, int64_t units) {
+      state = IsEmpty(state) || Beats()(Int128{units}, state) ? units : state;
+    });
+  }
+
+  bool TryCombine(Int128& state, Int128 units) const override {
+    if (Beats()(units, state)) state = units;
+    return true;
+  }
+
+  void Combine(Fraction& state, const Fraction& number) const override {
+    if (Beats()(number, state)) state = number;
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Aggregate> NewMin(Budget& budget) {
+  return std::make_unique<Extreme<std::less<>>>(budget);
+}
+
+std::unique_ptr<Aggregate> NewMax(Budget& budget) {
+  return std::make_unique<Extreme<std::greater<>>>(budget);
+}
+
+}  // namespace tablecheck

@@ -1,0 +1,188 @@
+#include "core/engine/functions/casts.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "absl/strings/str_cat.h"
+#include "core/base/error.h"
+#include "core/engine/numbers.h"
+#include "core/values/floats.h"
+
+namespace tablecheck {
+namespace {
+
+// No two decimals of 15 digits have the same double. So if one reads back to a double, it is that
+// double's shortest. Most columns of doubles are such short decimals.
+std::optional<Vector> FromShortDoubles(const Vector& floats) {
+  constexpr int32_t kMaxPlaces = 15;
+  constexpr double kMaxUnits = 1e15;
+  constexpr double kRounder = 0x1.8p52;  // Adding it leaves a whole number, in the low bits.
+  const Buffer<double>& values = floats.Get<double>();
+  const auto fits = [](double value, double factor) {
+    const double units = value * factor + kRounder - kRounder;
+    return std::abs(units) < kMaxUnits && units / factor == value;
+  };
+  int32_t scale = 0;
+  double factor = 1;
+  double largest = 0;
+  for (const double value : values) {
+    for (; !fits(value, factor); factor *= 10) {
+      if (++scale > kMaxPlaces) return std::nullopt;
+    }
+    largest = std::max(largest, std::abs(value));
+  }
+  if (largest * factor >= kMaxUnits) return std::nullopt;
+  Buffer<int64_t> units(values.size());
+  std::ranges::transform(values, units.data(), [factor](double value) {
+    return std::bit_cast<int64_t>(value * factor + kRounder) - std::bit_cast<int64_t>(kRounder);
+  });
+  return Vector{Type::kNumber, std::move(units), floats.valid, scale};
+}
+
+template <typename Float>
+absl::StatusOr<Vector> FromAnyFloats(const Vector& floats, std::span<const std::string> null_tokens) {
+  const Buffer<Float>& values = floats.Get<Float>();
+  NumberBuilder builder(values.size());
+  Flags is_finite;
+  for (size_t row = 0; row < values.size(); ++row) {
+    if (std::isfinite(values[row])) [[likely]] {
+      builder.Set(row, ShortestDecimal(values[row]));
+      continue;
+    }
+    const std::string name = PrintFloat(values[row]);
+    if (std::ranges::count(null_tokens, name) == 0) {
+      return AtRow(row, Refusal(kNonNumericValue, "",
+                                name + " is not a finite number; if it stands for a missing value, use",
+                                {{"null_tokens", Quote(name)}}));
+    }
+    if (is_finite.empty()) is_finite = Flags(values.size(), 1);
+    is_finite[row] = 0;
+    builder.Set(row, ShortDecimal{0, 0});
+  }
+  return std::move(builder).Finish(Type::kNumber, BothValid(floats.valid, is_finite));
+}
+
+}  // namespace
+
+absl::StatusOr<Vector> ToNumbers(const Vector& cells, NumberFormat format) {
+  NumberBuilder builder(cells.size());
+  const bool has_points = !format.decimal_comma;
+  size_t row = 0;
+  for (const Cell& cell : cells.Get<Cell>()) {
+    if (const auto usual =
+            cell.has_text() && has_points ? ScanShortDecimal(cell.text()) : std::nullopt) [[likely]] {
+      builder.Set(row, *usual);
+    } else if (cell.is_null() || cell.kind() == Cell::Kind::kNumber) {
+      builder.Set(row, ShortDecimal{cell.units(), cell.scale()});
+    } else {
+      const absl::StatusOr<WrittenNumber> number = ReadNumber(cell, format);
+      if (!number.ok()) return AtRow(row, number.status());
+      builder.Set(row, number->value);
+    }
+    ++row;
+  }
+  return std::move(builder).Finish(Type::kNumber, cells.valid);
+}
+
+absl::StatusOr<Vector> ToBooleans(const Vector& cells) {
+  Flags flags(cells.size(), 0);
+  for (size_t row = 0; row < flags.size(); ++row) {
+    if (cells.is_null(row)) continue;
+    const std::string text = PrintCell(cells.Get<Cell>()[row]);
+    const std::optional<bool> truth = ScanBoolean(text);
+    if (!truth) {
+      return AtRow(row, Refusal(kWrongType, "", Quote(text) + " is neither true nor false"));
+    }
+    flags[row] = *truth ? 1 : 0;
+  }
+  return Vector{Type::kBoolean, flags, cells.valid};
+}
+
+Vector OnlyCellsOf(Type type, const Vector& mixed) {
+  Buffer<Cell> kept(mixed.size());
+  std::ranges::transform(mixed.Get<Cell>(), kept.data(), [type](const Cell& cell) {
+    Type own = Type::kNumber;
+    if (cell.kind() == Cell::Kind::kText) own = Type::kUntyped;
+    if (cell.kind() == Cell::Kind::kBoolean) own = Type::kBoolean;
+    return own == type ? cell : Cell();
+  });
+  return Vector::OfCells(type == Type::kUntyped ? type : Type::kMixed, kept);
+}
+
+Vector ToMoments(const Vector& texts, Type type, const Zone& zone) {
+  NumberBuilder builder(texts.size());
+  Flags valid(texts.size());
+  const bool is_shifted = type == Type::kInstant && zone.is_named();
+  size_t row = 0;
+  for (const Cell& cell : texts.Get<Cell>()) {
+    valid[row] = 1;
+    if (const std::optional<int64_t> midnight = ScanDate(cell.text())) {
+      builder.Set(row, ShortDecimal{is_shifted ? zone.ToInstant(*midnight) : *midnight, 0});
+    } else if (const std::optional<Moment> moment = ScanMoment(cell.text())) {
+      builder.Set(row,
+                  moment->At(type == Type::kInstant ? zone.ToInstant(*moment) : moment->seconds));
+    } else {
+      valid[row] = 0;
+      builder.Set(row, ShortDecimal{0, 0});
+    }
+    ++row;
+  }
+  return std::move(builder).Finish(type, valid);
+}
+
+absl::Status CheckAllMoments(const Vector& texts, const Vector& moments) {
+  const auto nulls = [](const Vector& vector) { return std::ranges::count(vector.valid, 0); };
+  if (nulls(texts) == nulls(moments)) return absl::OkStatus();
+  size_t row = 0;
+  while (texts.is_null(row) == moments.is_null(row)) ++row;
+  const std::string_view text = texts.Get<Cell>()[row].text();
+  const std::string fault = Quote(text) + " is not a date like 2025-04-12 or 2025-04-12 14:30:00";
+  if (IsMeantAsNumber(text)) return AtRow(row, Refusal(kWrongType, "", fault));
+  return AtRow(row, Refusal(kWrongType, "", fault + "; if it stands for a missing value, use",
+                            {{"null_tokens", Quote(text)}}));
+}
+
+Vector ToInstants(const Vector& clocks, const Zone& zone) {
+  Vector instants = clocks;
+  instants.type = Type::kInstant;
+  if (!zone.is_named()) return instants;
+  const Int128 unit = kPowersOfTen[clocks.scale];
+  const Vector wide = clocks.As<Int128>() != nullptr ? clocks : Widened(clocks);
+  Buffer<Int128> shifted(clocks.size(), 0);
+  for (size_t row = 0; row < shifted.size(); ++row) {
+    if (clocks.is_null(row)) continue;
+    const Int128 units = wide.Get<Int128>()[row];
+    const auto seconds = static_cast<int64_t>(units / unit - (units % unit < 0 ? 1 : 0));
+    shifted[row] = units + (zone.ToInstant(seconds) - seconds) * unit;
+  }
+  instants.values = std::move(shifted);
+  return Narrowed(instants);
+}
+
+absl::StatusOr<Vector> FromFloats(const Vector& floats, std::span<const std::string> null_tokens) {
+  if (floats.As<float>() != nullptr) return FromAnyFloats<float>(floats, null_tokens);
+  if (std::optional<Vector> numbers = FromShortDoubles(floats)) return *std::move(numbers);
+  return FromAnyFloats<double>(floats, null_tokens);
+}
+
+absl::StatusOr<Cell> CellAt(const Vector& vector, size_t row, TextStore& store) {
+  if (vector.dictionary) return CellAt(*vector.dictionary, vector.Get<uint32_t>()[row], store);
+  if (vector.is_null(row)) return Cell();
+  if (HasCells(vector.type)) return vector.Get<Cell>()[row];
+  if (vector.type == Type::kBoolean) return Cell::Boolean(vector.Get<uint8_t>()[row] != 0);
+  if (const auto* doubles = vector.As<double>()) return Cell::Float((*doubles)[row]);
+  if (const auto* floats = vector.As<float>()) {
+    return Cell::Numeral(store.emplace_back(PrintFloat((*floats)[row])));
+  }
+  if (IsTemporal(vector.type)) {
+    TC_ASSIGN_OR_RETURN(const Buffer<Key> key, KeysOf(vector.Slice(row, 1), store));
+    return Cell::Text(store.emplace_back(key[0].Print()));
+  }
+  const Fraction number = NumberAt(vector, row);
+  if (!number.is_decimal()) return Cell::Text(store.emplace_back(number.ToString()));
+  const std::optional<ShortDecimal> usual = number.dividend.AsShort();
+  return usual ? Cell::Number(usual->units, usual->scale)
+               : Cell::Numeral(store.emplace_back(number.dividend.ToString()));
+}
+
+}  // namespace tablecheck

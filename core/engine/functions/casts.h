@@ -1,0 +1,36 @@
+// From what a file holds to what its use needs. A refusal has its row, and names the option that
+// would read the cell.
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "absl/status/statusor.h"
+#include "core/engine/key.h"
+#include "core/engine/vector.h"
+#include "core/values/moments.h"
+#include "core/values/spellings.h"
+
+namespace tablecheck {
+
+// These take cells.
+absl::StatusOr<Vector> ToNumbers(const Vector& cells, NumberFormat format);
+absl::StatusOr<Vector> ToBooleans(const Vector& cells);
+// Only the cells that would be of this type, kUntyped, kNumber or kBoolean; the others are null.
+Vector OnlyCellsOf(Type type, const Vector& mixed);
+
+// Text to kTimestamp, where each cell keeps its own clock, or to kInstant. What is no moment is null.
+Vector ToMoments(const Vector& texts, Type type, const Zone& zone);
+// Refuses the first text that ToMoments made null.
+absl::Status CheckAllMoments(const Vector& texts, const Vector& moments);
+
+// Dates or timestamps, on the zone's clock, to kInstant.
+Vector ToInstants(const Vector& clocks, const Zone& zone);
+
+// NaN and the infinities are refused, unless one of `null_tokens` names them.
+absl::StatusOr<Vector> FromFloats(const Vector& floats, std::span<const std::string> null_tokens);
+
+// Any row, spelt as its own source would have it. The cell may borrow from `store`.
+absl::StatusOr<Cell> CellAt(const Vector& vector, size_t row, TextStore& store);
+
+}  // namespace tablecheck

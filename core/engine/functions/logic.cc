@@ -1,0 +1,99 @@
+#include "core/engine/functions/logic.h"
+
+#include <algorithm>
+#include <cstring>
+#include <functional>
+
+namespace tablecheck {
+namespace {
+
+template <typename Operation>
+Flags Combined(const Flags& one, const Flags& other, Operation operation) {
+  Flags result(one.size());
+  std::transform(one.begin(), one.end(), other.begin(), result.data(), operation);
+  return result;
+}
+
+Flags Inverted(const Flags& flags) {
+  Flags result(flags.size());
+  std::ranges::transform(flags, result.data(), [](uint8_t flag) { return flag ^ 1; });
+  return result;
+}
+
+Flags ValidFlags(const Vector& vector) {
+  return vector.valid.empty() ? Flags(vector.size(), 1) : vector.valid;
+}
+
+}  // namespace
+
+Vector Booleans(Flags flags, const Flags& valid) {
+  return {Type::kBoolean, valid.empty() ? std::move(flags) : BothValid(flags, valid), valid};
+}
+
+Vector Or(std::span<const Vector> terms) {
+  Flags any = terms[0].Get<uint8_t>();
+  Flags valid = terms[0].valid;
+  for (const Vector& term : terms.subspan(1)) {
+    any = Combined(any, term.Get<uint8_t>(), std::bit_or());
+    valid = BothValid(valid, term.valid);
+  }
+  return {Type::kBoolean, any, valid.empty() ? valid : Combined(valid, any, std::bit_or())};
+}
+
+Vector Not(const Vector& term) { return Booleans(Inverted(term.Get<uint8_t>()), term.valid); }
+
+Vector And(std::span<const Vector> terms) {
+  Vector any_false = Not(terms[0]);
+  for (const Vector& term : terms.subspan(1)) any_false = Or({{any_false, Not(term)}});
+  return Not(any_false);
+}
+
+Vector Coalesce(std::span<const Vector> terms) {
+  Flags flags = terms[0].Get<uint8_t>();
+  Flags valid = ValidFlags(terms[0]);
+  for (const Vector& term : terms.subspan(1)) {
+    flags = Combined(flags, BothValid(term.Get<uint8_t>(), Inverted(valid)), std::bit_or());
+    valid = Combined(valid, ValidFlags(term), std::bit_or());
+  }
+  return {Type::kBoolean, flags, valid};
+}
+
+Vector IsNull(const Vector& values) { return {Type::kBoolean, Inverted(ValidFlags(values))}; }
+
+Vector Disagree(const Vector& one, const Vector& other) {
+  return {Type::kBoolean, Combined(one.Get<uint8_t>(), other.Get<uint8_t>(), std::bit_xor())};
+}
+
+Vector NullWhere(const Vector& values, const Vector& condition) {
+  if (!AnyTrue(condition)) return values;
+  const Flags& is_null = condition.Get<uint8_t>();
+  Vector result = values;
+  result.valid = BothValid(values.valid, Inverted(is_null));
+  std::visit(
+      [&]<typename T>(Buffer<T>& buffer) {
+        Buffer<T> kept(buffer.size());
+        for (size_t row = 0; row < kept.size(); ++row) kept[row] = is_null[row] ? T() : buffer[row];
+        buffer = std::move(kept);
+      },
+      result.values);
+  return result;
+}
+
+bool AnyTrue(const Vector& condition) {
+  const Flags& flags = condition.Get<uint8_t>();
+  return !flags.empty() && std::memchr(flags.data(), 1, flags.size()) != nullptr;
+}
+
+Buffer<uint32_t> TrueRows(const Vector& condition) {
+  const Flags& flags = condition.Get<uint8_t>();
+  Buffer<uint32_t> rows(flags.size());
+  uint32_t* const out = rows.data();
+  size_t count = 0;
+  for (uint32_t row = 0; const uint8_t flag : flags) {
+    out[count] = row++;
+    count += flag;
+  }
+  return rows.Slice(0, count);
+}
+
+}  // namespace tablecheck

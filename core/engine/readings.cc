@@ -1,0 +1,52 @@
+#include "core/engine/readings.h"
+
+namespace tablecheck {
+
+using Kind = Key::Kind;
+
+std::optional<Key> ReadKey(Kind kind, std::string_view text, NumberFormat format, const Zone& zone,
+                           TextStore& store) {
+  if (kind == Kind::kText) return Key::Text(text);
+  if (kind == Kind::kBoolean) {
+    const std::optional<bool> truth = ScanBoolean(text);
+    return truth ? std::optional(Key::Boolean(*truth)) : std::nullopt;
+  }
+  if (kind == Kind::kNumber) {
+    if (const auto usual = format.decimal_comma ? std::nullopt : ScanShortDecimal(text)) {
+      return Key::Number(*usual);
+    }
+    if (!IsMeantAsNumber(text) || !Respell(text, format)) return std::nullopt;
+    absl::StatusOr<WrittenNumber> number = ReadNumber(Cell::Text(text), format);
+    if (!number.ok()) return std::nullopt;
+    return Key::Number({std::move(number->value)}, store);
+  }
+  const std::optional<Moment> moment = kind == Kind::kTime ? ScanTimeOfDay(text) : ScanMoment(text);
+  if (!moment || kind == Kind::kNull) return std::nullopt;
+  const int64_t seconds = kind == Kind::kInstant ? zone.ToInstant(*moment) : zone.ToClock(*moment);
+  if (kind == Kind::kDate && (seconds % kSecondsPerDay != 0 || moment->nanoseconds != 0)) {
+    return std::nullopt;
+  }
+  return Key::Temporal(kind, seconds, moment->nanoseconds);
+}
+
+bool MixesMoments(const KeyIndex& source) {
+  int count = 0;
+  for (const Kind kind : {Kind::kText, Kind::kTime, Kind::kDate, Kind::kTimestamp, Kind::kInstant}) {
+    count += source.Has(kind) ? 1 : 0;
+  }
+  return count > 1;
+}
+
+Key UnifyMoments(const KeyIndex& source, const Key& key, const Zone& zone) {
+  if (key.kind() < Kind::kText || !MixesMoments(source)) return key;
+  const std::string text = key.Print();
+  TextStore unused;
+  for (const Kind kind : {Kind::kInstant, Kind::kTimestamp, Kind::kDate, Kind::kTime}) {
+    if (!source.Has(kind)) continue;
+    if (const std::optional<Key> read = ReadKey(kind, text, {}, zone, unused)) return *read;
+  }
+  // Among dates, text with a time of day is still a moment, whatever its spelling.
+  return ReadKey(Kind::kTimestamp, text, {}, zone, unused).value_or(key);
+}
+
+}  // namespace tablecheck

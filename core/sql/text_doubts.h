@@ -1,0 +1,20 @@
+// Cells for which a comparison as text is likely not what was meant.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string_view>
+
+#include "core/engine/functions/comparisons.h"
+
+namespace tablecheck {
+
+struct TextDoubt {
+  std::string_view surprise;  // It follows "Some cells of the column".
+  std::function<bool(std::string_view cell)> applies;
+};
+
+// None if text is the only way to read `literal`, which must outlive the result.
+std::optional<TextDoubt> DoubtAboutText(Comparison comparison, std::string_view literal);
+
+}  // namespace tablecheck

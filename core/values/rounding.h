@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "core/values/decimal.h"
+
+namespace tablecheck {
+
+enum class Rounding : uint8_t { kHalfUp, kHalfEven, kDown };
+
+// `value` to a number of decimal places, which may be negative.
+Rational Round(const Rational& value, int places, Rounding rounding);
+
+// The same number as a decimal with no trailing zero, if it ends.
+std::optional<Decimal> AsDecimal(const Fraction& value);
+
+// In full if it ends, and otherwise rounded to at least 12 places.
+std::string ToDecimalText(const Rational& value);
+
+}  // namespace tablecheck

@@ -1,0 +1,43 @@
+// Numbers and booleans as real files and people write them.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "core/values/cell.h"
+#include "core/values/decimal.h"
+
+namespace tablecheck {
+
+inline constexpr size_t kMaxNumberChars = 1000;
+inline constexpr int64_t kMaxExponent = 1000;
+
+struct NumberFormat {
+  bool decimal_comma = false;
+  bool thousands = false;
+};
+
+struct WrittenNumber {
+  Decimal value;
+  int places = 0;  // Negative for "12e3".
+};
+
+// Reads a cell that is not null. `format` applies to text only: a typed number has one spelling.
+absl::StatusOr<WrittenNumber> ReadNumber(const Cell& cell, NumberFormat format = {});
+
+// `text` with a decimal point and no separators, if it is a number in this format.
+std::optional<std::string> Respell(std::string_view text, NumberFormat format);
+
+// Whether it has digits. A spreadsheet's errors, such as #DIV/0!, do not count.
+bool IsMeantAsNumber(std::string_view text);
+
+// true, false, t or f, in any letter case.
+std::optional<bool> ScanBoolean(std::string_view text);
+
+// A cell that is not null, as the text that a CSV file would have for it.
+std::string PrintCell(const Cell& cell);
+
+}  // namespace tablecheck

@@ -1,0 +1,173 @@
+#include "core/verdict/causes.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+#include "core/sql/sql_scanner.h"
+
+namespace tablecheck {
+namespace {
+
+using Discrepancy = v1::AuditDiscrepancy;
+
+Value Count(int64_t count) { return Fraction{Decimal(count)}; }
+
+class Explainer {
+ public:
+  Explainer(const Evidence& evidence, const Claimed& claimed, const Closeness& closeness,
+            Discrepancy& out)
+      : evidence_(evidence),
+        function_(evidence.measure.function),
+        claimed_(claimed),
+        closeness_(closeness),
+        computed_(Result(function_)),
+        exact_(computed_ ? computed_->ToRational() : 0),
+        out_(out) {}
+
+  void Run() {
+    const bool are_numbers = computed_ && claimed_.value;
+    if (are_numbers) TryRounding();
+    if (IsFloatError(evidence_, claimed_)) out_.add_likely_causes(Discrepancy::CAUSE_FLOAT_ERROR);
+    if (function_ != Function::kCountStar) TryNulls();
+    if (function_ == Function::kCountDistinct) {
+      Try(Discrepancy::CAUSE_DISTINCT_CONFUSED, Count(count()));
+    }
+    if (evidence_.unfiltered) Try(Discrepancy::CAUSE_FILTER_IGNORED, *evidence_.unfiltered);
+    if (const auto& match = evidence_.first_rows;
+        match && Try(Discrepancy::CAUSE_FIRST_ROWS_ONLY, match->value)) {
+      out_.set_first_rows(match->rows);
+    }
+    if (are_numbers) TryOverflow();
+    if (are_numbers) TryUnits();
+    if (function_ != Function::kCountStar) TryOtherFunctions();
+  }
+
+ private:
+  Measure MeasureOf(Function function) const {
+    return {function, function == Function::kCountStar ? 0 : evidence_.measure.column};
+  }
+  Vector Results(Function function) const {
+    return evidence_.aggregation.Results({&evidence_.group, 1}, MeasureOf(function));
+  }
+  Value Result(Function function) const {
+    return evidence_.aggregation.Result(evidence_.group, MeasureOf(function));
+  }
+  int64_t count(Function function = Function::kCount) const {
+    return Results(function).Get<int64_t>()[0];
+  }
+  int32_t data_places() const { return Results(Function::kSum).scale; }
+
+  // A mistake that changes nothing, or nothing that rounding does not already explain, is no cause.
+  bool Try(Discrepancy::Cause cause, const Value& mistaken) {
+    const bool explains =
+        mistaken != computed_ &&
+        (is_rounded_ ? mistaken == claimed_.value : claimed_.CouldComeFrom(mistaken, closeness_));
+    if (explains) out_.add_likely_causes(cause);
+    return explains;
+  }
+
+  void TryRounding() {
+    is_rounded_ = claimed_.CouldComeFrom(computed_, {});
+    if (is_rounded_) out_.add_likely_causes(Discrepancy::CAUSE_ROUNDED);
+    // Some languages' integer division goes down, not toward zero.
+    const bool is_floor = claimed_.places == 0 && exact_ < 0 && exact_.get_den() != 1 &&
+                          Fraction::Of(Round(exact_, 0, Rounding::kDown) - 1) == claimed_.value;
+    if (is_floor || claimed_.Holds(computed_, {Rounding::kDown})) {
+      out_.add_likely_causes(Discrepancy::CAUSE_TRUNCATED);
+    }
+  }
+
+  void TryNulls() {
+    const int64_t rows = count(Function::kCountStar);
+    const bool has_nulls = count() < rows;
+    if (function_ == Function::kCount) {
+      Try(Discrepancy::CAUSE_NULLS_COUNTED, Count(rows));
+    } else if (function_ == Function::kCountDistinct) {
+      Try(Discrepancy::CAUSE_NULLS_COUNTED, Count(count(function_) + (has_nulls ? 1 : 0)));
+    } else if (!computed_) {
+      Try(Discrepancy::CAUSE_NULLS_AS_ZERO, Count(0));
+    } else if (has_nulls && function_ != Function::kSum) {
+      Value mistaken = Fraction::Of(exact_ * count() / rows);
+      if (function_ == Function::kMin) mistaken = std::min(computed_, Count(0));
+      if (function_ == Function::kMax) mistaken = std::max(computed_, Count(0));
+      Try(Discrepancy::CAUSE_NULLS_AS_ZERO, mistaken);
+    }
+  }
+
+  // It is the total that wraps, in its smallest unit, and an average is then taken of that.
+  void TryOverflow() {
+    const Rational divisor(function_ == Function::kAvg ? count() : 1);
+    const Rational unit = NeedsNumbers(function_) ? PowerOfTen(-data_places()) : 1;
+    const Integer units(exact_ * divisor / unit);
+    for (const int bits : {32, 64}) {
+      const Integer modulus(PowerOfTwo(bits));
+      const Integer as_unsigned = (units % modulus + modulus) % modulus;
+      const Integer as_signed =
+          as_unsigned >= modulus / 2 ? Integer(as_unsigned - modulus) : as_unsigned;
+      for (const Integer& wrapped : {as_signed, as_unsigned}) {
+        if (Try(Discrepancy::CAUSE_INTEGER_OVERFLOW, Fraction::Of(wrapped * unit / divisor))) return;
+      }
+    }
+  }
+
+  void TryUnits() {
+    // Any value becomes zero in a unit that is large enough.
+    if (claimed_.value == Count(0)) return;
+    constexpr int kMaxPower = 12;
+    for (int power = -kMaxPower; power <= kMaxPower; ++power) {
+      if (Try(Discrepancy::CAUSE_POWER_OF_TEN, Fraction::Of(exact_ * PowerOfTen(power)))) {
+        out_.set_power_of_ten(power);
+        break;
+      }
+    }
+    Try(Discrepancy::CAUSE_SIGN_FLIPPED, Fraction::Of(-exact_));
+  }
+
+  void TryOtherFunctions() {
+    using enum Function;
+    for (const Function other : {kSum, kAvg, kMin, kMax, kCount, kCountDistinct}) {
+      const bool is_known =
+          evidence_.plan.Has(MeasureOf(other)) && (evidence_.has_numbers || !NeedsNumbers(other));
+      const bool has_own_cause = function_ == kCountDistinct && other == kCount;
+      if (is_known && !has_own_cause && Try(Discrepancy::CAUSE_OTHER_FUNCTION, Result(other))) {
+        return out_.set_other_function(SpellAggregate(evidence_.plan, MeasureOf(other)));
+      }
+    }
+  }
+
+  const Evidence& evidence_;
+  Function function_;
+  const Claimed& claimed_;
+  const Closeness& closeness_;
+  Value computed_;
+  Rational exact_;  // computed_, unless that is null.
+  bool is_rounded_ = false;
+  Discrepancy& out_;
+};
+
+}  // namespace
+
+Plan WithEvidence(Plan plan) {
+  using enum Function;
+  for (const Measure measure : std::vector(plan.measures)) {
+    if (measure.function == kCountStar) continue;
+    for (const Function other : {kCountStar, kCount, kSum, kMin, kMax}) {
+      plan.AddMeasure(other, plan.columns[measure.column]);
+    }
+  }
+  return plan;
+}
+
+std::string SpellAggregate(const Plan& plan, Measure measure) {
+  if (measure.function == Function::kCountStar) return "count(*)";
+  return absl::StrCat(NameOf(measure.function),
+                      measure.function == Function::kCountDistinct ? "(DISTINCT " : "(",
+                      SpellName(plan.columns[measure.column]), ")");
+}
+
+void Explain(const Evidence& evidence, const Claimed& claimed, const Closeness& closeness,
+             Discrepancy& discrepancy) {
+  Explainer(evidence, claimed, closeness, discrepancy).Run();
+}
+
+}  // namespace tablecheck

@@ -1,0 +1,93 @@
+#include "core/verdict/claimed.h"
+
+#include <algorithm>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "core/base/error.h"
+
+namespace tablecheck {
+namespace {
+
+absl::StatusOr<Fraction> ReadQuotient(std::string_view text, size_t slash) {
+  absl::StatusOr<WrittenNumber> dividend = ReadNumber(Cell::Text(text.substr(0, slash)));
+  absl::StatusOr<WrittenNumber> divisor = ReadNumber(Cell::Text(text.substr(slash + 1)));
+  if (dividend.ok() && divisor.ok() && dividend->value.scale() == 0 &&
+      divisor->value.scale() == 0 && divisor->value > Decimal()) {
+    return Fraction{std::move(dividend->value), std::move(divisor->value)};
+  }
+  return Refusal(kInvalidClaimedValue, "",
+                 absl::StrCat(Quote(text), " is not a fraction of integers like 14/3"));
+}
+
+// The least and the greatest value within `tolerance` of `exact`.
+std::pair<Fraction, Fraction> Around(const Fraction& exact, const Decimal& tolerance) {
+  const auto sign = exact.dividend <=> Decimal();
+  if (std::is_eq(sign)) return {{-tolerance}, {tolerance}};
+  const Decimal margin = exact.dividend * (std::is_lt(sign) ? -tolerance : tolerance);
+  std::pair bounds(exact, exact);
+  bounds.first.dividend += -margin;
+  bounds.second.dividend += margin;
+  return bounds;
+}
+
+}  // namespace
+
+NumberFormat FormatOfClaim(std::string_view text, NumberFormat format) {
+  const bool is_plain = !format.decimal_comma || (Numeral::Scan(text) && !Respell(text, {true, true}));
+  return is_plain ? NumberFormat{.thousands = format.thousands} : format;
+}
+
+absl::StatusOr<Claimed> Claimed::Read(const Cell& cell, NumberFormat format) {
+  Claimed claimed;
+  if (cell.is_null()) return claimed;
+  claimed.text = absl::StripAsciiWhitespace(PrintCell(cell));
+  if (absl::EqualsIgnoreCase(claimed.text, "null")) return claimed;
+  if (const size_t slash = claimed.text.find('/');
+      slash != std::string::npos && IsMeantAsNumber(claimed.text)) {
+    TC_ASSIGN_OR_RETURN(claimed.value, ReadQuotient(claimed.text, slash));
+    return claimed;
+  }
+  TC_ASSIGN_OR_RETURN(WrittenNumber number, ReadNumber(cell, FormatOfClaim(claimed.text, format)));
+  // A program writes 2e+16 because it is short, not because it was rounded to 16 zeros.
+  if (cell.kind() != Cell::Kind::kText) number.places = std::max(number.places, 0);
+  if (number.places < 0 && number.value == Decimal()) {
+    return Refusal(kInvalidClaimedValue, "",
+                   Quote(claimed.text) + " has no significant digit; for zero, write 0");
+  }
+  claimed.value = Fraction{std::move(number.value)};
+  claimed.places = number.places;
+  return claimed;
+}
+
+bool Claimed::Holds(const Value& computed, const Closeness& closeness) const {
+  if (computed == value) return true;
+  if (!computed || !value) return false;
+  if (!closeness.rounding || !places) {
+    if (!closeness.tolerance) return false;
+    const auto [low, high] = Around(*computed, *closeness.tolerance);
+    return low <= *value && *value <= high;
+  }
+  const auto rounded = [&](const Rational& number) {
+    return Round(number, closeness.places.value_or(*places), *closeness.rounding);
+  };
+  const Rational claimed = value->ToRational();
+  if (!closeness.tolerance) return rounded(computed->ToRational()) == claimed;
+  // Rounding keeps order, so every result between those of the two ends is reached.
+  const auto [low, high] = Around(*computed, *closeness.tolerance);
+  return rounded(claimed) == claimed && rounded(low.ToRational()) <= claimed &&
+         claimed <= rounded(high.ToRational());
+}
+
+bool Claimed::CouldComeFrom(const Value& mistaken, const Closeness& closeness) const {
+  return Holds(mistaken, {Rounding::kHalfUp, closeness.places}) ||
+         Holds(mistaken, {Rounding::kHalfEven, closeness.places}) || Holds(mistaken, closeness);
+}
+
+Integer Claimed::Digits() const {
+  const Rational size = abs(value.value().ToRational());
+  return places ? Integer(size * PowerOfTen(*places)) : size.get_num();
+}
+
+}  // namespace tablecheck
