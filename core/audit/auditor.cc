@@ -10,7 +10,8 @@
 
 namespace tablecheck::audit {
 
-OpenedReader OpenStream(v1::TableFormat format, ByteSource bytes, const Resources& resources, const ReadContext& context) {
+OpenedReader OpenStream(v1::TableFormat format, ByteSource bytes, const Resources& resources,
+                        const ReadContext& context) {
   switch (format) {
     case v1::TABLE_FORMAT_CSV:
       return OpenCsv(std::move(bytes), context);
@@ -19,7 +20,10 @@ OpenedReader OpenStream(v1::TableFormat format, ByteSource bytes, const Resource
     case v1::TABLE_FORMAT_JSON:
       return OpenJsonArray(std::move(bytes), context);
     default:
-      return OpenColumnarStream(std::move(bytes), format == v1::TABLE_FORMAT_PARQUET ? ColumnarFormat::kParquet : ColumnarFormat::kArrow, resources.max_disk_bytes, context);
+      return OpenColumnarStream(
+          std::move(bytes),
+          format == v1::TABLE_FORMAT_PARQUET ? ColumnarFormat::kParquet : ColumnarFormat::kArrow,
+          resources.max_disk_bytes, context);
   }
 }
 

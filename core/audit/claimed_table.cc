@@ -156,7 +156,8 @@ absl::Status ClaimedTable::AddRow(const Rows& rows, size_t row) {
 
 absl::Status ClaimedTable::AddUnexpected(std::span<const Cell> key) {
   // Only a listed one need be told from a duplicate.
-  if (findings_.is_full()) return findings_.AddGroup(Discrepancy::REASON_UNEXPECTED_GROUP, {}, false);
+  if (findings_.is_full())
+    return findings_.AddGroup(Discrepancy::REASON_UNEXPECTED_GROUP, {}, false);
   TextStore store;
   std::vector<Key> keys(key.size());
   for (size_t i = 0; i < key.size(); ++i) {
@@ -171,12 +172,13 @@ absl::Status ClaimedTable::AddUnexpected(std::span<const Cell> key) {
     is_filtered_out = match.value_or(kAbsent) != kAbsent;
   }
   return findings_.AddGroup(
-      id == known ? Discrepancy::REASON_UNEXPECTED_GROUP : Discrepancy::REASON_DUPLICATE_GROUP, keys,
-      is_filtered_out);
+      id == known ? Discrepancy::REASON_UNEXPECTED_GROUP : Discrepancy::REASON_DUPLICATE_GROUP,
+      keys, is_filtered_out);
 }
 
 void ClaimedTable::AddRowOfNullsIfRight() {
-  const uint32_t group = matcher_.value().Match(std::vector<Cell>(groups_.width())).value_or(kAbsent);
+  const uint32_t group =
+      matcher_.value().Match(std::vector<Cell>(groups_.width())).value_or(kAbsent);
   if (group == kAbsent || is_claimed_[group] != 0) return;
   if (std::ranges::none_of(question_.measures, [&](Measure measure) {
         return tally_.matched().Result(group, measure).has_value();

@@ -20,7 +20,8 @@ absl::StatusOr<bool> IsTrueOfAny(Frame& rows, Step condition) {
 
 void Offer(std::string_view text, std::set<std::string, std::less<>>& samples) {
   text = text.substr(0, kMaxSampleBytes);
-  if ((samples.size() == kMaxSamples && text >= *samples.rbegin()) || samples.contains(text)) return;
+  if ((samples.size() == kMaxSamples && text >= *samples.rbegin()) || samples.contains(text))
+    return;
   samples.emplace(text);
   if (samples.size() > kMaxSamples) samples.erase(std::prev(samples.end()));
 }
@@ -73,13 +74,14 @@ void FilterWatch::Finish() {
   for (const auto& [comparison, sighting] : sightings_) {
     if (!sighting.is_text || sighting.has_matched) continue;
     const std::vector<Expression>& arguments = comparison->arguments;
-    const std::string samples =
-        absl::StrJoin(sighting.samples, ", ", [](std::string* out, const auto& text) { *out += Quote(text); });
-    notes_.Add(absl::StrCat("Comparing column ", Quote(arguments[0].text), " with ",
-                            Quote(arguments[1].text), arguments.size() > 2 ? " and the rest" : "",
-                            " matched no row. ",
-                            samples.empty() ? "It has no values" : "Its values include ", samples, "."),
-               kFilterMatchesNothing);
+    const std::string samples = absl::StrJoin(
+        sighting.samples, ", ", [](std::string* out, const auto& text) { *out += Quote(text); });
+    notes_.Add(
+        absl::StrCat("Comparing column ", Quote(arguments[0].text), " with ",
+                     Quote(arguments[1].text), arguments.size() > 2 ? " and the rest" : "",
+                     " matched no row. ",
+                     samples.empty() ? "It has no values" : "Its values include ", samples, "."),
+        kFilterMatchesNothing);
   }
 }
 

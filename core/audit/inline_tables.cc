@@ -25,7 +25,8 @@ absl::Status Read(audit::Auditor& auditor, audit::Role role, Tables& tables,
   return Within("", auditor.Read(role, open), csv_path);
 }
 
-absl::Status ReadBoth(const v1::AuditTableRequest& request, bool is_grouped, Tables& tables, audit::Auditor& auditor) {
+absl::Status ReadBoth(const v1::AuditTableRequest& request, bool is_grouped, Tables& tables,
+                      audit::Auditor& auditor) {
   TC_RETURN_IF_ERROR(Read(auditor, audit::Role::kTable, tables, "rows", "csv",
                           request.has_csv() ? &request.csv() : nullptr));
   if (is_grouped || request.has_claimed_csv()) {

@@ -6,8 +6,8 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "core/base/error.h"
-#include "core/sql/sql_scanner.h"
 #include "core/sql/parser.h"
+#include "core/sql/sql_scanner.h"
 #include "core/verdict/causes.h"
 #include "core/wire/typed_request.h"
 #include "utf8_validity.h"
@@ -25,7 +25,7 @@ constexpr int kMaxListedDiscrepancies = 10'000;
 constexpr RequestPath kQuestion{&kRequest, "question"};
 
 constexpr std::array kFunctions = {Function::kCount, Function::kSum, Function::kAvg, Function::kMin,
- Function::kMax};
+                                   Function::kMax};
 
 absl::Status At(const RequestPath& path, const absl::Status& status) {
   return Within("", status, path.ToPointer());

@@ -82,7 +82,9 @@ absl::Status Tally::Add(const Bound& bound, Share& share, uint32_t piece, const 
   Frame& rows = some ? *some : all;
   TC_ASSIGN_OR_RETURN(const std::vector<Input> inputs, InputsOf(plan_, bound, rows));
   if (next_watched_size_ != FirstRowsWatch::kNever) {
-    if (!some) std::iota((kept = Buffer<uint32_t>(batch.row_count)).data(), kept.data() + batch.row_count, 0);
+    if (!some)
+      std::iota((kept = Buffer<uint32_t>(batch.row_count)).data(), kept.data() + batch.row_count,
+                0);
     TC_RETURN_IF_ERROR(AddWatched(inputs, kept, batch.row_count));
   } else if (const absl::Status status = share.matched->Add(inputs, rows.row_count(), piece);
              !status.ok()) {
@@ -96,7 +98,8 @@ absl::Status Tally::Add(const Bound& bound, Share& share, uint32_t piece, const 
   return absl::OkStatus();
 }
 
-absl::StatusOr<std::vector<Input>> Tally::InputsOf(const Plan& plan, const Bound& bound, Frame& rows) {
+absl::StatusOr<std::vector<Input>> Tally::InputsOf(const Plan& plan, const Bound& bound,
+                                                   Frame& rows) {
   std::vector<Input> inputs(plan.columns.size());
   for (size_t i = 0; i < inputs.size(); ++i) {
     if (plan.ReadsValues(i)) {
@@ -165,7 +168,8 @@ absl::Status Tally::MergeShares(std::optional<Aggregation> Share::* part, const 
   std::optional<Aggregation>& total = shares_[0].*part;
   for (Share& share : std::span(shares_).subspan(1)) {
     std::optional<Aggregation> other = std::exchange(share.*part, std::nullopt);
-    if (!total || (other && other->groups().size() > total->groups().size())) std::swap(total, other);
+    if (!total || (other && other->groups().size() > total->groups().size()))
+      std::swap(total, other);
     if (total && other) TC_RETURN_IF_ERROR(total->Merge(*other));
   }
   bool mixes_moments = false;

@@ -61,7 +61,8 @@ class Tally {
   absl::Status AddWatched(std::span<const Input> inputs, Selection kept, size_t row_count);
   absl::Status AddUnfiltered(const Bound& bound, Share& share, Frame& rows);
   void GiveUpUnfiltered(const absl::Status& status);
-  absl::Status MergeShares(std::optional<Aggregation> Share::* part, const Plan& plan, Budget& budget);
+  absl::Status MergeShares(std::optional<Aggregation> Share::* part, const Plan& plan,
+                           Budget& budget);
 
   const Question& question_;
   const Resources& resources_;

@@ -53,8 +53,9 @@ absl::Status DoubtfulVerdict(const Notes& notes) {
     words.insert(warning);
     absl::StrAppend(&reasons, " ", note);
   }
-  return Refusal(kDoubtfulVerdict, "",
-                 absl::StrCat("the verdict is in doubt (", absl::StrJoin(words, ", "), ").", reasons));
+  return Refusal(
+      kDoubtfulVerdict, "",
+      absl::StrCat("the verdict is in doubt (", absl::StrJoin(words, ", "), ").", reasons));
 }
 
 }  // namespace tablecheck::audit

@@ -23,12 +23,13 @@ absl::Status Budget::Take(size_t bytes) {
   while (bytes <= max_bytes_ - taken) {
     if (taken_bytes_.compare_exchange_weak(taken, taken + bytes)) return absl::OkStatus();
   }
-  return Refusal(kLimitExceeded, "",
-                 absl::StrCat("the groups, distinct values and listed discrepancies need more than ",
-                              max_bytes_ >> 20 > 0 ? absl::StrCat(max_bytes_ >> 20, " MiB")
-                                                   : absl::StrCat(max_bytes_, " bytes"),
-                              "; ask about fewer, or raise"),
-                 {{kMaxMemoryOption}});
+  return Refusal(
+      kLimitExceeded, "",
+      absl::StrCat("the groups, distinct values and listed discrepancies need more than ",
+                   max_bytes_ >> 20 > 0 ? absl::StrCat(max_bytes_ >> 20, " MiB")
+                                        : absl::StrCat(max_bytes_, " bytes"),
+                   "; ask about fewer, or raise"),
+      {{kMaxMemoryOption}});
 }
 
 absl::Status AllocationFailed() {

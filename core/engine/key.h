@@ -53,7 +53,9 @@ class Key {
     return {uint64_t{one} << 32 | other, Tagged(Kind::kNumber)};
   }
 
-  Kind kind() const { return tag() <= kMaxInlineBytes ? Kind::kText : static_cast<Kind>(tag() % 8); }
+  Kind kind() const {
+    return tag() <= kMaxInlineBytes ? Kind::kText : static_cast<Kind>(tag() % 8);
+  }
   bool is_null() const { return rest_ == Tagged(Kind::kNull); }
   uint32_t first() const { return word_ >> 32; }
   uint32_t second() const { return static_cast<uint32_t>(word_); }

@@ -9,8 +9,8 @@
 namespace tablecheck {
 
 // Numbers the distinct rows of some key columns from 0, as first seen. Each column numbers its own
-// values, so a long text is kept once, and a dictionary is looked up once, however many rows have it.
-// With no columns there is one row. After an error, discard it.
+// values, so a long text is kept once, and a dictionary is looked up once, however many rows have
+// it. With no columns there is one row. After an error, discard it.
 class KeyTable {
  public:
   KeyTable(size_t width, Budget& budget);

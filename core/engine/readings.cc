@@ -31,7 +31,8 @@ std::optional<Key> ReadKey(Kind kind, std::string_view text, NumberFormat format
 
 bool MixesMoments(const KeyIndex& source) {
   int count = 0;
-  for (const Kind kind : {Kind::kText, Kind::kTime, Kind::kDate, Kind::kTimestamp, Kind::kInstant}) {
+  for (const Kind kind :
+       {Kind::kText, Kind::kTime, Kind::kDate, Kind::kTimestamp, Kind::kInstant}) {
     count += source.Has(kind) ? 1 : 0;
   }
   return count > 1;

@@ -110,8 +110,9 @@ Operand ColumnBinder::Numbers(Operand values) {
                     Refusal(kNonNumericValue, "",
                             absl::StrCat("it holds ", PluralOf(type(values)), ", not numbers")));
   }
-  return Add("numbers", values, Type::kNumber,
-             [format = reading_.number_format](const Vector& cells) { return ToNumbers(cells, format); });
+  return Add(
+      "numbers", values, Type::kNumber,
+      [format = reading_.number_format](const Vector& cells) { return ToNumbers(cells, format); });
 }
 
 Operand ColumnBinder::Booleans(Operand values) {

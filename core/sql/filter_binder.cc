@@ -133,7 +133,8 @@ class FilterBinder {
   }
 
   Step CompareWith(Operand operand, Comparison comparison, const Vector& value) {
-    return Add({operand.step}, [=](Arguments cells) { return Compare(cells[0], comparison, value); });
+    return Add({operand.step},
+               [=](Arguments cells) { return Compare(cells[0], comparison, value); });
   }
 
   void DoubtText(Operand operand, Comparison comparison, std::string_view literal) {
@@ -168,7 +169,8 @@ class FilterBinder {
     std::map<Step, std::vector<Comparable>> lists;  // By the form of the column that they need.
     for (const Expression& literal : std::span(test.arguments).subspan(1)) {
       if (literal.kind == Kind::kNull) continue;
-      absl::StatusOr<Comparable> item = MakeComparable(values, literal, /*is_bound=*/false, columns_);
+      absl::StatusOr<Comparable> item =
+          MakeComparable(values, literal, /*is_bound=*/false, columns_);
       if (!item.ok() && is_by_cell) continue;
       TC_RETURN_IF_ERROR(item.status());
       if (test.arguments.size() == 2) DoubtText(item->operand, kEqual, literal.text);

@@ -155,7 +155,8 @@ class GroupByCheck {
   }
 
   std::span<const Key> ClaimedKey(int row) const {
-    return std::span(claimed_keys_).subspan(row * plan_.key_columns.size(), plan_.key_columns.size());
+    return std::span(claimed_keys_)
+        .subspan(row * plan_.key_columns.size(), plan_.key_columns.size());
   }
 
   void Blame(Response::Reason reason, int row) {
@@ -172,8 +173,8 @@ class GroupByCheck {
   Response& response_;
   Plan plan_;
   std::vector<Measure> measures_;
-  std::vector<Vector> results_;  // For each measure, of every group.
-  std::vector<Key> claimed_keys_;     // Row after row.
+  std::vector<Vector> results_;        // For each measure, of every group.
+  std::vector<Key> claimed_keys_;      // Row after row.
   std::vector<Value> claimed_values_;  // Likewise.
 };
 

@@ -76,11 +76,13 @@ class RowReader {
       const Cell& cell = row[number_columns_[i] * stride];
       if (cell.is_null() || cell.kind() == Cell::Kind::kNumber) {
         numbers_[i].Set(batch_rows_, ShortDecimal{cell.units(), 0});
-      } else if (const auto usual = cell.has_text() ? ScanShortDecimal(cell.text()) : std::nullopt) {
+      } else if (const auto usual =
+                     cell.has_text() ? ScanShortDecimal(cell.text()) : std::nullopt) {
         numbers_[i].Set(batch_rows_, *usual);
       } else {
         Decimal number;
-        TC_RETURN_IF_ERROR(ReadNumber(cell, path.Member(plan_.columns[number_columns_[i]]), number));
+        TC_RETURN_IF_ERROR(
+            ReadNumber(cell, path.Member(plan_.columns[number_columns_[i]]), number));
         numbers_[i].Set(batch_rows_, number);
       }
     }
@@ -137,7 +139,7 @@ class RowReader {
   absl::flat_hash_map<std::string_view, size_t> columns_by_name_;
   std::vector<size_t> columns_;  // Where in a row each of the record's cells goes.
   std::vector<size_t> number_columns_;
-  Buffer<Cell> cells_;  // Column after column, each with room for batch_size_ rows.
+  Buffer<Cell> cells_;                  // Column after column, each with room for batch_size_ rows.
   std::vector<NumberBuilder> numbers_;  // One for each of number_columns_.
   size_t batch_size_ = 0;
   size_t batch_rows_ = 0;

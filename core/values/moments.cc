@@ -190,11 +190,11 @@ std::string PrintTimestamp(int64_t seconds, int32_t nanoseconds) {
 absl::StatusOr<Zone> Zone::Named(std::string_view name) {
   // Abseil would also open a path, or take the machine's own zone.
   constexpr size_t kMaxNameBytes = 64;
-  const bool is_name =
-      !name.empty() && name.size() <= kMaxNameBytes && absl::ascii_isupper(name[0]) &&
-      !absl::StrContains(name, "//") && std::ranges::all_of(name, [](char c) {
-        return absl::ascii_isalnum(c) || absl::StrContains("/_+-", c);
-      });
+  const bool is_name = !name.empty() && name.size() <= kMaxNameBytes &&
+                       absl::ascii_isupper(name[0]) && !absl::StrContains(name, "//") &&
+                       std::ranges::all_of(name, [](char c) {
+                         return absl::ascii_isalnum(c) || absl::StrContains("/_+-", c);
+                       });
   Zone zone;
   zone.is_named_ = true;
   if (is_name && absl::LoadTimeZone(name, &zone.zone_)) return zone;

@@ -105,7 +105,8 @@ class Explainer {
       const Integer as_signed =
           as_unsigned >= modulus / 2 ? Integer(as_unsigned - modulus) : as_unsigned;
       for (const Integer& wrapped : {as_signed, as_unsigned}) {
-        if (Try(Discrepancy::CAUSE_INTEGER_OVERFLOW, Fraction::Of(wrapped * unit / divisor))) return;
+        if (Try(Discrepancy::CAUSE_INTEGER_OVERFLOW, Fraction::Of(wrapped * unit / divisor)))
+          return;
       }
     }
   }

@@ -35,7 +35,8 @@ std::pair<Fraction, Fraction> Around(const Fraction& exact, const Decimal& toler
 }  // namespace
 
 NumberFormat FormatOfClaim(std::string_view text, NumberFormat format) {
-  const bool is_plain = !format.decimal_comma || (Numeral::Scan(text) && !Respell(text, {true, true}));
+  const bool is_plain =
+      !format.decimal_comma || (Numeral::Scan(text) && !Respell(text, {true, true}));
   return is_plain ? NumberFormat{.thousands = format.thousands} : format;
 }
 

@@ -9,12 +9,12 @@ namespace {
 constexpr int64_t kMaxAnySize = 10'000;
 
 // What head() and LIMIT usually give, and where spreadsheets cut a table off.
-constexpr auto kCommonPreviews = std::to_array<int64_t>(
-    {5, 10, 20, 50, 100, 500, 1'000, 5'000, 10'000, 65'535, 65'536, 100'000, 1'000'000, 1'048'575,
-     1'048'576});
+constexpr auto kCommonPreviews =
+    std::to_array<int64_t>({5, 10, 20, 50, 100, 500, 1'000, 5'000, 10'000, 65'535, 65'536, 100'000,
+                            1'000'000, 1'048'575, 1'048'576});
 constexpr auto kRarerPreviews = std::to_array<int64_t>(
-    {6,     15,    25,     30,     40,     60,     70,     80,      90,      150,
-     200,   250,   300,    400,    1'024,  1'500,  2'000,  2'500,   3'000,   4'000,
+    {6,      15,     25,     30,     40,     60,      70,      80,      90,      150,
+     200,    250,    300,    400,    1'024,  1'500,   2'000,   2'500,   3'000,   4'000,
      20'000, 25'000, 30'000, 40'000, 50'000, 200'000, 250'000, 300'000, 400'000, 500'000});
 
 int64_t After(std::span<const int64_t> sizes, int64_t rows) {

@@ -10,8 +10,8 @@
 namespace tablecheck {
 
 // Some prefix of a long table gives almost any short number by chance, and any count that is too
-// low. So the commonest sizes of preview are always tried, and the rest only as far as the claim has
-// digits to tell them apart.
+// low. So the commonest sizes of preview are always tried, and the rest only as far as the claim
+// has digits to tell them apart.
 class FirstRowsWatch {
  public:
   struct Match {

@@ -24,18 +24,22 @@ Rational LastSignificantPlace(const Rational& claimed, int places) {
 }  // namespace
 
 // The order of additions is unknown, so this asks whether any order could have done it: the claim
-// must be a float, have digits or data too long for one to be exact, and lie within the possible error.
+// must be a float, have digits or data too long for one to be exact, and lie within the possible
+// error.
 bool IsFloatError(const Evidence& evidence, const Claimed& claimed) {
   const auto [function, column] = evidence.measure;
   if (!NeedsNumbers(function) || !claimed.places || !claimed.value) return false;
   const auto result = [&](Function other) {
-    return evidence.aggregation.Result(evidence.group, {other, column}).value_or(Fraction()).ToRational();
+    return evidence.aggregation.Result(evidence.group, {other, column})
+        .value_or(Fraction())
+        .ToRational();
   };
   const Rational count = result(Function::kCount);
   if (count == 0) return false;
   const Rational exact = result(function);
   const Rational number = claimed.value->ToRational();
-  const Rational largest = std::max<Rational>(abs(result(Function::kMin)), abs(result(Function::kMax)));
+  const Rational largest =
+      std::max<Rational>(abs(result(Function::kMin)), abs(result(Function::kMax)));
   const int data_places =
       evidence.aggregation.Results({&evidence.group, 1}, {Function::kSum, column}).scale;
   const bool has_extra_places = *claimed.places > data_places;
@@ -62,7 +66,8 @@ bool IsFloatError(const Evidence& evidence, const Claimed& claimed) {
   if ((has_extra_places || evidence.has_single_floats) && is_within(errors, 24) && is_float(24)) {
     return true;
   }
-  // Added up as doubles, each single float counts as its binary value and not as its shortest decimal.
+  // Added up as doubles, each single float counts as its binary value and not as its shortest
+  // decimal.
   return evidence.has_single_floats && digits >= PowerOfTwo(30) && is_within(1, 25);
 }
 

@@ -29,8 +29,8 @@ bool HasLeadingZero(std::string_view text) {
   return text.size() > 1 && text[0] == '0' && absl::ascii_isdigit(text[1]);
 }
 
-// What untyped text can mean. Two texts are equal if one's meanings as a claim meet the other's as a
-// key of the table.
+// What untyped text can mean. Two texts are equal if one's meanings as a claim meet the other's as
+// a key of the table.
 std::vector<Key> MeaningsOfText(std::string_view text, NumberFormat format, const Zone& zone,
                                 bool is_claim, TextStore& store) {
   if (const auto number = ReadKey(Kind::kNumber, text, format, zone, store)) {
@@ -120,11 +120,13 @@ void KeyMatcher::AddSpelt(size_t column, const Cell& cell, std::vector<uint32_t>
     AddId(index.Find(Key()), ids);
     return AddId(index.Find(Key::Text("")), ids);
   }
-  const NumberFormat format =
-      cell.kind() == Cell::Kind::kText ? FormatOfClaim(text, reading_.number_format) : NumberFormat();
+  const NumberFormat format = cell.kind() == Cell::Kind::kText
+                                  ? FormatOfClaim(text, reading_.number_format)
+                                  : NumberFormat();
   TextStore store;
   for (const Kind kind : kKinds) {
-    if (!index.Has(kind) || (kind == Kind::kNumber && index.Has(Kind::kText) && HasLeadingZero(text))) {
+    if (!index.Has(kind) ||
+        (kind == Kind::kNumber && index.Has(Kind::kText) && HasLeadingZero(text))) {
       continue;
     }
     if (const auto key = ReadKey(kind, text, format, reading_.zone, store)) {
@@ -159,8 +161,9 @@ absl::StatusOr<const KeyMatcher::Meanings*> KeyMatcher::MeaningsOf(size_t column
 absl::Status KeyMatcher::AddMeant(size_t column, const Cell& cell, std::vector<uint32_t>& ids) {
   if (cell.is_null() || !origins_[column].table_is_untyped) return absl::OkStatus();
   const std::string text = PrintCell(cell);
-  const NumberFormat format =
-      cell.kind() == Cell::Kind::kText ? FormatOfClaim(text, reading_.number_format) : NumberFormat();
+  const NumberFormat format = cell.kind() == Cell::Kind::kText
+                                  ? FormatOfClaim(text, reading_.number_format)
+                                  : NumberFormat();
   TextStore store;
   const std::vector<Key> values =
       cell.kind() == Cell::Kind::kBoolean

@@ -3,8 +3,8 @@
 
 #include "absl/log/check.h"
 #include "absl/strings/strip.h"
-#include "core/wire/envelope.h"
 #include "core/tools/tools.h"
+#include "core/wire/envelope.h"
 #include "core/wire/json_members.h"
 #include "core/wire/json_writer.h"
 #include "core/wire/typed_request.h"

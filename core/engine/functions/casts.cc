@@ -40,7 +40,8 @@ std::optional<Vector> FromShortDoubles(const Vector& floats) {
 }
 
 template <typename Float>
-absl::StatusOr<Vector> FromAnyFloats(const Vector& floats, std::span<const std::string> null_tokens) {
+absl::StatusOr<Vector> FromAnyFloats(const Vector& floats,
+                                     std::span<const std::string> null_tokens) {
   const Buffer<Float>& values = floats.Get<Float>();
   NumberBuilder builder(values.size());
   Flags is_finite;
@@ -51,9 +52,10 @@ absl::StatusOr<Vector> FromAnyFloats(const Vector& floats, std::span<const std::
     }
     const std::string name = PrintFloat(values[row]);
     if (std::ranges::count(null_tokens, name) == 0) {
-      return AtRow(row, Refusal(kNonNumericValue, "",
-                                name + " is not a finite number; if it stands for a missing value, use",
-                                {{"null_tokens", Quote(name)}}));
+      return AtRow(row,
+                   Refusal(kNonNumericValue, "",
+                           name + " is not a finite number; if it stands for a missing value, use",
+                           {{"null_tokens", Quote(name)}}));
     }
     if (is_finite.empty()) is_finite = Flags(values.size(), 1);
     is_finite[row] = 0;
@@ -69,8 +71,8 @@ absl::StatusOr<Vector> ToNumbers(const Vector& cells, NumberFormat format) {
   const bool has_points = !format.decimal_comma;
   size_t row = 0;
   for (const Cell& cell : cells.Get<Cell>()) {
-    if (const auto usual =
-            cell.has_text() && has_points ? ScanShortDecimal(cell.text()) : std::nullopt) [[likely]] {
+    if (const auto usual = cell.has_text() && has_points ? ScanShortDecimal(cell.text())
+                                                         : std::nullopt) [[likely]] {
       builder.Set(row, *usual);
     } else if (cell.is_null() || cell.kind() == Cell::Kind::kNumber) {
       builder.Set(row, ShortDecimal{cell.units(), cell.scale()});

@@ -19,7 +19,8 @@ absl::StatusOr<Vector> ToBooleans(const Vector& cells);
 // Only the cells that would be of this type, kUntyped, kNumber or kBoolean; the others are null.
 Vector OnlyCellsOf(Type type, const Vector& mixed);
 
-// Text to kTimestamp, where each cell keeps its own clock, or to kInstant. What is no moment is null.
+// Text to kTimestamp, where each cell keeps its own clock, or to kInstant. What is no moment is
+// null.
 Vector ToMoments(const Vector& texts, Type type, const Zone& zone);
 // Refuses the first text that ToMoments made null.
 absl::Status CheckAllMoments(const Vector& texts, const Vector& moments);

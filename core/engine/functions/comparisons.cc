@@ -15,14 +15,16 @@ int Outcome(const T& left, const T& right) {
   return (left > right ? 1 : 0) + (left >= right ? 1 : 0);
 }
 
-int Outcome(std::strong_ordering order) { return std::is_lt(order) ? 0 : (std::is_eq(order) ? 1 : 2); }
+int Outcome(std::strong_ordering order) {
+  return std::is_lt(order) ? 0 : (std::is_eq(order) ? 1 : 2);
+}
 int Outcome(const Fraction& left, const Fraction& right) { return Outcome(left <=> right); }
 int Outcome(const Cell& left, const Cell& right) { return Outcome(left.text() <=> right.text()); }
 
 template <typename T>
 Flags CompareEach(const Vector& left, Comparison comparison, const Vector& right) {
-  const unsigned truths =
-      (comparison.if_less ? 1 : 0) | (comparison.if_equal ? 2 : 0) | (comparison.if_greater ? 4 : 0);
+  const unsigned truths = (comparison.if_less ? 1 : 0) | (comparison.if_equal ? 2 : 0) |
+                          (comparison.if_greater ? 4 : 0);
   const size_t step = right.size() == 1 ? 0 : 1;
   const T* other = right.Get<T>().data();
   Flags flags(left.size());
