@@ -16,7 +16,7 @@ namespace {
 std::optional<Vector> FromShortDoubles(const Vector& floats) {
   constexpr int32_t kMaxPlaces = 15;
   constexpr double kMaxUnits = 1e15;
-  constexpr double kRounder = 0x1.8p52;  // Adding it leaves a whole number, in the low bits.
+  static constexpr double kRounder = 0x1.8p52;  // Adding it leaves a whole number, in the low bits.
   const Buffer<double>& values = floats.Get<double>();
   const auto fits = [](double value, double factor) {
     const double units = value * factor + kRounder - kRounder;
