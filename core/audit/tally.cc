@@ -82,9 +82,10 @@ absl::Status Tally::Add(const Bound& bound, Share& share, uint32_t piece, const 
   Frame& rows = some ? *some : all;
   TC_ASSIGN_OR_RETURN(const std::vector<Input> inputs, InputsOf(plan_, bound, rows));
   if (next_watched_size_ != FirstRowsWatch::kNever) {
-    if (!some)
-      std::iota((kept = Buffer<uint32_t>(batch.row_count)).data(), kept.data() + batch.row_count,
-                0);
+    if (!some) {
+      kept = Buffer<uint32_t>(batch.row_count);
+      std::iota(kept.begin(), kept.end(), 0);
+    }
     TC_RETURN_IF_ERROR(AddWatched(inputs, kept, batch.row_count));
   } else if (const absl::Status status = share.matched->Add(inputs, rows.row_count(), piece);
              !status.ok()) {
