@@ -130,7 +130,7 @@ std::string Aggregation::Serialize() const {
 absl::StatusOr<Aggregation> Aggregation::Deserialize(std::string_view bytes, const Plan& plan,
                                                      Budget& budget) {
   TC_ASSIGN_OR_RETURN(Aggregation aggregation, Create(plan, budget));
-  StateReader reader(bytes);
+  TC_ASSIGN_OR_RETURN(StateReader reader, StateReader::Open(bytes));
   TC_ASSIGN_OR_RETURN(const int64_t count, reader.GetNumber(std::ssize(aggregation.groups_)));
   std::vector<Key> row(plan.key_columns.size());
   for (int64_t expected = 0; expected < count; ++expected) {

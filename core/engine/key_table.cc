@@ -1,6 +1,7 @@
 #include "core/engine/key_table.h"
 
 #include <algorithm>
+#include <bit>
 
 namespace tablecheck {
 namespace {
@@ -17,6 +18,7 @@ Buffer<Key> Pairs(const uint32_t* firsts, std::span<const uint32_t> seconds) {
 KeyTable::KeyTable(size_t width, Budget& budget) : budget_(&budget) {
   for (size_t i = 0; i < width; ++i) columns_.emplace_back(budget);
   for (size_t i = 1; i < width; ++i) pairs_.emplace_back(budget);
+  grids_.resize(pairs_.size());
 }
 
 size_t KeyTable::size() const {
@@ -33,7 +35,29 @@ absl::Status KeyTable::Intern(std::span<const Vector> columns, size_t row_count,
   for (size_t i = 1; i < width(); ++i) {
     Buffer<uint32_t> column_ids(row_count);
     TC_RETURN_IF_ERROR(columns_[i].Intern(columns[i], column_ids.data()));
-    TC_RETURN_IF_ERROR(pairs_[i - 1].Intern(Pairs(ids, column_ids), ids));
+    TC_RETURN_IF_ERROR(InternPairs(i, column_ids, ids));
+  }
+  return absl::OkStatus();
+}
+
+absl::Status KeyTable::InternPairs(size_t column, Selection column_ids, uint32_t* ids) {
+  constexpr size_t kMaxGridCells = 1 << 16;
+  const size_t stride = std::bit_ceil(columns_[column].size());
+  const size_t cell_count = stride * (column == 1 ? columns_[0] : pairs_[column - 2]).size();
+  KeyIndex& pairs = pairs_[column - 1];
+  if (cell_count > std::min(kMaxGridCells, column_ids.size() * 32)) {
+    return pairs.Intern(Pairs(ids, column_ids), ids);
+  }
+  Grid& grid = grids_[column - 1];
+  if (std::exchange(grid.stride, stride) != stride) grid.ids.clear();
+  grid.ids.resize(cell_count, KeyIndex::kAbsent);
+  uint32_t* const known = grid.ids.data();
+  for (size_t row = 0; row < column_ids.size(); ++row) {
+    uint32_t& id = known[ids[row] * stride + column_ids[row]];
+    if (id == KeyIndex::kAbsent) [[unlikely]] {
+      TC_ASSIGN_OR_RETURN(id, pairs.Intern(Key::Pair(ids[row], column_ids[row])));
+    }
+    ids[row] = id;
   }
   return absl::OkStatus();
 }

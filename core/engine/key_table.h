@@ -33,10 +33,19 @@ class KeyTable {
   size_t size() const;
 
  private:
+  // While two sets of ids are small, their pairs are found by position and not by hash.
+  struct Grid {
+    size_t stride = 0;
+    std::vector<uint32_t> ids;
+  };
+
+  absl::Status InternPairs(size_t column, Selection column_ids, uint32_t* ids);
+
   Budget* budget_;
   std::vector<KeyIndex> columns_;
   // pairs_[i] joins a row's id over the columns up to i with its id in column i + 1.
   std::vector<KeyIndex> pairs_;
+  std::vector<Grid> grids_;  // One for each of pairs_.
 };
 
 }  // namespace tablecheck

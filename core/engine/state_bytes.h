@@ -6,10 +6,16 @@
 #include <string>
 #include <string_view>
 
+#include "absl/crc/crc32c.h"
 #include "absl/status/statusor.h"
 #include "core/base/error.h"
 
 namespace tablecheck {
+
+// It ends the bytes. Most damage would otherwise read as some other state, and change a verdict.
+inline int64_t StateChecksum(std::string_view bytes) {
+  return static_cast<uint32_t>(absl::ComputeCrc32c(bytes));
+}
 
 class StateWriter {
  public:
@@ -20,7 +26,10 @@ class StateWriter {
     PutNumber(std::ssize(text));
     bytes_.append(text);
   }
-  std::string Finish() && { return std::move(bytes_); }
+  std::string Finish() && {
+    PutNumber(StateChecksum(bytes_));
+    return std::move(bytes_);
+  }
 
  private:
   std::string bytes_;
@@ -28,7 +37,13 @@ class StateWriter {
 
 class StateReader {
  public:
-  explicit StateReader(std::string_view bytes) : rest_(bytes) {}
+  static absl::StatusOr<StateReader> Open(std::string_view bytes) {
+    if (bytes.size() < sizeof(int64_t)) return Corrupt();
+    const std::string_view body = bytes.substr(0, bytes.size() - sizeof(int64_t));
+    TC_ASSIGN_OR_RETURN(const int64_t checksum, StateReader(bytes.substr(body.size())).GetNumber());
+    if (checksum != StateChecksum(body)) return Corrupt();
+    return StateReader(body);
+  }
 
   static absl::Status Corrupt() { return Refusal(kBrokenStream, "", "a saved state is corrupt"); }
 
@@ -51,6 +66,8 @@ class StateReader {
   bool at_end() const { return rest_.empty(); }
 
  private:
+  explicit StateReader(std::string_view bytes) : rest_(bytes) {}
+
   std::string_view rest_;
 };
 

@@ -34,26 +34,6 @@ int TakeDigits(std::string_view& text, size_t count) {
   return value;
 }
 
-// Abseil's calendar would take 30 February for 2 March, and is slow for a date in every row.
-std::optional<int64_t> Midnight(int year, int month, int day) {
-  static constexpr std::array kDaysBefore = {0,   31,  59,  90,  120, 151, 181,
-                                             212, 243, 273, 304, 334, 365};
-  if (month < 1 || month > 12 || day < 1) return std::nullopt;
-  // Whole cycles of 400 years are added, so that no year of six digits is negative.
-  constexpr uint32_t kShift = 1'000'000;
-  const uint32_t shifted = year + kShift;
-  if (day > kDaysBefore[month] - kDaysBefore[month - 1]) {
-    const bool is_leap = shifted % 4 == 0 && (shifted % 100 != 0 || shifted % 400 == 0);
-    if (!is_leap || month != 2 || day != 29) return std::nullopt;
-  }
-  const auto days = [](uint32_t years, uint32_t with_february) {
-    return int64_t{years} * 365 + with_february / 4 - with_february / 100 + with_february / 400;
-  };
-  return (days(shifted, shifted - (month <= 2 ? 1 : 0)) - days(kShift + 1970, kShift + 1969) +
-          kDaysBefore[month - 1] + day - 1) *
-         kSecondsPerDay;
-}
-
 std::optional<int64_t> TakeDate(std::string_view& text) {
   const bool is_negative = text.starts_with('-');
   TakeOneOf(text, "+-");
@@ -125,18 +105,6 @@ Decimal Moment::At(int64_t other_seconds) const {
   if (nanoseconds == 0) return Decimal(other_seconds);
   const ShortDecimal part = Decimal(nanoseconds, kNanosecondPlaces).Trimmed().AsShort().value();
   return Decimal::OfUnits(other_seconds * kPowersOfTen[part.scale] + part.units, part.scale);
-}
-
-std::optional<int64_t> ScanDate(std::string_view text) {
-  if (text.size() != 10 || text[4] != '-' || text[7] != '-') return std::nullopt;
-  const uint64_t start = LoadWord(text.substr(0, 8));
-  const uint64_t word =
-      (start & 0xFFFFFFFF) | (start >> 8 & 0xFFFF00000000) | LoadWord(text.substr(6)) >> 16 << 48;
-  const uint64_t digits = word - '0' * kEachByte;
-  if ((((word + 0x46 * kEachByte) | digits) & 0x80 * kEachByte) != 0) return std::nullopt;
-  const uint64_t pairs = digits * 10 + (digits >> 8);
-  const auto pair = [&](int i) { return static_cast<int>(pairs >> 16 * i & 0xFF); };
-  return Midnight(pair(0) * 100 + pair(1), pair(2), pair(3));
 }
 
 std::optional<Moment> ScanMoment(std::string_view text) {

@@ -1,6 +1,7 @@
 #include "core/values/numeral.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace tablecheck {
 namespace {
@@ -73,30 +74,28 @@ std::optional<int64_t> Numeral::SafeInteger() const {
 
 std::optional<ShortDecimal> ScanWords(std::string_view text) {
   constexpr int64_t kLimit = 1'000'000'000'000'000'000;
-  std::string_view rest = text;
-  int64_t units = 0;
+  __int128 units = 0;
   int32_t scale = -1;  // Until the point.
-  while (!rest.empty()) {
-    // Eight digits at a time. Adding 0x46 carries into the high bit of any byte past '9'.
-    const uint64_t word = rest.size() >= kWordBytes ? LoadWord(rest.substr(0, kWordBytes)) : 0;
-    const uint64_t digits = word - '0' * kEachByte;
-    if ((((word + 0x46 * kEachByte) | digits) & 0x80 * kEachByte) == 0) {
-      if (units >= kLimit / 100'000'000) return std::nullopt;
-      units = units * 100'000'000 + JoinDigits(digits);
-      rest.remove_prefix(kWordBytes);
-      continue;
+  // The first word is the short one, so that each load is within the text.
+  size_t size = (text.size() - 1) % kWordBytes + 1;
+  for (size_t start = 0; start < text.size(); start += std::exchange(size, kWordBytes)) {
+    uint64_t digits = (LoadWord({text.data() + start, kWordBytes}) ^ '0' * kEachByte)
+                      << (8 * (kWordBytes - size));
+    const uint64_t others = ((digits + (0x80 - 10) * kEachByte) | digits) & 0x80 * kEachByte;
+    if (others != 0) {
+      const size_t point = start + size - 1 - std::countl_zero(others) / 8;
+      if ((others & (others - 1)) != 0 || scale >= 0 || text[point] != '.' || point == 0 ||
+          point == text.size() - 1) {
+        return std::nullopt;
+      }
+      scale = static_cast<int32_t>(text.size() - 1 - point);
+      const uint64_t before_point = (others >> 7) - 1;
+      digits = (digits & before_point) << 8 | (digits & ~before_point << 8);
     }
-    const unsigned digit = static_cast<unsigned char>(rest[0]) - '0';
-    if (digit <= 9 && units < kLimit / 10) {
-      units = units * 10 + digit;
-    } else if (rest[0] == '.' && scale < 0 && rest.size() > 1 && rest.size() < text.size()) {
-      scale = static_cast<int32_t>(rest.size() - 1);
-    } else {
-      return std::nullopt;
-    }
-    rest.remove_prefix(1);
+    units = units * (others != 0 ? 10'000'000 : 100'000'000) + JoinDigits(digits);
   }
-  return ShortDecimal{units, std::max(scale, 0)};
+  if (units >= kLimit) return std::nullopt;
+  return ShortDecimal{static_cast<int64_t>(units), std::max(scale, 0)};
 }
 
 }  // namespace tablecheck

@@ -50,7 +50,8 @@ inline int64_t JoinDigits(uint64_t digits) {
   return static_cast<int64_t>(digits);
 }
 
-// ScanShortDecimal's two ways with digits and a point. ScanWord takes 1 to kWordBytes of them.
+// ScanShortDecimal's two ways with digits and a point. ScanWord takes 1 to kWordBytes of them, and
+// ScanWords from there to 24.
 std::optional<ShortDecimal> ScanWords(std::string_view text);
 
 [[gnu::always_inline]] inline std::optional<ShortDecimal> ScanWord(std::string_view text) {

@@ -13,7 +13,10 @@ class Extreme final : public Fold {
  private:
   void FoldShort(Selection groups, const Vector& input) override {
     FoldEach(groups, input, [](Int128& state, int64_t units) {
-      state = IsEmpty(state) || Beats()(Int128{units}, state) ? units : state;
+      // A new record soon becomes rare.
+      if (IsEmpty(state) || Beats()(Int128{units}, state)) [[unlikely]] {
+        state = units;
+      }
     });
   }
 

@@ -9,8 +9,13 @@ class Sum final : public Fold {
 
  private:
   void FoldShort(Selection groups, const Vector& input) override {
-    FoldEach(groups, input,
-             [](Int128& state, int64_t units) { state = (IsEmpty(state) ? 0 : state) + units; });
+    FoldEach(groups, input, [](Int128& state, int64_t units) {
+      if (IsEmpty(state)) [[unlikely]] {
+        state = units;
+      } else {
+        state += units;
+      }
+    });
   }
 
   bool TryCombine(Int128& state, Int128 units) const override {

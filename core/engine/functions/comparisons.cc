@@ -9,29 +9,35 @@
 namespace tablecheck {
 namespace {
 
-// 0 for less, 1 for equal and 2 for greater. For machine numbers it takes no branch.
-template <typename T>
-int Outcome(const T& left, const T& right) {
-  return (left > right ? 1 : 0) + (left >= right ? 1 : 0);
+// Written without branches or a loop-carried pointer, so that the compiler can vectorize it.
+template <typename T, typename Right>
+void CompareEach(std::span<const T> left, Comparison comparison, Right right,
+                 uint8_t* __restrict out) {
+  const auto [if_less, if_equal, if_greater] = comparison;
+  for (size_t i = 0; i < left.size(); ++i) {
+    if constexpr (std::is_same_v<T, Cell>) {
+      out[i] = comparison.Holds(left[i].text() <=> right(i).text());
+    } else if constexpr (std::is_same_v<T, Fraction>) {
+      out[i] = comparison.Holds(left[i] <=> right(i));
+    } else {
+      const uint8_t is_less = left[i] < right(i);
+      const uint8_t is_greater = left[i] > right(i);
+      out[i] = (is_less & if_less) | (is_greater & if_greater) |
+               ((is_less | is_greater) ^ 1) * uint8_t{if_equal};
+    }
+  }
 }
-
-int Outcome(std::strong_ordering order) {
-  return std::is_lt(order) ? 0 : (std::is_eq(order) ? 1 : 2);
-}
-int Outcome(const Fraction& left, const Fraction& right) { return Outcome(left <=> right); }
-int Outcome(const Cell& left, const Cell& right) { return Outcome(left.text() <=> right.text()); }
 
 template <typename T>
 Flags CompareEach(const Vector& left, Comparison comparison, const Vector& right) {
-  const unsigned truths = (comparison.if_less ? 1 : 0) | (comparison.if_equal ? 2 : 0) |
-                          (comparison.if_greater ? 4 : 0);
-  const size_t step = right.size() == 1 ? 0 : 1;
-  const T* other = right.Get<T>().data();
+  const T* const others = right.Get<T>().data();
   Flags flags(left.size());
-  uint8_t* out = flags.data();
-  for (const T& value : left.Get<T>()) {
-    *out++ = truths >> Outcome(value, *other) & 1;
-    other += step;
+  if (right.size() == 1) {
+    const auto only = [value = *others](size_t /*row*/) -> const T& { return value; };
+    CompareEach<T>(left.Get<T>(), comparison, only, flags.data());
+  } else {
+    const auto each = [others](size_t row) -> const T& { return others[row]; };
+    CompareEach<T>(left.Get<T>(), comparison, each, flags.data());
   }
   return flags;
 }

@@ -245,7 +245,10 @@ class TypedChunkReader final : public ChunkReader {
     const uint8_t* const is_valid = valid.data();
     // Once as many values are left as rows, they are in place.
     for (size_t row = valid.size(); row > value_count; --row) {
-      values[row - 1] = is_valid[row - 1] != 0 ? values[--value_count] : null;
+      value_count -= is_valid[row - 1];
+      // Nulls come unforeseeably, and this takes no branch.
+      const std::array<T, 2> choices = {null, values[value_count]};
+      values[row - 1] = choices[is_valid[row - 1]];
     }
   }
 

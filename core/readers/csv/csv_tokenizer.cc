@@ -13,6 +13,7 @@ namespace tablecheck {
 namespace {
 
 constexpr size_t kBlockBytes = 64;
+constexpr int kMaxRun = 7;
 constexpr size_t kNone = std::string_view::npos;
 
 // One bit for each byte of a block, the first byte lowest.
@@ -83,15 +84,15 @@ template <int kRun>
 uint32_t* AppendStarts(Mask ends, size_t block_start, uint32_t* starts) {
   constexpr Mask kLastBit = Mask{1} << 63;
   const auto first = static_cast<uint32_t>(block_start + 1);
+  uint32_t* const end = starts + std::popcount(ends);
   do {
 #pragma GCC unroll 8
     for (int i = 0; i < kRun; ++i) {
-      *starts = first + std::countr_zero(ends | kLastBit);
-      starts += ends != 0 ? 1 : 0;
+      *starts++ = first + std::countr_zero(ends | kLastBit);
       ends &= ends - 1;
     }
   } while (ends != 0);
-  return starts;
+  return end;
 }
 
 size_t FindLastQuote(std::string_view text) {
@@ -140,7 +141,7 @@ size_t WholeCsvRowsSize(std::string_view text, char delimiter) {
 }
 
 void CsvTokenizer::Split(std::string_view text, size_t max_rows) {
-  if (const size_t most = text.size() + 2; field_starts_.size() < most) {
+  if (const size_t most = text.size() + 2 + kMaxRun; field_starts_.size() < most) {
     field_starts_ = Buffer<uint32_t>(most + most / 8);
     row_starts_ = Buffer<uint32_t>(most + most / 8);
   }
@@ -181,8 +182,8 @@ void CsvTokenizer::Split(std::string_view text, size_t max_rows) {
       }
     }
     if (has_cr) row_ends |= crs & ~(row_ends >> 1 | Mask{bytes[kBlockBytes] == '\n'} << 63);
-    next_field = AppendStarts<4>((delimiters | row_ends) & outside, start, next_field);
-    next_row = AppendStarts<2>(row_ends & outside, start, next_row);
+    next_field = AppendStarts<kMaxRun>((delimiters | row_ends) & outside, start, next_field);
+    next_row = AppendStarts<3>(row_ends & outside, start, next_row);
   }
   field_count_ = next_field - &field_starts_[1];
   row_count_ = std::min<size_t>(next_row - &row_starts_[1], max_rows);
