@@ -19,6 +19,12 @@ std::string Row(const std::string& text) {
   return row.SerializeAsString();
 }
 
+bool AreSame(const Cell& one, const Cell& other) {
+  if (one.kind() != other.kind()) return false;
+  if (one.has_text()) return one.text() == other.text();
+  return one.units() == other.units() && one.scale() == other.scale();
+}
+
 // A reader's first row is always parsed by protobuf, and a later one may be read in place.
 void ExpectReadLikeProtobuf(const std::string& bytes) {
   TypedRowReader fresh;
@@ -28,7 +34,7 @@ void ExpectReadLikeProtobuf(const std::string& bytes) {
   const absl::StatusOr<Record> actual = primed.Read(bytes);
   ASSERT_EQ(actual.ok(), expected.ok()) << testing::PrintToString(bytes);
   ASSERT_TRUE(!actual.ok() || (std::ranges::equal(actual->names, expected->names) &&
-                               std::ranges::equal(actual->cells, expected->cells)))
+                               std::ranges::equal(actual->cells, expected->cells, AreSame)))
       << testing::PrintToString(bytes);
 }
 

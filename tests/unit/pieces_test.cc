@@ -1,4 +1,5 @@
-// No reply and no refusal may depend on where blocks end, or on how many threads read them.
+// No reply and no refusal may depend on where pieces end, or on how many threads or passes read
+// them.
 #include <gtest/gtest.h>
 
 #include <random>
@@ -12,18 +13,20 @@ namespace tablecheck::audit {
 namespace {
 
 absl::StatusOr<std::string> Ask(const v1::AuditQuestion& message, const std::string& csv,
-                                const Resources& resources) {
+                                const Resources& resources, Passes passes) {
   TC_ASSIGN_OR_RETURN(const Question question, Question::Parse(message));
-  Auditor auditor(question, resources);
-  const auto read = [&](Role role, std::string_view text) {
-    return auditor.ReadFile(role, /*is_csv=*/true, [&](const ReadContext& context) {
-      return OpenCsv(BytesOf(text), context);
-    });
+  const auto feed = [&](Auditor& auditor) {
+    const auto read = [&](Role role, std::string_view text) {
+      return auditor.Read(
+          role, [&](const ReadContext& context) { return OpenCsv(BytesOf(text), context); });
+    };
+    TC_RETURN_IF_ERROR(read(Role::kTable, csv));
+    return question.is_grouped() ? read(Role::kClaimed, "k,total\nb,1\n") : absl::OkStatus();
   };
-  TC_RETURN_IF_ERROR(read(Role::kTable, csv));
-  if (question.is_grouped()) TC_RETURN_IF_ERROR(read(Role::kClaimed, "k,total\nb,1\n"));
-  TC_ASSIGN_OR_RETURN(const auto reply, auditor.Finish());
-  return ToJson(reply);
+  const auto reply = Audit(question, resources, passes, feed);
+  if (reply.ok()) return ToJson(*reply);
+  // The message has all that a caller sees. A payload also has the row within its batch.
+  return absl::Status(reply.status().code(), reply.status().message());
 }
 
 // One table in three has faults, of several kinds.
@@ -48,19 +51,21 @@ void ExpectSameAtAnyPace(const v1::AuditQuestion& question) {
   int verdicts = 0;
   for (unsigned seed = 0; seed < 60; ++seed) {
     const std::string csv = RandomCsv(seed);
-    const absl::StatusOr<std::string> expected = Ask(question, csv, {});
+    const absl::StatusOr<std::string> expected = Ask(question, csv, {}, Passes::kOne);
     verdicts += expected.ok() ? 1 : 0;
-    for (const size_t block_bytes : {1, 7, 100}) {
+    for (const size_t piece_bytes : {1, 7, 100}) {
       for (const int threads : {1, 3}) {
-        ASSERT_EQ(Ask(question, csv, {.threads = threads, .block_bytes = block_bytes}), expected)
-            << "seed " << seed << ", blocks of " << block_bytes;
+        ASSERT_EQ(
+            Ask(question, csv, {.threads = threads, .piece_bytes = piece_bytes}, Passes::kAsNeeded),
+            expected)
+            << "seed " << seed << ", pieces of " << piece_bytes;
       }
     }
   }
   EXPECT_TRUE(verdicts >= 40 && verdicts < 60) << verdicts;
 }
 
-TEST(Blocks, ChangeNothingForClaims) {
+TEST(Pieces, ChangeNothingForClaims) {
   v1::AuditQuestion question;
   for (const char* claim :
        {"count(*) = 7", "avg(x) = 1", "count(DISTINCT k) = 2", "count(y) = 3"}) {
@@ -69,9 +74,11 @@ TEST(Blocks, ChangeNothingForClaims) {
   ExpectSameAtAnyPace(question);
   question.set_where("y > 0");
   ExpectSameAtAnyPace(question);
+  question.set_where("k IN ('A', 'd') OR k = 'absent' OR x < 2");
+  ExpectSameAtAnyPace(question);
 }
 
-TEST(Blocks, ChangeNothingForGroups) {
+TEST(Pieces, ChangeNothingForGroups) {
   v1::AuditQuestion question;
   question.add_group_by("k");
   question.add_aggregates("sum(x) AS total");
