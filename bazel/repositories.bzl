@@ -1,14 +1,12 @@
 """External repositories. None of them downloads anything."""
 
-# We call none of these, but the loader finds a quarter of all symbols in them. See _QUICK_LOADING.
+# We call none of these, but the loader finds a fifth of all symbols in them. See _QUICK_LOADING.
 _BUSY_UNDER_ARROW = [
     "orc",
     "aws-cpp-sdk-core",
     "aws-cpp-sdk-s3",
-    "google_cloud_cpp_storage",
     "crypto",
     "aws-c-common",
-    "google_cloud_cpp_common",
     "thrift",
 ]
 
