@@ -138,8 +138,14 @@ absl::Status Tally::AddWatched(std::span<const Input> inputs, Selection kept, si
     const std::optional<size_t> row = RowOf(status);
     return row ? AtRow(kept[start + *row], status) : status;
   };
-  while (next_watched_size_ <= rows_read_ + static_cast<int64_t>(row_count)) {
-    const int64_t size = std::exchange(next_watched_size_, FirstRowsWatch::kNever);
+  while (next_watched_size_ != FirstRowsWatch::kNever) {
+    int64_t size = next_watched_size_;
+    // As LIMIT does, a preview may count only the rows that the filter keeps.
+    const int64_t wanted =
+        FirstRowsWatch::NextPreview(rows_matched_ + static_cast<int64_t>(added)) - rows_matched_;
+    if (wanted <= std::ssize(kept)) size = std::min(size, rows_read_ + kept[wanted - 1] + 1);
+    if (size > rows_read_ + static_cast<int64_t>(row_count)) break;
+    next_watched_size_ = FirstRowsWatch::kNever;
     TC_RETURN_IF_ERROR(add_up_to(std::ranges::lower_bound(kept, size - rows_read_) - kept.begin()));
     for (FirstRowsWatch& watch : watches_) {
       watch.Observe(aggregation, size, rows_matched_ + static_cast<int64_t>(added));

@@ -7,6 +7,10 @@ namespace tablecheck {
 namespace {
 
 constexpr int64_t kMaxAnySize = 10'000;
+// Previews give a quarter of the counts below this, so one of them is no evidence.
+constexpr int64_t kMinTellingCount = 20;
+// Their averages crowd around the right one, and cover as many of the claims with two digits.
+constexpr int64_t kMinTellingAverageDigits = 100;
 
 // What head() and LIMIT usually give, and where spreadsheets cut a table off.
 constexpr auto kCommonPreviews =
@@ -29,6 +33,9 @@ FirstRowsWatch::FirstRowsWatch(Measure measure, const Claimed& claimed, const Cl
   const Integer digits = claimed.value ? claimed.Digits() : 0;
   const bool is_count = !NeedsNumbers(measure.function);
   tries_rarer_previews_ = digits >= (is_count ? 100 : 1'000);
+  needs_own_size_ = is_count && digits < kMinTellingCount;
+  is_done_ =
+      measure.function == Function::kAvg && claimed.places && digits < kMinTellingAverageDigits;
   if (!is_count) any_size_limit_ = digits < 100 * kMaxAnySize ? digits.get_si() / 100 : kMaxAnySize;
 }
 
@@ -37,22 +44,28 @@ bool FirstRowsWatch::IsPreview(int64_t rows) const {
          (tries_rarer_previews_ && std::ranges::binary_search(kRarerPreviews, rows));
 }
 
-int64_t FirstRowsWatch::NextSize(int64_t rows) const {
-  if (is_preview_match_) return kNever;
-  if (rows < any_size_limit_) return rows + 1;
+int64_t FirstRowsWatch::NextPreview(int64_t rows) {
   return std::min(After(kCommonPreviews, rows), After(kRarerPreviews, rows));
+}
+
+int64_t FirstRowsWatch::NextSize(int64_t rows) const {
+  if (is_done_) return kNever;
+  return rows < any_size_limit_ ? rows + 1 : NextPreview(rows);
 }
 
 void FirstRowsWatch::Observe(const Aggregation& aggregation, int64_t rows_read,
                              int64_t rows_matched) {
   // The preview may have been of the table, or of the rows that the filter kept.
-  const bool is_preview = IsPreview(rows_read) || IsPreview(rows_matched);
-  if (is_preview_match_ || rows_matched == 0) return;
+  const auto fits = [&](int64_t rows) {
+    return IsPreview(rows) && (!needs_own_size_ || claimed_.value == Fraction{Decimal(rows)});
+  };
+  const bool is_preview = fits(rows_read) || fits(rows_matched);
+  if (is_done_ || rows_matched == 0) return;
   if (!is_preview && (match_ || rows_read > any_size_limit_)) return;
   Value value = aggregation.Result(0, measure_);
   if (!claimed_.CouldComeFrom(value, closeness_)) return;
   match_ = {rows_read, std::move(value)};
-  is_preview_match_ = is_preview;
+  is_done_ = is_preview;
 }
 
 }  // namespace tablecheck

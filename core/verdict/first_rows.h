@@ -24,6 +24,8 @@ class FirstRowsWatch {
   // Both must outlive the watch.
   FirstRowsWatch(Measure measure, const Claimed& claimed, const Closeness& closeness);
 
+  // The least size above `rows` that any preview has, or kNever.
+  static int64_t NextPreview(int64_t rows);
   // The next number of rows after `rows` that it cares about, or kNever.
   int64_t NextSize(int64_t rows) const;
 
@@ -39,9 +41,10 @@ class FirstRowsWatch {
   const Claimed& claimed_;
   const Closeness& closeness_;
   bool tries_rarer_previews_ = false;
+  bool needs_own_size_ = false;  // The claim is a count that must be the preview's very size.
   int64_t any_size_limit_ = 0;
   std::optional<Match> match_;
-  bool is_preview_match_ = false;
+  bool is_done_ = false;  // A preview has matched, or none could be believed.
 };
 
 }  // namespace tablecheck

@@ -54,8 +54,4 @@ void ToProto(const Cell& cell, pb::Value& value) {
   }
 }
 
-void ToProto(std::span<const Cell> cells, pb::ListValue& list) {
-  for (const Cell& cell : cells) ToProto(cell, *list.add_values());
-}
-
 }  // namespace tablecheck

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <cmath>
-#include <span>
 #include <string_view>
 
 #include "absl/status/status.h"
@@ -37,8 +36,7 @@ inline Cell FromDouble(double number) {
   return static_cast<double>(whole) == number ? Cell::Number(whole) : Cell::Float(number);
 }
 
-// The cells must be strict.
+// The cell must be strict.
 void ToProto(const Cell& cell, google::protobuf::Value& value);
-void ToProto(std::span<const Cell> cells, google::protobuf::ListValue& list);
 
 }  // namespace tablecheck

@@ -96,8 +96,11 @@ def filter_ignored(rng, table, rows):
 def first_rows_only(rng, table, rows):
     for aggregate in NUMERIC + COUNTS:
         size = rng.choice([5, 10, 20, 50, 100])
-        yield report(aggregate, paid(table[:size]))
-        yield report(aggregate, rows[:size])
+        for preview in (paid(table[:size]), rows[:size]):
+            _, text = report(aggregate, preview)
+            # A count under 20 is too often right by chance, unless it is the preview's own size.
+            if aggregate in NUMERIC or int(text) >= min(20, size):
+                yield aggregate, text
     size = rng.randrange(20, len(table))
     aggregate, text = report("sum(amount)", paid(table[:size]))
     # A size that no preview has is tried only for a claim with digits enough to rule out chance.
@@ -234,6 +237,19 @@ def test_a_count_that_is_merely_low_is_no_preview(server: Server, aggregate: str
     assert sizes == [None, None, 1000, None, None]
 
 
+def test_a_preview_of_the_rows_that_a_filter_keeps(server: Server) -> None:
+    question = claims("count(*) = 1000", "count(*) = 10", "count(*) = 7", where="x = 0")
+    result = reply(stream(server, question, b"x\n" + b"1\n0\n1\n" * 20_000))
+    # The first 20 rows have 7 that match, but so small a count could be anything.
+    assert [found.get("first_rows") for found in result["discrepancies"]] == [2999, 29, None]
+
+
+def test_an_average_needs_three_digits_to_be_a_previews(server: Server) -> None:
+    question = claims("avg(x) = 2.0", "avg(x) = 2.00", "avg(x) = 2/1")
+    result = reply(inline(server, question, rows=[{"x": x} for x in range(300)]))
+    assert [found.get("first_rows") for found in result["discrepancies"]] == [None, 5, 5]
+
+
 @pytest.mark.parametrize(("cell", "size"), [(99, None), (100, 137)])
 def test_an_odd_size_needs_a_claim_a_hundred_times_as_large(
     server: Server, cell: int, size: int | None
@@ -302,7 +318,7 @@ def short_claim(rng: random.Random, rows: list[Row]) -> tuple[str, str]:
     return (aggregate, text) if is_wrong else short_claim(rng, rows)
 
 
-@pytest.mark.parametrize(("draw", "limit"), [(low_count, 0.05), (short_claim, 0.1)])
+@pytest.mark.parametrize(("draw", "limit"), [(low_count, 0.05), (short_claim, 0.07)])
 def test_a_wrong_count_or_short_claim_seldom_gets_a_cause(
     server: Server, draw: Callable[[random.Random, list[Row]], tuple[str, str]], limit: float
 ) -> None:

@@ -42,10 +42,10 @@ def audit(server, cell: str | None, claimed: str, **options):
         ("1.005", HALF_UP | NEAR, ["1.00", "1.01", "1.0050000001"], ["1.02", "0.99", "1.004"]),
         ("1.006", HALF_UP | NEAR, ["1.01"], ["1.00"]),
         ("3", {"round": "down"} | NEAR, ["2.99", "3.00", "2"], ["3.01", "2.98"]),
-        ("250.401", HALF_UP | {"places": 2}, ["250.4", "250.40", "250.400"], ["250", "250.401"]),
+        ("250.401", HALF_UP | {"places": 2}, ["250.4", "250.400", "250.401"], ["250", "250.402"]),
         ("250.44", HALF_UP | {"places": 2}, ["250.44", "2.5044e2"], ["250.4", "2.5e2"]),
-        ("250.4", HALF_UP | {"places": 0}, ["250", "250.00", "1252/5"], ["250.4", "250/1"]),
-        ("1.005", HALF_UP | NEAR | {"places": 2}, ["1", "1.01"], ["1.005", "1.02"]),
+        ("250.4", HALF_UP | {"places": 0}, ["250", "250.00", "1252/5"], ["250.3", "250/1"]),
+        ("1.005", HALF_UP | NEAR | {"places": 2}, ["1", "1.01", "1.005"], ["1.0050000001", "1.02"]),
     ],
 )
 def test_on_and_past_the_edge(server, cell, options, right, wrong):
@@ -148,9 +148,9 @@ def report(question) -> str:
     return run(CLIENT, "audit", "-", *flags(question), stdin=b"x\n0.1\n0.2\n").stdout.decode()
 
 
-def test_the_report_names_the_option_for_float_errors_alone():
-    assert "--tolerance" in report(claims(f"sum(x) = {0.1 + 0.2}"))
-    assert "--tolerance" not in report(claims(f"sum(x) = {0.1 + 0.2}", "count(*) = 3"))
+def test_the_report_offers_a_tolerance_for_float_errors_alone():
+    assert "--tolerance 1e-9" in report(claims(f"sum(x) = {0.1 + 0.2}"))
+    assert "--tolerance 1e" not in report(claims(f"sum(x) = {0.1 + 0.2}", "count(*) = 3"))
 
 
 def test_the_report_says_which_options_were_in_force():

@@ -76,7 +76,7 @@ unexpected  region = "east" is claimed but not in the table
 missing     region = "north" is in the table but not claimed
 
 1 is not shown; --max-discrepancies lists more.
-5 discrepancies. 4 rows read, 1 cell checked.
+5 discrepancies. 4 rows read, 3 cells checked.
 """,
     )
 

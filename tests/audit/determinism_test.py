@@ -85,7 +85,7 @@ def test_missing_groups_come_as_first_seen(server, rows, table, tmp_path):
 
 
 def test_notes_and_warnings(server, table):
-    question = claims("count(*) = 0", where="customer = 'nobody' AND at > '2025-03-01'")
+    question = claims("count(*) = 0", where="customer = 'nobody' AND at >= '2025-03-01'")
     result = reply(the_one_outcome(server, question, table))
     assert result["warnings"] == ["filter_matches_nothing"]
 

@@ -57,7 +57,7 @@ def test_the_lines_above_a_header(server):
         ("-0." + "1" * 997, "-0." + "1" * 998),
         ("1e1000", "1e1001"),
         ("1e-1000", "1e-1001"),
-        ("0e1000", "1e" + "9" * 30),
+        ("1e" + "0" * 30 + "1000", "1e" + "9" * 30),
     ],
     ids=["digits", "places", "exponent", "negative exponent", "exponent of many digits"],
 )
@@ -109,14 +109,17 @@ def test_the_size_of_a_chunk(server):
 
 
 def test_the_size_of_a_decompressed_batch(server):
-    def audit(mebibytes):
-        # Every column shares one buffer here, but not once it has been sent.
-        padding = pa.array([bytes(MIB)], pa.binary(MIB))
-        table = pa.table({"x": [1]} | {f"y{index}": padding for index in range(mebibytes)})
-        return stream(server, ONE, tables.to_arrow_stream(table, compression="zstd"), "arrow")
+    # Every column shares one buffer here, but not once it has been sent.
+    padding = pa.array([bytes(2 * MIB)], pa.binary(2 * MIB))
+    table = pa.table({"x": [1]} | dict.fromkeys(numbered("y{}", 128), padding))
+    data = tables.to_arrow_stream(table, compression="zstd")
 
-    assert_holds(audit(255))
-    assert_refused(audit(256), "limit_exceeded", "256 MiB")
+    def audit(named_count):
+        where = " AND ".join(numbered("y{} IS NOT NULL", named_count))
+        return stream(server, ONE | {"where": where}, data, "arrow")
+
+    assert_holds(audit(127))
+    assert_refused(audit(128), "limit_exceeded", "256 MiB")
 
 
 def numbered(template, count):
@@ -186,9 +189,12 @@ def test_groups_that_the_filter_drops_never_exhaust_memory(tmp_path):
 
 def test_the_servers_max_memory_for_groups_and_claimed_keys():
     question = grouped("id", "count(*) AS n", partial=True)
-    unknown_keys = "\n".join(["id,n", *numbered("k{},1", 200_000)]).encode()
+    unknown_keys = "\n".join(["id,n", *numbered("{:k>500},1", 20_000)]).encode()
     with Server("--max-memory=64MiB", "--max-streams=8") as server:
         for table, claimed in [(ids(200_000), b"id,n\n7,1\n"), (ids(10), unknown_keys)]:
-            outcome = stream(server, question, table, claimed=claimed)
+            outcome = stream(server, question | {"max_discrepancies": 10_000}, table, claimed=claimed)
             assert_refused(outcome, "limit_exceeded", "4 MiB")
+        # A claimed key is kept only if it is listed.
+        result = reply(stream(server, question, ids(10), claimed=unknown_keys))
+        assert result["discrepancy_count"] == 20_000
         assert_holds(stream(server, question, ids(20_000), claimed=b"id,n\n7,1\n"))

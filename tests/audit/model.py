@@ -42,6 +42,8 @@ def holds(
 ) -> bool:
     if claimed is None or computed is None:
         return claimed is computed
+    if Fraction(claimed) == computed:
+        return True
     reach = Fraction(tolerance) * (abs(computed) or 1)
     # If any value that close rounds to the claim, then the one nearest the claim does.
     nearest = min(max(Fraction(claimed), computed - reach), computed + reach)

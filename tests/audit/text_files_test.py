@@ -95,7 +95,8 @@ def test_a_refusal_names_its_cause(server, text, cause, named):
     ],
 )
 def test_a_doubtful_reading_is_noted(server, text, options, rows, noted, warnings):
-    result = reply(stream(server, claims("count(x) = 0", **options), text.encode()))
+    question = claims("count(x) = 0", "count(*) = 0", **options)
+    result = reply(stream(server, question, text.encode()))
     assert result["rows_read"] == rows
     assert [noted in note for note in result["notes"]] == [True]
     assert result["warnings"] == warnings
@@ -113,7 +114,8 @@ def test_a_long_file_is_cut_only_between_rows(server, end):
 
 
 def test_the_last_row_is_known_across_a_long_run_of_empty_ones(server):
-    question, text = claims("count(x) = 3"), b"k,x\na,1\nTotal,1\n" + b",\n" * 500_000
+    question = claims("count(x) = 3", "count(*) = 3")
+    text = b"k,x\na,1\nTotal,1\n" + b",\n" * 500_000
     assert_refused(stream(server, question, text), "ambiguous_input", "line 3:")
     result = reply(stream(server, question, text + b"b,2\n"))
     assert_holds(result)
@@ -123,9 +125,9 @@ def test_the_last_row_is_known_across_a_long_run_of_empty_ones(server):
 @pytest.mark.parametrize(
     ("where", "kept", "odd", "noted"),
     [
-        ("x >= '2025-04-01'", "2025-04-12", "04/12/2025", "ISO"),
-        ("x >= '2025-04-12T08'", "2025-04-12T09:00", "2025-04-12 09:00", "as text"),
-        ("x <= '2025-04-12'", "2025-04-11 09:00", "2025-04-12 00:00", "as text"),
+        ("x = '2025-04-12'", "2025-04-12", "04/12/2025", "ISO"),
+        ("x >= '2025-04'", "2025-04-12", "04/12/2025", "as text"),
+        ("x > '5'", "9", "10", "order of their text"),
         ("x = 'paid'", "paid", "Paid", "letter case"),
         ("x IN ('open', 'paid')", "paid", "paid ", "spaces"),
     ],
@@ -192,8 +194,7 @@ def test_a_bad_json_line(server, line, cause, named):
 )
 def test_the_first_bad_row_of_many_is_named(server, bad, cause):
     question = claims("sum(x) = 0")
-    rows = [{
-  "x" : x, "unused" : [ {} ]} for x in [1] * 5000 + bad]
+    rows = [{"x": x, "unused": [{}]} for x in [1] * 5000 + bad]
     outcome = stream(server, question, tables.to_json_lines(rows), "json_lines")
     assert_refused(outcome, cause, "line 5001:", 'column "x"')
     assert_refused(inline(server, question, rows=rows), cause, "at /rows/5000:", 'column "x"')

@@ -108,13 +108,14 @@ def test_a_literal_that_the_type_cannot_read(server, write, operator, column, te
     assert_invalid(write(COLUMNS[column]).filtered(server, f"x {operator} '{text}'"), text)
 
 
-@pytest.mark.parametrize("where", ["x = '2025-04'", "x IN ('2025')", "x > 2025"])
+@pytest.mark.parametrize("where", ["x = '2025-04'", "x IN ('2025')"])
 def test_a_month_or_a_year_is_only_a_bound(server, where):
     assert_invalid(in_arrow(COLUMNS["date"]).filtered(server, where), "2025")
 
 
 @pytest.mark.parametrize("column", ["boolean", "date", "time", "nanos"])
-def test_only_numbers_are_added(server, column):
+def test_only_numbers_are_added_or_compared_with_a_number(server, column):
+    assert_invalid(in_arrow(COLUMNS[column]).filtered(server, "x > 2025"), "not numbers")
     assert_invalid(in_arrow(COLUMNS[column]).audit(server, claims("sum(x) = 1")), '"x"')
 
 
