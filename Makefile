@@ -31,6 +31,7 @@ postgres: build
 
 sanitize:
 	bazel/sanitized test //...
+	bazel/sanitized --threads test //tests/unit:threads
 
 fuzz:
 	tests/fuzz/run $(DURATION)

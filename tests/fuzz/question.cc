@@ -7,16 +7,20 @@
 namespace tablecheck::audit {
 namespace {
 
-constexpr std::string_view kTable = "k,x,Unit Price\na,1,2.50\nb,,-7\n,3,1e20\na,3,\n";
+constexpr std::string_view kTable =
+    "k,x,Unit Price,at\n"
+    "a,1,2.50,2025-04-12\n"
+    "b,,-7,2025-04-12 14:00:00.25+02:00\n"
+    ",3,1e20,\n"
+    "a,3,,1969-12-31T23:59\n";
 
 absl::StatusOr<v1::AuditTableResponse> Ask(const v1::AuditQuestion& message) {
-  TC_ASSIGN_OR_RETURN(Question question, Question::Parse(message));
-  const bool is_grouped = question.is_grouped();
-  Auditor auditor(std::move(question), {});
+  TC_ASSIGN_OR_RETURN(const Question question, Question::Parse(message));
   const auto open = [](const ReadContext& context) { return OpenCsv(BytesOf(kTable), context); };
-  TC_RETURN_IF_ERROR(auditor.ReadFile(Role::kTable, /*is_csv=*/true, open));
-  if (is_grouped) TC_RETURN_IF_ERROR(auditor.ReadFile(Role::kClaimed, /*is_csv=*/true, open));
-  return auditor.Finish();
+  return Audit(question, {}, Passes::kAsNeeded, [&](Auditor& auditor) {
+    TC_RETURN_IF_ERROR(auditor.Read(Role::kTable, open));
+    return question.is_grouped() ? auditor.Read(Role::kClaimed, open) : absl::OkStatus();
+  });
 }
 
 void Fuzz(std::string_view text) {

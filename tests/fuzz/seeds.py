@@ -27,12 +27,14 @@ def request() -> Iterator[bytes]:
 def numbers() -> Iterator[bytes]:
     yield b"0\n-12.50\n1e-05\n+.5\n 007 \n1.234,5\n1,234.5\n14/3\nnull"
     yield b"9223372036854775807\n1\n0.1\n-922337203685477580.8\n9007199254740992\n1234567.8"
+    yield b"1e38\n1e38\n-170141183460469231731687303715884105728\n0.0000999999999999999999"
 
 
 def question() -> Iterator[bytes]:
     yield b"avg(x) = 7/3\nk IN ('a', NULL) AND NOT (x >= 1.5 OR \"Unit Price\" IS NOT NULL)"
     yield b"count(DISTINCT \"Unit Price\") AS x\n2 <> x OR k < '2025-01-01' OR k = true"
     yield b'min("unit price") = -700.0'
+    yield b"count(*) = 1\nat BETWEEN '2025-04' AND '2025-04-12' OR at = '2025-04-12 12:00:00.25Z'"
 
 
 def csv() -> Iterator[bytes]:

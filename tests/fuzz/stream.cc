@@ -35,7 +35,7 @@ Message ToMessage(std::string_view part, int64_t& byte_count) {
 }
 
 absl::StatusOr<v1::AuditTableResponse> Play(const std::vector<std::string_view>& parts,
-                                            size_t block_bytes) {
+                                            size_t piece_bytes) {
   size_t next = 0;
   int64_t byte_count = 0;
   const auto read = [&](Message& message) -> absl::StatusOr<bool> {
@@ -43,19 +43,19 @@ absl::StatusOr<v1::AuditTableResponse> Play(const std::vector<std::string_view>&
     message = ToMessage(parts[next++], byte_count);
     return true;
   };
-  return AuditStream(read, {.block_bytes = block_bytes});
+  return AuditStream(read, {.piece_bytes = piece_bytes});
 }
 
 void Fuzz(std::string_view input) {
   const std::vector<std::string_view> parts = absl::StrSplit(input, '\x1E', absl::SkipEmpty());
-  const auto reply = Play(parts, Resources().block_bytes);
-  const auto in_small_blocks = Play(parts, 16);
-  CHECK_EQ(reply.ok(), in_small_blocks.ok()) << reply.status() << in_small_blocks.status();
+  const auto reply = Play(parts, Resources().piece_bytes);
+  const auto in_small_pieces = Play(parts, 16);
+  CHECK_EQ(reply.ok(), in_small_pieces.ok()) << reply.status() << in_small_pieces.status();
   if (!reply.ok()) {
     CHECK(!CauseOf(reply.status()).empty()) << reply.status();
     return;
   }
-  CHECK_EQ(ToJson(*reply), ToJson(*in_small_blocks));
+  CHECK_EQ(ToJson(*reply), ToJson(*in_small_pieces));
   std::string letters;
   for (const std::string_view part : parts) letters += part[0];
   static const std::regex whole("Q(FC*)+E|G(FC*)+KC*E");

@@ -1,9 +1,10 @@
 // Two values have one key, and one id, just if they are equal.
 #include <gtest/gtest.h>
 
+#include <array>
 #include <map>
 
-#include "core/engine/key_index.h"
+#include "core/engine/key_table.h"
 #include "core/engine/numbers.h"
 #include "tests/unit/samples.h"
 
@@ -110,6 +111,35 @@ TEST(Keys, KeepTheirIdsAsTheIndexGrows) {
     std::vector<int64_t> units(kBatchRows);
     for (int64_t& each : units) each = static_cast<int64_t>(random() % 100'000) << 32;
     twins.ExpectSameIds({Type::kNumber, Buffer<int64_t>::Borrowing(units)}, units);
+  }
+}
+
+// Small sets of ids are paired by position and larger ones by hash, as each batch's size decides.
+TEST(Keys, OfSeveralColumnsKeepTheirIdsAsEachColumnGrows) {
+  for (unsigned seed = 0; seed < 20; ++seed) {
+    Random random(seed);
+    Budget unlimited;
+    KeyTable table(3, unlimited);
+    std::map<std::array<int64_t, 3>, uint32_t> known;
+    std::array<uint64_t, 3> limits = {1, 1, 1};
+    for (int batch = 0; batch < 30; ++batch) {
+      limits[random() % 3] += random() % 8;
+      const size_t size = 1 + random() % (size_t{1} << random() % 12);
+      std::array<Buffer<int64_t>, 3> units = {Buffer<int64_t>(size), Buffer<int64_t>(size),
+                                              Buffer<int64_t>(size)};
+      std::vector<uint32_t> expected(size);
+      for (size_t row = 0; row < size; ++row) {
+        std::array<int64_t, 3> key;
+        for (size_t i = 0; i < 3; ++i)
+          key[i] = units[i][row] = static_cast<int64_t>(random() % limits[i]);
+        expected[row] = known.emplace(key, known.size()).first->second;
+      }
+      const std::vector<Vector> columns = {
+          {Type::kNumber, units[0]}, {Type::kNumber, units[1]}, {Type::kNumber, units[2]}};
+      std::vector<uint32_t> ids(size);
+      ASSERT_TRUE(table.Intern(columns, size, ids.data()).ok());
+      ASSERT_EQ(ids, expected) << "seed " << seed << ", batch " << batch;
+    }
   }
 }
 
