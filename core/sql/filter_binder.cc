@@ -145,6 +145,18 @@ class FilterBinder {
     }
   }
 
+  // Typed text is compared as text, and so its timestamps come after the bare date of their day.
+  // `written` is true of that date if `keeps_date`.
+  Step WithWholeDayOfText(Step written, bool keeps_date, Operand operand, const Vector& value) {
+    if (columns_.type(operand) != Type::kText) return written;
+    const std::string_view date = value.Get<Cell>()[0].text();
+    if (!ScanDate(date)) return written;
+    const Step is_later = Add({operand.step}, [date](Arguments cells) {
+      return TestText(cells[0], [date](std::string_view text) { return IsLaterOn(date, text); });
+    });
+    return keeps_date ? Add({written, is_later}, Or) : Add({written, Add({is_later}, NotOf)}, And);
+  }
+
   absl::StatusOr<Truth> BindBound(const Expression& test, Operand values, bool is_by_cell) {
     const Expression& literal = test.arguments[1];
     if (literal.kind == Kind::kNull) return InEverySense(Unknown(values));
@@ -157,10 +169,11 @@ class FilterBinder {
     const Comparison comparison = test.comparison;
     DoubtText(bound->operand, comparison, literal.text);
     Truth truth = InEverySense(CompareWith(bound->operand, comparison, bound->value));
-    if (bound->next_day && comparison.if_less == comparison.if_equal) {
-      truth[kWholeDays] =
-          CompareWith(bound->operand, comparison.if_less ? kLess : kAtLeast, *bound->next_day);
-    }
+    if (comparison.if_less != comparison.if_equal) return truth;
+    truth[kWholeDays] =
+        bound->next_day
+            ? CompareWith(bound->operand, comparison.if_less ? kLess : kAtLeast, *bound->next_day)
+            : WithWholeDayOfText(truth[kWritten], comparison.if_equal, bound->operand, bound->value);
     return truth;
   }
 
@@ -204,6 +217,8 @@ class FilterBinder {
     if (items.size() == 1 && next_day) {
       truth[kWholeDays] =
           Add({CompareWith(operand, kAtLeast, value), CompareWith(operand, kLess, *next_day)}, And);
+    } else if (items.size() == 1) {
+      truth[kWholeDays] = WithWholeDayOfText(is_among, /*keeps_date=*/true, operand, value);
     }
     if (!IsTemporal(type) || !HasCells(columns_.type(values))) return truth;
     // A cell that is no date is merely unequal, though it may be a date in another spelling.

@@ -49,4 +49,10 @@ std::optional<TextDoubt> DoubtAboutText(Comparison comparison, std::string_view 
                    }};
 }
 
+bool IsLaterOn(std::string_view date, std::string_view text) {
+  if (text.size() <= date.size() || !text.starts_with(date)) return false;
+  const std::optional<Moment> moment = ScanMoment(text);
+  return moment && (moment->seconds % kSecondsPerDay != 0 || moment->nanoseconds != 0);
+}
+
 }  // namespace tablecheck

@@ -17,4 +17,7 @@ struct TextDoubt {
 // None if text is the only way to read `literal`, which must outlive the result.
 std::optional<TextDoubt> DoubtAboutText(Comparison comparison, std::string_view literal);
 
+// Whether the text is a timestamp that starts with the ISO date, and is past its midnight.
+bool IsLaterOn(std::string_view date, std::string_view text);
+
 }  // namespace tablecheck

@@ -150,6 +150,26 @@ def test_rows_later_on_the_last_day(server, where, is_missed):
         assert of_filter(server, column, where) == ["last_day_missed"] * is_missed
 
 
+@pytest.mark.parametrize(
+    ("where", "is_missed"),
+    [
+        ("x <= '2025-04-30'", True),
+        ("x NOT BETWEEN '2025-04-01' AND '2025-04-30'", True),
+        ("x > '2025-04-30'", True),
+        ("x = '2025-04-30'", True),
+        ("x <> '2025-04-30'", True),
+        ("x < '2025-04-30'", False),
+        ("x >= '2025-04-30'", False),
+        ("x <= '2025-04-29'", False),
+        ("x <= '2025-04-30' AND weight <> 4", False),
+    ],
+)
+def test_typed_text_later_on_the_last_day(server, where, is_missed):
+    cells = pa.array(["2025-04-02 08:00", "2025-04-30", "2025-04-30 18:00", "2025-05-02", None])
+    for column in [write(cells) for write in TYPED] + [in_arrow(cells.dictionary_encode())]:
+        assert of_filter(server, column, where) == ["last_day_missed"] * is_missed
+
+
 def test_a_column_of_dates_misses_no_day(server):
     days = [dt.date(2025, 4, 30), dt.date(2025, 5, 1)]
     for column in (in_csv(*days), in_arrow(pa.array(days))):
