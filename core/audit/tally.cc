@@ -26,7 +26,6 @@ Tally::Tally(const Question& question, const Resources& resources, bool explains
       explains_(explains),
       budget_(budget),
       unfiltered_budget_(resources.max_memory_bytes / 4),
-      notes_(notes),
       plan_(explains ? WithEvidence(question.plan) : question.plan),
       column_facts_(plan_.columns.size()),
       filter_watch_(notes),

@@ -69,7 +69,6 @@ class Tally {
   bool explains_;
   Budget& budget_;
   Budget unfiltered_budget_;  // Its own, so that seeking a cause never costs a verdict.
-  Notes& notes_;
   Plan plan_;
   std::deque<ColumnFacts> column_facts_;
   FilterWatch filter_watch_;

@@ -173,7 +173,8 @@ class FilterBinder {
     truth[kWholeDays] =
         bound->next_day
             ? CompareWith(bound->operand, comparison.if_less ? kLess : kAtLeast, *bound->next_day)
-            : WithWholeDayOfText(truth[kWritten], comparison.if_equal, bound->operand, bound->value);
+            : WithWholeDayOfText(truth[kWritten], comparison.if_equal, bound->operand,
+                                 bound->value);
     return truth;
   }
 
