@@ -5,6 +5,7 @@
 #include <array>
 #include <set>
 
+#include "absl/strings/str_split.h"
 #include "core/engine/functions/casts.h"
 #include "core/engine/functions/comparisons.h"
 #include "core/engine/functions/logic.h"
@@ -58,6 +59,29 @@ TEST(ToNumbers, IsExactForEverySpelling) {
     }
     ASSERT_EQ(ExactsOf(ToNumbers(Vector::OfCells(Type::kMixed, cells), {}).value()), expected)
         << "seed " << seed;
+  }
+}
+
+TEST(CellAt, SpellsEachNumberExactly) {
+  for (unsigned seed = 0; seed < kSeeds; ++seed) {
+    Random random(seed);
+    const std::vector<Sample> samples = RandomSamples(random, 4);
+    const Vector numbers = NumbersOf(samples);
+    for (const Vector& vector : {numbers, WithCodes(numbers, random)}) {
+      for (size_t row = 0; row < samples.size(); ++row) {
+        TextStore store;
+        const Cell cell = CellAt(vector, row, store).value();
+        Exact spelt;
+        if (!cell.is_null()) {
+          const std::vector<std::string> parts = absl::StrSplit(PrintCell(cell), '/');
+          const auto read = [](const std::string& text) {
+            return Decimal(Numeral::Scan(text).value()).ToRational();
+          };
+          spelt = read(parts[0]) / (parts.size() > 1 ? read(parts[1]) : Rational(1));
+        }
+        ASSERT_EQ(spelt, samples[row].exact) << "seed " << seed;
+      }
+    }
   }
 }
 
@@ -167,6 +191,9 @@ TEST(Logic, FollowsTheTruthTablesOfSql) {
     ASSERT_EQ(TruthsOf(And(terms)), all);
     ASSERT_EQ(TruthsOf(Or(terms)), any);
     ASSERT_EQ(TruthsOf(Coalesce(terms)), first);
+    Truths differs(size);
+    for (size_t row = 0; row < size; ++row) differs[row] = (all[row] == true) != (any[row] == true);
+    ASSERT_EQ(TruthsOf(Disagree(And(terms), Or(terms))), differs);
   }
 }
 
