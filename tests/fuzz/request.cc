@@ -28,6 +28,12 @@ void FuzzJson(const Tool& tool, std::string_view body) {
   CHECK_OK(CheckJsonSyntax(reply));
 }
 
+bool AreSame(const Cell& one, const Cell& other) {
+  if (one.kind() != other.kind()) return false;
+  return one.has_text() ? one.text() == other.text()
+                        : one.units() == other.units() && one.scale() == other.scale();
+}
+
 // A reader's first row is always parsed by protobuf, and later ones may be read in place.
 void CompareRowsWithProtobuf(const SplitMessage& split) {
   TypedRowReader reader;
@@ -38,7 +44,7 @@ void CompareRowsWithProtobuf(const SplitMessage& split) {
     CHECK_EQ(actual.ok(), expected.ok());
     if (!actual.ok()) return;
     CHECK(std::ranges::equal(actual->names, expected->names) &&
-          std::ranges::equal(actual->cells, expected->cells));
+          std::ranges::equal(actual->cells, expected->cells, AreSame));
   }
 }
 
