@@ -40,11 +40,14 @@ std::optional<TextDoubt> DoubtAboutText(Comparison comparison, std::string_view 
                        return value && differs(cell, *value <=> *number);
                      }};
   }
-  const std::optional<Moment> moment = AsMoment(literal);
+  const bool is_time = ScanTimeOfDay(literal).has_value();
+  const auto scan = is_time ? ScanTimeOfDay : AsMoment;
+  const std::optional<Moment> moment = scan(literal);
   if (!moment) return std::nullopt;
-  return TextDoubt{"are not dates spelt as the filter's is, and were compared as text.",
+  return TextDoubt{is_time ? "are not times spelt as the filter's is, and were compared as text."
+                           : "are not dates spelt as the filter's is, and were compared as text.",
                    [=](std::string_view cell) {
-                     const std::optional<Moment> value = AsMoment(cell);
+                     const std::optional<Moment> value = scan(cell);
                      return value ? differs(cell, Order(*value, *moment)) : is_bound;
                    }};
 }

@@ -170,6 +170,25 @@ def test_typed_text_later_on_the_last_day(server, where, is_missed):
         assert of_filter(server, column, where) == ["last_day_missed"] * is_missed
 
 
+@pytest.mark.parametrize(
+    ("cells", "where", "is_doubtful"),
+    [
+        (["9", "10", "95"], "x > '9'", True),
+        (["1", "5"], "x > '3'", False),
+        (["0310", "310"], "x = '310'", False),
+        (["2025-04-01", "04/12/2025"], "x = '2025-04-01'", True),
+        (["06:00:00", "07:00:00"], "x > '06:00'", True),
+        (["06:00:00", "07:00:00"], "x >= '06:00'", False),
+        (["06:00:00", "07:00:00"], "x > '06:00:00'", False),
+        (["06:00:00.000", "07:00:00.000"], "x <> '06:00:00'", True),
+        (["9:30", "11:00"], "x > '10:00'", True),
+    ],
+)
+def test_text_whose_value_would_compare_otherwise(server, cells, where, is_doubtful):
+    for write in UNTYPED:
+        assert of_filter(server, write(*cells), where) == ["compared_as_text"] * is_doubtful
+
+
 def test_a_column_of_dates_misses_no_day(server):
     days = [dt.date(2025, 4, 30), dt.date(2025, 5, 1)]
     for column in (in_csv(*days), in_arrow(pa.array(days))):
