@@ -53,6 +53,9 @@ def assert_message_mirrors(message: Descriptor, schema: Json) -> None:
 
 def assert_element_mirrors(field: FieldDescriptor, schema: Json) -> None:
     types = types_of(schema) - {"null"}
+    # A tolerance is kept as text so that no double rounds it, and JSON's number token is as exact.
+    if field.full_name == "tablecheck.v1.AuditQuestion.tolerance":
+        types.remove("number")
     match field.message_type and field.message_type.full_name:
         case None:
             assert types == {SCALAR_TYPES[field.cpp_type]}, field.full_name
