@@ -3,11 +3,13 @@
 A sanitizer's own memory would hide that, so it skips this file. Run with -s to see the peaks.
 """
 
+import io
 import subprocess
 import sys
 from collections.abc import Iterable
 from decimal import Decimal
-from itertools import chain, repeat
+from functools import cache
+from itertools import batched, chain, repeat
 from pathlib import Path
 
 import pyarrow as pa
@@ -125,30 +127,55 @@ NO_GROUPS = b"id,t,n\n"
 
 
 def long_dictionary() -> bytes:
-    """A small file whose keys, once spelt out, come to 2 GiB."""
+    """A small file with two long words. Spelt out for each group, they would come to 2 GiB."""
     words = [letter * 2**17 for letter in "ab"]
     column = pa.DictionaryArray.from_arrays(pa.array([0, 1] * 2**13, pa.int8()), words)
-    data = tables.to_arrow_stream(pa.table({"id": range(2**14), "t": column}), compression="zstd")
-    assert len(data) < 2**17
-    return data
+    return tables.to_arrow_stream(pa.table({"id": range(2**14), "t": column}), compression="zstd")
 
 
-def test_long_keys_are_charged_before_they_are_copied(tmp_path):
-    (tmp_path / "t.arrows").write_bytes(long_dictionary())
+@cache
+def long_keys() -> bytes:
+    """A small file with 2 GiB of different words."""
+    sink = io.BytesIO()
+    schema = pa.schema({"id": pa.int64(), "t": pa.string()})
+    options = pa.ipc.IpcWriteOptions(compression="zstd")
+    with pa.ipc.new_stream(sink, schema, options=options) as writer:
+        for ids in batched(range(2**14), 16):
+            words = [str(number).ljust(2**17) + "." for number in ids]
+            writer.write_batch(pa.record_batch([ids, words], schema=schema))
+    return sink.getvalue()
+
+
+def assert_holds_or_fills_16_mib(outcome: Outcome, fits: bool) -> None:
+    if fits:
+        assert_holds(outcome)
+    else:
+        assert_refused(outcome, "limit_exceeded", "16 MiB")
+
+
+each_file_of_long_keys = pytest.mark.parametrize(
+    ("write", "fits"), [(long_dictionary, True), (long_keys, False)]
+)
+
+
+@each_file_of_long_keys
+def test_long_keys_are_charged_before_they_are_copied(tmp_path, write, fits):
+    (tmp_path / "t.arrows").write_bytes(write())
     (tmp_path / "c.csv").write_bytes(NO_GROUPS)
     arguments = [tmp_path / "t.arrows", "--claimed", tmp_path / "c.csv", "--max-memory=16MiB"]
-    outcome, peak = measured(BY_ID_AND_TEXT, *arguments)
-    print(f"a long dictionary under 16 MiB: {peak:.0f} MiB")
-    assert_refused(outcome, "limit_exceeded", "16 MiB")
+    outcome, peak = measured(BY_ID_AND_TEXT, *arguments, "--threads=2")
+    print(f"{write.__name__} under 16 MiB: {peak:.0f} MiB")
+    assert_holds_or_fills_16_mib(outcome, fits)
     assert peak < 16 + OVERHEAD_MIB
 
 
-def test_long_keys_are_charged_before_the_server_copies_them():
+@each_file_of_long_keys
+def test_long_keys_are_charged_before_the_server_copies_them(write, fits):
     with Server("--max-memory=64MiB", "--max-streams=2") as server:
-        outcome = stream(server, BY_ID_AND_TEXT, long_dictionary(), "arrow", claimed=NO_GROUPS)
+        outcome = stream(server, BY_ID_AND_TEXT, write(), "arrow", claimed=NO_GROUPS)
         peak = process_status(server, "VmHWM") / 1024
-    print(f"a long dictionary under 16 MiB, in the server: {peak:.0f} MiB")
-    assert_refused(outcome, "limit_exceeded", "16 MiB")
+    print(f"{write.__name__} under 16 MiB, in the server: {peak:.0f} MiB")
+    assert_holds_or_fills_16_mib(outcome, fits)
     assert peak < 16 + OVERHEAD_MIB
 
 
@@ -182,7 +209,7 @@ def test_a_growing_set_stops_at_the_limit(ids, threads):
 
 @pytest.mark.parametrize("threads", [1, 4])
 def test_a_failed_allocation_is_a_refusal(tmp_path, threads):
-    (tmp_path / "t.arrows").write_bytes(long_dictionary())
+    (tmp_path / "t.arrows").write_bytes(long_keys())
     (tmp_path / "c.csv").write_bytes(NO_GROUPS)
     audit = [CLIENT, "audit", tmp_path / "t.arrows", "--claimed", tmp_path / "c.csv", "--json"]
     audit += [*flags(BY_ID_AND_TEXT), "--max-memory=32GiB", f"--threads={threads}"]
