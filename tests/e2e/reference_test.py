@@ -1,4 +1,4 @@
-"""docs/errors.md and docs/tools.md say what the code does."""
+"""The reference pages say what the code does."""
 
 import re
 import subprocess
@@ -46,12 +46,15 @@ def test_every_strict_tool_is_in_the_reference() -> None:
             assert f"`{word}`" in REFERENCE
 
 
-@pytest.mark.parametrize("page", [ERRORS, REFERENCE], ids=["errors", "tools"])
-def test_the_examples_print_what_is_shown(page: str) -> None:
+@pytest.mark.parametrize("name", ["audit", "errors", "tools", "values"])
+def test_the_examples_print_what_is_shown(name: str) -> None:
+    page = Path(f"docs/{name}.md").read_text(encoding="utf-8")
     # A command goes on for as long as its lines are indented, or to the END of a here-document.
     examples = re.findall(r"```console\n\$ (.*\n(?:(?: .*|END)\n)*)([^`]*)```", page)
     assert len(examples) == page.count("```console") > 0
     for command, shown in examples:
+        if command.startswith("curl "):
+            continue  # It needs a server on the default port.
         result = subprocess.run(
             ["bash", "-c", f'tablecheck() {{ "$CLIENT" "$@"; }}\n{command}'],
             env=environment({"CLIENT": str(CLIENT)}),
