@@ -147,4 +147,16 @@ Operand ColumnBinder::Part(Operand mixed, Type type) {
   return type == Type::kNumber ? Numbers(part) : Booleans(part);
 }
 
+Operand ColumnBinder::PartByOffset(Operand texts, bool has_offsets) {
+  const auto is_other = [=](std::string_view text) {
+    const std::optional<Moment> moment = ScanMoment(text);
+    return (moment && moment->offset_seconds) != has_offsets;
+  };
+  Operand part =
+      Add(has_offsets ? "with offsets" : "without offsets", texts, type(texts),
+          [=](const Vector& cells) { return NullWhere(cells, TestText(cells, is_other)); });
+  part.has_offsets = has_offsets;
+  return part;
+}
+
 }  // namespace tablecheck

@@ -24,6 +24,7 @@ struct Reading {
 struct Operand {
   Step step = 0;
   size_t column = 0;
+  bool has_offsets = false;  // Every cell is text that gives a moment with an offset.
 };
 
 // Such as "dates".
@@ -49,6 +50,8 @@ class ColumnBinder {
   Operand Instants(Operand clocks);
   // The cells of a kMixed column that have one type: kUntyped, kNumber or kBoolean.
   Operand Part(Operand mixed, Type type);
+  // The texts that are moments with an offset, or else all the others.
+  Operand PartByOffset(Operand texts, bool has_offsets);
   // All null, but for refusing any cell that is not.
   Operand Refusing(Operand values, Type type, const absl::Status& refusal);
 

@@ -28,6 +28,11 @@ Truth InEverySense(Step step) { return {step, step, step}; }
 Vector NotOf(Arguments terms) { return Not(terms[0]); }
 Vector DisagreementOf(Arguments terms) { return Disagree(terms[0], terms[1]); }
 
+bool IsClock(const Expression& literal) {
+  const auto moment = literal.kind == Kind::kText ? ScanMoment(literal.text) : std::nullopt;
+  return moment && !moment->offset_seconds;
+}
+
 class FilterBinder {
  public:
   explicit FilterBinder(ColumnBinder& columns) : columns_(columns) {}
@@ -90,6 +95,22 @@ class FilterBinder {
     return Combine(terms, condition.kind == Kind::kAnd ? And : Or);
   }
 
+  // Shares the cells out, so that those of one part are all compared in the same way.
+  std::vector<Operand> PartsOf(Operand values, const Expression& test, bool is_by_cell) {
+    std::vector<Operand> parts = {is_by_cell ? columns_.Part(values, Type::kUntyped) : values};
+    // The zone places a clock only when it meets an offset. Placing two clocks would reorder those
+    // around a skipped hour.
+    if (columns_.reading().zone.is_named() && columns_.type(parts[0]) == Type::kUntyped &&
+        std::ranges::any_of(test.arguments, IsClock)) {
+      parts = {columns_.PartByOffset(parts[0], false), columns_.PartByOffset(parts[0], true)};
+    }
+    if (is_by_cell) {
+      parts.push_back(columns_.Part(values, Type::kNumber));
+      parts.push_back(columns_.Part(values, Type::kBoolean));
+    }
+    return parts;
+  }
+
   absl::StatusOr<Truth> BindComparison(const Expression& test, bool is_negated) {
     const Operand values = columns_.Values(test.arguments[0].text);
     const Type type = columns_.type(values);
@@ -97,16 +118,14 @@ class FilterBinder {
     // In JSON each cell has its own type.
     const bool is_by_cell = has_text && type == Type::kMixed;
     std::vector<Truth> parts;
-    for (const Type part : {Type::kUntyped, Type::kNumber, Type::kBoolean}) {
-      const Operand operand = is_by_cell ? columns_.Part(values, part) : values;
+    for (const Operand operand : PartsOf(values, test, is_by_cell)) {
       const absl::StatusOr<Truth> truth = test.kind == Kind::kIn
                                               ? BindList(test, operand, is_by_cell)
                                               : BindBound(test, operand, is_by_cell);
       TC_RETURN_IF_ERROR(columns_.InColumn(values.column, truth.status()));
       parts.push_back(*truth);
-      if (!is_by_cell) break;
     }
-    const Truth truth = is_by_cell ? Combine(parts, Coalesce) : parts[0];
+    const Truth truth = parts.size() > 1 ? Combine(parts, Coalesce) : parts[0];
     for (const Sense sense : {kIgnoringCase, kWholeDays}) {
       if (truth[sense] == truth[kWritten]) continue;
       disagreements_[sense][columns_.name(values)].push_back(

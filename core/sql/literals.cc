@@ -64,7 +64,7 @@ absl::StatusOr<Comparable> MakeComparable(Operand values, const Expression& lite
   }
   if (IsTemporal(type)) return WithTemporal(values, literal.text, is_bound, columns);
   if (const auto moment = type == Type::kUntyped ? ScanMoment(literal.text) : std::nullopt) {
-    const bool has_zone = moment->offset_seconds || columns.reading().zone.is_named();
+    const bool has_zone = moment->offset_seconds || values.has_offsets;
     return WithMoment(
         columns.Moments(values, has_zone ? Type::kInstant : Type::kTimestamp, is_bound), *moment,
         columns);

@@ -42,14 +42,18 @@ std::vector<Key> MeaningsOfText(std::string_view text, NumberFormat format, cons
   const auto at = [&](Kind kind, int64_t seconds) {
     return Key::Temporal(kind, seconds, moment->nanoseconds);
   };
+  // Two clocks are compared as they are, and so are two instants. Where only one side has an offset
+  // it is the other's clock that a named zone places, and otherwise the offset that is dropped.
+  // kDate stands for the table's side of such a pair.
   const Key instant = at(Kind::kInstant, zone.ToInstant(*moment));
-  if (zone.is_named()) return {instant};
-  // With no zone, clocks are compared unless both sides have an offset. kDate stands here for the
-  // clock of a table's text that has one.
-  const Key plain_clock = at(Kind::kTimestamp, moment->seconds);
-  const Key offset_clock = at(Kind::kDate, moment->seconds);
-  if (moment->offset_seconds) return {instant, is_claim ? plain_clock : offset_clock};
-  return is_claim ? std::vector{plain_clock, offset_clock} : std::vector{plain_clock};
+  const Key clock = at(Kind::kTimestamp, moment->seconds);
+  const bool has_offset = moment->offset_seconds.has_value();
+  const Key own = has_offset ? instant : clock;
+  const Key crossing = at(Kind::kDate, zone.is_named() ? zone.ToInstant(*moment) : moment->seconds);
+  const bool is_converted = has_offset != zone.is_named();
+  if (!is_claim) return is_converted ? std::vector{own, crossing} : std::vector{own};
+  if (!is_converted) return {own, crossing};
+  return {instant, clock};
 }
 
 absl::StatusOr<Key> ExactKey(const Cell& cell, TextStore& store) {

@@ -100,6 +100,12 @@ def test_a_key_without_an_offset_is_in_the_zone(server):
         assert reasons(outcome) == WRONG_GROUP
 
 
+def test_a_skipped_clock_is_not_the_clock_an_hour_later(server):
+    column = in_csv("2025-03-09T02:30", "2025-03-09T03:30")
+    keys = "2025-03-09 02:30:00", "2025-03-09 03:30:00"
+    assert_holds(claim(server, column, *keys, time_zone="America/New_York"))
+
+
 @pytest.mark.parametrize(
     ("cells", "third"),
     [(["1.1", "1.10"], "1.100"), (["2025-04-12", "2025-04-12 00:00"], "2025-04-12T00:00:00")],

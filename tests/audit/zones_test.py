@@ -114,3 +114,21 @@ def test_the_machines_own_zone_plays_no_part(monkeypatch):
     monkeypatch.setenv("TZ", "Asia/Tokyo")
     question = claims("count(*) = 1", where="x = '2025-07-01 00:00Z'")
     assert_holds(command(question, "-", stdin=b"x\n2025-07-01\n"))
+
+
+@pytest.mark.parametrize(
+    ("where", "kept"),
+    [
+        ("x = '2025-03-09 03:30'", [2]),
+        ("x IN ('2025-03-09 02:30', '2025-01-01')", [0]),
+        ("x < '2025-03-09 03:00'", [0]),
+        ("x > '2025-03-09 02:45'", [1, 2]),
+        ("x = '2025-03-09 07:30Z'", [0, 2]),
+    ],
+)
+def test_a_skipped_hour_does_not_reorder_two_clocks(server, where, kept):
+    texts = ["2025-03-09 02:30", "2025-03-09 03:00", "2025-03-09 03:30"]
+    for column in [write(*texts) for write in UNTYPED] + [
+        write(timestamps(texts)) for write in TYPED
+    ]:
+        assert column.kept(server, where, **NEW_YORK) == kept
