@@ -156,8 +156,9 @@ absl::Status ClaimedTable::AddRow(const Rows& rows, size_t row) {
 
 absl::Status ClaimedTable::AddUnexpected(std::span<const Cell> key) {
   // Only a listed one need be told from a duplicate.
-  if (findings_.is_full())
+  if (findings_.is_full()) {
     return findings_.AddGroup(Discrepancy::REASON_UNEXPECTED_GROUP, {}, false);
+  }
   TextStore store;
   std::vector<Key> keys(key.size());
   for (size_t i = 0; i < key.size(); ++i) {

@@ -20,8 +20,9 @@ absl::StatusOr<bool> IsTrueOfAny(Frame& rows, Step condition) {
 
 void Offer(std::string_view text, std::set<std::string, std::less<>>& samples) {
   text = text.substr(0, kMaxSampleBytes);
-  if ((samples.size() == kMaxSamples && text >= *samples.rbegin()) || samples.contains(text))
+  if ((samples.size() == kMaxSamples && text >= *samples.rbegin()) || samples.contains(text)) {
     return;
+  }
   samples.emplace(text);
   if (samples.size() > kMaxSamples) samples.erase(std::prev(samples.end()));
 }

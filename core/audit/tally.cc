@@ -174,8 +174,9 @@ absl::Status Tally::MergeShares(std::optional<Aggregation> Share::* part, const 
   std::optional<Aggregation>& total = shares_[0].*part;
   for (Share& share : std::span(shares_).subspan(1)) {
     std::optional<Aggregation> other = std::exchange(share.*part, std::nullopt);
-    if (!total || (other && other->groups().size() > total->groups().size()))
+    if (!total || (other && other->groups().size() > total->groups().size())) {
       std::swap(total, other);
+    }
     if (total && other) TC_RETURN_IF_ERROR(total->Merge(*other));
   }
   bool mixes_moments = false;

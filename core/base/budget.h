@@ -54,8 +54,9 @@ class Charge {
   }
   // For something that was charged at one size and now has another.
   absl::Status Change(size_t old_bytes, size_t new_bytes) {
-    if (new_bytes >= old_bytes)
+    if (new_bytes >= old_bytes) {
       return new_bytes > old_bytes ? Add(new_bytes - old_bytes) : absl::OkStatus();
+    }
     const size_t freed = std::min(bytes_, old_bytes - new_bytes);
     budget_->GiveBack(freed);
     bytes_ -= freed;

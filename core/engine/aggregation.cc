@@ -84,6 +84,7 @@ absl::Status Aggregation::GrowStates() {
 
 absl::Status Aggregation::Add(std::span<const Input> inputs, size_t row_count, uint32_t piece) {
   std::vector<Vector> keys;
+  keys.reserve(plan_->key_columns.size());
   for (const size_t column : plan_->key_columns) keys.push_back(inputs[column].values);
   Buffer<uint32_t> groups(row_count);
   const size_t known = groups_.size();

@@ -32,7 +32,7 @@ class Key {
     if (size <= kWordBytes) return {LoadWord(text), uint64_t{size} << kTagShift};
     if (size > kMaxInlineBytes) return Borrowing(Kind::kText, text);
     const uint64_t end = LoadWord({text.data() + size - kWordBytes, kWordBytes});
-    return {LoadWord({text.data(), kWordBytes}),
+    return {LoadWord(text.substr(0, kWordBytes)),
             end >> 8 * (2 * kWordBytes - size) | uint64_t{size} << kTagShift};
   }
   // For a cell that is neither a numeral nor a float.

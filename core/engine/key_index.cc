@@ -95,7 +95,9 @@ absl::Status KeyIndex::InternCodes(const Vector& values, uint32_t* ids) {
   uint32_t* const known = ids_by_code_.data();
   std::vector<uint32_t> new_codes;
   for (size_t row = 0; const uint32_t code : codes) {
-    if ((ids[row++] = known[code]) == kAbsent) [[unlikely]] {
+    const uint32_t id = known[code];
+    ids[row++] = id;
+    if (id == kAbsent) [[unlikely]] {
       new_codes.push_back(code);
     }
   }

@@ -91,8 +91,9 @@ absl::StatusOr<Array<uint32_t>> KeyTable::Merge(const KeyTable& other, const Rec
 
 uint32_t KeyTable::Find(std::span<const Key> row) const {
   uint32_t id = row.empty() ? 0 : columns_[0].Find(row[0]);
-  for (size_t i = 1; i < width(); ++i)
+  for (size_t i = 1; i < width(); ++i) {
     id = pairs_[i - 1].Find(Key::Pair(id, columns_[i].Find(row[i])));
+  }
   return id;
 }
 

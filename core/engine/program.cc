@@ -70,6 +70,7 @@ std::optional<Vector> Frame::ComputeOnEntries(Step step, std::span<const Vector>
   DictionaryResult& last = memory_[step];
   if (last.arguments != dictionaries) {
     std::vector<Vector> entries;
+    entries.reserve(dictionaries.size());
     for (const auto& dictionary : dictionaries) entries.push_back(*dictionary);
     // A refused entry may be one that no row uses, so then the rows decide.
     absl::StatusOr<Vector> result = program_.steps_[step].kernel(entries);

@@ -36,6 +36,7 @@ std::vector<uint32_t> ExpectedOrder(const KeyTable& groups, v1::RowOrder row_ord
   std::vector<uint32_t> order = AllGroups(groups);
   if (row_order == v1::ROW_ORDER_KEY_ASCENDING) {
     std::vector<std::vector<Key>> rows;
+    rows.reserve(order.size());
     for (const uint32_t group : order) rows.push_back(groups.row(group));
     std::ranges::sort(order, [&](uint32_t left, uint32_t right) {
       return std::ranges::lexicographical_compare(rows[left], rows[right], KeyPrecedes);

@@ -14,7 +14,7 @@ Integer TenToThe(int exponent) {
 }
 
 // Left alone, GMP aborts when memory runs out. It is compiled to let exceptions through.
-[[maybe_unused]] const bool kGmpThrows = [] {
+[[maybe_unused]] const bool kGmpThrows = []() noexcept {
   static constexpr auto kChecked = [](void* memory) {
     return memory != nullptr ? memory : throw std::bad_alloc();
   };

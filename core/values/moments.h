@@ -53,7 +53,7 @@ struct Moment {
 // The usual cell, YYYY-MM-DD and nothing else, as the seconds to its midnight.
 [[gnu::always_inline]] inline std::optional<int64_t> ScanDate(std::string_view text) {
   if (text.size() != 10 || text[4] != '-' || text[7] != '-') return std::nullopt;
-  const uint64_t start = LoadWord({text.data(), 8});
+  const uint64_t start = LoadWord(text.substr(0, 8));
   const uint64_t word = (start & 0xFFFFFFFF) | (start >> 8 & 0xFFFF00000000) |
                         LoadWord({text.data() + 6, 4}) >> 16 << 48;
   const uint64_t digits = word - '0' * kEachByte;

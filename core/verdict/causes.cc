@@ -105,8 +105,9 @@ class Explainer {
       const Integer as_signed =
           as_unsigned >= modulus / 2 ? Integer(as_unsigned - modulus) : as_unsigned;
       for (const Integer& wrapped : {as_signed, as_unsigned}) {
-        if (Try(Discrepancy::CAUSE_INTEGER_OVERFLOW, Fraction::Of(wrapped * unit / divisor)))
+        if (Try(Discrepancy::CAUSE_INTEGER_OVERFLOW, Fraction::Of(wrapped * unit / divisor))) {
           return;
+        }
       }
     }
   }
@@ -116,7 +117,10 @@ class Explainer {
     if (claimed_.value == Count(0)) return;
     constexpr int kMaxPower = 12;
     for (int power = -kMaxPower; power <= kMaxPower; ++power) {
-      if (Try(Discrepancy::CAUSE_POWER_OF_TEN, Fraction::Of(exact_ * PowerOfTen(power)))) {
+      const Value scaled = Fraction::Of(exact_ * PowerOfTen(power));
+      // In some unit, many values round to any one digit: 6 to 1, for one.
+      if (scaled != claimed_.value && claimed_.Digits() < 10) continue;
+      if (Try(Discrepancy::CAUSE_POWER_OF_TEN, scaled)) {
         out_.set_power_of_ten(power);
         break;
       }

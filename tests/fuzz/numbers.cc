@@ -33,7 +33,7 @@ std::optional<Rational> CheckOne(std::string_view text) {
                abs(Slowly(*numeral)) < PowerOfTen(18 - static_cast<int>(numeral->places())));
   const absl::StatusOr<WrittenNumber> number = ReadNumber(Cell::Text(text));
   if (!number.ok() || !numeral) return std::nullopt;
-  const Rational value = Slowly(*numeral);
+  Rational value = Slowly(*numeral);
   CHECK(number->value.ToRational() == value && number->value.Trimmed() == number->value);
   const bool is_safe = value.get_den() == 1 && abs(value) <= kMaxSafeInteger;
   CHECK(numeral->SafeInteger() ==

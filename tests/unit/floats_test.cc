@@ -46,6 +46,7 @@ void ExpectShortestAsWritten() {
   for (int power = Limits::min_exponent10; power <= Limits::max_exponent10; ++power) {
     add_with_neighbours(static_cast<Float>(std::pow(10.0L, power)));
   }
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): a failure must repeat.
   for (Random random(0); values.size() < 20'000;) values.push_back(AnyFinite<Float>(random));
   for (const Float size : values) {
     for (const Float value : {size, -size}) {
@@ -85,7 +86,7 @@ TEST(FromFloats, AgreesWithToCharsForDoubles) { ExpectColumnsAsWritten<double>()
 TEST(FromFloats, AgreesWithToCharsForFloats) { ExpectColumnsAsWritten<float>(); }
 
 TEST(FromFloats, RefusesTheFirstNonFiniteRowThatIsNoNullToken) {
-  const std::array<double, 3> values = {0.5, NAN, -INFINITY};
+  const std::array<double, 3> values = {0.5, std::nan(""), -HUGE_VAL};
   const Vector floats{Type::kFloat, Buffer<double>::Borrowing(values)};
   const std::array<std::string, 2> tokens = {"NaN", "-inf"};
   EXPECT_EQ(RowOf(FromFloats(floats, {}).status()), 1U);

@@ -18,8 +18,9 @@ class Twins {
   void ExpectSameIds(const Vector& vector, const std::vector<T>& values) {
     std::vector<uint32_t> expected;
     expected.reserve(values.size());
-    for (const T& value : values)
+    for (const T& value : values) {
       expected.push_back(map_.emplace(value, map_.size()).first->second);
+    }
     std::vector<uint32_t> ids(vector.size());
     ASSERT_TRUE(index_.Intern(vector, ids.data()).ok());
     ASSERT_EQ(ids, expected);
@@ -105,6 +106,7 @@ TEST(Keys, OfMomentsIgnoreScaleButNotType) {
 }
 
 TEST(Keys, KeepTheirIdsAsTheIndexGrows) {
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): a failure must repeat.
   Random random(0);
   Twins<int64_t> twins;
   for (int batch = 0; batch < 50; ++batch) {
@@ -130,8 +132,9 @@ TEST(Keys, OfSeveralColumnsKeepTheirIdsAsEachColumnGrows) {
       std::vector<uint32_t> expected(size);
       for (size_t row = 0; row < size; ++row) {
         std::array<int64_t, 3> key;
-        for (size_t i = 0; i < 3; ++i)
+        for (size_t i = 0; i < 3; ++i) {
           key[i] = units[i][row] = static_cast<int64_t>(random() % limits[i]);
+        }
         expected[row] = known.emplace(key, known.size()).first->second;
       }
       const std::vector<Vector> columns = {

@@ -52,6 +52,7 @@ TEST(ScanDate, AgreesWithTheCalendarForAnyByteInAnyPlace) {
 }
 
 TEST(ScanMoment, ReadsWhatAbseilWrites) {
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): a failure must repeat.
   std::mt19937_64 random(0);
   for (int trial = 0; trial < 5000; ++trial) {
     const auto below = [&](int64_t limit) { return static_cast<int64_t>(random() % limit); };

@@ -39,6 +39,7 @@ TEST(ScanShortDecimal, AgreesWithNumeralForAnyByteInAnyPlace) {
 }
 
 TEST(ScanShortDecimal, TakesEighteenSignificantDigitsInTwentyFourCharacters) {
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): a failure must repeat.
   std::mt19937 random(0);
   for (int trial = 0; trial < 20'000 && !HasFailure(); ++trial) {
     std::string digits(1 + random() % 20, '0');

@@ -119,8 +119,9 @@ TEST(RunScan, GivesTheFirstFaultWithAnyNumberOfThreads) {
       return is_bad ? AtRow(row, Fault(piece, "in a row")) : absl::OkStatus();
     };
     absl::Status expected = AtRow(first_bad_row, Fault(first_bad, "in a row"));
-    if (table.fails_after_rows < first_bad)
+    if (table.fails_after_rows < first_bad) {
       expected = Fault(table.fails_after_rows, "after its rows");
+    }
     if (table.fails_to_take <= std::min(first_bad, table.fails_after_rows)) {
       expected = Fault(table.fails_to_take, "taking");
     }

@@ -26,8 +26,9 @@ std::optional<Vector> FromShortDoubles(const Vector& floats) {
   double factor = 1;
   double largest = 0;
   for (const double value : values) {
-    for (; !fits(value, factor); factor *= 10) {
+    while (!fits(value, factor)) {
       if (++scale > kMaxPlaces) return std::nullopt;
+      factor *= 10;
     }
     largest = std::max(largest, std::abs(value));
   }

@@ -11,7 +11,7 @@ namespace {
 
 // Written without branches or a loop-carried pointer, so that the compiler can vectorize it.
 template <typename T, typename Right>
-void CompareEach(std::span<const T> left, Comparison comparison, Right right,
+void CompareEach(std::span<const T> left, Comparison comparison, const Right& right,
                  uint8_t* __restrict out) {
   const auto [if_less, if_equal, if_greater] = comparison;
   for (size_t i = 0; i < left.size(); ++i) {

@@ -72,9 +72,12 @@ std::optional<Meaning> ExtensionMeaning(std::string_view name, const arrow::Data
   return Meaning{.type = Type::kText, .is_uuid = true};
 }
 
-const arrow::DataType& StorageOf(const arrow::DataType& type) {
-  if (type.id() != Id::EXTENSION) return type;
-  return StorageOf(*static_cast<const arrow::ExtensionType&>(type).storage_type());
+const arrow::DataType& StorageOf(const arrow::ArrayData& array) {
+  const arrow::DataType* type = array.type.get();
+  while (type->id() == Id::EXTENSION) {
+    type = static_cast<const arrow::ExtensionType*>(type)->storage_type().get();
+  }
+  return *type;
 }
 
 // An empty array need have no buffers.
@@ -119,7 +122,7 @@ class PickedRows {
   }
 
   Vector Read(std::string& text) const {
-    const arrow::DataType& type = StorageOf(*array_.type);
+    const arrow::DataType& type = StorageOf(array_);
     if (meaning_.is_uuid) return OfUuids(size(), valid_, FixedBytes(16), text);
     switch (type.id()) {
       case Id::BOOL:
@@ -253,7 +256,7 @@ std::string TypeNameOf(const arrow::Field& field) {
 void FollowIndices(const arrow::ArrayData& array, std::span<int64_t> positions) {
   DropNulls(array, positions);
   // No valid index is negative, so its sign bit may be read as a digit.
-  switch (static_cast<const arrow::DictionaryType&>(StorageOf(*array.type)).byte_width()) {
+  switch (static_cast<const arrow::DictionaryType&>(StorageOf(array)).byte_width()) {
     case 1:
       return Follow<uint8_t>(array, positions);
     case 2:
@@ -267,7 +270,7 @@ void FollowIndices(const arrow::ArrayData& array, std::span<int64_t> positions) 
 
 Vector ReadArray(const arrow::ArrayData& array, Meaning meaning, std::span<int64_t> positions,
                  std::string& text) {
-  switch (StorageOf(*array.type).id()) {
+  switch (StorageOf(array).id()) {
     case Id::DICTIONARY:
       FollowIndices(array, positions);
       return ReadArray(*array.dictionary, meaning, positions, text);

@@ -33,8 +33,9 @@ arrow::ipc::IpcReadOptions OptionsFor(arrow::MemoryPool& pool) {
 arrow::ipc::IpcReadOptions OptionsFor(arrow::MemoryPool& pool, const arrow::Schema& schema,
                                       const Projection& projection) {
   arrow::ipc::IpcReadOptions options = OptionsFor(pool);
-  for (const auto& source : projection.sources())
+  for (const auto& source : projection.sources()) {
     options.included_fields.push_back(source.position);
+  }
   // To Arrow, no included field means all of them. So a count of rows reads one that is small.
   if (options.included_fields.empty() && schema.num_fields() > 0) {
     const auto& fields = schema.fields();
