@@ -14,7 +14,7 @@ Integer TenToThe(int exponent) {
 }
 
 // Left alone, GMP aborts when memory runs out. It is compiled to let exceptions through.
-[[maybe_unused]] const bool kGmpThrows = []() noexcept {
+bool MakeGmpThrow() noexcept {
   static constexpr auto kChecked = [](void* memory) {
     return memory != nullptr ? memory : throw std::bad_alloc();
   };
@@ -23,7 +23,8 @@ Integer TenToThe(int exponent) {
       [](void* old, size_t /*old_size*/, size_t size) { return kChecked(std::realloc(old, size)); },
       nullptr);
   return true;
-}();
+}
+[[maybe_unused]] const bool kGmpThrows = MakeGmpThrow();
 
 }  // namespace
 
