@@ -28,6 +28,12 @@ Truth InEverySense(Step step) { return {step, step, step}; }
 Vector NotOf(Arguments terms) { return Not(terms[0]); }
 Vector DisagreementOf(Arguments terms) { return Disagree(terms[0], terms[1]); }
 
+constexpr std::string_view kNotDates = "are not ISO dates, and count as unequal to the filter's.";
+
+bool IsMoment(const Expression& literal) {
+  return literal.kind == Kind::kText && ScanMoment(literal.text);
+}
+
 bool IsClock(const Expression& literal) {
   const auto moment = literal.kind == Kind::kText ? ScanMoment(literal.text) : std::nullopt;
   return moment && !moment->offset_seconds;
@@ -209,6 +215,11 @@ class FilterBinder {
       if (test.arguments.size() == 2) DoubtText(item->operand, kEqual, literal.text);
       lists[item->operand.step].push_back(*std::move(item));
     }
+    // By default pandas writes a date to JSON as a number of milliseconds.
+    if (columns_.type(values) == Type::kNumber && std::ranges::any_of(test.arguments, IsMoment)) {
+      AddDoubt(Add({FalseUnlessNull(values)}, NotOf), columns_.name(values), kNotDates,
+               kComparedAsText);
+    }
     for (const auto& [step, items] : lists) {
       TC_ASSIGN_OR_RETURN(terms.emplace_back(), BindSet(items, values));
     }
@@ -248,8 +259,8 @@ class FilterBinder {
       });
       return And({{has_digits, IsNull(cells[1])}});
     };
-    AddDoubt(Add({values.step, operand.step}, looks_like_date), columns_.name(values),
-             "are not ISO dates, and count as unequal to the filter's.", kComparedAsText);
+    AddDoubt(Add({values.step, operand.step}, looks_like_date), columns_.name(values), kNotDates,
+             kComparedAsText);
     return Combine({truth, InEverySense(FalseUnlessNull(values))}, Coalesce);
   }
 
