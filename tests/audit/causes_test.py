@@ -237,6 +237,12 @@ def test_a_count_that_is_merely_low_is_no_preview(server: Server, aggregate: str
     assert sizes == [None, None, 1000, None, None]
 
 
+def test_one_rounded_digit_is_no_sign_of_another_unit(server: Server) -> None:
+    question = claims("sum(x) = 1", "sum(x) = 6", "sum(y) = 1", "sum(y) = 1.2")
+    result = reply(inline(server, question, rows=[{"x": 600, "y": 1234}]))
+    assert [found.get("power_of_ten") for found in result["discrepancies"]] == [None, -2, None, -3]
+
+
 def test_a_preview_of_the_rows_that_a_filter_keeps(server: Server) -> None:
     question = claims("count(*) = 1000", "count(*) = 10", "count(*) = 7", where="x = 0")
     result = reply(stream(server, question, b"x\n" + b"1\n0\n1\n" * 20_000))

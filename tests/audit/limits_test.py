@@ -192,7 +192,9 @@ def test_the_servers_max_memory_for_groups_and_claimed_keys():
     unknown_keys = "\n".join(["id,n", *numbered("{:k>500},1", 20_000)]).encode()
     with Server("--max-memory=64MiB", "--max-streams=8") as server:
         for table, claimed in [(ids(200_000), b"id,n\n7,1\n"), (ids(10), unknown_keys)]:
-            outcome = stream(server, question | {"max_discrepancies": 10_000}, table, claimed=claimed)
+            outcome = stream(
+                server, question | {"max_discrepancies": 10_000}, table, claimed=claimed
+            )
             assert_refused(outcome, "limit_exceeded", "4 MiB")
         # A claimed key is kept only if it is listed.
         result = reply(stream(server, question, ids(10), claimed=unknown_keys))
