@@ -2,7 +2,9 @@
 
 #include <arrow/buffer.h>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "core/base/budget.h"
 
 namespace tablecheck {
 namespace {
@@ -90,10 +92,13 @@ absl::Status FromArrow(const arrow::Status& status) {
   if (status.ok()) return absl::OkStatus();
   if (const auto* ours = dynamic_cast<const OurStatus*>(status.detail().get())) return ours->status;
   // The Parquet reader passes the pool's refusal on only as text.
-  if (status.IsOutOfMemory() || status.message().find("Out of memory") != std::string::npos) {
+  if (absl::StrContains(status.message(), kPastArrowLimit)) {
     return Refusal(kLimitExceeded, "",
                    absl::StrCat("a batch of rows may take at most ", kMaxArrowBytes >> 20,
                                 " MiB once decompressed; write the table in smaller batches"));
+  }
+  if (status.IsOutOfMemory() || absl::StrContains(status.message(), "Out of memory")) {
+    return AllocationFailed();
   }
   return Refusal(kMalformedTable, "",
                  absl::StrCat("corrupt, cut short or in another format: ", status.message()));

@@ -7,7 +7,7 @@ namespace tablecheck {
 arrow::Status BoundedPool::Charge(int64_t bytes) {
   const auto fits = [&] { return bytes <= kMaxArrowBytes - held_bytes_; };
   if (!fits()) await_frees_();
-  if (!fits()) return arrow::Status::OutOfMemory("past the limit");
+  if (!fits()) return arrow::Status::OutOfMemory(kPastArrowLimit);
   held_bytes_ += bytes;
   return arrow::Status::OK();
 }
