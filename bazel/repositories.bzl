@@ -31,9 +31,11 @@ _LIBRARIES = {
     "grpc_reflection": ["-Wl,--push-state,--no-as-needed,-lgrpc++_reflection,--pop-state"],
     "gtest_main": ["gmock_main"],
     "iconv": ["-liconv"],
+    "icu": ["icu-uc"],
     "openssl": ["openssl"],
     "prometheus": ["prometheus-cpp-core"],
     "protobuf": ["protobuf"],
+    "re2": ["re2"],
     "simdjson": ["simdjson"],
 }
 

@@ -25,10 +25,11 @@ absl::Status Budget::Take(size_t bytes) {
   }
   return Refusal(
       kLimitExceeded, "",
-      absl::StrCat("the groups, distinct values and listed discrepancies need more than ",
-                   max_bytes_ >> 20 > 0 ? absl::StrCat(max_bytes_ >> 20, " MiB")
-                                        : absl::StrCat(max_bytes_, " bytes"),
-                   "; ask about fewer, or raise"),
+      absl::StrCat(
+          "the groups, distinct values, held rows and listed discrepancies need more than ",
+          max_bytes_ >> 20 > 0 ? absl::StrCat(max_bytes_ >> 20, " MiB")
+                               : absl::StrCat(max_bytes_, " bytes"),
+          "; ask about fewer, or raise"),
       {{kMaxMemoryOption}});
 }
 

@@ -6,6 +6,8 @@
 #include <string_view>
 #include <utility>
 
+#include "absl/status/status.h"
+
 namespace tablecheck {
 
 // Callers match on these words, so one is never renamed. docs/values.md lists them.
@@ -21,6 +23,10 @@ inline constexpr Warning kOuterSpaces = "outer_spaces";
 inline constexpr Warning kEmptyRows = "empty_rows";
 inline constexpr Warning kTotalRow = "total_row";
 inline constexpr Warning kDoubtfulHeader = "doubtful_header";
+inline constexpr Warning kJoinFanOut = "join_fan_out";
+inline constexpr Warning kNotInWithNull = "not_in_with_null";
+inline constexpr Warning kLeftJoinFiltered = "left_join_filtered";
+inline constexpr Warning kTieAtLimit = "tie_at_limit";
 
 // Remarks for the reply. Each is kept once and in sorted order, so timing cannot change them. Add
 // from any thread.
@@ -40,5 +46,20 @@ class Notes {
   std::mutex mutex_;
   std::set<Note> notes_;
 };
+
+// The refusal that `strict` gives in place of a verdict with warnings.
+absl::Status DoubtfulVerdict(const Notes& notes);
+
+// Sets a reply's notes and warnings.
+template <typename Reply>
+absl::Status WriteNotes(const Notes& notes, bool is_strict, Reply& reply) {
+  std::set<Warning> warnings;
+  for (const auto& [note, warning] : notes.all()) {
+    if (reply.notes().empty() || *reply.notes().rbegin() != note) reply.add_notes(note);
+    if (!warning.empty()) warnings.insert(warning);
+  }
+  for (const Warning warning : warnings) reply.add_warnings(warning);
+  return is_strict && !warnings.empty() ? DoubtfulVerdict(notes) : absl::OkStatus();
+}
 
 }  // namespace tablecheck

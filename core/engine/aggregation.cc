@@ -17,6 +17,10 @@ std::unique_ptr<Aggregate> NewState(Function function, Budget& budget) {
       return NewCount(budget);
     case Function::kCountDistinct:
       return NewCountDistinct(budget);
+    case Function::kMinText:
+      return NewMinText(budget);
+    case Function::kMaxText:
+      return NewMaxText(budget);
     case Function::kMin:
       return NewMin(budget);
     case Function::kMax:
@@ -29,7 +33,8 @@ std::unique_ptr<Aggregate> NewState(Function function, Budget& budget) {
 }  // namespace
 
 std::string_view NameOf(Function function) {
-  constexpr std::array kNames = {"count", "count", "count", "sum", "avg", "min", "max"};
+  constexpr std::array kNames = {"count", "count", "count", "min", "max",
+                                 "sum",   "avg",   "min",   "max"};
   return kNames[static_cast<size_t>(function)];
 }
 
@@ -56,8 +61,11 @@ bool Plan::Has(Measure measure) const {
 }
 
 bool Plan::ReadsValues(size_t column) const {
-  return std::ranges::count(key_columns, column) > 0 || Has({Function::kCount, column}) ||
-         Has({Function::kCountDistinct, column});
+  return std::ranges::count(key_columns, column) > 0 ||
+         std::ranges::any_of(measures, [&](Measure measure) {
+           return measure.column == column && measure.function != Function::kCountStar &&
+                  !NeedsNumbers(measure.function);
+         });
 }
 
 bool Plan::ReadsNumbers(size_t column) const {

@@ -13,7 +13,17 @@
 
 namespace tablecheck {
 
-enum class Function : uint8_t { kCountStar, kCount, kCountDistinct, kSum, kAvg, kMin, kMax };
+enum class Function : uint8_t {
+  kCountStar,
+  kCount,
+  kCountDistinct,
+  kMinText,
+  kMaxText,
+  kSum,
+  kAvg,
+  kMin,
+  kMax
+};
 
 // In SQL, where all three counts are "count".
 std::string_view NameOf(Function function);

@@ -125,7 +125,7 @@ absl::StatusOr<Key> Key::Deserialize(StateReader& reader) {
 
 Key::Kind KeyKindOf(Type type) {
   using enum Key::Kind;
-  constexpr std::array kKinds = {kText,   kText, kText, kBoolean,   kNumber,
+  constexpr std::array kKinds = {kText,   kText, kText, kBoolean,   kNumber, kNumber,
                                  kNumber, kTime, kDate, kTimestamp, kInstant};
   static_assert(kKinds.size() == static_cast<size_t>(Type::kInstant) + 1);
   return kKinds[static_cast<size_t>(type)];
@@ -156,6 +156,48 @@ absl::StatusOr<Buffer<Key>> KeysOf(const Vector& vector, TextStore& store) {
     if (vector.valid[row] == 0) keys[row] = Key();
   }
   return buffer;
+}
+
+Vector VectorOfKeys(std::span<const Key> keys, Selection ids, Type type) {
+  const size_t size = ids.size();
+  if (HasCells(type)) {
+    Buffer<Cell> cells(size);
+    std::ranges::transform(ids, cells.data(), [&](uint32_t id) { return keys[id].ToCell(); });
+    return Vector::OfCells(type, cells);
+  }
+  if (std::ranges::any_of(ids, [&](uint32_t id) { return keys[id].borrows(); })) {
+    std::vector<Value> values(size);
+    for (size_t row = 0; row < size; ++row) {
+      const Cell cell = keys[ids[row]].ToCell();
+      if (cell.is_null()) continue;
+      if (!cell.has_text()) {
+        values[row] = {Decimal(cell.units(), cell.scale())};
+      } else if (const std::optional<Numeral> numeral = Numeral::Scan(cell.text())) {
+        values[row] = {Decimal(*numeral)};
+      } else {
+        values[row] = Fraction::Of(Rational(std::string(cell.text())));
+      }
+    }
+    return VectorOf(values, type);
+  }
+  Flags valid(size);
+  Flags truths(size);
+  NumberBuilder builder(size);
+  for (size_t row = 0; row < size; ++row) {
+    const Key& key = keys[ids[row]];
+    // A number's units and scale are where a moment's seconds and nanoseconds are.
+    const Moment parts = key.moment();
+    valid[row] = key.is_null() ? 0 : 1;
+    truths[row] = parts.seconds != 0 ? 1 : 0;
+    if (IsTemporal(type)) {
+      builder.Set(row, parts.At(parts.seconds));
+    } else {
+      builder.Set(row, ShortDecimal{parts.seconds, parts.nanoseconds});
+    }
+  }
+  if (std::ranges::count(valid, 0) == 0) valid = {};
+  return type == Type::kBoolean ? Vector{type, truths, valid}
+                                : std::move(builder).Finish(type, valid);
 }
 
 }  // namespace tablecheck

@@ -9,6 +9,7 @@
 #include "absl/status/statusor.h"
 #include "core/engine/state_bytes.h"
 #include "core/engine/vector.h"
+#include "core/values/moments.h"
 
 namespace tablecheck {
 
@@ -57,6 +58,8 @@ class Key {
     return tag() <= kMaxInlineBytes ? Kind::kText : static_cast<Kind>(tag() % 8);
   }
   bool is_null() const { return rest_ == Tagged(Kind::kNull); }
+  // Of a temporal one.
+  Moment moment() const { return {static_cast<int64_t>(word_), extent()}; }
   uint32_t first() const { return word_ >> 32; }
   uint32_t second() const { return static_cast<uint32_t>(word_); }
 
@@ -112,5 +115,7 @@ Key::Kind KeyKindOf(Type type);
 
 // The keys may borrow from the vector's text and from `store`. It takes neither codes nor floats.
 absl::StatusOr<Buffer<Key>> KeysOf(const Vector& vector, TextStore& store);
+// The other way: the keys at `ids`, which are of that type. It borrows from them.
+Vector VectorOfKeys(std::span<const Key> keys, Selection ids, Type type);
 
 }  // namespace tablecheck

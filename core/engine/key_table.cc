@@ -101,6 +101,22 @@ void KeyTable::Narrow(size_t column, std::span<const uint32_t> column_ids, uint3
   pairs_[column - 1].Find(Pairs(ids, column_ids), ids);
 }
 
+std::vector<Vector> KeyTable::Rows(Selection ids, std::span<const Type> types) const {
+  std::vector<Vector> vectors(width());
+  std::vector<uint32_t> firsts(ids.begin(), ids.end());
+  std::vector<uint32_t> seconds(ids.size());
+  for (size_t i = width(); i-- > 1;) {
+    for (size_t row = 0; row < ids.size(); ++row) {
+      const Key& pair = pairs_[i - 1].key(firsts[row]);
+      firsts[row] = pair.first();
+      seconds[row] = pair.second();
+    }
+    vectors[i] = VectorOfKeys(columns_[i].keys(), seconds, types[i]);
+  }
+  if (width() > 0) vectors[0] = VectorOfKeys(columns_[0].keys(), firsts, types[0]);
+  return vectors;
+}
+
 std::vector<Key> KeyTable::row(uint32_t id) const {
   std::vector<Key> keys(width());
   for (size_t i = width(); i-- > 1;) {

@@ -28,6 +28,8 @@ class KeyTable {
   void Narrow(size_t column, std::span<const uint32_t> column_ids, uint32_t* ids) const;
 
   std::vector<Key> row(uint32_t id) const;
+  // Some rows, with a type for each column. They borrow from this table.
+  std::vector<Vector> Rows(Selection ids, std::span<const Type> types) const;
   const KeyIndex& column(size_t i) const { return columns_[i]; }
   size_t width() const { return columns_.size(); }
   size_t size() const;

@@ -1,5 +1,7 @@
 #include "core/engine/vector.h"
 
+#include <numeric>
+
 namespace tablecheck {
 namespace {
 
@@ -54,13 +56,33 @@ Vector Vector::Gather(Selection rows) const {
   return gathered;
 }
 
+Vector Vector::Repeated(size_t size) const {
+  Vector repeated = *this;
+  std::visit([&]<typename T>(Buffer<T>& buffer) { buffer = Buffer<T>(size, buffer[0]); },
+             repeated.values);
+  repeated.valid = is_null(0) ? Flags(size, 0) : Flags();
+  return repeated;
+}
+
 Vector Vector::Flat() const { return dictionary ? dictionary->Gather(Get<uint32_t>()) : *this; }
+
+Buffer<uint32_t> RowRange(size_t start, size_t size) {
+  Buffer<uint32_t> rows(size);
+  std::iota(rows.begin(), rows.end(), start);
+  return rows;
+}
 
 Flags BothValid(const Flags& one, const Flags& other) {
   if (one.empty() || other.empty()) return one.empty() ? other : one;
   Flags both(one.size());
   std::transform(one.begin(), one.end(), other.begin(), both.data(), std::bit_and());
   return both;
+}
+
+Batch Batch::Gather(Selection rows) const {
+  Batch gathered{rows.size()};
+  for (const Vector& column : columns) gathered.columns.push_back(column.Gather(rows));
+  return gathered;
 }
 
 Batch Batch::Slice(size_t start, size_t size) const {

@@ -19,12 +19,13 @@ inline constexpr size_t kBatchRows = 2048;
 
 // What a column holds. Each comment gives the buffer that its values are in.
 enum class Type : uint8_t {
-  kUntyped,  // Cell, all text: CSV, whose use decides what it is.
-  kMixed,    // Cell, of any kind but nested: JSON, whose strings are untyped.
-  kText,     // Cell, all text.
-  kBoolean,  // uint8_t, 0 or 1.
-  kFloat,    // double or float. Only readers make these, and the binder turns them into numbers.
-  kNumber,   // int64_t or Int128, in units of 10^-scale; or Fraction.
+  kUntyped,   // Cell, all text: CSV, whose use decides what it is.
+  kMixed,     // Cell, of any kind but nested: JSON, whose strings are untyped.
+  kText,      // Cell, all text.
+  kBoolean,   // uint8_t, 0 or 1.
+  kFloat,     // double or float. Only readers make these, and the binder turns them into numbers.
+  kNumber,    // int64_t or Int128, in units of 10^-scale; or Fraction.
+  kInterval,  // Packed, as kNumber is with no places.
   // The rest are numbers of seconds, kept as kNumber is, to at most nine places.
   kTime,       // Since midnight.
   kDate,       // From 1970 to its midnight.
@@ -91,7 +92,8 @@ class Buffer {
 using Flags = Buffer<uint8_t>;  // Each is 0 or 1.
 using Selection = std::span<const uint32_t>;
 
-// It is cheap to copy. The text of its cells is borrowed from whoever made it.
+// It is cheap to copy. The text of its cells is borrowed from whoever made it, unless it has an
+// owner.
 //
 // A null row holds zero, or a null cell. Units in an Int128 are within ±kMaxWideUnits.
 struct Vector {
@@ -117,6 +119,8 @@ struct Vector {
 
   Vector Slice(size_t start, size_t size) const;
   Vector Gather(Selection rows) const;
+  // Its first row, `size` times.
+  Vector Repeated(size_t size) const;
   // The same rows without a dictionary.
   Vector Flat() const;
 
@@ -127,7 +131,11 @@ struct Vector {
   Flags valid;        // Whether each row is not null. It may be empty if none is, and is for codes.
   int32_t scale = 0;  // Never negative. For fractions, the most places that any was written with.
   std::shared_ptr<const Vector> dictionary;  // If set, the values are uint32_t codes.
+  std::shared_ptr<const void> owner;         // Of its text, and of what it was charged.
 };
+
+// The rows from `start` on.
+Buffer<uint32_t> RowRange(size_t start, size_t size);
 
 // The validity of a result that is null wherever either argument is.
 Flags BothValid(const Flags& one, const Flags& other);
@@ -135,6 +143,7 @@ Flags BothValid(const Flags& one, const Flags& other);
 // Consecutive rows of a table.
 struct Batch {
   Batch Slice(size_t start, size_t size) const;
+  Batch Gather(Selection rows) const;
 
   size_t row_count = 0;
   std::vector<Vector> columns;

@@ -1,5 +1,11 @@
 #include "core/values/decimal.h"
 
+#include <cmath>
+#include <numeric>
+
+#include "absl/strings/str_cat.h"
+#include "core/base/error.h"
+
 #include <algorithm>
 #include <cstdlib>
 #include <new>
@@ -121,8 +127,24 @@ Decimal Decimal::Trimmed() const {
     return Decimal(units, scale);
   }
   Integer units = *wide_units_;
-  for (; scale > 0 && units % 10 == 0; --scale) units /= 10;
+  // Halving the step keeps this quick for a number that ends in thousands of zeros.
+  for (int32_t step = scale; step > 0; step = std::min(step / 2, scale)) {
+    for (const Integer power = TenToThe(step); step <= scale && units % power == 0; scale -= step) {
+      units /= power;
+    }
+  }
   return {units, scale};
+}
+
+Decimal Decimal::Units() const {
+  Decimal units = *this;
+  units.scale_ = 0;
+  return units;
+}
+
+double Decimal::ToDouble() const {
+  if (wide_units_ || scale_ > kMaxWideDigits) return ToRational().get_d();
+  return static_cast<double>(units_) / static_cast<double>(kPowersOfTen[scale_]);
 }
 
 Rational Decimal::ToRational() const { return Rational(UnitsAt(scale_)) / PowerOfTen(scale_); }
@@ -140,10 +162,45 @@ std::string Decimal::ToString() const {
 Fraction& Fraction::operator+=(const Fraction& other) {
   if (divisor == other.divisor) {
     dividend += other.dividend;
-  } else {
-    *this = Of(ToRational() + other.ToRational());
+    return *this;
   }
+  // What each divisor lacks of the common one.
+  Decimal ours;
+  Decimal theirs;
+  const auto short_one = divisor.AsShort();
+  if (const auto short_other = other.divisor.AsShort(); short_one && short_other) {
+    const int64_t shared = std::gcd(short_one->units, short_other->units);
+    ours = Decimal(short_other->units / shared);
+    theirs = Decimal(short_one->units / shared);
+  } else {
+    const Integer shared = gcd(divisor.ToUnits(), other.divisor.ToUnits());
+    ours = Decimal(Integer(other.divisor.ToUnits() / shared), 0);
+    theirs = Decimal(Integer(divisor.ToUnits() / shared), 0);
+  }
+  dividend = dividend * ours;
+  dividend += other.dividend * theirs;
+  divisor = divisor * ours;
   return *this;
+}
+
+Fraction Fraction::operator/(const Fraction& other) const {
+  const int32_t places = other.dividend.scale();
+  const Decimal shift = places <= kMaxWideDigits ? Decimal::OfUnits(kPowersOfTen[places], 0)
+                                                 : Decimal(TenToThe(places), 0);
+  Fraction quotient{dividend * other.divisor * shift, divisor * other.dividend.Units()};
+  if (quotient.divisor < Decimal()) quotient = {-quotient.dividend, -quotient.divisor};
+  return quotient;
+}
+
+absl::Status CheckSize(const Fraction& number) {
+  constexpr size_t kMaxBytes = kMaxDigits * 5 / 12 + 128;  // A byte holds 2.4 digits.
+  if (std::max(number.dividend.heap_bytes(), number.divisor.heap_bytes()) <= kMaxBytes &&
+      static_cast<size_t>(number.dividend.scale()) <= kMaxDigits) {
+    return absl::OkStatus();
+  }
+  return Refusal(kLimitExceeded, "",
+                 absl::StrCat("an exact number has grown past ", kMaxDigits,
+                              " digits; round the quotients before adding them up"));
 }
 
 }  // namespace tablecheck

@@ -10,6 +10,7 @@
 #include <optional>
 #include <string>
 
+#include "absl/status/status.h"
 #include "core/values/numeral.h"
 
 namespace tablecheck {
@@ -97,6 +98,11 @@ class Decimal {
   // The units at a scale no smaller than this one's, if they fit.
   std::optional<int64_t> ShortUnitsAt(int32_t scale) const;
   std::optional<Int128> WideUnitsAt(int32_t scale) const;
+  // Its units, as a whole number.
+  Decimal Units() const;
+  Integer ToUnits() const { return UnitsAt(scale_); }
+  // A few times quicker than by ToRational, and within a few units in the last place.
+  double ToDouble() const;
   Rational ToRational() const;
   // Every place, with no exponent: "-0.050".
   std::string ToString() const;
@@ -128,7 +134,14 @@ struct Fraction {
     return {{number.get_num(), 0}, {number.get_den(), 0}};
   }
 
+  // Over the least common multiple of the divisors, so no order of adding makes a longer sum.
   Fraction& operator+=(const Fraction& other);
+  Fraction operator-() const { return {-dividend, divisor}; }
+  Fraction operator*(const Fraction& other) const {
+    return {dividend * other.dividend, divisor * other.divisor};
+  }
+  // `other` is not zero.
+  Fraction operator/(const Fraction& other) const;
   std::strong_ordering operator<=>(const Fraction& other) const {
     return divisor == other.divisor ? dividend <=> other.dividend
                                     : dividend * other.divisor <=> other.dividend * divisor;
@@ -141,8 +154,12 @@ struct Fraction {
   size_t heap_bytes() const { return dividend.heap_bytes() + divisor.heap_bytes(); }
 
   Decimal dividend;
-  Decimal divisor{1};  // Positive.
+  Decimal divisor{1};  // A positive whole number, with no places.
 };
+
+// An exact quotient can grow without bound. This refuses one of over about kMaxDigits.
+inline constexpr size_t kMaxDigits = 100'000;
+absl::Status CheckSize(const Fraction& number);
 
 // What an aggregate comes to: a number, or SQL null.
 using Value = std::optional<Fraction>;

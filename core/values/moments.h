@@ -89,6 +89,9 @@ class Zone {
   }
   // What this zone's clock shows. If no zone was named, a moment keeps its own clock.
   int64_t ToClock(const Moment& moment) const;
+  int64_t ToClock(int64_t instant) const {
+    return ToClock({.seconds = instant, .offset_seconds = 0});
+  }
 
  private:
   absl::TimeZone zone_;

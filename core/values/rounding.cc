@@ -14,11 +14,12 @@ Rational Round(const Rational& value, int places, Rounding rounding) {
 std::optional<Decimal> AsDecimal(const Fraction& value) {
   if (value.is_decimal()) return value.dividend.Trimmed();
   const Rational exact = value.ToRational();
-  // A denominator of only twos and fives has no more of either than it has bits.
-  const int places = static_cast<int>(mpz_sizeinbase(exact.get_den_mpz_t(), 2));
-  const Rational units = exact * PowerOfTen(places);
-  if (units.get_den() != 1) return std::nullopt;
-  return Decimal(units.get_num(), places).Trimmed();
+  Integer rest;
+  const auto twos = mpz_remove(rest.get_mpz_t(), exact.get_den_mpz_t(), Integer(2).get_mpz_t());
+  const auto fives = mpz_remove(rest.get_mpz_t(), rest.get_mpz_t(), Integer(5).get_mpz_t());
+  if (rest != 1) return std::nullopt;
+  const auto places = static_cast<int>(std::max(twos, fives));
+  return Decimal(Integer(exact * PowerOfTen(places)), places);
 }
 
 std::string ToDecimalText(const Rational& value) {

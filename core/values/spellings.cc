@@ -6,6 +6,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
 #include "core/base/error.h"
 #include "core/values/floats.h"
 
@@ -98,6 +99,21 @@ absl::StatusOr<WrittenNumber> ReadNumber(const Cell& cell, NumberFormat format) 
   usual = ScanShortDecimal(*plain);
   return WrittenNumber{usual ? Decimal(usual->units, usual->scale) : Decimal(*numeral),
                        static_cast<int>(numeral->places())};
+}
+
+bool HasLeadingZero(std::string_view text) {
+  text = absl::StripAsciiWhitespace(text);
+  if (text.starts_with('-') || text.starts_with('+')) text.remove_prefix(1);
+  return text.size() > 1 && text[0] == '0' && absl::ascii_isdigit(text[1]);
+}
+
+// StartsLikeData knows how each of these begins.
+bool MeansTotal(std::string_view text) {
+  text = absl::StripSuffix(text, ":");
+  for (const std::string_view word : {"total", "totals", "subtotal", "grand total"}) {
+    if (absl::EqualsIgnoreCase(text, word)) return true;
+  }
+  return false;
 }
 
 std::optional<bool> ScanBoolean(std::string_view text) {

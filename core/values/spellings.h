@@ -16,6 +16,8 @@ inline constexpr size_t kMaxNumberChars = 1000;
 inline constexpr int64_t kMaxExponent = 1000;
 
 struct NumberFormat {
+  bool operator==(const NumberFormat&) const = default;
+
   bool decimal_comma = false;
   bool thousands = false;
 };
@@ -33,6 +35,12 @@ std::optional<std::string> Respell(std::string_view text, NumberFormat format);
 
 // Whether it has digits. A spreadsheet's errors, such as #DIV/0!, do not count.
 bool IsMeantAsNumber(std::string_view text);
+
+// 0310 is a code, and is not 310.
+bool HasLeadingZero(std::string_view text);
+
+// Such as "Total" or "Grand total:".
+bool MeansTotal(std::string_view text);
 
 // true, false, t or f, in any letter case.
 std::optional<bool> ScanBoolean(std::string_view text);

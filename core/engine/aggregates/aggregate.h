@@ -40,6 +40,8 @@ class Aggregate {
 std::unique_ptr<Aggregate> NewCountStar(Budget& budget);
 std::unique_ptr<Aggregate> NewCount(Budget& budget);
 std::unique_ptr<Aggregate> NewCountDistinct(Budget& budget);
+std::unique_ptr<Aggregate> NewMinText(Budget& budget);
+std::unique_ptr<Aggregate> NewMaxText(Budget& budget);
 std::unique_ptr<Aggregate> NewSum(Budget& budget);
 std::unique_ptr<Aggregate> NewMin(Budget& budget);
 std::unique_ptr<Aggregate> NewMax(Budget& budget);

@@ -57,6 +57,7 @@ absl::Status Fold::Spill(uint32_t group, const Fraction& number) {
   }
   const size_t before = found->second.heap_bytes();
   Combine(found->second, number);
+  TC_RETURN_IF_ERROR(CheckSize(found->second));
   return spill_charge_.Change(before, found->second.heap_bytes());
 }
 

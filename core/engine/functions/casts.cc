@@ -4,9 +4,13 @@
 #include <cmath>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
 #include "core/base/error.h"
+#include "core/engine/functions/rows.h"
 #include "core/engine/numbers.h"
+#include "core/values/calendar.h"
 #include "core/values/floats.h"
+#include "core/values/rounding.h"
 
 namespace tablecheck {
 namespace {
@@ -122,8 +126,8 @@ Vector ToMoments(const Vector& texts, Type type, const Zone& zone) {
     if (const std::optional<int64_t> midnight = ScanDate(cell.text())) {
       builder.Set(row, ShortDecimal{is_shifted ? zone.ToInstant(*midnight) : *midnight, 0});
     } else if (const std::optional<Moment> moment = ScanMoment(cell.text())) {
-      builder.Set(row,
-                  moment->At(type == Type::kInstant ? zone.ToInstant(*moment) : moment->seconds));
+      builder.Set(row, moment->At(type == Type::kInstant ? zone.ToInstant(*moment)
+                                                         : zone.ToClock(*moment)));
     } else {
       valid[row] = 0;
       builder.Set(row, ShortDecimal{0, 0});
@@ -143,6 +147,52 @@ absl::Status CheckAllMoments(const Vector& texts, const Vector& moments) {
   if (IsMeantAsNumber(text)) return AtRow(row, Refusal(kWrongType, "", fault));
   return AtRow(row, Refusal(kWrongType, "", fault + "; if it stands for a missing value, use",
                             {{"null_tokens", Quote(text)}}));
+}
+
+absl::StatusOr<Vector> ToTimesOfDay(const Vector& texts) {
+  return MapToDecimals({&texts, 1}, Type::kTime, [](Row row) -> absl::StatusOr<Decimal> {
+    if (const auto time = ScanTimeOfDay(row.text(0))) return time->At(time->seconds);
+    if (const auto moment = ScanMoment(row.text(0)); moment && !moment->is_bare_date) {
+      return moment->At(SecondsIntoDay(moment->seconds));
+    }
+    return Refusal(kWrongType, "", Quote(row.text(0)) + " is not a time like 14:30:00");
+  });
+}
+
+absl::StatusOr<Vector> ToIntervals(const Vector& texts) {
+  return MapToDecimals({&texts, 1}, Type::kInterval, [](Row row) -> absl::StatusOr<Decimal> {
+    const std::optional<Interval> interval = Interval::Scan(row.text(0));
+    if (const auto packed = interval ? interval->Pack() : std::nullopt)
+      return Decimal::OfUnits(*packed, 0);
+    return Refusal(kWrongType, "", Quote(row.text(0)) + " is not an interval like 3 days 04:05:00");
+  });
+}
+
+absl::StatusOr<Vector> ToTexts(const Vector& values, std::optional<int> places, const Zone& zone) {
+  return MapToText({&values, 1}, [&](Row row, std::string& out) -> absl::Status {
+    if (values.type == Type::kInterval) {
+      out += row.interval(0).Print();
+    } else if (values.type == Type::kInstant) {
+      const Moment moment = row.moment(0);
+      const int64_t ahead = zone.ToClock(moment.seconds) - moment.seconds;
+      const std::string offset = PrintTimeOfDay(std::abs(ahead), 0);
+      absl::StrAppend(
+          &out, PrintTimestamp(moment.seconds + ahead, moment.nanoseconds), ahead < 0 ? "-" : "+",
+          absl::StripSuffix(absl::StripSuffix(offset, ":00"), ahead % 3600 == 0 ? ":00" : ""));
+    } else if (values.type == Type::kNumber) {
+      std::optional<Decimal> number = AsDecimal(row.number(0));
+      if (!number) {
+        return Refusal(kUndefinedResult, "",
+                       Quote(row.number(0).ToString()) + " has no end as text; round it first");
+      }
+      out += (*number += Decimal(0, places.value_or(0))).ToString();
+    } else {
+      TextStore store;
+      TC_ASSIGN_OR_RETURN(const Cell cell, CellAt(values, row.index, store));
+      out += PrintCell(cell);
+    }
+    return absl::OkStatus();
+  });
 }
 
 Vector ToInstants(const Vector& clocks, const Zone& zone) {
@@ -176,6 +226,9 @@ absl::StatusOr<Cell> CellAt(const Vector& vector, size_t row, TextStore& store) 
   if (const auto* doubles = vector.As<double>()) return Cell::Float((*doubles)[row]);
   if (const auto* floats = vector.As<float>()) {
     return Cell::Numeral(store.emplace_back(PrintFloat((*floats)[row])));
+  }
+  if (vector.type == Type::kInterval) {
+    return Cell::Text(store.emplace_back(Row{{&vector, 1}, row}.interval(0).Print()));
   }
   if (IsTemporal(vector.type)) {
     TC_ASSIGN_OR_RETURN(const Buffer<Key> key, KeysOf(vector.Slice(row, 1), store));

@@ -2,6 +2,7 @@
 // would read the cell.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 
@@ -19,11 +20,17 @@ absl::StatusOr<Vector> ToBooleans(const Vector& cells);
 // Only the cells that would be of this type, kUntyped, kNumber or kBoolean; the others are null.
 Vector OnlyCellsOf(Type type, const Vector& mixed);
 
-// Text to kTimestamp, where each cell keeps its own clock, or to kInstant. What is no moment is
-// null.
+// Text to kTimestamp, where a cell keeps its own clock unless the zone is named, or to kInstant.
+// What is no moment is null.
 Vector ToMoments(const Vector& texts, Type type, const Zone& zone);
 // Refuses the first text that ToMoments made null.
 absl::Status CheckAllMoments(const Vector& texts, const Vector& moments);
+
+absl::StatusOr<Vector> ToTimesOfDay(const Vector& texts);
+absl::StatusOr<Vector> ToIntervals(const Vector& texts);
+
+// Any values, as PostgreSQL writes them. A number gets `places`, or else as many as it needs.
+absl::StatusOr<Vector> ToTexts(const Vector& values, std::optional<int> places, const Zone& zone);
 
 // Dates or timestamps, on the zone's clock, to kInstant.
 Vector ToInstants(const Vector& clocks, const Zone& zone);

@@ -59,6 +59,15 @@ Vector Compare(Vector left, Comparison comparison, Vector right) {
                   valid);
 }
 
+absl::StatusOr<Vector> AreSame(const Vector& one, const Vector& other) {
+  TextStore store;
+  TC_ASSIGN_OR_RETURN(const Buffer<Key> left, KeysOf(one, store));
+  TC_ASSIGN_OR_RETURN(const Buffer<Key> right, KeysOf(other, store));
+  Flags flags(left.size());
+  std::ranges::transform(left, right, flags.data(), std::equal_to());
+  return Vector{Type::kBoolean, flags};
+}
+
 Vector TestText(const Vector& texts, absl::FunctionRef<bool(std::string_view)> test) {
   Flags flags(texts.size());
   std::ranges::transform(texts.Get<Cell>(), flags.data(),

@@ -84,6 +84,18 @@ bool AnyTrue(const Vector& condition) {
   return !flags.empty() && std::memchr(flags.data(), 1, flags.size()) != nullptr;
 }
 
+std::pair<Buffer<uint32_t>, Buffer<uint32_t>> Split(Selection rows, const Vector& condition) {
+  const uint8_t* const flags = condition.Get<uint8_t>().data();
+  Buffer<uint32_t> chosen(rows.size());
+  Buffer<uint32_t> others(rows.size());
+  size_t count = 0;
+  for (size_t i = 0; i < rows.size(); ++i) {
+    chosen[count] = others[i - count] = rows[i];
+    count += flags[i];
+  }
+  return {chosen.Slice(0, count), others.Slice(0, rows.size() - count)};
+}
+
 Buffer<uint32_t> TrueRows(const Vector& condition) {
   const Flags& flags = condition.Get<uint8_t>();
   Buffer<uint32_t> rows(flags.size());

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <span>
+#include <utility>
 
 #include "core/engine/vector.h"
 
@@ -26,5 +27,7 @@ Vector NullWhere(const Vector& values, const Vector& condition);
 
 bool AnyTrue(const Vector& condition);
 Buffer<uint32_t> TrueRows(const Vector& condition);
+// Those of `rows` whose element of `condition` is true, and the others.
+std::pair<Buffer<uint32_t>, Buffer<uint32_t>> Split(Selection rows, const Vector& condition);
 
 }  // namespace tablecheck

@@ -1,0 +1,40 @@
+// A temporary file that has no name, for bytes that must be read twice or out of order.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/statusor.h"
+
+namespace tablecheck {
+
+// A part of a file.
+struct Extent {
+  int64_t start = 0;
+  int64_t size = 0;
+};
+
+// Fills the buffer from `offset` in the extent, unless that ends first, and says how much it read.
+absl::StatusOr<size_t> ReadExtent(int descriptor, Extent extent, int64_t offset,
+                                  std::span<char> buffer);
+
+class Spool {
+ public:
+  explicit Spool(size_t max_bytes) : max_bytes_(max_bytes) {}
+  Spool(const Spool&) = delete;
+  Spool& operator=(const Spool&) = delete;
+  ~Spool();
+
+  // Calls `read` until it gives 0 bytes.
+  absl::StatusOr<Extent> Append(absl::FunctionRef<absl::StatusOr<size_t>(std::span<char>)> read);
+  int descriptor() const { return descriptor_; }
+
+ private:
+  size_t max_bytes_;
+  int descriptor_ = -1;
+  int64_t size_ = 0;
+};
+
+}  // namespace tablecheck

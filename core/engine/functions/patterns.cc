@@ -1,0 +1,204 @@
+#include "core/engine/functions/patterns.h"
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
+#include "core/base/text.h"
+#include "core/engine/functions/characters.h"
+#include "core/engine/functions/comparisons.h"
+#include "core/engine/functions/logic.h"
+#include "core/engine/functions/rows.h"
+#include "re2/re2.h"
+
+namespace tablecheck {
+namespace {
+
+using Regex = std::shared_ptr<const RE2>;
+
+absl::StatusOr<Regex> Compile(const std::string& pattern, bool ignores_case) {
+  RE2::Options options;
+  options.set_log_errors(false);
+  options.set_dot_nl(true);
+  options.set_longest_match(true);
+  options.set_case_sensitive(!ignores_case);
+  options.set_max_mem(1 << 20);
+  const auto regex = std::make_shared<const RE2>(pattern, options);
+  if (regex->ok()) return regex;
+  return Refusal(kUnsupportedSql, "",
+                 absl::StrCat("the pattern ", Quote(pattern),
+                              " cannot be used: ", Shorten(regex->error(), 80)));
+}
+
+class LikePattern {
+ public:
+  static absl::StatusOr<LikePattern> Parse(std::string_view text, std::string_view escape) {
+    if (CountCodePoints(escape) > 1) {
+      return Refusal(kInvalidValue, "", "ESCAPE takes one character, or none");
+    }
+    LikePattern pattern;
+    std::string regex;
+    bool has_underscore = false;
+    while (!text.empty()) {
+      std::string_view character = TakeCharacters(text, 1);
+      const bool is_escaped = character == escape;
+      if (is_escaped) character = TakeCharacters(text, 1);
+      if (character.empty()) {
+        return Refusal(kInvalidValue, "", "a LIKE pattern cannot end in its escape character");
+      }
+      if (is_escaped || (character != "%" && character != "_")) {
+        pattern.parts_.back() += character;
+        regex += RE2::QuoteMeta(character);
+      } else {
+        pattern.parts_.emplace_back();
+        has_underscore |= character == "_";
+        regex += character == "_" ? "." : ".*";
+      }
+    }
+    if (has_underscore) {
+      TC_ASSIGN_OR_RETURN(pattern.regex_, Compile(regex, /*ignores_case=*/false));
+    }
+    return pattern;
+  }
+
+  bool Matches(std::string_view text) const {
+    if (regex_) return RE2::FullMatch(text, *regex_);
+    if (parts_.size() == 1) return text == parts_[0];
+    if (!absl::ConsumePrefix(&text, parts_.front()) || !absl::ConsumeSuffix(&text, parts_.back())) {
+      return false;
+    }
+    for (size_t i = 1; i + 1 < parts_.size(); ++i) {
+      const size_t start = FindText(text, parts_[i]);
+      if (start == kNowhere) return false;
+      text.remove_prefix(start + parts_[i].size());
+    }
+    return true;
+  }
+
+ private:
+  std::vector<std::string> parts_{1};  // What stands between the percent signs.
+  Regex regex_;                        // In their place, if there is an underscore.
+};
+
+// Which part of a match goes to which group differs too, once alternatives or lazy repeats can
+// overlap. That matters only `for_parts`.
+absl::StatusOr<Regex> CompileShared(std::string_view pattern, std::string_view flags,
+                                    bool for_parts) {
+  const auto refuse = [&](std::string_view what) {
+    return Refusal(
+        kUnsupportedSql, "",
+        absl::StrCat(Quote(what), " is not supported with the pattern ", Quote(pattern)));
+  };
+  if (flags.find_first_not_of(for_parts ? "gi" : "i") != kNowhere) return refuse(flags);
+  for (size_t i = 0; i + 1 < pattern.size(); ++i) {
+    const std::string_view pair = pattern.substr(i, 2);
+    if (pair[0] == '\\') {
+      if (absl::ascii_isalnum(pair[1]) && !absl::StrContains("dDsSwWAnrtf", pair[1]))
+        return refuse(pair);
+      ++i;
+    } else if (pair == "(?" ? !pattern.substr(i).starts_with("(?:") &&
+                                  (i > 0 || !pattern.starts_with("(?i)"))
+                            : (pair == "[." || pair == "[=") && i > 0 && pattern[i - 1] == '[') {
+      return refuse(pattern.substr(i, 3));
+    } else if (for_parts && pair[1] == '?' && absl::StrContains("*+?}", pair[0])) {
+      return refuse(pair);
+    }
+  }
+  return Compile(std::string(pattern), absl::StrContains(flags, 'i'));
+}
+
+absl::Status CheckGroupsArePlain(const RE2& regex) {
+  if (regex.NumberOfCapturingGroups() == 0 || !absl::StrContains(regex.pattern(), '|')) {
+    return absl::OkStatus();
+  }
+  return Refusal(kUnsupportedSql, "", "a group cannot be taken from a pattern that has |");
+}
+
+}  // namespace
+
+absl::StatusOr<Vector> Like(Arguments arguments) {
+  const Flags valid = AllValid(arguments);
+  Flags flags(arguments[0].size(), 0);
+  const Cell* const texts = arguments[0].Get<Cell>().data();
+  const Cell* const patterns = arguments[1].Get<Cell>().data();
+  std::optional<LikePattern> pattern;
+  std::string_view last;
+  for (Row row{arguments}; row.index < flags.size(); ++row.index) {
+    if (!valid.empty() && valid[row.index] == 0) continue;
+    const std::string_view text = patterns[row.index].text();
+    const bool is_same = text.size() == last.size() && (text.data() == last.data() || text == last);
+    if (!pattern || !is_same) {
+      absl::StatusOr<LikePattern> next = LikePattern::Parse(text, row.has(2) ? row.text(2) : "\\");
+      if (!next.ok()) return AtRow(row.index, next.status());
+      pattern = *std::move(next);
+      last = text;
+    }
+    flags[row.index] = pattern->Matches(texts[row.index].text()) ? 1 : 0;
+  }
+  return Vector{Type::kBoolean, flags, valid};
+}
+
+absl::StatusOr<Kernel> MatchingRegex(std::string_view pattern, std::string_view flags) {
+  TC_ASSIGN_OR_RETURN(const Regex regex, CompileShared(pattern, flags, /*for_parts=*/false));
+  return [regex](Arguments texts) {
+    return TestText(texts[0],
+                    [&](std::string_view text) { return RE2::PartialMatch(text, *regex); });
+  };
+}
+
+absl::StatusOr<Kernel> ReplacingRegex(std::string_view pattern, std::string_view replacement,
+                                      std::string_view flags) {
+  TC_ASSIGN_OR_RETURN(const Regex regex, CompileShared(pattern, flags, /*for_parts=*/true));
+  const bool is_global = absl::StrContains(flags, 'g');
+  const bool has_groups = absl::StrContains(replacement, '\\');
+  if (has_groups) TC_RETURN_IF_ERROR(CheckGroupsArePlain(*regex));
+  // The two also differ on an empty match that follows another.
+  if (std::string unused; !regex->CheckRewriteString(replacement, &unused) ||
+                          absl::StrContains(replacement, "\\0") ||
+                          (is_global && !replacement.empty() && RE2::FullMatch("", *regex))) {
+    return Refusal(kUnsupportedSql, "",
+                   absl::StrCat("replacing ", Quote(pattern), " by ", Quote(replacement),
+                                " is not supported"));
+  }
+  return [=, replacement = std::string(replacement)](Arguments texts) {
+    return MapToText(texts, [&](Row row, std::string& out) {
+      std::string text(row.text(0));
+      if (is_global || has_groups) {
+        TC_RETURN_IF_ERROR(CheckTextSize(Int128{text.size()} * replacement.size()));
+      }
+      if (is_global) {
+        RE2::GlobalReplace(&text, *regex, replacement);
+      } else {
+        RE2::Replace(&text, *regex, replacement);
+      }
+      out += text;
+      return absl::OkStatus();
+    });
+  };
+}
+
+absl::StatusOr<Kernel> ExtractingRegex(std::string_view pattern) {
+  TC_ASSIGN_OR_RETURN(const Regex regex, CompileShared(pattern, "", /*for_parts=*/true));
+  TC_RETURN_IF_ERROR(CheckGroupsArePlain(*regex));
+  return [regex](Arguments texts) -> absl::StatusOr<Vector> {
+    const int group = std::min(regex->NumberOfCapturingGroups(), 1);
+    Flags is_absent(texts[0].size(), 0);
+    TC_ASSIGN_OR_RETURN(const Vector parts, MapToText(texts, [&](Row row, std::string& out) {
+                          std::array<std::string_view, 2> found;
+                          const std::string_view text = row.text(0);
+                          regex->Match(text, 0, text.size(), RE2::UNANCHORED, found.data(),
+                                       group + 1);
+                          is_absent[row.index] = found[group].data() == nullptr ? 1 : 0;
+                          out += found[group];
+                          return absl::OkStatus();
+                        }));
+    return NullWhere(parts, {Type::kBoolean, is_absent});
+  };
+}
+
+}  // namespace tablecheck

@@ -1,0 +1,22 @@
+// LIKE and regular expressions. Both take time in proportion to the text, whatever the pattern.
+#pragma once
+
+#include <string_view>
+
+#include "absl/status/statusor.h"
+#include "core/engine/program.h"
+
+namespace tablecheck {
+
+// Takes texts, patterns, and the escape character unless that is a backslash.
+absl::StatusOr<Vector> Like(Arguments arguments);
+
+// These give kernels that take the texts alone. A pattern is refused unless PostgreSQL and RE2 read
+// it alike. `flags` may have i, and for a replacement g.
+absl::StatusOr<Kernel> MatchingRegex(std::string_view pattern, std::string_view flags);
+absl::StatusOr<Kernel> ReplacingRegex(std::string_view pattern, std::string_view replacement,
+                                      std::string_view flags);
+// The first group of the first match, or all of it if there is no group.
+absl::StatusOr<Kernel> ExtractingRegex(std::string_view pattern);
+
+}  // namespace tablecheck
