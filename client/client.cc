@@ -78,13 +78,13 @@ absl::Status Client::Call(const pb::Message& request, pb::Message& response) con
       &response));
 }
 
-absl::StatusOr<v1::AuditTableResponse> Client::StreamAudit(
-    absl::FunctionRef<absl::Status(Send)> produce) const {
-  using Request = v1::StreamAuditRequest;
+template <typename Request>
+absl::Status Client::Stream(
+    absl::FunctionRef<absl::Status(absl::FunctionRef<bool(const Request&)>)> produce,
+    pb::Message& response) const {
   const std::string path = RpcPath(*FindMethodTaking(*Request::descriptor()));
   grpc::ClientContext context;
   Prepare(context);
-  v1::StreamAuditResponse response;
   const std::unique_ptr<grpc::ClientWriter<Request>> writer(
       grpc::internal::ClientWriterFactory<Request>::Create(
           channel_.get(), RpcMethod(path.c_str(), RpcMethod::CLIENT_STREAMING), &context,
@@ -100,7 +100,20 @@ absl::StatusOr<v1::AuditTableResponse> Client::StreamAudit(
     writer->WritesDone();
   }
   const absl::Status finished = FromGrpc(writer->Finish());
-  TC_RETURN_IF_ERROR(gave_up ? produced : finished);
+  return gave_up ? produced : finished;
+}
+
+absl::StatusOr<v1::AuditTableResponse> Client::StreamAudit(
+    absl::FunctionRef<absl::Status(Send)> produce) const {
+  v1::StreamAuditResponse response;
+  TC_RETURN_IF_ERROR(Stream(produce, response));
+  return std::move(*response.mutable_result());
+}
+
+absl::StatusOr<v1::CheckQueryResponse> Client::StreamQuery(
+    absl::FunctionRef<absl::Status(SendQuery)> produce) const {
+  v1::StreamQueryResponse response;
+  TC_RETURN_IF_ERROR(Stream(produce, response));
   return std::move(*response.mutable_result());
 }
 

@@ -58,7 +58,16 @@ class Client {
   absl::StatusOr<v1::AuditTableResponse> StreamAudit(
       absl::FunctionRef<absl::Status(Send)> produce) const;
 
+  // The same for StreamQuery.
+  using SendQuery = absl::FunctionRef<bool(const v1::StreamQueryRequest&)>;
+  absl::StatusOr<v1::CheckQueryResponse> StreamQuery(
+      absl::FunctionRef<absl::Status(SendQuery)> produce) const;
+
  private:
+  template <typename Request>
+  absl::Status Stream(
+      absl::FunctionRef<absl::Status(absl::FunctionRef<bool(const Request&)>)> produce,
+      google::protobuf::Message& response) const;
   void Prepare(grpc::ClientContext& context) const;
 
   ClientOptions options_;

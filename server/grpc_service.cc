@@ -10,11 +10,12 @@
 #include "core/tools/catalog.h"
 #include "core/wire/rpc_names.h"
 #include "google/protobuf/json/json.h"
-#include "server/grpc_audit_stream.h"
 #include "server/grpc_call.h"
+#include "server/grpc_stream.h"
 #include "server/grpc_unary_call.h"
 #include "tablecheck/v1/audit.pb.h"
 #include "tablecheck/v1/discovery.pb.h"
+#include "tablecheck/v1/query.pb.h"
 
 namespace tablecheck::server {
 namespace {
@@ -58,6 +59,10 @@ class Service final : public grpc::Service {
     Add(RpcPath(*FindMethodTaking(*v1::StreamAuditRequest::descriptor())),
         [&shared](Context* context, Bytes* out) {
           return StartAuditStream(shared, *context, *out);
+        });
+    Add(RpcPath(*FindMethodTaking(*v1::StreamQueryRequest::descriptor())),
+        [&shared](Context* context, Bytes* out) {
+          return StartQueryStream(shared, *context, *out);
         });
     AddDiscovery(ListTools);
     AddDiscovery(GetTool);

@@ -47,7 +47,10 @@ class UnaryReactor final : public grpc::ServerReadReactor<grpc::ByteBuffer> {
         !room.ok()) {
       return End(room);
     }
-    if (Workers::IsSmall(request_.Length())) return End(method_.run(request_, response_));
+    if (Workers::IsSmall(request_.Length()) &&
+        (method_.tool == nullptr || !method_.tool->takes_sql)) {
+      return End(method_.run(request_, response_));
+    }
     shared_.workers.Post([this] {
       End(context_.IsCancelled() ? absl::CancelledError() : method_.run(request_, response_));
     });

@@ -124,7 +124,7 @@ class Exchange {
     if (!slot.GrowTo(1)) co_return ServerBusy("calls in flight");
     absl::StatusOr<Outcome> result;
     const auto check = [&] { result = tool.RunJson(request().body(), response_.body()); };
-    if (Workers::IsSmall(request().body().size())) {
+    if (Workers::IsSmall(request().body().size()) && !tool.takes_sql) {
       check();
     } else {
       co_await RunOn(shared_.workers, check);

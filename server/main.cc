@@ -40,9 +40,10 @@ void AddFlags(CLI::App& app, Options& options) {
   add("threads", options.threads, "Threads that run checks")
       ->check(CLI::Range(1, 1024).description(""));
   add("max-calls", options.max_calls, "Calls being checked or queued")->check(count);
-  add("max-streams", options.max_streams, "Audit streams in flight")->check(count);
+  add("max-streams", options.max_streams, "Streamed audits and queries in flight")->check(count);
+  add("max-seconds", options.max_seconds, "Working time for a streamed query")->check(count);
   add("max-connections", options.max_connections, "Connections to each listener")->check(count);
-  add("max-memory", options.max_memory_bytes, "Memory for buffers and audits, such as 512MiB")
+  add("max-memory", options.max_memory_bytes, "Memory for buffers and streams, such as 512MiB")
       ->transform(CLI::AsSizeValue(false).description(""))
       ->check(CLI::Range(size_t{64} << 20, size_t{1} << 40).description(""))
       ->type_name("SIZE")
@@ -52,7 +53,7 @@ void AddFlags(CLI::App& app, Options& options) {
       ->type_name("SIZE")
       ->default_str("16GiB");
   add("idle-timeout", options.idle_timeout_seconds,
-      "Seconds a connection or an audit stream may be silent")
+      "Seconds a connection or a stream may be silent")
       ->check(count);
   add("peer-timeout", options.peer_timeout_seconds,
       "Seconds a peer has to connect, send a request or take a reply")

@@ -26,12 +26,13 @@ struct Options {
   int max_connections = 4096;
   size_t max_memory_bytes = size_t{2} << 30;
   size_t max_disk_bytes = size_t{16} << 30;
+  int max_seconds = 600;
   int idle_timeout_seconds = 60;
   int peer_timeout_seconds = 10;
   int drain_delay_seconds = 0;
   int shutdown_grace_seconds = 30;
 
-  // A quarter of the memory is for each listener's buffers, and half is for audit streams.
+  // A quarter of the memory is for each listener's buffers, and half is for streams.
   size_t listener_memory_bytes() const { return max_memory_bytes / 4; }
   size_t stream_memory_bytes() const { return max_memory_bytes / 2 / max_streams; }
   size_t stream_disk_bytes() const { return max_disk_bytes / max_streams; }

@@ -20,8 +20,8 @@ std::string Counted(int64_t count, std::string_view one, std::string_view many) 
   return absl::StrCat(WithCommas(absl::StrCat(count)), " ", count == 1 ? one : many);
 }
 
-Advice AdviceFor(int cause, const v1::AuditDiscrepancy& discrepancy,
-                 const v1::AuditQuestion& question) {
+Advice AdviceFor(int cause, const v1::QueryDiscrepancy& discrepancy,
+                 const v1::QueryQuestion& question) {
   using Discrepancy = v1::AuditDiscrepancy;
   switch (cause) {
     case Discrepancy::CAUSE_ROUNDED:
@@ -46,7 +46,7 @@ Advice AdviceFor(int cause, const v1::AuditDiscrepancy& discrepancy,
       return {"counting every value, repeats included", "Count each different value once."};
     case Discrepancy::CAUSE_FILTER_IGNORED:
       return {"ignoring the filter",
-              absl::StrCat("Keep only the rows where ", question.where(), ".")};
+              absl::StrCat("Keep only the rows where ", discrepancy.ignored_filter(), ".")};
     case Discrepancy::CAUSE_FIRST_ROWS_ONLY:
       return {"using only the first " + Counted(discrepancy.first_rows(), "row", "rows"),
               "Compute over the whole table, not a preview."};
@@ -61,10 +61,29 @@ Advice AdviceFor(int cause, const v1::AuditDiscrepancy& discrepancy,
       return {"a flipped sign", "Check which direction counts as positive."};
     case Discrepancy::CAUSE_OTHER_FUNCTION:
       return {absl::StrCat("computing ", discrepancy.other_function(), " instead"),
-              absl::StrCat("Use ", discrepancy.aggregate(), ".")};
+              question.sql().empty() ? absl::StrCat("Use ", discrepancy.column(), ".")
+                                     : "Use the aggregate that the query has."};
     case Discrepancy::CAUSE_NULL_GROUP_DROPPED:
       return {"dropping rows whose key is null",
               "Keep them as a group; in pandas, use groupby(dropna=False)."};
+    case Discrepancy::CAUSE_JOIN_FAN_OUT:
+      return {"a join in place of EXISTS or IN, which repeats a row for each match",
+              "Keep each row once, however many matches it has."};
+    case Discrepancy::CAUSE_INNER_FOR_LEFT_JOIN:
+      return {"an inner join in place of the outer one", "Keep the rows that have no match."};
+    case Discrepancy::CAUSE_NOT_IN_WITH_NULL:
+      return {"NOT IN in place of NOT EXISTS",
+              "With a null on either side NOT IN is never true; use NOT EXISTS."};
+    case Discrepancy::CAUSE_INTEGER_DIVISION:
+      return {"integer division", "Cast one side to a decimal type before dividing."};
+    case Discrepancy::CAUSE_LAST_DAY_MISSED:
+      return {"ending the range at its last day's midnight", "Compare with < and the next day."};
+    case Discrepancy::CAUSE_TIME_ZONE_IGNORED:
+      return {"cutting days in UTC",
+              "Convert to the local zone before taking the day or the month."};
+    case Discrepancy::CAUSE_AVERAGE_OF_AVERAGES:
+      return {absl::StrCat("averaging the averages for each ", discrepancy.averaged_by()),
+              "Average the rows themselves, or weight each group by its size."};
     default:
       return {"a mistake that only the server knows", "A newer tablecheck can name it."};
   }

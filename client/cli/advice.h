@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "tablecheck/v1/audit.pb.h"
+#include "tablecheck/v1/query.pb.h"
 
 namespace tablecheck::cli {
 
@@ -15,7 +15,7 @@ struct Advice {
   std::string fix;
 };
 
-Advice AdviceFor(int cause, const v1::AuditDiscrepancy& discrepancy,
-                 const v1::AuditQuestion& question);
+Advice AdviceFor(int cause, const v1::QueryDiscrepancy& discrepancy,
+                 const v1::QueryQuestion& question);
 
 }  // namespace tablecheck::cli

@@ -1,14 +1,16 @@
-// An audit's reply, for a person. Scripts should use --json, since this wording may change.
+// A reply, for a person. Scripts should use --json, since this wording may change.
 #pragma once
 
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "tablecheck/v1/audit.pb.h"
+#include "tablecheck/v1/query.pb.h"
 
 namespace tablecheck::cli {
 
 absl::StatusOr<std::string> Report(const v1::AuditQuestion& question,
                                    const v1::AuditTableResponse& reply);
+absl::StatusOr<std::string> Report(const v1::QueryQuestion& question,
+                                   const v1::CheckQueryResponse& reply);
 
 }  // namespace tablecheck::cli

@@ -3,27 +3,29 @@
 #include <cstdint>
 #include <string>
 
-#include "core/audit/local_file.h"
 #include "core/base/error.h"
+#include "core/query/question.h"
 
 namespace tablecheck::cli {
 namespace {
 
 constexpr size_t kChunkBytes = 256 << 10;
 
+template <typename Message>
 class Uploader {
  public:
-  explicit Uploader(Client::Send send) : send_(send) {}
+  explicit Uploader(absl::FunctionRef<bool(const Message&)> send) : send_(send) {}
 
-  absl::Status SendQuestion(const v1::AuditQuestion& question) {
+  absl::Status SendQuestion(const auto& question) {
     *message_.mutable_question() = question;
     return Send();
   }
 
-  absl::Status SendFile(const audit::LocalFile& file, audit::Role role) {
-    message_.mutable_file()->set_format(file.format());
-    message_.mutable_file()->set_name(file.name());
-    message_.mutable_file()->set_claimed(role == audit::Role::kClaimed);
+  absl::Status SendFile(const LocalFile& file, Role role, typename Message::File start = {}) {
+    start.set_format(file.format());
+    start.set_name(file.name());
+    start.set_claimed(role == Role::kClaimed);
+    *message_.mutable_file() = std::move(start);
     TC_RETURN_IF_ERROR(Send());
     const ByteSource bytes = file.Bytes();
     std::string buffer(kChunkBytes, '\0');
@@ -47,8 +49,8 @@ class Uploader {
     return send_(message_) ? absl::OkStatus() : absl::CancelledError("the call is over");
   }
 
-  Client::Send send_;
-  v1::StreamAuditRequest message_;
+  absl::FunctionRef<bool(const Message&)> send_;
+  Message message_;
   int64_t byte_count_ = 0;
 };
 
@@ -59,9 +61,22 @@ absl::Status Upload(const v1::AuditQuestion& question, const audit::Files& files
   TC_ASSIGN_OR_RETURN(const audit::Question parsed, audit::Question::Parse(question));
   Uploader uploader(send);
   TC_RETURN_IF_ERROR(uploader.SendQuestion(question));
-  TC_RETURN_IF_ERROR(
-      audit::ForEachFile(parsed, files, [&](const audit::LocalFile& file, audit::Role role) {
-        return uploader.SendFile(file, role);
+  TC_RETURN_IF_ERROR(audit::ForEachFile(parsed, files, [&](const LocalFile& file, Role role) {
+    return uploader.SendFile(file, role);
+  }));
+  return uploader.SendEnd();
+}
+
+absl::Status Upload(const v1::QueryQuestion& question, const query::Files& files,
+                    Client::SendQuery send) {
+  TC_RETURN_IF_ERROR(query::Question::Parse(question).status());
+  Uploader uploader(send);
+  TC_RETURN_IF_ERROR(uploader.SendQuestion(question));
+  TC_RETURN_IF_ERROR(query::ForEachFile(
+      files, [&](const LocalFile& file, const std::string& /*path*/, const query::Use& table) {
+        v1::StreamQueryRequest::File start;
+        start.set_table(table.value_or(""));
+        return uploader.SendFile(file, table ? Role::kTable : Role::kClaimed, start);
       }));
   return uploader.SendEnd();
 }

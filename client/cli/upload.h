@@ -5,11 +5,14 @@
 #include "absl/status/status.h"
 #include "client/client.h"
 #include "core/audit/files.h"
+#include "core/query/inputs.h"
 
 namespace tablecheck::cli {
 
-// Sends all the messages of a StreamAudit call. It stops, with an error, once `send` gives false.
+// Each sends all the messages of a call. It stops, with an error, once `send` gives false.
 absl::Status Upload(const v1::AuditQuestion& question, const audit::Files& files,
                     Client::Send send);
+absl::Status Upload(const v1::QueryQuestion& question, const query::Files& files,
+                    Client::SendQuery send);
 
 }  // namespace tablecheck::cli

@@ -10,30 +10,6 @@
 
 namespace tablecheck::audit {
 
-OpenedReader OpenStream(v1::TableFormat format, ByteSource bytes, const Resources& resources,
-                        const ReadContext& context) {
-  switch (format) {
-    case v1::TABLE_FORMAT_CSV:
-      return OpenCsv(std::move(bytes), context);
-    case v1::TABLE_FORMAT_JSON_LINES:
-      return OpenJsonLines(std::move(bytes), context);
-    case v1::TABLE_FORMAT_JSON:
-      return OpenJsonArray(std::move(bytes), context);
-    default:
-      return OpenColumnarStream(
-          std::move(bytes),
-          format == v1::TABLE_FORMAT_PARQUET ? ColumnarFormat::kParquet : ColumnarFormat::kArrow,
-          resources.max_disk_bytes, context);
-  }
-}
-
-absl::Status InFile(std::string_view name, const absl::Status& status) {
-  // The end of a long path says the most, and the reason must still fit in the message.
-  constexpr size_t kMaxNameBytes = 200;
-  if (name.size() <= kMaxNameBytes) return Within(name, status);
-  return Within("..." + std::string(name.substr(name.size() - kMaxNameBytes)), status);
-}
-
 Auditor::Auditor(const Question& question, const Resources& resources, bool explains)
     : question_(question),
       resources_(resources),
@@ -118,13 +94,7 @@ absl::Status Auditor::WriteNotes() {
   if (lacked_memory() && wants_causes()) {
     notes_.Add("There was not enough memory to look for the cause filter_ignored.");
   }
-  std::set<Warning> warnings;
-  for (const auto& [note, warning] : notes_.all()) {
-    if (reply_.notes().empty() || *reply_.notes().rbegin() != note) reply_.add_notes(note);
-    if (!warning.empty()) warnings.insert(warning);
-  }
-  for (const Warning warning : warnings) reply_.add_warnings(warning);
-  return question_.strict && !warnings.empty() ? DoubtfulVerdict(notes_) : absl::OkStatus();
+  return tablecheck::WriteNotes(notes_, question_.strict, reply_);
 }
 
 absl::StatusOr<v1::AuditTableResponse> Auditor::Finish() {

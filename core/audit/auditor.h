@@ -11,18 +11,10 @@
 #include "core/audit/findings.h"
 #include "core/audit/question.h"
 #include "core/audit/tally.h"
-#include "core/readers/readers.h"
+#include "core/inputs/formats.h"
+#include "core/inputs/local_file.h"
 
 namespace tablecheck::audit {
-
-enum class Role : uint8_t { kTable, kClaimed };
-
-// Reads a file of any format from front to back.
-OpenedReader OpenStream(v1::TableFormat format, ByteSource bytes, const Resources& resources,
-                        const ReadContext& context);
-
-// `status` with the name of the file that it concerns.
-absl::Status InFile(std::string_view name, const absl::Status& status);
 
 // One pass over the input. Give it every part of the table, then the claimed table if the question
 // is grouped, then call Finish. After an error, discard it. Use from one thread.

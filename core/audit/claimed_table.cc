@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <queue>
 
+#include "core/audit/plain_program.h"
 #include "core/base/error.h"
 #include "core/engine/functions/casts.h"
 #include "core/engine/functions/comparisons.h"
@@ -66,23 +67,17 @@ absl::Status ClaimedTable::Read(TableReader& reader, const Resources& resources)
     unfiltered_matcher_.emplace(all->groups(), origins, question_.reading, budget_);
   }
 
-  Program program(types);
-  ColumnBinder columns(question_.claimed_columns, question_.reading, program);
-  std::vector<Operand> values;
-  std::vector<Operand> numbers;
-  for (size_t i = 0; i < types.size(); ++i) {
-    values.push_back(columns.Values(i));
-    if (i >= groups_.width()) numbers.push_back(columns.Numbers(values.back()));
-  }
+  const PlainProgram columns(question_.claimed_columns, types, question_.reading);
   Frame::Memory memory;
   const auto sink = [&](int /*thread*/, uint32_t /*piece*/, const Batch& batch) -> absl::Status {
-    Frame frame(program, batch, memory);
+    Frame frame(columns.compiler.program(), batch, memory);
     Rows rows{batch};
-    for (const Operand column : values) {
-      TC_ASSIGN_OR_RETURN(const Vector vector, frame.Get(column.step));
+    for (const Step column : columns.values) {
+      TC_ASSIGN_OR_RETURN(const Vector vector, frame.Get(column));
       rows.values.push_back(vector.Flat());
     }
-    for (const Operand column : numbers) rows.numbers.push_back(frame.Get(column.step));
+    for (const Step column : std::span(columns.numbers).subspan(groups_.width()))
+      rows.numbers.push_back(frame.Get(column));
     return Add(rows);
   };
   uint32_t piece_count = 0;

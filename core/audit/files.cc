@@ -1,25 +1,44 @@
 #include "core/audit/files.h"
 
-#include <sched.h>
 #include <sys/stat.h>
 
 #include <algorithm>
 
+#include "core/audit/as_query.h"
 #include "core/audit/auditor.h"
-#include "core/audit/local_file.h"
-#include "core/base/available_memory.h"
 #include "core/base/error.h"
 
 namespace tablecheck::audit {
 namespace {
 
-constexpr int kMaxUsualThreads = 16;
+// The progress through the file at `index`, as a share of the whole table's.
+Progress ShareOfProgress(const Files& files, size_t index) {
+  return [&files, index](std::optional<double> fraction) {
+    if (fraction) {
+      fraction = std::min(
+          1.0, (static_cast<double>(index) + *fraction) / static_cast<double>(files.tables.size()));
+    }
+    files.on_progress(fraction);
+  };
+}
 
-int UsualThreads() {
-  cpu_set_t cores;
-  // It fails on a machine with more cores than the set holds.
-  if (sched_getaffinity(0, sizeof(cores), &cores) != 0) return kMaxUsualThreads;
-  return std::min(CPU_COUNT(&cores), kMaxUsualThreads);
+// What can be refused before a long read is.
+absl::Status CheckHasClaimedIfGrouped(const Question& question, const Files& files) {
+  if (question.is_grouped() == (files.claimed || files.claimed_rows != nullptr))
+    return absl::OkStatus();
+  return Refusal(kInvalidValue, "", "a claimed table and columns to group by go together");
+}
+
+absl::StatusOr<v1::AuditTableResponse> AuditFilesAsQuery(const Question& question,
+                                                         const Files& files,
+                                                         const Resources& resources) {
+  TC_RETURN_IF_ERROR(CheckHasClaimedIfGrouped(question, files));
+  query::Files named{files, {}, files.claimed, files.claimed_rows};
+  for (const std::string& path : files.tables)
+    named.tables.push_back({std::string(kTableName), path});
+  query::Inputs inputs(resources);
+  TC_RETURN_IF_ERROR(inputs.AddFiles(named, question));
+  return AuditAsQuery(question, inputs, resources);
 }
 
 // Found without opening it, since that waits for a named pipe's writer.
@@ -48,7 +67,8 @@ class FileFeed {
     }
     size_t index = 0;
     TC_RETURN_IF_ERROR(ForEachFile(question_, files_, [&](const LocalFile& file, Role role) {
-      TC_RETURN_IF_ERROR(CheckUnchanged(index++, file.version()));
+      if (index == versions_.size()) versions_.push_back(file.version());
+      TC_RETURN_IF_ERROR(file.CheckIs(versions_[index++]));
       return auditor.Read(
           role, [&](const ReadContext& context) { return file.OpenReader(resources_, context); });
     }));
@@ -59,12 +79,6 @@ class FileFeed {
   }
 
  private:
-  absl::Status CheckUnchanged(size_t index, const LocalFile::Version& version) {
-    if (index == versions_.size()) versions_.push_back(version);
-    if (versions_[index] == version) return absl::OkStatus();
-    return Refusal(kUnreadableFile, "", "it changed while it was being read");
-  }
-
   const Question& question_;
   Files files_;
   const Resources& resources_;
@@ -74,13 +88,29 @@ class FileFeed {
 
 }  // namespace
 
-Resources UsualResources() {
-  return {.max_memory_bytes = AvailableMemoryBytes() / 2, .threads = UsualThreads()};
+absl::Status ForEachFile(const Question& question, const Files& files,
+                         absl::FunctionRef<absl::Status(const LocalFile&, Role)> visit) {
+  TC_RETURN_IF_ERROR(CheckHasClaimedIfGrouped(question, files));
+  if (std::ranges::count(files.tables, "-") + (files.claimed == "-" ? 1 : 0) > 1) {
+    return Refusal(kInvalidValue, "", "standard input can be read only once");
+  }
+  std::unique_ptr<LocalFile> claimed;
+  if (files.claimed) {
+    TC_ASSIGN_OR_RETURN(claimed, LocalFile::Open(files, *files.claimed, Role::kClaimed,
+                                                 ShareOfProgress(files, files.tables.size())));
+  }
+  for (size_t i = 0; i < files.tables.size(); ++i) {
+    TC_ASSIGN_OR_RETURN(const auto file, LocalFile::Open(files, files.tables[i], Role::kTable,
+                                                         ShareOfProgress(files, i)));
+    TC_RETURN_IF_ERROR(InFile(file->name(), visit(*file, Role::kTable)));
+  }
+  return claimed ? InFile(claimed->name(), visit(*claimed, Role::kClaimed)) : absl::OkStatus();
 }
 
 absl::StatusOr<v1::AuditTableResponse> AuditFiles(const v1::AuditQuestion& question,
                                                   const Files& files, const Resources& resources) {
   TC_ASSIGN_OR_RETURN(const Question parsed, Question::Parse(question));
+  if (!parsed.is_plain) return AuditFilesAsQuery(parsed, files, resources);
   FileFeed feed(parsed, files, resources);
   return Audit(parsed, resources, PassesOver(files),
                [&](Auditor& auditor) { return feed.Pass(auditor); });

@@ -1,4 +1,5 @@
 #include "absl/strings/str_cat.h"
+#include "core/audit/as_query.h"
 #include "core/audit/audit.h"
 #include "core/audit/auditor.h"
 #include "core/base/error.h"
@@ -6,10 +7,8 @@
 namespace tablecheck {
 namespace {
 
-constexpr size_t kInlineMemoryBytes = 64 << 20;
-
-absl::Status Read(audit::Auditor& auditor, audit::Role role, Tables& tables,
-                  std::string_view rows_field, std::string_view csv_field, const std::string* csv) {
+absl::Status Read(audit::Auditor& auditor, Role role, Tables& tables, std::string_view rows_field,
+                  std::string_view csv_field, const std::string* csv) {
   const std::string csv_path = kRequest.Member(csv_field).ToPointer();
   if (csv == nullptr) {
     if (tables.IsOmitted(rows_field)) return absl::OkStatus();
@@ -25,19 +24,40 @@ absl::Status Read(audit::Auditor& auditor, audit::Role role, Tables& tables,
   return Within("", auditor.Read(role, open), csv_path);
 }
 
+absl::Status CheckHasNoClaimedRows(Tables& tables) {
+  return tables.Scan("claimed_rows", [](const Record& /*record*/) {
+    return Refusal(kInvalidValue, "/claimed_rows", "a claimed table needs columns to group by");
+  });
+}
+
 absl::Status ReadBoth(const v1::AuditTableRequest& request, bool is_grouped, Tables& tables,
                       audit::Auditor& auditor) {
-  TC_RETURN_IF_ERROR(Read(auditor, audit::Role::kTable, tables, "rows", "csv",
+  TC_RETURN_IF_ERROR(Read(auditor, Role::kTable, tables, "rows", "csv",
                           request.has_csv() ? &request.csv() : nullptr));
   if (is_grouped || request.has_claimed_csv()) {
-    TC_RETURN_IF_ERROR(Read(auditor, audit::Role::kClaimed, tables, "claimed_rows", "claimed_csv",
+    TC_RETURN_IF_ERROR(Read(auditor, Role::kClaimed, tables, "claimed_rows", "claimed_csv",
                             request.has_claimed_csv() ? &request.claimed_csv() : nullptr));
   } else {
-    TC_RETURN_IF_ERROR(tables.Scan("claimed_rows", [](const Record& /*record*/) {
-      return Refusal(kInvalidValue, "/claimed_rows", "a claimed table needs columns to group by");
-    }));
+    TC_RETURN_IF_ERROR(CheckHasNoClaimedRows(tables));
   }
   return absl::OkStatus();
+}
+
+absl::StatusOr<v1::AuditTableResponse> AuditInlineAsQuery(const v1::AuditTableRequest& request,
+                                                          const audit::Question& question,
+                                                          Tables& tables,
+                                                          const Resources& resources) {
+  query::Inputs inputs(resources);
+  TC_RETURN_IF_ERROR(inputs.AddInline(std::string(audit::kTableName), question, tables, "",
+                                      request.has_csv() ? &request.csv() : nullptr));
+  if (question.is_grouped() || request.has_claimed_csv()) {
+    TC_RETURN_IF_ERROR(
+        inputs.AddInline(query::kClaim, question, tables, "claimed_",
+                         request.has_claimed_csv() ? &request.claimed_csv() : nullptr));
+  } else {
+    TC_RETURN_IF_ERROR(CheckHasNoClaimedRows(tables));
+  }
+  return AuditAsQuery(question, inputs, resources);
 }
 
 }  // namespace
@@ -51,8 +71,10 @@ absl::Status AuditTable(const v1::AuditTableRequest& request, Tables& tables,
   const auto feed = [&](audit::Auditor& auditor) {
     return ReadBoth(request, question.is_grouped(), tables, auditor);
   };
-  TC_ASSIGN_OR_RETURN(response, Audit(question, {.max_memory_bytes = kInlineMemoryBytes},
-                                      audit::Passes::kAsNeeded, feed));
+  const Resources resources = query::InlineResources();
+  TC_ASSIGN_OR_RETURN(response, question.is_plain
+                                    ? Audit(question, resources, audit::Passes::kAsNeeded, feed)
+                                    : AuditInlineAsQuery(request, question, tables, resources));
   tables.set_rows_scanned(response.rows_read());
   return absl::OkStatus();
 }

@@ -6,100 +6,168 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "core/base/error.h"
-#include "core/sql/parser.h"
-#include "core/sql/sql_scanner.h"
+#include "core/sql/syntax/parser.h"
 #include "core/verdict/causes.h"
-#include "core/wire/typed_request.h"
-#include "utf8_validity.h"
 
 namespace tablecheck::audit {
 namespace {
+
+using Kind = Expression::Kind;
 
 constexpr size_t kMaxQuestionBytes = 64 << 10;
 constexpr size_t kMaxAggregates = 64;
 constexpr size_t kMaxGroupColumns = 8;
 constexpr size_t kMaxColumns = 256;
-constexpr size_t kMaxNullTokens = 64;
-constexpr int kMaxListedDiscrepancies = 10'000;
-
-constexpr RequestPath kQuestion{&kRequest, "question"};
 
 constexpr std::array kFunctions = {Function::kCount, Function::kSum, Function::kAvg, Function::kMin,
                                    Function::kMax};
-
-absl::Status At(const RequestPath& path, const absl::Status& status) {
-  return Within("", status, path.ToPointer());
-}
 
 absl::Status Invalid(std::string_view field, std::string_view detail) {
   return Refusal(kInvalidValue, kQuestion.Member(field).ToPointer(), detail);
 }
 
-absl::StatusOr<Measure> ParseAggregate(SqlScanner& sql, Plan& plan) {
-  const auto* const known = std::ranges::find_if(
-      kFunctions, [&](Function function) { return sql.TakeKeyword(NameOf(function)); });
-  if (known == kFunctions.end()) return sql.Expected("count, sum, avg, min or max");
-  Function function = *known;
-  if (!sql.TakeSymbol("(")) return sql.Expected("an opening parenthesis");
-  std::optional<std::string> column;
-  if (function == Function::kCount && sql.TakeSymbol("*")) {
-    function = Function::kCountStar;
-  } else {
-    if (function == Function::kCount && sql.TakeKeyword("distinct")) {
-      function = Function::kCountDistinct;
-    }
-    column = sql.TakeName();
-    if (!column) {
-      return sql.Expected(function == Function::kCount
-                              ? "*, as in count(*), or a column's name"
-                              : "a column's name, in double quotes unless it is a plain word,");
-    }
-  }
-  if (!sql.TakeSymbol(")")) {
-    return sql.Expected("a closing parenthesis (a name with spaces needs double quotes)");
-  }
-  return plan.AddMeasure(function, column.value_or(""));
+bool IsLiteral(const Expression& value) {
+  return value.kind >= Kind::kNull && value.kind <= Kind::kText;
+}
+
+bool IsPlainTest(const Expression& test) {
+  const std::vector<Expression>& parts = test.arguments;
+  if (test.kind == Kind::kAnd || test.kind == Kind::kOr || test.kind == Kind::kNot)
+    return std::ranges::all_of(parts, IsPlainTest);
+  if (test.kind != Kind::kCompare && test.kind != Kind::kIn && test.kind != Kind::kBetween &&
+      test.kind != Kind::kIsNull)
+    return false;
+  const auto column = std::ranges::find(parts, Kind::kColumn, &Expression::kind);
+  return column != parts.end() && column->table.empty() &&
+         (column == parts.begin() || parts.size() == 2) &&
+         std::ranges::count_if(parts, IsLiteral) + 1 == std::ssize(parts);
+}
+
+// Adds it to the plan if it is an aggregate of a bare column.
+std::optional<Measure> AsMeasure(const Expression& call, Plan& plan) {
+  const auto* const known = std::ranges::find(kFunctions, call.text, NameOf);
+  if (call.kind != Kind::kCall || known == kFunctions.end() || call.arguments.size() != 1)
+    return std::nullopt;
+  const auto& [is_distinct, within_group, filter, window] = *call.clauses;
+  const Expression& argument = call.arguments[0];
+  const bool counts = *known == Function::kCount;
+  if (within_group || filter || window || !argument.table.empty() || (is_distinct && !counts))
+    return std::nullopt;
+  if (argument.kind == Kind::kStar && counts && !is_distinct)
+    return plan.AddMeasure(Function::kCountStar, "");
+  if (argument.kind != Kind::kColumn) return std::nullopt;
+  return plan.AddMeasure(is_distinct ? Function::kCountDistinct : *known, argument.text);
+}
+
+void AddColumnsOf(const Expression& expression, Plan& plan) {
+  if (expression.kind == Kind::kColumn) plan.AddColumn(expression.text);
+  for (const Expression& argument : expression.arguments) AddColumnsOf(argument, plan);
+}
+
+void AddNames(const Parser& parser, Question& question) {
+  question.column_names.insert(question.column_names.end(), parser.column_names().begin(),
+                               parser.column_names().end());
+}
+
+absl::StatusOr<Question::Item*> AddAggregate(Parser& parser, Precedence loosest,
+                                             Question& question) {
+  TC_ASSIGN_OR_RETURN(Expression value, parser.ParseExpression(loosest));
+  if (value.kind == Kind::kColumn || IsLiteral(value))
+    return value.place.Refuse(kSyntaxError, "expected an aggregate, like sum(amount) or count(*)");
+  AddNames(parser, question);
+  const std::optional<Measure> measure = AsMeasure(value, question.plan);
+  question.is_plain &= measure.has_value();
+  if (measure) question.measures.push_back(*measure);
+  std::string spelling =
+      measure ? SpellAggregate(question.plan, *measure) : std::string(value.place.part);
+  return &question.aggregates.emplace_back(std::move(value), std::move(spelling));
 }
 
 absl::Status AddClaim(std::string_view text, Question& question) {
-  SqlScanner sql(text);
-  TC_ASSIGN_OR_RETURN(const Measure measure, ParseAggregate(sql, question.plan));
-  if (!sql.TakeSymbol("=") || sql.AtEnd()) return sql.Expected("= and the claimed value");
-  const std::string_view value = sql.TakeRest();
+  Parser parser(text, Parser::Input::kExpression);
+  TC_ASSIGN_OR_RETURN(Question::Item* const item, AddAggregate(parser, Precedence::kIn, question));
+  Tokens& tokens = parser.tokens();
+  if (!tokens.Take("=") || tokens.Peek().kind == Token::Kind::kEnd)
+    return tokens.Expected("= and the claimed value");
+  const std::string_view value = absl::StripAsciiWhitespace(tokens.rest());
+  const bool is_quoted =
+      tokens.Peek().kind == Token::Kind::kText && tokens.Peek(1).kind == Token::Kind::kEnd;
+  item->claimed = is_quoted ? tokens.Peek().text : value;
   absl::StatusOr<Claimed> claimed = Claimed::Read(Cell::Text(value), {});
-  if (CauseOf(claimed.status()) == kNonNumericValue.word) {
-    return Refusal(
-        kInvalidClaimedValue, "",
-        absl::StrCat(Quote(value), " is not a number like 1234.5, a fraction like 14/3, or null"));
+  if (claimed.ok()) {
+    question.claims.push_back(*std::move(claimed));
+    return absl::OkStatus();
   }
-  TC_ASSIGN_OR_RETURN(question.claims.emplace_back(), std::move(claimed));
-  question.measures.push_back(measure);
-  return absl::OkStatus();
+  // The least or the greatest may be of any type, and so may an expression.
+  const bool is_extreme = item->value.text == "min" || item->value.text == "max";
+  if (Plan unused; !AsMeasure(item->value, unused) ||
+                   (is_extreme && (is_quoted || ScanMoment(value) || ScanTimeOfDay(value)))) {
+    question.is_plain = false;
+    return absl::OkStatus();
+  }
+  if (CauseOf(claimed.status()) != kNonNumericValue.word) return claimed.status();
+  return Refusal(
+      kInvalidClaimedValue, "",
+      absl::StrCat(Quote(value), " is not a number like 1234.5, a fraction like 14/3, or null"));
 }
 
 absl::Status AddGroupedAggregate(std::string_view text, Question& question) {
-  SqlScanner sql(text);
-  TC_ASSIGN_OR_RETURN(const Measure measure, ParseAggregate(sql, question.plan));
+  Parser parser(text, Parser::Input::kExpression);
+  TC_ASSIGN_OR_RETURN(Question::Item* const item, AddAggregate(parser, Precedence::kOr, question));
+  Tokens& tokens = parser.tokens();
   // Databases name a column after its expression when it has no AS.
-  std::optional<std::string> name = SpellAggregate(question.plan, measure);
-  if (!sql.AtEnd()) name = sql.TakeKeyword("as") ? sql.TakeName() : std::nullopt;
-  if (!name || !sql.AtEnd()) return sql.Expected("AS and the name of the claimed table's column");
-  if (std::ranges::count(question.claimed_columns, *name) > 0) {
+  item->claimed = tokens.Peek().Is("as") && tokens.Peek(1).is_name() && tokens.Take("as")
+                      ? tokens.Next().text
+                      : item->spelling;
+  if (tokens.Peek().kind != Token::Kind::kEnd)
+    return tokens.Expected("AS and the name of the claimed table's column");
+  if (std::ranges::count(question.claimed_columns, item->claimed) > 0) {
     return Refusal(kInvalidValue, "",
-                   absl::StrCat(Quote(*name), " already names a key or another aggregate"));
+                   absl::StrCat(Quote(item->claimed), " already names a key or another aggregate"));
   }
-  question.claimed_columns.push_back(*name);
-  question.measures.push_back(measure);
+  question.claimed_columns.push_back(item->claimed);
   return absl::OkStatus();
 }
 
-// A key is a name on its own, so quotes around it are optional.
+// A key that is a name needs no quotes, whatever is in it. Text that could also be an expression,
+// such as "Price (USD)", stays a name if the table turns out to have it.
 absl::Status AddKey(std::string_view text, Question& question) {
-  SqlScanner sql(text);
-  const std::optional<std::string> quoted = text.starts_with('"') ? sql.TakeName() : std::nullopt;
-  const std::string name = quoted && sql.AtEnd() ? *quoted : std::string(text);
-  question.plan.AddKey(name);
-  question.claimed_columns.push_back(name);
+  Parser parser(text, Parser::Input::kExpression);
+  Tokens& tokens = parser.tokens();
+  Question::Item key{{.kind = Kind::kColumn, .text = std::string(text), .place = {text, text}},
+                     std::string(text),
+                     std::string(text)};
+  if (absl::StatusOr<Expression> value = parser.ParseExpression();
+      value.ok() && !parser.column_names().empty()) {
+    const bool has_alias = tokens.Peek().Is("as") && tokens.Peek(1).is_name() && tokens.Take("as");
+    const std::string name = has_alias ? tokens.Next().text : value->text;
+    const bool is_name = value->kind == Kind::kColumn && !has_alias;
+    if (tokens.Peek().kind == Token::Kind::kEnd &&
+        (!is_name || (text.starts_with('"') && value->table.empty()))) {
+      if (has_alias || is_name) key.claimed = name;
+      key.value = *std::move(value);
+      question.is_plain &= is_name;
+      AddNames(parser, question);
+    }
+  }
+  question.plan.AddKey(key.claimed);
+  question.column_names.push_back(key.claimed);
+  question.claimed_columns.push_back(key.claimed);
+  question.keys.push_back(std::move(key));
+  return absl::OkStatus();
+}
+
+absl::Status SetFilter(std::string_view text, Question& question) {
+  Parser parser(text, Parser::Input::kExpression);
+  TC_ASSIGN_OR_RETURN(Expression filter, parser.ParseExpression());
+  if (parser.tokens().Peek().kind != Token::Kind::kEnd) {
+    return parser.tokens().Expected(
+        "an operator, AND, OR or the end (a name with spaces needs double quotes)");
+  }
+  AddNames(parser, question);
+  AddColumnsOf(filter, question.plan);
+  question.is_plain &= IsPlainTest(filter);
+  question.filter = std::move(filter);
   return absl::OkStatus();
 }
 
@@ -108,28 +176,12 @@ absl::Status AddEach(const google::protobuf::RepeatedPtrField<std::string>& text
                      absl::Status (*add)(std::string_view, Question&), Question& question) {
   const RequestPath path = kQuestion.Member(field);
   TC_RETURN_IF_ERROR(CheckCount(texts.size(), 0, max_count, path));
-  for (int i = 0; i < texts.size(); ++i) {
-    TC_RETURN_IF_ERROR(At(path.Element(i), add(texts[i], question)));
-  }
+  for (int i = 0; i < texts.size(); ++i)
+    TC_RETURN_IF_ERROR(Within("", add(texts[i], question), path.Element(i).ToPointer()));
   return absl::OkStatus();
 }
 
-absl::Status CheckUtf8(std::string_view text) {
-  if (utf8_range::IsStructurallyValid(text)) return absl::OkStatus();
-  return Refusal(kInvalidValue, kQuestion.ToPointer(), Quote(text) + " is not UTF-8");
-}
-
 absl::Status CheckForm(const v1::AuditQuestion& message) {
-  // Only a command line can get such text this far.
-  for (const auto* texts :
-       {&message.claims(), &message.group_by(), &message.aggregates(), &message.null_tokens()}) {
-    for (const std::string& text : *texts) TC_RETURN_IF_ERROR(CheckUtf8(text));
-  }
-  TC_RETURN_IF_ERROR(CheckUtf8(message.where()));
-  if (message.ByteSizeLong() > kMaxQuestionBytes) {
-    return Refusal(kLimitExceeded, kQuestion.ToPointer(),
-                   absl::StrCat("a question may take at most ", kMaxQuestionBytes, " bytes"));
-  }
   if (!message.group_by().empty()) {
     if (message.claims().empty()) return absl::OkStatus();
     return Invalid("claims", "a grouped question takes aggregates and a claimed table, not claims");
@@ -142,90 +194,23 @@ absl::Status CheckForm(const v1::AuditQuestion& message) {
                  "there is nothing to check; give a claim like \"sum(amount) = 12.50\"");
 }
 
-absl::Status ReadCloseness(const v1::AuditQuestion& message, Closeness& closeness) {
-  if (message.has_round()) {
-    constexpr std::array kRoundings = {Rounding::kHalfUp, Rounding::kHalfEven, Rounding::kDown};
-    closeness.rounding = kRoundings.at(message.round() - v1::ROUNDING_HALF_UP);
-  }
-  if (message.has_places()) {
-    if (!message.has_round()) {
-      return Refusal(kInvalidValue, kQuestion.Member("places").ToPointer(),
-                     "a number of places needs a rule; give one with", {{"round"}});
-    }
-    if (std::abs(int64_t{message.places()}) > kMaxExponent) {
-      return Invalid("places", absl::StrCat("expected ", -kMaxExponent, " to ", kMaxExponent));
-    }
-    closeness.places = message.places();
-  }
-  if (message.has_tolerance()) {
-    const absl::StatusOr<WrittenNumber> number = ReadNumber(Cell::Text(message.tolerance()));
-    if (!number.ok() || number->value < Decimal() || number->value >= Decimal(1)) {
-      return Invalid("tolerance", "expected a number from 0 to below 1, like 1e-9");
-    }
-    closeness.tolerance = number->value;
-  }
-  return absl::OkStatus();
-}
-
-void AddColumnsOf(const Expression& expression, Plan& plan) {
-  if (expression.kind == Expression::Kind::kColumn) plan.AddColumn(expression.text);
-  for (const Expression& argument : expression.arguments) AddColumnsOf(argument, plan);
-}
-
-absl::Status ReadOptions(const v1::AuditQuestion& message, Question& question) {
-  TC_RETURN_IF_ERROR(ReadCloseness(message, question.closeness));
-  if (message.has_time_zone()) {
-    const absl::StatusOr<Zone> zone = Zone::Named(message.time_zone());
-    TC_RETURN_IF_ERROR(At(kQuestion.Member("time_zone"), zone.status()));
-    question.reading.zone = *zone;
-  }
-  question.strict = message.strict();
-  question.partial = message.partial();
-  if (message.has_max_discrepancies()) question.max_discrepancies = message.max_discrepancies();
-  if (question.max_discrepancies < 0 || question.max_discrepancies > kMaxListedDiscrepancies) {
-    return Invalid("max_discrepancies", absl::StrCat("expected 0 to ", kMaxListedDiscrepancies));
-  }
-  TC_RETURN_IF_ERROR(
-      CheckCount(message.null_tokens_size(), 0, kMaxNullTokens, kQuestion.Member("null_tokens")));
-  question.reading.null_tokens.assign(message.null_tokens().begin(), message.null_tokens().end());
-  question.reading.number_format = {message.decimal_comma(), message.thousands()};
-  question.text.numbers_have_commas = message.decimal_comma() || message.thousands();
-  if (message.has_total_row()) {
-    question.text.skip_total_rows = message.total_row() == v1::TOTAL_ROW_SKIP;
-  }
-  // iconv would take a suffix such as //IGNORE as leave to drop bytes.
-  if (message.encoding().find('/') != std::string::npos) {
-    return Invalid("encoding", "expected a name like windows-1252");
-  }
-  question.text.encoding = message.encoding();
-  if (message.has_delimiter()) {
-    const std::string& delimiter = message.delimiter();
-    if (delimiter.size() != 1 ||
-        std::string_view("\"\r\n\0", 4).find(delimiter[0]) != std::string_view::npos) {
-      return Invalid("delimiter", "expected one ASCII character, other than a quote or a line end");
-    }
-    question.text.delimiter = delimiter[0];
-  }
-  return absl::OkStatus();
-}
-
 }  // namespace
 
 absl::StatusOr<Question> Question::Parse(const v1::AuditQuestion& message) {
-  TC_RETURN_IF_ERROR(CheckTypedPart(message, kQuestion));
+  TC_RETURN_IF_ERROR(CheckQuestion(message, kMaxQuestionBytes));
   TC_RETURN_IF_ERROR(CheckForm(message));
-  Question question;
-  TC_RETURN_IF_ERROR(ReadOptions(message, question));
+  v1::QueryQuestion shared;
+  CopyAlikeFields(message, shared);
+  TC_ASSIGN_OR_RETURN(Options options, Options::Read(shared));
+  Question question{std::move(options)};
+  question.partial = message.partial();
   TC_RETURN_IF_ERROR(AddEach(message.group_by(), "group_by", kMaxGroupColumns, AddKey, question));
   TC_RETURN_IF_ERROR(
       AddEach(message.aggregates(), "aggregates", kMaxAggregates, AddGroupedAggregate, question));
   TC_RETURN_IF_ERROR(AddEach(message.claims(), "claims", kMaxAggregates, AddClaim, question));
-  if (message.has_where()) {
-    absl::StatusOr<Expression> filter = ParseCondition(message.where());
-    TC_RETURN_IF_ERROR(At(kQuestion.Member("where"), filter.status()));
-    AddColumnsOf(*filter, question.plan);
-    question.filter = *std::move(filter);
-  }
+  if (message.has_where())
+    TC_RETURN_IF_ERROR(
+        Within("", SetFilter(message.where(), question), kQuestion.Member("where").ToPointer()));
   if (question.plan.columns.size() > kMaxColumns) {
     return Refusal(kLimitExceeded, kQuestion.ToPointer(),
                    absl::StrCat("a question may name at most ", kMaxColumns, " columns"));

@@ -7,30 +7,39 @@
 
 #include "absl/status/statusor.h"
 #include "core/engine/aggregation.h"
-#include "core/readers/readers.h"
-#include "core/sql/column_binder.h"
-#include "core/sql/expression.h"
-#include "core/verdict/claimed.h"
+#include "core/inputs/options.h"
+#include "core/sql/syntax/tree.h"
 #include "tablecheck/v1/audit.pb.h"
 
 namespace tablecheck::audit {
 
-struct Question {
+struct Question : Options {
+  // A key, an aggregate, or what a claim is about.
+  struct Item {
+    Expression value;
+    std::string spelling;  // As a reply gives it.
+    std::string claimed;   // A claim's value; otherwise the claimed table's column.
+  };
+
+  // It borrows the message's text.
   static absl::StatusOr<Question> Parse(const v1::AuditQuestion& message);
 
-  bool is_grouped() const { return !plan.key_columns.empty(); }
+  bool is_grouped() const { return !keys.empty(); }
 
-  Plan plan;
-  std::vector<Measure> measures;             // In the caller's order.
-  std::vector<Claimed> claims;               // If it is not grouped, one for each measure.
-  std::vector<std::string> claimed_columns;  // If it is, the keys and then one for each measure.
+  std::vector<Item> keys;
+  std::vector<Item> aggregates;
   std::optional<Expression> filter;
-  Closeness closeness;
   bool partial = false;
-  bool strict = false;
-  int max_discrepancies = 20;
-  Reading reading;
-  TextOptions text;
+  std::vector<std::string> column_names;
+
+  // Whether it only aggregates, groups by and tests bare columns. Then no column's type has to be
+  // known before its cells are read, so one pass will do. Otherwise it is checked as a query.
+  bool is_plain = true;
+  // The rest are for a plain question.
+  Plan plan;
+  std::vector<Measure> measures;             // One for each aggregate.
+  std::vector<Claimed> claims;               // The same, if it is not grouped.
+  std::vector<std::string> claimed_columns;  // If it is, the keys and then one for each measure.
 };
 
 }  // namespace tablecheck::audit

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "absl/strings/str_cat.h"
+#include "core/audit/plain_program.h"
 #include "core/base/error.h"
 #include "core/engine/functions/logic.h"
 #include "core/engine/readings.h"
@@ -12,11 +13,11 @@
 namespace tablecheck::audit {
 
 // The question, for the types of one file.
-struct Tally::Bound {
-  Program program;
-  std::vector<Step> values;
-  std::vector<Step> numbers;
-  std::optional<BoundFilter> filter;
+struct Tally::Bound : PlainProgram {
+  using PlainProgram::PlainProgram;
+
+  std::optional<Step> filter;
+  FilterWatch::Post* post = nullptr;
 };
 
 Tally::Tally(const Question& question, const Resources& resources, bool explains, Budget& budget,
@@ -39,16 +40,13 @@ Tally::Tally(const Question& question, const Resources& resources, bool explains
 
 absl::Status Tally::Read(TableReader& reader) {
   const std::vector<Type> types = reader.types();
-  Bound bound{Program(types)};
-  ColumnBinder columns(plan_.columns, question_.reading, bound.program);
-  for (size_t i = 0; i < types.size(); ++i) {
+  Bound bound(plan_.columns, types, question_.reading);
+  for (size_t i = 0; i < types.size(); ++i)
     column_facts_[i].types |= 1U << static_cast<int>(types[i]);
-    bound.values.push_back(columns.Values(i).step);
-    bound.numbers.push_back(columns.Numbers({bound.values[i], i}).step);
-  }
   if (question_.filter) {
-    TC_ASSIGN_OR_RETURN(bound.filter, BindFilter(*question_.filter, columns));
-    filter_watch_.Start(*bound.filter);
+    TC_ASSIGN_OR_RETURN(const Term filter, bound.BindFilter(*question_.filter));
+    bound.filter = bound.compiler.Add(filter);
+    bound.post = &filter_watch_.Watch(filter, bound.binding.terms, bound.compiler);
   }
   const absl::Status status = RunScan(
       {.threads = resources_.threads,
@@ -69,12 +67,12 @@ absl::Status Tally::Add(const Bound& bound, Share& share, uint32_t piece, const 
   for (size_t i = 0; explains_ && i < batch.columns.size(); ++i) {
     if (batch.columns[i].As<float>() != nullptr) column_facts_[i].has_single_floats = true;
   }
-  Frame all(bound.program, batch, share.memory);
+  Frame all(bound.compiler.program(), batch, share.memory);
   Buffer<uint32_t> kept;
   std::optional<Frame> some;
   if (bound.filter) {
-    TC_ASSIGN_OR_RETURN(const Vector keeps, all.Get(bound.filter->keeps));
-    TC_RETURN_IF_ERROR(filter_watch_.Observe(all));
+    TC_ASSIGN_OR_RETURN(const Vector keeps, all.Get(*bound.filter));
+    bound.post->Observe(all);
     kept = TrueRows(keeps.Flat());
     some.emplace(all, kept);
   }

@@ -8,9 +8,9 @@
 #include <vector>
 
 #include "core/audit/audit.h"
-#include "core/audit/filter_watch.h"
 #include "core/audit/question.h"
 #include "core/engine/aggregation.h"
+#include "core/sql/terms/filter_watch.h"
 #include "core/verdict/causes.h"
 
 namespace tablecheck::audit {

@@ -4,7 +4,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
+#include "core/audit/plain_program.h"
 #include "core/base/error.h"
 #include "core/engine/functions/logic.h"
 
@@ -35,27 +35,14 @@ bool RowOfNullsMatters(const Question& question) {
   if (!question.is_grouped() && !question.plan.Has({Function::kCountStar})) return false;
   if (!question.filter) return true;
   const size_t width = question.plan.columns.size();
-  Program program(std::vector(width, Type::kUntyped));
-  ColumnBinder columns(question.plan.columns, question.reading, program);
-  const absl::StatusOr<BoundFilter> filter = BindFilter(*question.filter, columns);
+  PlainProgram columns(question.plan.columns, std::vector(width, Type::kUntyped), question.reading);
+  const absl::StatusOr<Term> filter = columns.BindFilter(*question.filter);
   if (!filter.ok()) return true;
   Frame::Memory memory;
   const Batch nulls{1, std::vector(width, Vector::Nulls(Type::kUntyped, 1))};
-  const absl::StatusOr<Vector> keeps = Frame(program, nulls, memory).Get(filter->keeps);
+  const Step step = columns.compiler.Add(*filter);
+  const absl::StatusOr<Vector> keeps = Frame(columns.compiler.program(), nulls, memory).Get(step);
   return !keeps.ok() || AnyTrue(*keeps);
-}
-
-absl::Status DoubtfulVerdict(const Notes& notes) {
-  std::set<Warning> words;
-  std::string reasons;
-  for (const auto& [note, warning] : notes.all()) {
-    if (warning.empty()) continue;
-    words.insert(warning);
-    absl::StrAppend(&reasons, " ", note);
-  }
-  return Refusal(
-      kDoubtfulVerdict, "",
-      absl::StrCat("the verdict is in doubt (", absl::StrJoin(words, ", "), ").", reasons));
 }
 
 }  // namespace tablecheck::audit

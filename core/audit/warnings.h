@@ -14,7 +14,4 @@ void NoteOuterSpaces(const Question& question, const Tally& tally, bool is_valid
 // Whether one more row, of nothing but nulls, would be counted or grouped.
 bool RowOfNullsMatters(const Question& question);
 
-// The refusal that `strict` makes of a reply's warnings.
-absl::Status DoubtfulVerdict(const Notes& notes);
-
 }  // namespace tablecheck::audit

@@ -1,10 +1,7 @@
 #include "core/readers/columns.h"
 
 #include <algorithm>
-#include <numeric>
 
-#include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "core/base/error.h"
 
@@ -12,29 +9,6 @@ namespace tablecheck {
 namespace {
 
 constexpr size_t kMaxOthers = 5;
-
-// pandas writes an unnamed index under one of these, depending on the format it has been through.
-bool IsPlaceholder(std::string_view name) {
-  return absl::StripAsciiWhitespace(name).empty() || name == "Unnamed: 0" ||
-         name.starts_with("__index_level_");
-}
-
-size_t EditDistance(std::string_view one, std::string_view other) {
-  constexpr size_t kComparedBytes = 64;
-  one = one.substr(0, kComparedBytes);
-  other = other.substr(0, kComparedBytes);
-  std::vector<size_t> costs(other.size() + 1);
-  std::iota(costs.begin(), costs.end(), 0);
-  for (const char letter : one) {
-    size_t diagonal = costs[0]++;
-    for (size_t i = 0; i < other.size(); ++i) {
-      const bool differs = absl::ascii_tolower(letter) != absl::ascii_tolower(other[i]);
-      const size_t cost = std::min({costs[i] + 1, costs[i + 1] + 1, diagonal + (differs ? 1 : 0)});
-      diagonal = std::exchange(costs[i + 1], cost);
-    }
-  }
-  return costs.back();
-}
 
 absl::Status Ambiguous(std::string_view wanted, std::string_view one, std::string_view other) {
   return Refusal(kAmbiguousInput, "",
@@ -44,12 +18,26 @@ absl::Status Ambiguous(std::string_view wanted, std::string_view one, std::strin
 
 }  // namespace
 
-bool NamesAreAlike(std::string_view one, std::string_view other) {
-  return absl::EqualsIgnoreCase(absl::StripAsciiWhitespace(one), absl::StripAsciiWhitespace(other));
-}
-
 Columns::Columns(std::vector<std::string> wanted)
     : wanted_(std::move(wanted)), searches_(wanted_.size()) {}
+
+Columns::Columns(const Listing& listing, std::vector<size_t> positions)
+    : listing_(&listing), positions_(std::move(positions)) {
+  for (const size_t position : positions_) wanted_.push_back(listing.names[position]);
+}
+
+absl::Status Columns::AddToListing(Names names) {
+  positions_.clear();
+  for (const std::string_view name : names) {
+    const auto [entry, is_new] = listed_.emplace(name, listed_.size());
+    if (is_new) unfilled_->names.emplace_back(name);
+    positions_.push_back(entry->second);
+  }
+  unfilled_->kinds.resize(listed_.size());
+  if (listed_.size() <= Listing::kMaxColumns) return absl::OkStatus();
+  return Refusal(kLimitExceeded, "",
+                 absl::StrCat("a table may have at most ", Listing::kMaxColumns, " columns"));
+}
 
 absl::StatusOr<std::optional<size_t>> Columns::Find(size_t column, Names names) const {
   const std::string& wanted = wanted_[column];
@@ -92,6 +80,11 @@ void Columns::NoteOthers(Names names, std::span<const std::optional<size_t>> pos
 }
 
 absl::StatusOr<std::vector<size_t>> Columns::Require(Names names) {
+  if (unfilled_ != nullptr) unfilled_->names.assign(names.begin(), names.end());
+  if (listing_ != nullptr) {
+    if (std::ranges::equal(names, listing_->names)) return positions_;
+    return Refusal(kUnreadableFile, "", "it changed while it was being read");
+  }
   const std::scoped_lock lock(mutex_);
   std::vector<size_t> positions;
   for (size_t column = 0; column < wanted_.size(); ++column) {
@@ -110,6 +103,14 @@ absl::StatusOr<std::vector<size_t>> Columns::Require(Names names) {
 
 absl::StatusOr<std::vector<std::optional<size_t>>> Columns::Pick(Names names) {
   std::vector<std::optional<size_t>> positions(wanted_.size());
+  if (unfilled_ != nullptr) TC_RETURN_IF_ERROR(AddToListing(names));
+  if (listing_ != nullptr) {
+    for (size_t column = 0; column < wanted_.size(); ++column) {
+      const size_t position = std::ranges::find(names, wanted_[column]) - names.begin();
+      if (position < names.size()) positions[column] = position;
+    }
+    return positions;
+  }
   const std::scoped_lock lock(mutex_);
   for (size_t column = 0; column < wanted_.size(); ++column) {
     TC_ASSIGN_OR_RETURN(const std::optional<size_t> position, Find(column, names));

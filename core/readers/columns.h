@@ -1,6 +1,7 @@
 // Finds the columns that a question names among those that a table has.
 #pragma once
 
+#include <map>
 #include <mutex>
 #include <optional>
 #include <set>
@@ -10,20 +11,41 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "core/base/names.h"
+#include "core/values/cell.h"
 
 namespace tablecheck {
 
 using Names = std::span<const std::string_view>;
 
-// Whether two names differ at most in ASCII letter case and outer spaces.
-bool NamesAreAlike(std::string_view one, std::string_view other);
+// All the columns of one file, for a query, which may use any.
+struct Listing {
+  static constexpr size_t kMaxColumns = 1 << 14;
+
+  std::vector<std::string> hints;  // Names that the header may have.
+  std::vector<std::string> names;
+  // If each row carries its own names: for each column, a bit for each Cell::Kind that it has.
+  std::vector<unsigned> kinds;
+};
 
 // The wanted columns of one table, which may span files. Use from any thread.
 class Columns {
  public:
   explicit Columns(std::vector<std::string> wanted);
 
+  // It wants none, and fills in `listing` as the file is read by one thread.
+  explicit Columns(Listing& listing) : listing_(&listing), unfilled_(&listing) {}
+  // It wants those of the file that was listed.
+  Columns(const Listing& listing, std::vector<size_t> positions);
+
   const std::vector<std::string>& wanted() const { return wanted_; }
+  const Listing* listing() const { return listing_; }
+  // Give it every row that carries its own names, after Pick.
+  void List(std::span<const Cell> cells) {
+    for (size_t i = 0; i < positions_.size() && unfilled_ != nullptr; ++i) {
+      unfilled_->kinds[positions_[i]] |= 1U << static_cast<int>(cells[i].kind());
+    }
+  }
 
   // For a table with a header or a schema: the position in `names` of each wanted column.
   absl::StatusOr<std::vector<size_t>> Require(Names names);
@@ -46,11 +68,16 @@ class Columns {
   };
 
   absl::StatusOr<std::optional<size_t>> Find(size_t column, Names names) const;
+  absl::Status AddToListing(Names names);
   void NoteOthers(Names names, std::span<const std::optional<size_t>> positions);
   static void NoteNearest(std::string_view wanted, Names names, Search& search);
   static absl::Status NotFound(std::string_view wanted, const Search& search);
 
   std::vector<std::string> wanted_;
+  const Listing* listing_ = nullptr;
+  Listing* unfilled_ = nullptr;
+  std::vector<size_t> positions_;  // In the listing: of the wanted columns, or of the last row's.
+  std::map<std::string, size_t, std::less<>> listed_;
   std::mutex mutex_;
   std::vector<Search> searches_;
   std::set<std::string, std::less<>> others_;

@@ -5,6 +5,7 @@
 #include <functional>
 #include <string_view>
 
+#include "core/base/spool.h"
 #include "core/readers/table_reader.h"
 #include "core/wire/tables.h"
 
@@ -18,14 +19,16 @@ OpenedReader OpenCsv(ByteSource bytes, const ReadContext& context);
 OpenedReader OpenJsonLines(ByteSource bytes, const ReadContext& context);
 OpenedReader OpenJsonArray(ByteSource bytes, const ReadContext& context);
 
-// The rows of one field of a request, as one piece. A fault's path is that of its row.
+// The rows of one field of a request, such as "tables/0/rows", as one piece. A fault's path is that
+// of its row.
 OpenedReader OpenInlineRows(Tables& tables, std::string_view field, const ReadContext& context);
 
 enum class ColumnarFormat : uint8_t { kParquet, kArrow };
 
 // A file that can be read at any offset. Arrow may be in either IPC format.
 struct ColumnarFile {
-  int descriptor = -1;  // Borrowed.
+  int descriptor = -1;  // It must outlive the reader.
+  Extent extent;
   ColumnarFormat format = ColumnarFormat::kParquet;
   std::function<void(double fraction)> on_progress = [](double) {};  // One call at a time.
 };

@@ -25,6 +25,7 @@ struct TextOptions {
   std::optional<char> delimiter;
   bool numbers_have_commas = false;
   std::optional<bool> skip_total_rows;  // If unset, a last row labelled as a total is refused.
+  bool keeps_empty_rows = false;
 };
 
 // What a reader needs besides its bytes. All of it must outlive the reader.
@@ -42,6 +43,10 @@ class TableReader {
 
   // The type of each wanted column, which it has in every batch.
   virtual std::vector<Type> types() const = 0;
+  // The decimal places that a wanted column of numbers is declared with.
+  virtual std::optional<int> places(size_t /*column*/) const { return std::nullopt; }
+  // If the file says so before it is read.
+  virtual std::optional<int64_t> row_count() const { return std::nullopt; }
   // Each is used by one thread, and must not outlive the reader.
   virtual std::unique_ptr<Scanner> NewScanner() = 0;
   // Called once every piece has been scanned without a fault, and the scanners are gone.

@@ -10,6 +10,7 @@
 #include "absl/strings/str_split.h"
 #include "core/audit/audit.h"
 #include "core/base/error.h"
+#include "core/query/query.h"
 #include "core/strict/checks.h"
 #include "core/wire/json_mapping.h"
 #include "core/wire/json_request.h"
@@ -47,6 +48,7 @@ Tool MakeTool(absl::Status (*)(const Request&, Tables&, Response&)) {
       .execute_url = url,
       .rpc_path = RpcPath(method),
       .definition = Definition(steps[3]),
+      .takes_sql = Request::descriptor()->FindFieldByName("question") != nullptr,
       .request_prototype = &Request::default_instance(),
       .response_prototype = &Response::default_instance(),
       .check =
@@ -75,7 +77,7 @@ absl::Status Check(const Tool& tool, const pb::Message& request, Tables& tables,
 std::span<const Tool> AllTools() {
   static const auto& tools =
       *new std::vector(MakeTools<CheckAggregate, CheckGroupBy, CheckCountDistinct, CheckSemiJoin,
-                                 CheckInnerJoin, CheckLeftJoin, AuditTable>());
+                                 CheckInnerJoin, CheckLeftJoin, AuditTable, CheckQuery>());
   return tools;
 }
 

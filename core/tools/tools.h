@@ -31,6 +31,7 @@ struct Tool {
   std::string execute_url;
   std::string rpc_path;         // "/package.Service/Method"
   std::string_view definition;  // Its file in proto/tools.
+  bool takes_sql = false;       // Then even a short request can take long.
   const google::protobuf::Message* request_prototype;
   const google::protobuf::Message* response_prototype;
   absl::Status (*check)(const google::protobuf::Message& request, Tables& tables,

@@ -3,7 +3,8 @@
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
-#include "core/sql/sql_scanner.h"
+#include "core/sql/syntax/tokens.h"
+#include "core/verdict/value_causes.h"
 
 namespace tablecheck {
 namespace {
@@ -19,14 +20,14 @@ class Explainer {
       : evidence_(evidence),
         function_(evidence.measure.function),
         claimed_(claimed),
-        closeness_(closeness),
         computed_(Result(function_)),
         exact_(computed_ ? computed_->ToRational() : 0),
+        slip_(claimed, computed_, closeness),
         out_(out) {}
 
   void Run() {
-    const bool are_numbers = computed_ && claimed_.value;
-    if (are_numbers) TryRounding();
+    if (slip_.is_rounded()) out_.add_likely_causes(Discrepancy::CAUSE_ROUNDED);
+    if (slip_.IsTruncated()) out_.add_likely_causes(Discrepancy::CAUSE_TRUNCATED);
     if (IsFloatError(evidence_, claimed_)) out_.add_likely_causes(Discrepancy::CAUSE_FLOAT_ERROR);
     if (function_ != Function::kCountStar) TryNulls();
     if (function_ == Function::kCountDistinct) {
@@ -37,8 +38,15 @@ class Explainer {
         match && Try(Discrepancy::CAUSE_FIRST_ROWS_ONLY, match->value)) {
       out_.set_first_rows(match->rows);
     }
-    if (are_numbers) TryOverflow();
-    if (are_numbers) TryUnits();
+    if (slip_.IsOverflow(NeedsNumbers(function_) ? data_places() : 0,
+                         function_ == Function::kAvg ? count() : 1)) {
+      out_.add_likely_causes(Discrepancy::CAUSE_INTEGER_OVERFLOW);
+    }
+    if (const std::optional<int> power = slip_.PowerOfTenApart()) {
+      out_.add_likely_causes(Discrepancy::CAUSE_POWER_OF_TEN);
+      out_.set_power_of_ten(*power);
+    }
+    if (slip_.IsSignFlipped()) out_.add_likely_causes(Discrepancy::CAUSE_SIGN_FLIPPED);
     if (function_ != Function::kCountStar) TryOtherFunctions();
   }
 
@@ -57,24 +65,10 @@ class Explainer {
   }
   int32_t data_places() const { return Results(Function::kSum).scale; }
 
-  // A mistake that changes nothing, or nothing that rounding does not already explain, is no cause.
   bool Try(Discrepancy::Cause cause, const Value& mistaken) {
-    const bool explains =
-        mistaken != computed_ &&
-        (is_rounded_ ? mistaken == claimed_.value : claimed_.CouldComeFrom(mistaken, closeness_));
+    const bool explains = slip_.IsExplainedBy(mistaken);
     if (explains) out_.add_likely_causes(cause);
     return explains;
-  }
-
-  void TryRounding() {
-    is_rounded_ = claimed_.CouldComeFrom(computed_, {});
-    if (is_rounded_) out_.add_likely_causes(Discrepancy::CAUSE_ROUNDED);
-    // Some languages' integer division goes down, not toward zero.
-    const bool is_floor = claimed_.places == 0 && exact_ < 0 && exact_.get_den() != 1 &&
-                          Fraction::Of(Round(exact_, 0, Rounding::kDown) - 1) == claimed_.value;
-    if (is_floor || claimed_.Holds(computed_, {Rounding::kDown})) {
-      out_.add_likely_causes(Discrepancy::CAUSE_TRUNCATED);
-    }
   }
 
   void TryNulls() {
@@ -94,40 +88,6 @@ class Explainer {
     }
   }
 
-  // It is the total that wraps, in its smallest unit, and an average is then taken of that.
-  void TryOverflow() {
-    const Rational divisor(function_ == Function::kAvg ? count() : 1);
-    const Rational unit = NeedsNumbers(function_) ? PowerOfTen(-data_places()) : 1;
-    const Integer units(exact_ * divisor / unit);
-    for (const int bits : {32, 64}) {
-      const Integer modulus(PowerOfTwo(bits));
-      const Integer as_unsigned = (units % modulus + modulus) % modulus;
-      const Integer as_signed =
-          as_unsigned >= modulus / 2 ? Integer(as_unsigned - modulus) : as_unsigned;
-      for (const Integer& wrapped : {as_signed, as_unsigned}) {
-        if (Try(Discrepancy::CAUSE_INTEGER_OVERFLOW, Fraction::Of(wrapped * unit / divisor))) {
-          return;
-        }
-      }
-    }
-  }
-
-  void TryUnits() {
-    // Any value becomes zero in a unit that is large enough.
-    if (claimed_.value == Count(0)) return;
-    constexpr int kMaxPower = 12;
-    for (int power = -kMaxPower; power <= kMaxPower; ++power) {
-      const Value scaled = Fraction::Of(exact_ * PowerOfTen(power));
-      // In some unit, many values round to any one digit: 6 to 1, for one.
-      if (scaled != claimed_.value && claimed_.Digits() < 10) continue;
-      if (Try(Discrepancy::CAUSE_POWER_OF_TEN, scaled)) {
-        out_.set_power_of_ten(power);
-        break;
-      }
-    }
-    Try(Discrepancy::CAUSE_SIGN_FLIPPED, Fraction::Of(-exact_));
-  }
-
   void TryOtherFunctions() {
     using enum Function;
     for (const Function other : {kSum, kAvg, kMin, kMax, kCount, kCountDistinct}) {
@@ -143,10 +103,9 @@ class Explainer {
   const Evidence& evidence_;
   Function function_;
   const Claimed& claimed_;
-  const Closeness& closeness_;
   Value computed_;
   Rational exact_;  // computed_, unless that is null.
-  bool is_rounded_ = false;
+  Slip slip_;
   Discrepancy& out_;
 };
 

@@ -1,10 +1,12 @@
 #include "core/verdict/claimed.h"
 
 #include <algorithm>
+#include <array>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
 #include "core/base/error.h"
 
 namespace tablecheck {
@@ -59,6 +61,39 @@ absl::StatusOr<Claimed> Claimed::Read(const Cell& cell, NumberFormat format) {
   }
   claimed.value = Fraction{std::move(number.value)};
   claimed.places = number.places;
+  return claimed;
+}
+
+absl::StatusOr<Claimed> Claimed::ReadProse(const Cell& cell, NumberFormat format) {
+  absl::StatusOr<Claimed> plain = Read(cell, format);
+  if (plain.ok() || cell.kind() != Cell::Kind::kText) return plain;
+  std::string_view text = absl::StripAsciiWhitespace(cell.text());
+  const auto take_minus = [&] {
+    return absl::ConsumePrefix(&text, "-") || absl::ConsumePrefix(&text, "\u2212");
+  };
+  bool is_negative = take_minus();
+  if (!is_negative) absl::ConsumePrefix(&text, "+");
+  for (const std::string_view sign : {"$", "\u20AC", "\u00A3", "\u00A5"}) {
+    if (absl::ConsumePrefix(&text, sign) || absl::ConsumeSuffix(&text, sign)) break;
+  }
+  text = absl::StripAsciiWhitespace(text);
+  is_negative = is_negative || take_minus();
+  constexpr auto kUnits =
+      std::to_array<std::pair<char, int>>({{'%', -2}, {'k', 3}, {'K', 3}, {'M', 6}, {'B', 9}});
+  const auto* const unit =
+      std::ranges::find_if(kUnits, [&](const auto& each) { return text.ends_with(each.first); });
+  const int power = unit == kUnits.end() ? 0 : unit->second;
+  text = absl::StripAsciiWhitespace(text.substr(0, text.size() - (power == 0 ? 0 : 1)));
+  if (text.empty() || text.starts_with('-') || text.starts_with('+')) return plain;
+  absl::StatusOr<Claimed> claimed = Read(Cell::Text(text), {format.decimal_comma, true});
+  // Like 0e9, 0M has no significant digit.
+  if (!claimed.ok() || !claimed->places || (power > 0 && claimed->value == Fraction()))
+    return plain;
+  Decimal& number = claimed->value.value().dividend;
+  const Decimal scale = power < 0 ? Decimal(1, -power) : Decimal::OfUnits(kPowersOfTen[power], 0);
+  number = number * (is_negative ? -scale : scale);
+  *claimed->places -= power;
+  claimed->text = absl::StripAsciiWhitespace(cell.text());
   return claimed;
 }
 

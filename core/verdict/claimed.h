@@ -26,6 +26,9 @@ NumberFormat FormatOfClaim(std::string_view text, NumberFormat format);
 struct Claimed {
   static absl::StatusOr<Claimed> Read(const Cell& cell, NumberFormat format);
 
+  // Also as people write one: $1,234.50, 12.4% or 1.3M.
+  static absl::StatusOr<Claimed> ReadProse(const Cell& cell, NumberFormat format);
+
   bool Holds(const Value& computed, const Closeness& closeness) const;
   // Whether someone who had `mistaken` could have written this.
   bool CouldComeFrom(const Value& mistaken, const Closeness& closeness) const;

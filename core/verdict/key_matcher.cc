@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "core/engine/readings.h"
@@ -20,13 +19,6 @@ constexpr std::array kKinds = {Kind::kBoolean, Kind::kNumber,    Kind::kText,   
 
 void AddId(uint32_t id, std::vector<uint32_t>& ids) {
   if (id != kAbsent && std::ranges::count(ids, id) == 0) ids.push_back(id);
-}
-
-// 0310 is a code, and is not 310.
-bool HasLeadingZero(std::string_view text) {
-  text = absl::StripAsciiWhitespace(text);
-  if (text.starts_with('-') || text.starts_with('+')) text.remove_prefix(1);
-  return text.size() > 1 && text[0] == '0' && absl::ascii_isdigit(text[1]);
 }
 
 // What untyped text can mean. Two texts are equal if one's meanings as a claim meet the other's as

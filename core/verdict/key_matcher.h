@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "core/engine/key_table.h"
-#include "core/sql/column_binder.h"
+#include "core/sql/terms/reading.h"
 
 namespace tablecheck {
 

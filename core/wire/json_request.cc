@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "core/base/error.h"
+#include "core/values/spellings.h"
 #include "core/wire/json_cells.h"
 #include "core/wire/json_mapping.h"
 #include "core/wire/json_members.h"
@@ -69,13 +70,19 @@ absl::Status SetInteger(Cell cell, pb::Message& message, const Field* field,
 // A tolerance is a string so that no double rounds it, and a JSON number's token is as exact.
 bool TakesNumberAsString(const Field& field) { return field.name() == "tolerance"; }
 
+// A query's claimed values may be of any type, and are read from their spelling.
+bool TakesAnyAsString(const Field& field) {
+  return field.name() == "values" && field.is_repeated();
+}
+
 absl::Status SetString(const Cell& cell, pb::Message& message, const Field* field,
                        const RequestPath& path) {
   const bool is_number = cell.kind() == Cell::Kind::kNumber || cell.kind() == Cell::Kind::kNumeral;
-  if (cell.kind() != Cell::Kind::kText && !(is_number && TakesNumberAsString(*field))) {
+  if (cell.kind() != Cell::Kind::kText && !(is_number && TakesNumberAsString(*field)) &&
+      !(cell.kind() != Cell::Kind::kNested && TakesAnyAsString(*field))) {
     return Expected("a string", path);
   }
-  std::string text = cell.has_text() ? std::string(cell.text()) : absl::StrCat(cell.units());
+  std::string text = cell.is_null() ? "null" : PrintCell(cell);
   if (field->is_repeated()) {
     message.GetReflection()->AddString(&message, field, std::move(text));
   } else {
@@ -149,12 +156,16 @@ class JsonRequest final : public Tables {
   }
 
   bool IsOmitted(std::string_view field) override { return !tables_.contains(field); }
+  bool keeps_column_order() const override { return true; }
 
  private:
   // Members come in any order, so rows are kept as cells until all the parameters are known.
   absl::Status ReadTable(ondemand::value value, const RequestPath& path) {
-    JsonCellReader& rows = tables_.try_emplace(path.name, cells_.has_escapes()).first->second;
-    rows.Reserve(text_.size() / std::string_view(R"("a":0,)").size());
+    JsonCellReader& rows =
+        tables_.try_emplace(path.ToPointer().substr(1), cells_.has_escapes()).first->second;
+    // There can be many nested tables, and each cannot have room for the whole request.
+    if (path.parent->parent == nullptr)
+      rows.Reserve(text_.size() / std::string_view(R"("a":0,)").size());
     return rows.ReadRecords(value, path);
   }
 
@@ -237,7 +248,7 @@ class JsonRequest final : public Tables {
   ondemand::document& document_;
   std::string_view text_;
   JsonCellReader cells_;
-  std::map<std::string_view, JsonCellReader> tables_;
+  std::map<std::string, JsonCellReader, std::less<>> tables_;
   Prototypes prototypes_;
 };
 

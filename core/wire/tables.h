@@ -32,11 +32,15 @@ class Tables {
  public:
   virtual ~Tables() = default;
 
-  // Hands each row of `field` to `sink`, in order, and stops at the first error.
+  // Hands each row of `field`, such as "rows" or "tables/0/rows", to `sink`, in order, and stops at
+  // the first error.
   virtual absl::Status Scan(std::string_view field, RecordSink sink) = 0;
 
   // Whether JSON left the field out. A message cannot tell that from an empty list.
   virtual bool IsOmitted(std::string_view /*field*/) { return false; }
+
+  // Whether a row's columns come as they were written. A message's are sorted.
+  virtual bool keeps_column_order() const { return false; }
 
   // For logs and metrics. A check that also reads rows from elsewhere sets the number itself.
   int64_t rows_scanned() const { return rows_scanned_; }

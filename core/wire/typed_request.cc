@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
-
+#include <map>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -63,6 +64,8 @@ size_t CellBytes(const Cell& cell) {
   }
 }
 
+constexpr auto kIgnore = [](const Record&) { return absl::OkStatus(); };
+
 class TypedRequest final : public Tables {
  public:
   explicit TypedRequest(const pb::Message& request, std::span<const SplitMessage::Row> rows = {})
@@ -77,22 +80,24 @@ class TypedRequest final : public Tables {
     TC_RETURN_IF_ERROR(CheckParameters(kRequest));
     const pb::Descriptor& type = *request_.GetDescriptor();
     for (int i = 0; i < type.field_count(); ++i) {
-      if (!IsTable(*type.field(i))) continue;
-      TC_RETURN_IF_ERROR(
-          Scan(type.field(i)->name(), [](const Record&) { return absl::OkStatus(); }));
+      if (IsTable(*type.field(i))) TC_RETURN_IF_ERROR(Scan(type.field(i)->name(), kIgnore));
     }
+    for (const auto& [field, rows] : nested_rows_) TC_RETURN_IF_ERROR(Scan(field, kIgnore));
     return absl::OkStatus();
   }
 
   // Rows are measured as they are scanned, to read them only once.
   absl::Status Scan(std::string_view field, RecordSink sink) override {
-    const int field_number = request_.GetDescriptor()->FindFieldByName(field)->number();
+    const bool is_measured = !measured_.emplace(field).second;
     size_t names_bytes = 0;
     size_t comma_bytes = 0;
     reader_.StartTable();
-    for (const SplitMessage::Row& row : rows_) {
-      if (row.field_number != field_number) continue;
-      TC_ASSIGN_OR_RETURN(const Record record, reader_.Read(row.bytes));
+    for (const std::string_view row : RowsOf(field)) {
+      TC_ASSIGN_OR_RETURN(const Record record, reader_.Read(row));
+      if (is_measured) {
+        TC_RETURN_IF_ERROR(sink(record));
+        continue;
+      }
       if (!record.same_names) {
         names_bytes = PunctuationBytes(record.names.size());
         for (const std::string_view name : record.names) names_bytes += StringBytes(name) + 1;
@@ -107,12 +112,23 @@ class TypedRequest final : public Tables {
   }
 
  private:
+  std::vector<std::string_view> RowsOf(std::string_view name) const {
+    if (const auto nested = nested_rows_.find(name); nested != nested_rows_.end())
+      return {nested->second.begin(), nested->second.end()};
+    const Field* field = request_.GetDescriptor()->FindFieldByName(name);
+    std::vector<std::string_view> rows;
+    for (const SplitMessage::Row& row : rows_) {
+      if (field != nullptr && row.field_number == field->number()) rows.push_back(row.bytes);
+    }
+    return rows;
+  }
+
   absl::Status CheckSize() const {
     return json_bytes_ > kMaxInputBytes ? InputTooLarge() : absl::OkStatus();
   }
 
   bool IsSet(const pb::Message& message, const Field* field) const {
-    if (IsTable(*field)) {
+    if (IsTable(*field) && &message == &request_) {
       return std::ranges::count(rows_, field->number(), &SplitMessage::Row::field_number) > 0;
     }
     const pb::Reflection& reflection = *message.GetReflection();
@@ -156,6 +172,9 @@ class TypedRequest final : public Tables {
     for (int i = 0; i < count; ++i) {
       if (field->message_type() == nullptr) {
         json_bytes_ += StringBytes(reflection.GetRepeatedString(message, field, i));
+      } else if (IsTable(*field)) {
+        nested_rows_[path.ToPointer().substr(1)].push_back(
+            reflection.GetRepeatedMessage(message, field, i).SerializeAsString());
       } else {
         TC_RETURN_IF_ERROR(
             Visit(reflection.GetRepeatedMessage(message, field, i), path.Element(i)));
@@ -190,6 +209,8 @@ class TypedRequest final : public Tables {
 
   const pb::Message& request_;
   std::span<const SplitMessage::Row> rows_;
+  std::map<std::string, std::vector<std::string>, std::less<>> nested_rows_;
+  std::set<std::string> measured_;
   TypedRowReader reader_;
   size_t json_bytes_ = 0;
 };

@@ -22,7 +22,7 @@ ByteSource FrontToBack(std::shared_ptr<SeekableFile> file) {
 }  // namespace
 
 OpenedReader OpenColumnarFile(const ColumnarFile& file, const ReadContext& context) {
-  TC_ASSIGN_OR_RETURN(auto opened, SeekableFile::Of(file));
+  auto opened = std::make_unique<SeekableFile>(file);
   if (file.format == ColumnarFormat::kParquet) {
     return OpenParquet(std::move(opened), context.columns);
   }

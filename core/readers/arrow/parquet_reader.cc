@@ -175,6 +175,10 @@ class ParquetReader final : public TableReader {
   explicit ParquetReader(ParquetTable table) : table_(std::move(table)) {}
 
   std::vector<Type> types() const override { return table_.projection.types(); }
+  std::optional<int> places(size_t column) const override {
+    return table_.projection.places(column);
+  }
+  std::optional<int64_t> row_count() const override { return table_.footer->num_rows(); }
   std::unique_ptr<Scanner> NewScanner() override {
     return std::make_unique<ParquetScanner>(table_);
   }

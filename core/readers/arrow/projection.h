@@ -36,6 +36,11 @@ class Projection {
   // Each once, in the schema's order.
   const std::vector<Source>& sources() const { return sources_; }
   const std::vector<Type>& types() const { return types_; }
+  std::optional<int> places(size_t column) const {
+    if (types_[column] != Type::kNumber) return std::nullopt;
+    return picks_[column] < sources_.size() ? std::max(sources_[picks_[column]].meaning.scale, 0)
+                                            : 0;
+  }
 
   // `vectors` has the same rows of each source. `first_row` counts from 0 in the file.
   absl::Status Deliver(std::span<const Vector> vectors, int64_t first_row, size_t row_count,

@@ -14,29 +14,25 @@ namespace tablecheck {
 // Bytes that can be read at any offset, from any thread.
 class SeekableFile {
  public:
-  static absl::StatusOr<std::unique_ptr<SeekableFile>> Of(const ColumnarFile& file);
+  explicit SeekableFile(ColumnarFile file) : file_(std::move(file)) {}
   // Reads `bytes` to their end, into a temporary file that has no name.
   static absl::StatusOr<std::unique_ptr<SeekableFile>> CopyOf(const ByteSource& bytes,
                                                               size_t max_disk_bytes);
-  SeekableFile(const SeekableFile&) = delete;
-  SeekableFile& operator=(const SeekableFile&) = delete;
-  ~SeekableFile();
 
   // Fills the buffer, unless the file ends first, and says how much it read.
-  absl::StatusOr<size_t> ReadAt(int64_t offset, std::span<char> buffer) const;
+  absl::StatusOr<size_t> ReadAt(int64_t offset, std::span<char> buffer) const {
+    return ReadExtent(file_.descriptor, file_.extent, offset, buffer);
+  }
   // Says that another `part` of the `whole`, in any unit, has been read.
   void Advance(int64_t part, int64_t whole);
 
-  int64_t size() const { return size_; }
+  int64_t size() const { return file_.extent.size; }
 
  private:
-  explicit SeekableFile(int descriptor) : descriptor_(descriptor) {}
-
-  int descriptor_;
-  int64_t size_ = 0;
+  ColumnarFile file_;
+  std::unique_ptr<Spool> spool_;  // If it is a copy.
   std::mutex progress_mutex_;
   int64_t progress_ = 0;
-  std::function<void(double fraction)> on_progress_ = [](double) {};
 };
 
 // One thread's way for Arrow to read a file. Its asynchronous reads are over when they return. Left

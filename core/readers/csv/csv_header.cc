@@ -54,8 +54,8 @@ bool HeadsWideRows(const Lines& lines, const Line& line) {
   return !line.MayBeTitle() && next != lines.end() && next->names.size() == line.names.size();
 }
 
-CsvHeader FindByNames(const std::vector<Lines>& splits, const ReadContext& context) {
-  const std::vector<std::string>& wanted = context.columns.wanted();
+CsvHeader FindByNames(const std::vector<Lines>& splits, const std::vector<std::string>& wanted,
+                      const ReadContext& context) {
   // Most names first. A title may happen to be a column's name, so it yields to a line that heads
   // wider rows. Then the earliest line, split into the most fields.
   using Rank = std::tuple<size_t, bool, bool, int64_t, size_t>;
@@ -139,6 +139,26 @@ absl::StatusOr<CsvHeader> FindByLayout(const std::vector<Lines>& splits) {
                  {{"where", "\"id IS NULL OR id IS NOT NULL\""}});
 }
 
+// A query's names may be of any of its tables, so they decide only where the layout does not.
+absl::StatusOr<CsvHeader> FindByHints(const std::vector<Lines>& splits,
+                                      const std::vector<std::string>& hints,
+                                      const ReadContext& context) {
+  std::vector<std::string> most;
+  for (const Lines& lines : splits) {
+    for (const Line& line : lines) {
+      if (CountWanted(line, hints) <= most.size()) continue;
+      most = hints;
+      std::erase_if(most, [&](const std::string& hint) { return CountWanted(line, {hint}) == 0; });
+    }
+  }
+  absl::StatusOr<CsvHeader> header = FindByLayout(splits);
+  if (header.ok() && (most.size() < 2 || CountWanted({*header}, hints) > 0)) return header;
+  if (!most.empty()) return FindByNames(splits, most, context);
+  return Refusal(kAmbiguousInput, "",
+                 "cannot tell which line is the header; remove the lines above it, or give every "
+                 "column a name");
+}
+
 }  // namespace
 
 absl::StatusOr<CsvHeader> FindCsvHeader(std::string_view start, const ReadContext& context) {
@@ -158,8 +178,10 @@ absl::StatusOr<CsvHeader> FindCsvHeader(std::string_view start, const ReadContex
                            kHeaderSearchBytes >> 20, " MiB; is a quote left open?")
             : "the file is empty, so it has no header");
   }
+  if (const Listing* listing = context.columns.listing())
+    return FindByHints(splits, listing->hints, context);
   if (context.columns.wanted().empty()) return FindByLayout(splits);
-  return FindByNames(splits, context);
+  return FindByNames(splits, context.columns.wanted(), context);
 }
 
 }  // namespace tablecheck

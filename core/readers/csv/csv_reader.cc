@@ -152,6 +152,7 @@ class CsvScanner final : public Scanner {
   // Also notes the row's label.
   bool IsKept(size_t row, size_t first_field) {
     const RowLabel label = LabelOf(tokens_, first_field, layout_.width);
+    if (label == RowLabel::kEmpty && file_.context.text.keeps_empty_rows) return true;
     if (label == RowLabel::kEmpty && !labels_.first_empty) labels_.first_empty = PositionOf(row);
     if (label != RowLabel::kTotal) return label == RowLabel::kData;
     last_total_row_ = row;

@@ -1,23 +1,10 @@
 #include "core/readers/csv/row_labels.h"
 
 #include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
-#include "absl/strings/strip.h"
 #include "core/base/error.h"
+#include "core/values/spellings.h"
 
 namespace tablecheck {
-namespace {
-
-// StartsLikeData knows how each of these begins.
-bool MeansTotal(std::string_view text) {
-  text = absl::StripSuffix(text, ":");
-  for (const std::string_view word : {"total", "totals", "subtotal", "grand total"}) {
-    if (absl::EqualsIgnoreCase(text, word)) return true;
-  }
-  return false;
-}
-
-}  // namespace
 
 RowLabel LabelOf(CsvTokenizer& tokens, size_t first_field, size_t width) {
   for (size_t field = first_field; field < first_field + width; ++field) {

@@ -26,8 +26,7 @@ class InlineScanner final : public Scanner {
     const absl::Status status = batcher.Finish(
         rows_.tables.Scan(rows_.field, [&](const Record& record) { return batcher.Add(record); }));
     const std::optional<size_t> row = RowOf(status);
-    return row ? Within("", status, kRequest.Member(rows_.field).Element(*row).ToPointer())
-               : status;
+    return row ? Within("", status, "/" + rows_.field + "/" + std::to_string(*row)) : status;
   }
 
  private:

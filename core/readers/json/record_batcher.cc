@@ -31,6 +31,7 @@ absl::Status RecordBatcher::Append(const Record& record) {
   if (!record.same_names) {
     TC_ASSIGN_OR_RETURN(positions_, context_.columns.Pick(record.names));
   }
+  context_.columns.List(record.cells);
   for (size_t column = 0; column < cells_.size(); ++column) {
     const std::optional<size_t> position = positions_[column];
     const Cell cell = position ? record.cells[*position] : Cell();

@@ -4,23 +4,23 @@ import json
 import os
 import re
 import threading
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import closing
-from decimal import Decimal
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from queue import SimpleQueue
-from typing import Any, Literal, Self, TypedDict, Unpack
+from typing import Any, Literal, Self, Unpack
 
 import grpc
 from google.api import annotations_pb2
 from google.protobuf.message_factory import GetMessageClass
 
-from tablecheck._outcomes import Refusal, Verdict, from_rpc_error, invalid_input
-from tablecheck._replies import enum_prefix, to_json
-from tablecheck._requests import encode_request
-from tablecheck._tables import Format, Table, audit_messages
+from tablecheck._outcomes import Refusal, Verdict, from_rpc_error
+from tablecheck._questions import QueryOptions, Question, to_question
+from tablecheck._replies import to_json
+from tablecheck._requests import claimed_text, encode_request
+from tablecheck._tables import Format, Table, audit_messages, query_messages
 from tablecheck.v1 import service_pb2
-from tablecheck.v1.audit_pb2 import AuditQuestion, StreamAuditRequest
+from tablecheck.v1.audit_pb2 import AuditQuestion
+from tablecheck.v1.query_pb2 import QueryQuestion
 from tablecheck.v1.service_pb2_grpc import TableCheckServiceStub
 
 # A reply can repeat a long key many times, and so be far larger than its request.
@@ -30,28 +30,6 @@ MAX_QUEUED_MESSAGES = 4
 
 Rows = Iterable[Mapping[str, Any]]
 Pem = bytes | str | os.PathLike[str]
-
-
-class Question(TypedDict, total=False):
-    """What `Client.audit` is asked; each is the field of that name in `AuditQuestion`."""
-
-    claims: str | Sequence[str]
-    group_by: str | Sequence[str]
-    aggregates: str | Sequence[str]
-    where: str | None
-    round: Literal["half_up", "half_even", "down", "half-up", "half-even"] | None
-    places: int | None
-    tolerance: str | float | Decimal | None
-    strict: bool
-    partial: bool
-    max_discrepancies: int | None
-    null_tokens: str | Sequence[str]
-    decimal_comma: bool
-    thousands: bool
-    delimiter: str | None
-    encoding: str | None
-    time_zone: str | None
-    total_row: Literal["skip", "keep"] | None
 
 
 def _find_tools() -> Iterator[tuple[str, Any]]:
@@ -84,7 +62,7 @@ class Client:
         key: Pem | None = None,
         token: str | None = None,
     ) -> None:
-        """`timeout` is the default deadline in seconds, for every call but `audit`.
+        """`timeout` is the default deadline in seconds, for every call that does not stream.
 
         `ca`, `certificate` and `key` are paths, or PEM as bytes. Any of them turns on TLS. Without
         `ca`, gRPC's default roots apply. `token` is a bearer token; without TLS it is readable.
@@ -235,21 +213,60 @@ class Client:
         `format` is for files whose suffix does not tell. There is no deadline unless `timeout` is
         given. Tables are read on this thread, and whatever they raise is raised here.
         """
-        messages = audit_messages(_to_question(question), (table, *more_tables), claimed, format)
-        with closing(messages):
-            return self._stream(messages, timeout)
+        asked = to_question(AuditQuestion, question)
+        messages = audit_messages(asked, (table, *more_tables), claimed, format)
+        return self._stream(self._stub.StreamAudit, messages, timeout)
 
-    def _stream(self, messages: Iterator[StreamAuditRequest], timeout: float | None) -> Verdict:
+    def query(
+        self,
+        sql: str,
+        tables: Mapping[str, Table | Sequence[Path | str]],
+        *,
+        claimed: Table | None = None,
+        values: Iterable[object] = (),
+        format: Format | None = None,
+        timeout: float | None = None,
+        **options: Unpack[QueryOptions],
+    ) -> Verdict:
+        """Streams tables of any size to table-query-check, by their names in `sql`.
+
+        Each is a table as for `audit`, or a list of paths. The claim is the table `claimed`, or
+        for one row its `values`.
+        """
+        if isinstance(values, str):
+            values = [values]
+        texts = [claimed_text(value, f"/question/values/{i}") for i, value in enumerate(values)]
+        question = to_question(QueryQuestion, {**options, "sql": sql, "values": texts})
+        messages = query_messages(question, tables, claimed, format)
+        return self._stream(self._stub.StreamQuery, messages, timeout)
+
+    def diff(
+        self,
+        table: Table,
+        claimed: Table,
+        *,
+        format: Format | None = None,
+        timeout: float | None = None,
+        **options: Unpack[QueryOptions],
+    ) -> Verdict:
+        """Whether two tables have the same columns, and the same rows in any order."""
+        fields = {**options, "sql": "SELECT * FROM a", "same_columns": True}
+        messages = query_messages(to_question(QueryQuestion, fields), {"a": table}, claimed, format)
+        return self._stream(self._stub.StreamQuery, messages, timeout)
+
+    def _stream(
+        self, method: Any, messages: Generator[Any, None, None], timeout: float | None
+    ) -> Verdict:
         # gRPC would run `messages` on a thread of its own, and swallow its exceptions.
-        outbox: SimpleQueue[StreamAuditRequest | None] = SimpleQueue()
+        outbox: SimpleQueue[Any] = SimpleQueue()
         room = threading.Semaphore(MAX_QUEUED_MESSAGES)
 
-        def drain() -> Iterator[StreamAuditRequest]:
+        def drain() -> Iterator[Any]:
             while (message := outbox.get()) is not None:
                 yield message
                 room.release()
 
-        call = self._stub.StreamAudit.future(drain(), timeout=timeout, metadata=self._metadata)
+        call = method.future(drain(), timeout=timeout, metadata=self._metadata)
         try:
             call.add_done_callback(lambda _: room.release())
             for message in messages:
@@ -264,6 +281,7 @@ class Client:
         finally:
             call.cancel()
             outbox.put(None)
+            messages.close()
 
 
 def _join_request(
@@ -280,24 +298,3 @@ def _join_request(
 
 def _pem(source: Pem | None) -> bytes | None:
     return source if source is None or isinstance(source, bytes) else Path(source).read_bytes()
-
-
-def _to_question(options: Mapping[str, Any]) -> AuditQuestion:
-    values = {}
-    for name, value in options.items():
-        field: Any = AuditQuestion.DESCRIPTOR.fields_by_name.get(name)
-        if field is None:
-            raise TypeError(f"audit() got an unexpected keyword argument {name!r}")
-        if field.is_repeated and isinstance(value, str):
-            value = [value]
-        elif name == "tolerance" and value is not None:
-            value = str(value)
-        elif field.enum_type and value is not None:
-            prefix = enum_prefix(field.enum_type)
-            words = {v.name.removeprefix(prefix).lower(): v.number for v in field.enum_type.values}
-            del words["unspecified"]
-            if (value := words.get(str(value).replace("-", "_"))) is None:
-                advice = f"expected one of {', '.join(words)}"
-                raise invalid_input("invalid_value", f"/question/{name}", advice)
-        values[name] = value
-    return AuditQuestion(**values)

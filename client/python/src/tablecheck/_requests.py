@@ -39,6 +39,16 @@ def encode_audit_row(row: object, path: str) -> bytes:
     return _utf8(_audit_row(row, path) + "\n")
 
 
+def claimed_text(value: object, path: str) -> str:
+    """One of a query's claimed values, as it would be written on a command line."""
+    if isinstance(value, str):
+        return value
+    text = _audit_cell(value, path, _as_claimed_cell)
+    if text == _PLACEHOLDER:
+        raise _wrong_type(value, path, "None, a bool, a str, a date or a finite number")
+    return text.strip('"')
+
+
 class _Encoder:
     def __init__(self) -> None:
         self._names: set[str] = set()  # Whatever the parameters name that might be a key column.
@@ -51,9 +61,8 @@ class _Encoder:
             for name, value in request.items()
             if not _is_table(fields.get(name))
         }
-        # Only table-audit reads a cell's number from its token. The strict tools want a string.
-        is_audit = descriptor.full_name == "tablecheck.v1.AuditTableRequest"
-        write_row = _audit_row if is_audit else self._strict_row
+        # The tools that take SQL read a cell's number from its token. The strict ones want a string.
+        write_row = _audit_row if "question" in fields else self._strict_row
         for name, value in request.items():
             if name not in members:
                 members[name] = _array(value, _child("", name), write_row)
@@ -76,6 +85,10 @@ class _Encoder:
         message = field.message_type
         if field.name == "tolerance" and isinstance(value, float | Decimal):
             return _quote(str(value))
+        if field.full_name == "tablecheck.v1.QueryQuestion.values":
+            return _quote(claimed_text(value, path))
+        if _is_table(field):
+            return _audit_row(value, path)
         if message is None:
             # A column that is counted or added up gives the same result from decimal strings. Any
             # other that is named is taken for a key, which is the safe guess for a new tool too.

@@ -1,4 +1,4 @@
-"""Turns each kind of table into the messages of a StreamAudit call."""
+"""Turns each kind of table into the messages of a StreamAudit or StreamQuery call."""
 
 import io
 import os
@@ -11,6 +11,7 @@ from typing import IO, Any, Literal, Protocol
 from tablecheck._requests import encode_audit_row
 from tablecheck.v1 import audit_pb2
 from tablecheck.v1.audit_pb2 import AuditQuestion, StreamAuditRequest
+from tablecheck.v1.query_pb2 import QueryQuestion, StreamQueryRequest
 
 CHUNK_BYTES = 1 << 20
 
@@ -46,32 +47,57 @@ _OTHER_SUFFIXES = {
 
 def audit_messages(
     question: AuditQuestion, tables: Sequence[Table], claimed: Table | None, format: Format | None
-) -> Generator[StreamAuditRequest, None, None]:
+) -> Generator[Any, None, None]:
+    files: list[tuple[Table, dict[str, Any]]] = [(table, {}) for table in tables]
+    return _messages(StreamAuditRequest, question, files, claimed, format)
+
+
+def query_messages(
+    question: QueryQuestion,
+    tables: Mapping[str, Table | Sequence[Path | str]],
+    claimed: Table | None,
+    format: Format | None,
+) -> Generator[Any, None, None]:
+    files: list[tuple[Table, dict[str, Any]]] = []
+    for name, table in tables.items():
+        parts: Any = table if _is_list_of_paths(table) else [table]
+        files += [(part, {"table": name}) for part in parts]
+    return _messages(StreamQueryRequest, question, files, claimed, format)
+
+
+def _is_list_of_paths(table: object) -> bool:
+    if not isinstance(table, list | tuple) or not table:
+        return False
+    return all(isinstance(part, str | os.PathLike) for part in table)
+
+
+def _messages(
+    message: Any,
+    question: object,
+    files: Sequence[tuple[Table, dict[str, Any]]],
+    claimed: Table | None,
+    format: Format | None,
+) -> Generator[Any, None, None]:
     """The end message comes only once every table has been read without an error."""
-    yield StreamAuditRequest(question=question)
-    files = [(table, False) for table in tables] + ([] if claimed is None else [(claimed, True)])
+    yield message(question=question)
     byte_count = 0
-    for table, is_claimed in files:
-        with _open(table, format, is_claimed) as (name, layout, pieces):
-            yield StreamAuditRequest(
-                file=StreamAuditRequest.File(
-                    format=_WIRE_FORMATS[layout],
-                    name=name.encode("utf-8", "replace").decode(),
-                    claimed=is_claimed,
-                )
-            )
+    for table, fields in [*files, *([] if claimed is None else [(claimed, {"claimed": True})])]:
+        with _open(table, format, "claimed" in fields, fields.get("table")) as opened:
+            name, layout, pieces = opened
+            name = name.encode("utf-8", "replace").decode()
+            yield message(file=message.File(format=_WIRE_FORMATS[layout], name=name, **fields))
             for chunk in _chunks(pieces):
                 byte_count += len(chunk)
-                yield StreamAuditRequest(chunk=chunk)
-    yield StreamAuditRequest(end=StreamAuditRequest.End(byte_count=byte_count))
+                yield message(chunk=chunk)
+    yield message(end=message.End(byte_count=byte_count))
 
 
 @contextmanager
 def _open(
-    table: Any, format: Format | None, is_claimed: bool
+    table: Any, format: Format | None, is_claimed: bool, name: str | None
 ) -> Iterator[tuple[str, str, Iterable[bytes]]]:
     """A table's name, its format and its bytes."""
-    name = "claimed" if is_claimed else "table"
+    name = name or ("claimed" if is_claimed else "table")
     if isinstance(table, str | os.PathLike):
         name = os.fspath(table)
         with open(table, "rb") as file:

@@ -1,0 +1,95 @@
+#include "client/cli/check.h"
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
+#include "absl/strings/strip.h"
+#include "client/cli/report.h"
+#include "client/cli/terminal.h"
+#include "client/cli/upload.h"
+#include "core/base/read_file.h"
+#include "core/wire/json_writer.h"
+
+namespace tablecheck::cli {
+namespace {
+
+absl::StatusOr<v1::AuditTableResponse> Ask(const AuditFlags& flags,
+                                           const std::optional<Client>& client) {
+  if (!client) return audit::AuditFiles(flags.question, flags.files, flags.resources);
+  return client->StreamAudit(
+      [&](Client::Send send) { return Upload(flags.question, flags.files, send); });
+}
+
+absl::StatusOr<v1::CheckQueryResponse> Ask(const QueryFlags& flags,
+                                           const std::optional<Client>& client) {
+  if (!client) return query::CheckFiles(flags.question, flags.files, flags.resources);
+  return client->StreamQuery(
+      [&](Client::SendQuery send) { return Upload(flags.question, flags.files, send); });
+}
+
+template <typename Flags>
+auto AskWithProgress(Flags& flags) -> decltype(Ask(flags, std::nullopt)) {
+  ProgressBar bar;
+  flags.files.on_progress = [&](std::optional<double> fraction) { bar.Show(fraction); };
+  TC_ASSIGN_OR_RETURN(const auto client, flags.remote.Connect(absl::InfiniteDuration()));
+  return Ask(flags, client);
+}
+
+std::string FlagOf(std::string_view field) {
+  if (field == "claims") return "--claim";
+  if (field == "aggregates") return "--aggregate";
+  if (field == "values") return "--value";
+  if (field == "keys") return "--key";
+  if (field == "sql") return "the query";
+  if (field == "null_tokens") return "--null";
+  return "--" + absl::StrReplaceAll(field, {{"_", "-"}});
+}
+
+absl::Status WithFlags(const absl::Status& status, const Remote& remote) {
+  return Reworded(status, [&](std::string_view field) {
+    const bool is_servers =
+        remote.server && (field == "max_memory" || field == "max_disk" || field == "max_seconds");
+    return absl::StrCat(is_servers ? "the server's " : "", FlagOf(field));
+  });
+}
+
+// A person wrote flags, not a request, so a pointer into the question becomes the flag's name.
+std::string InWords(const absl::Status& status) {
+  const std::string path = PathOf(status);
+  std::string_view field = path;
+  const std::string detail =
+      absl::ConsumePrefix(&field, "/question/")
+          ? absl::StrCat(FlagOf(field.substr(0, field.find('/'))), ": ", DetailOf(status))
+          : DetailOf(status);
+  const std::string cause = CauseOf(status);
+  return cause.empty() ? detail : absl::StrCat(detail, " [", cause, "]");
+}
+
+ExitCode Refuse(const auto& flags, const absl::Status& status) {
+  const absl::Status reworded = WithFlags(status, flags.remote);
+  return flags.json ? RefuseInJson(reworded) : RefuseInWords(InWords(reworded));
+}
+
+ExitCode Check(auto& flags) {
+  const auto reply = AskWithProgress(flags);
+  if (!reply.ok()) return Refuse(flags, reply.status());
+  const absl::StatusOr<std::string> text =
+      flags.json ? ToJson(*reply) + "\n" : Report(flags.question, *reply);
+  if (!text.ok()) return Refuse(flags, text.status());
+  std::cout << *text;
+  return ExitCodeOf(reply->valid());
+}
+
+}  // namespace
+
+ExitCode Audit(AuditFlags flags) { return Check(flags); }
+
+ExitCode Query(QueryFlags flags, const std::optional<std::string>& sql_path) {
+  if (sql_path) {
+    const absl::StatusOr<std::string> sql = ReadFile(*sql_path);
+    if (!sql.ok()) return Refuse(flags, sql.status());
+    flags.question.set_sql(absl::StripPrefix(*sql, "\xEF\xBB\xBF"));
+  }
+  return Check(flags);
+}
+
+}  // namespace tablecheck::cli

@@ -1,0 +1,27 @@
+// `tablecheck audit`, `query` and `diff`.
+#pragma once
+
+#include "client/cli/exit_code.h"
+#include "client/cli/remote.h"
+#include "core/audit/files.h"
+#include "core/query/query.h"
+
+namespace tablecheck::cli {
+
+template <typename Question, typename Files>
+struct CheckFlags {
+  Question question;
+  Files files;
+  Resources resources = UsualResources();
+  bool json = false;
+  Remote remote;
+};
+
+using AuditFlags = CheckFlags<v1::AuditQuestion, audit::Files>;
+using QueryFlags = CheckFlags<v1::QueryQuestion, query::Files>;
+
+ExitCode Audit(AuditFlags flags);
+// With `sql_path`, the query is that file's text.
+ExitCode Query(QueryFlags flags, const std::optional<std::string>& sql_path);
+
+}  // namespace tablecheck::cli

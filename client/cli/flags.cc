@@ -1,0 +1,260 @@
+#include "client/cli/flags.h"
+
+#include "absl/strings/str_join.h"
+#include "client/cli/check.h"
+
+namespace tablecheck::cli {
+namespace {
+
+std::string RefuseEmpty(const std::string& text) { return text.empty() ? "it is empty" : ""; }
+
+template <typename Value>
+CLI::Option* AddChoice(CLI::App& command, const std::string& name,
+                       const std::map<std::string, Value>& choices,
+                       const std::function<void(Value)>& take, const std::string& help) {
+  return command
+      .add_option_function<std::string>(
+          name, [=](const std::string& word) { take(choices.at(word)); }, help)
+      ->check(CLI::IsMember(choices).description(""));
+}
+
+void AddClosenessFlags(CLI::App& command, auto& question) {
+  AddChoice<v1::Rounding>(
+      command, "--round",
+      {{"half-up", v1::ROUNDING_HALF_UP},
+       {"half-even", v1::ROUNDING_HALF_EVEN},
+       {"down", v1::ROUNDING_DOWN}},
+      [&](auto rounding) { question.set_round(rounding); },
+      "Claims are rounded: half-up, half-even or down")
+      ->type_name("RULE");
+  command
+      .add_option_function<int32_t>(
+          "--places", [&](int32_t places) { question.set_places(places); },
+          "With --round: to this many decimal places, however claims are written")
+      ->type_name("N")
+      ->check(RefuseEmpty);  // CLI11 would take it for 0.
+  command
+      .add_option_function<std::string>(
+          "--tolerance", [&](const auto& text) { question.set_tolerance(text); },
+          "The relative error to accept, such as 1e-9")
+      ->type_name("R");
+  command.add_flag_callback(
+      "--strict", [&] { question.set_strict(true); }, "Give no verdict if there is a warning");
+}
+
+void AddQuestionFlags(CLI::App& command, v1::AuditQuestion& question, audit::Files& files) {
+  command.option_defaults()->group("What is claimed");
+  AddRepeatable(
+      command, "--claim", [&](const auto& text) { question.add_claims(text); },
+      "Such as 'avg(amount) = 41.67'; repeat for more")
+      ->type_name("CLAIM");
+  command
+      .add_option_function<std::string>(
+          "--where", [&](const auto& text) { question.set_where(text); },
+          "The rows to keep, such as \"status = 'paid'\"")
+      ->type_name("CONDITION");
+  AddRepeatable(
+      command, "--group-by", [&](const auto& text) { question.add_group_by(text); },
+      "A key column or expression; repeat for more")
+      ->type_name("COLUMN");
+  AddRepeatable(
+      command, "--aggregate", [&](const auto& text) { question.add_aggregates(text); },
+      "Such as 'sum(amount) AS total'; repeat for more")
+      ->type_name("SQL");
+  command.add_option("--claimed", files.claimed, "A table of the keys and the AS names")
+      ->type_name("FILE");
+  command.add_flag_callback(
+      "--partial", [&] { question.set_partial(true); }, "The claimed table may leave groups out");
+  AddClosenessFlags(command, question);
+}
+
+void AddReadingFlags(CLI::App& command, auto& question, FileAccess& files) {
+  command.option_defaults()->group("How to read the files");
+  command
+      .add_option("--format", files.format,
+                  absl::StrJoin(FormatNames(), ", ") + "; if not given, the extension decides")
+      ->type_name("NAME")
+      ->check(CLI::IsMember(FormatNames()).description(""));
+  AddRepeatable(
+      command, "--null", [&](const auto& text) { question.add_null_tokens(text); },
+      "Text that stands for null, such as NA; repeat for more")
+      ->type_name("TOKEN");
+  command.add_flag_callback(
+      "--decimal-comma", [&] { question.set_decimal_comma(true); },
+      "Numbers are written like 12,5");
+  command.add_flag_callback(
+      "--thousands", [&] { question.set_thousands(true); }, "Numbers may be written like 1,234.5");
+  command
+      .add_option_function<std::string>(
+          "--delimiter",
+          [&](const auto& text) {
+            question.set_delimiter(text == "tab" || text == "\\t" ? "\t" : text);
+          },
+          "Between CSV fields: one character, or tab")
+      ->type_name("CHARACTER");
+  command
+      .add_option_function<std::string>(
+          "--encoding", [&](const auto& text) { question.set_encoding(text); },
+          "Of every text file, such as windows-1252 (UTF-8)")
+      ->type_name("NAME");
+  command
+      .add_option_function<std::string>(
+          "--time-zone", [&](const auto& text) { question.set_time_zone(text); },
+          "Of times that have none, such as Europe/London (UTC)")
+      ->type_name("NAME");
+  AddChoice<v1::TotalRow>(
+      command, "--total-row", {{"skip", v1::TOTAL_ROW_SKIP}, {"keep", v1::TOTAL_ROW_KEEP}},
+      [&](auto choice) { question.set_total_row(choice); },
+      "skip or keep CSV rows labelled as totals")
+      ->type_name("CHOICE");
+}
+
+void AddUsualFlags(CLI::App& command, auto& flags) {
+  command.option_defaults()->group("OPTIONS");
+  command.add_flag("--json", flags.json, "Print the reply, or the error, as JSON");
+  command
+      .add_option_function<int32_t>(
+          "--max-discrepancies",
+          [&flags](int32_t count) { flags.question.set_max_discrepancies(count); },
+          "How many to list (20); all are counted")
+      ->type_name("N");
+  auto* memory =
+      command
+          .add_option("--max-memory", flags.resources.max_memory_bytes,
+                      "For groups and held rows, such as 256MiB (half of what is available)")
+          ->type_name("SIZE")
+          ->transform(CLI::AsSizeValue(/*kb_is_1000=*/false).description(""));
+  auto* seconds = command
+                      .add_option("--max-seconds", flags.resources.max_seconds,
+                                  "The time that a query or an expression may take (600)")
+                      ->type_name("N")
+                      ->check(CLI::PositiveNumber.description(""));
+  auto* threads = command
+                      .add_option("--threads", flags.resources.threads,
+                                  "How many work at once (one a core, up to 16)")
+                      ->type_name("N")
+                      ->check(CLI::Range(1, 64).description(""));
+  AddReadingFlags(command, flags.question, flags.files);
+  AddRemoteFlags(command, flags.remote);
+  command.get_option("--server")->excludes(memory, seconds, threads);
+}
+
+void AddKeyFlag(CLI::App& command, v1::QueryQuestion& question) {
+  AddRepeatable(
+      command, "--key", [&](const auto& text) { question.add_keys(text); },
+      "A column that identifies a row; repeat for more")
+      ->type_name("COLUMN");
+}
+
+}  // namespace
+
+void AddRemoteFlags(CLI::App& command, Remote& remote) {
+  auto* server =
+      command
+          .add_option("--server", remote.server, "Ask this server instead of checking in process")
+          ->type_name("HOST:PORT")
+          ->group("Server");
+  const auto add = [&](const std::string& name, auto& value, const std::string& help) {
+    // An unset shell variable must not turn TLS off.
+    return command.add_option(name, value, help)
+        ->check(RefuseEmpty)
+        ->type_name("FILE")
+        ->group("Server")
+        ->needs(server);
+  };
+  add("--timeout", remote.timeout_seconds, "The call's deadline (run: 30; otherwise none)")
+      ->type_name("SECONDS")
+      ->check(CLI::PositiveNumber.description(""));
+  command.add_flag("--tls", remote.tls, "Use TLS with the system's roots")
+      ->group("Server")
+      ->needs(server);
+  add("--tls-ca", remote.tls_ca, "Use TLS and trust this PEM certificate");
+  auto* cert = add("--tls-cert", remote.tls_cert, "Present this PEM certificate");
+  cert->needs(add("--tls-key", remote.tls_key, "Its PEM private key")->needs(cert));
+  add("--token-file", remote.token_file, "Send this file's first line as a bearer token");
+}
+
+CLI::Option* AddRepeatable(CLI::App& command, const std::string& name,
+                           const std::function<void(const std::string&)>& take,
+                           const std::string& help) {
+  return command.add_option_function<std::string>(name, take, help)->trigger_on_parse();
+}
+
+void AddAudit(CLI::App& app, ExitCode& exit_code) {
+  const auto flags = std::make_shared<AuditFlags>();
+  CLI::App& command = *app.add_subcommand(
+      "audit", "Check totals against one table of any size, and say why one is wrong");
+  command
+      .add_option("FILE", flags->files.tables,
+                  "The table, in one file or several; - is standard input")
+      ->required()
+      ->type_name("");
+  AddQuestionFlags(command, flags->question, flags->files);
+  AddUsualFlags(command, *flags);
+  command.callback([flags, &exit_code] { exit_code = Audit(*flags); });
+}
+
+void AddQuery(CLI::App& app, ExitCode& exit_code) {
+  const auto flags = std::make_shared<QueryFlags>();
+  const auto sql_path = std::make_shared<std::optional<std::string>>();
+  v1::QueryQuestion& question = flags->question;
+  CLI::App& command =
+      *app.add_subcommand("query", "Check the claimed result of a SELECT, and say what went wrong");
+  auto* sql =
+      command.add_option("SQL", *question.mutable_sql(), "One SELECT, as PostgreSQL spells it")
+          ->type_name("");
+  command.option_defaults()->group("What is claimed");
+  command.add_option("--file", *sql_path, "A file that has the SELECT")
+      ->type_name("FILE")
+      ->excludes(sql);
+  AddRepeatable(
+      command, "--table",
+      [&files = flags->files](const auto& text) {
+        files.tables.push_back(query::Files::Named::Parse(text));
+      },
+      "A table, named after its file unless NAME is given; repeat for more")
+      ->type_name("[NAME=]PATH");
+  command.add_option("--claimed", flags->files.claimed, "The claimed result")->type_name("FILE");
+  AddRepeatable(
+      command, "--value", [&](const auto& text) { question.add_values(text); },
+      "Or, for one row, each column's value in turn; null for null")
+      ->type_name("VALUE");
+  command
+      .add_option_function<std::string>(
+          "--now", [&](const auto& text) { question.set_now(text); },
+          "The clock, if the query reads it")
+      ->type_name("TIMESTAMP");
+  command.add_flag_callback(
+      "--any-order", [&] { question.set_any_order(true); },
+      "Rows may come in any order, whatever the ORDER BY");
+  AddKeyFlag(command, question);
+  AddClosenessFlags(command, question);
+  AddUsualFlags(command, *flags);
+  command.callback([flags, sql, sql_path, &exit_code] {
+    if (sql->count() == 0 && !*sql_path) throw CLI::RequiredError("SQL or --file");
+    exit_code = Query(*flags, *sql_path);
+  });
+}
+
+void AddDiff(CLI::App& app, ExitCode& exit_code) {
+  const auto flags = std::make_shared<QueryFlags>();
+  flags->question.set_sql("SELECT * FROM a");
+  flags->question.set_same_columns(true);
+  CLI::App& command = *app.add_subcommand(
+      "diff", "Check that two files have the same rows, in any order and format");
+  command
+      .add_option("A", flags->files.tables.emplace_back("a").path,
+                  "The table that is taken as right")
+      ->required()
+      ->type_name("");
+  command.add_option("B", flags->files.claimed, "The table that claims to be the same")
+      ->required()
+      ->type_name("");
+  command.option_defaults()->group("What is claimed");
+  AddKeyFlag(command, flags->question);
+  AddClosenessFlags(command, flags->question);
+  AddUsualFlags(command, *flags);
+  command.callback([flags, &exit_code] { exit_code = Query(*flags, std::nullopt); });
+}
+
+}  // namespace tablecheck::cli

@@ -1,0 +1,24 @@
+// The flags that several commands have, and the commands that check files.
+#pragma once
+
+#include <CLI/CLI.hpp>
+#include <functional>
+#include <string>
+
+#include "client/cli/exit_code.h"
+#include "client/cli/remote.h"
+
+namespace tablecheck::cli {
+
+void AddRemoteFlags(CLI::App& command, Remote& remote);
+// An option that calls `take` with each value. CLI11's own lists would split a value like [NULL].
+CLI::Option* AddRepeatable(CLI::App& command, const std::string& name,
+                           const std::function<void(const std::string&)>& take,
+                           const std::string& help);
+
+// Each sets `exit_code` if it is run.
+void AddAudit(CLI::App& app, ExitCode& exit_code);
+void AddQuery(CLI::App& app, ExitCode& exit_code);
+void AddDiff(CLI::App& app, ExitCode& exit_code);
+
+}  // namespace tablecheck::cli

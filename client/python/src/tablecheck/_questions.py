@@ -1,0 +1,62 @@
+"""The keyword arguments of `audit`, `query` and `diff`, and their messages."""
+
+from collections.abc import Mapping, Sequence
+from decimal import Decimal
+from typing import Any, Literal, TypedDict
+
+from tablecheck._outcomes import invalid_input
+from tablecheck._replies import enum_prefix
+
+
+class _Options(TypedDict, total=False):
+    round: Literal["half_up", "half_even", "down", "half-up", "half-even"] | None
+    places: int | None
+    tolerance: str | float | Decimal | None
+    strict: bool
+    max_discrepancies: int | None
+    null_tokens: str | Sequence[str]
+    decimal_comma: bool
+    thousands: bool
+    delimiter: str | None
+    encoding: str | None
+    time_zone: str | None
+    total_row: Literal["skip", "keep"] | None
+
+
+class Question(_Options, total=False):
+    """What `Client.audit` is asked; each is the field of that name in `AuditQuestion`."""
+
+    claims: str | Sequence[str]
+    group_by: str | Sequence[str]
+    aggregates: str | Sequence[str]
+    where: str | None
+    partial: bool
+
+
+class QueryOptions(_Options, total=False):
+    """For `Client.query` and `Client.diff`; each is the field of that name in `QueryQuestion`."""
+
+    now: object
+    any_order: bool
+    keys: str | Sequence[str]
+
+
+def to_question(message: Any, options: Mapping[str, Any]) -> Any:
+    values = {}
+    for name, value in options.items():
+        field: Any = message.DESCRIPTOR.fields_by_name.get(name)
+        if field is None:
+            raise TypeError(f"got an unexpected keyword argument {name!r}")
+        if field.is_repeated and isinstance(value, str):
+            value = [value]
+        elif name in ("tolerance", "now") and value is not None:
+            value = str(value)
+        elif field.enum_type and value is not None:
+            prefix = enum_prefix(field.enum_type)
+            words = {v.name.removeprefix(prefix).lower(): v.number for v in field.enum_type.values}
+            del words["unspecified"]
+            if (value := words.get(str(value).replace("-", "_"))) is None:
+                advice = f"expected one of {', '.join(words)}"
+                raise invalid_input("invalid_value", f"/question/{name}", advice)
+        values[name] = value
+    return message(**values)

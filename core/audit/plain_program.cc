@@ -1,0 +1,36 @@
+#include "core/audit/plain_program.h"
+
+#include "core/sql/binder/binder.h"
+#include "core/sql/terms/conversions.h"
+
+namespace tablecheck::audit {
+namespace {
+
+std::vector<Term> NewColumns(std::span<const std::string> names, std::span<const Type> types,
+                             Terms& terms) {
+  std::vector<Term> columns;
+  for (size_t i = 0; i < types.size(); ++i) columns.push_back(terms.Column({types[i], names[i]}));
+  return columns;
+}
+
+}  // namespace
+
+PlainProgram::PlainProgram(std::span<const std::string> names, std::span<const Type> types,
+                           const Reading& reading)
+    : binding{reading}, stored(NewColumns(names, types, binding.terms)), compiler(stored) {
+  for (const Term column : stored) {
+    const Term own = ValuesOf(binding, column);
+    values.push_back(compiler.Add(own));
+    numbers.push_back(compiler.Add(As(binding, own, Type::kNumber)));
+  }
+}
+
+absl::StatusOr<Term> PlainProgram::BindFilter(const Expression& filter) {
+  Block table;
+  for (const Term column : stored)
+    table.columns.push_back({column->name, ValuesOf(binding, column)});
+  Nodes unused;
+  return Binder(binding, unused).BindCondition(filter, table);
+}
+
+}  // namespace tablecheck::audit

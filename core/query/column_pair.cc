@@ -1,0 +1,238 @@
+#include "core/query/column_pair.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "core/engine/key_index.h"
+#include "core/engine/numbers.h"
+#include "core/engine/readings.h"
+#include "core/query/claimed_values.h"
+#include "core/values/intervals.h"
+
+namespace tablecheck::query {
+namespace {
+
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+
+std::string_view TextAt(const Vector& texts, uint32_t row) { return texts.Get<Cell>()[row].text(); }
+
+Value NumberIn(std::string_view text, NumberFormat format) {
+  if (HasLeadingZero(text) || !IsMeantAsNumber(text)) return std::nullopt;
+  if (const auto usual = format.decimal_comma ? std::nullopt : ScanShortDecimal(text))
+    return Fraction{Decimal(usual->units, usual->scale)};
+  if (!Respell(text, format)) return std::nullopt;
+  absl::StatusOr<WrittenNumber> number = ReadNumber(Cell::Text(text), format);
+  return number.ok() ? Value(Fraction{std::move(number->value)}) : std::nullopt;
+}
+
+// Intervals are equal if their spans are.
+Fraction MeasureAt(const Vector& values, uint32_t row) {
+  Fraction number = NumberAt(values, row);
+  if (values.type != Type::kInterval) return number;
+  return {Decimal::OfUnits(Interval::Unpack(number.dividend.WideUnitsAt(0).value()).span(), 0)};
+}
+
+double ToDouble(const Fraction& number) {
+  const double quick = number.dividend.ToDouble() / number.divisor.ToDouble();
+  return std::isnormal(quick) || number.dividend == Decimal()
+             ? quick
+             : std::clamp(number.ToRational().get_d(), -1e305, 1e305);
+}
+
+bool IsWhole(const Fraction& number) {
+  return number.is_decimal() && number.dividend.Trimmed().scale() == 0;
+}
+
+}  // namespace
+
+struct ColumnPair::Meaning {
+  Key key;
+  std::optional<Claimed> number;  // In place of the key.
+};
+
+ColumnPair::ColumnPair(const ClaimedColumn& claimed, const Answer::Column& computed,
+                       Closeness closeness)
+    : claimed_(claimed),
+      column_(computed),
+      closeness_(std::move(closeness)),
+      computed_(HasCells(computed.values.type) && claimed.is_empty_null
+                    ? WithoutEmptyText(computed.values)
+                    : computed.values) {}
+
+Value ColumnPair::NumberAt(uint32_t row) const {
+  if (computed_.is_null(row)) return std::nullopt;
+  if (is_untyped()) return NumberIn(TextAt(computed_, row), column_.format);
+  return computed_.type == Type::kNumber ? ValueAt(computed_, row) : std::nullopt;
+}
+
+bool ColumnPair::IsTotal(uint32_t claimed_row) const {
+  if (!HasCells(computed_.type)) return claimed_.oddity(claimed_row) == ClaimedColumn::kTotal;
+  return !column_.is_total.empty() && !claimed_.values.is_null(claimed_row) &&
+         MeansTotal(TextAt(claimed_.values, claimed_row));
+}
+
+bool ColumnPair::TextsAreAlike(uint32_t claimed_row, uint32_t row) const {
+  const std::string_view claim = TextAt(claimed_.values, claimed_row);
+  const std::string_view text = TextAt(computed_, row);
+  if (claim == text || !is_untyped()) return claim == text;
+  if (const Value number = NumberAt(row)) {
+    const std::optional<Claimed> claimed =
+        HasLeadingZero(claim) ? std::nullopt : claimed_.number(claimed_row);
+    return claimed && claimed->Holds(number, closeness_);
+  }
+  if (TextStore store; claimed_.written.type == Type::kBoolean ||
+                       claimed_.cell(claimed_row, store).kind() == Cell::Kind::kBoolean) {
+    return ScanBoolean(text) == ScanBoolean(claim);
+  }
+  const auto scan = ScanTimeOfDay(text) ? ScanTimeOfDay : ScanMoment;
+  const std::optional<Moment> one = scan(claim);
+  const std::optional<Moment> other = scan(text);
+  if (!one || !other || one->nanoseconds != other->nanoseconds) return false;
+  const Zone& zone = claimed_.reading->zone;
+  const int offset_count = (one->offset_seconds ? 1 : 0) + (other->offset_seconds ? 1 : 0);
+  return offset_count > (zone.is_named() ? 0 : 1) ? zone.ToInstant(*one) == zone.ToInstant(*other)
+                                                  : one->seconds == other->seconds;
+}
+
+bool ColumnPair::Holds(uint32_t claimed_row, uint32_t row) const {
+  if (!column_.is_total.empty() && column_.is_total[row] != 0 && IsTotal(claimed_row)) return true;
+  if (claimed_.oddity(claimed_row) != ClaimedColumn::kNone) return false;
+  const Vector& values = claimed_.values;
+  if (values.is_null(claimed_row) || computed_.is_null(row))
+    return values.is_null(claimed_row) && computed_.is_null(row);
+  if (HasCells(computed_.type)) return TextsAreAlike(claimed_row, row);
+  if (computed_.type == Type::kBoolean)
+    return values.Get<uint8_t>()[claimed_row] == computed_.Get<uint8_t>()[row];
+  const Fraction number = MeasureAt(computed_, row);
+  if (MeasureAt(values, claimed_row) == number) return true;
+  const std::optional<Claimed> claimed = is_close() ? claimed_.number(claimed_row) : std::nullopt;
+  return claimed && claimed->Holds(number, closeness_);
+}
+
+// Without a named zone an offset counts only against another, and then equality is not transitive.
+ColumnPair::Clocks ColumnPair::ClocksOf(Selection claimed_rows, Selection rows) const {
+  if (!is_untyped() || claimed_.reading->zone.is_named()) return Clocks::kInstants;
+  bool has_plain = false;
+  const auto has_offsets = [&](const Vector& texts, Selection some) {
+    bool found = false;
+    for (const uint32_t row : some) {
+      const std::optional<Moment> moment =
+          texts.is_null(row) ? std::nullopt : ScanMoment(TextAt(texts, row));
+      if (moment) (moment->offset_seconds ? found : has_plain) = true;
+    }
+    return found;
+  };
+  if (!has_offsets(claimed_.values, claimed_rows) || !has_offsets(computed_, rows))
+    return Clocks::kOwn;
+  return has_plain ? Clocks::kMixed : Clocks::kInstants;
+}
+
+bool ColumnPair::IsLoose() const {
+  if (is_close() || !column_.is_total.empty()) return true;
+  return is_untyped() && ClocksOf(RowRange(0, claimed_.values.size()),
+                                  RowRange(0, computed_.size())) == Clocks::kMixed;
+}
+
+Key ColumnPair::KeyOfText(std::string_view text, Clocks clocks) const {
+  if (!is_untyped()) return Key::Text(text);
+  if (const std::optional<bool> truth = ScanBoolean(text)) return Key::Boolean(*truth);
+  if (const std::optional<Moment> time = ScanTimeOfDay(text))
+    return Key::Temporal(Key::Kind::kTime, time->seconds, time->nanoseconds);
+  const std::optional<Moment> moment = ScanMoment(text);
+  if (!moment) return Key::Text(text);
+  const int64_t seconds =
+      clocks == Clocks::kInstants ? claimed_.reading->zone.ToInstant(*moment) : moment->seconds;
+  return Key::Temporal(Key::Kind::kInstant, clocks == Clocks::kMixed ? 0 : seconds,
+                       moment->nanoseconds);
+}
+
+ColumnPair::Meaning ColumnPair::MeaningOf(bool is_claimed, uint32_t row, Clocks clocks) const {
+  const Vector& values = is_claimed ? claimed_.values : computed_;
+  if (values.is_null(row)) return {};
+  if (values.type == Type::kBoolean) return {Key::Boolean(values.Get<uint8_t>()[row] != 0)};
+  if (!HasCells(values.type))
+    return {{}, is_claimed && is_close() ? claimed_.number(row) : Claimed{MeasureAt(values, row)}};
+  const std::string_view text = TextAt(values, row);
+  if (!column_.is_total.empty() && MeansTotal(text)) return {};
+  const Key key = KeyOfText(text, clocks);
+  if (!is_untyped() || key.kind() != Key::Kind::kText || HasLeadingZero(text) ||
+      !IsMeantAsNumber(text))
+    return {key};
+  // Each side also tries the other's reading, so that the same text has the same meaning.
+  std::optional<Claimed> number = is_claimed ? claimed_.number(row) : std::nullopt;
+  if (Value plain = number ? Value() : NumberIn(text, column_.format))
+    number = Claimed{std::move(plain)};
+  if (!number && !is_claimed) {
+    if (auto prose = Claimed::ReadProse(Cell::Text(text), claimed_.reading->number_format);
+        prose.ok())
+      number = *std::move(prose);
+  }
+  return {key, std::move(number)};
+}
+
+Likeness::Reach ColumnPair::ReachOf(const Claimed& number) const {
+  const double value = ToDouble(number.value.value());
+  const double size = std::abs(value);
+  const double tolerance = closeness_.tolerance ? closeness_.tolerance->ToDouble() : 0;
+  const bool is_rounded = closeness_.rounding && number.places;
+  const int places = closeness_.places.value_or(number.places.value_or(0));
+  const double unit = is_rounded ? std::pow(10.0, -places) : 0;
+  const double noise = size * 1e-13 + 1e-300;
+  Likeness::Reach reach{value, unit + tolerance * (size + unit) / (1 - tolerance) * 1.001 + noise};
+  if (size <= (tolerance + unit) * 1.001) reach.outer = std::max(reach.outer, size + noise);
+  if (size > 1e300 || tolerance > 0.99 || !std::isfinite(reach.outer)) return {0, kInfinity};
+  if (!is_rounded) reach.inner = size * tolerance / 2 - noise;
+  if (is_rounded && closeness_.rounding != Rounding::kDown && number.places <= places)
+    reach.inner = unit * 0.499 - noise;
+  return reach;
+}
+
+absl::StatusOr<Likeness> ColumnPair::LikenessOf(Selection claimed_rows, Selection rows,
+                                                Job& job) const {
+  const Clocks clocks = ClocksOf(claimed_rows, rows);
+  const size_t count = claimed_rows.size() + rows.size();
+  Likeness likeness(job.budget());
+  TC_RETURN_IF_ERROR(likeness.classes.GrowTo(count));
+  TC_RETURN_IF_ERROR(likeness.reaches.GrowTo(is_close() ? claimed_rows.size() : 0));
+  TC_RETURN_IF_ERROR(likeness.values.GrowTo(is_close() ? rows.size() : 0));
+  KeyIndex keys(job.budget());
+  // Whole numbers, such as ids, are only ever close to themselves.
+  bool are_whole = !(closeness_.rounding == Rounding::kDown && closeness_.tolerance) &&
+                   closeness_.places.value_or(0) >= 0;
+  const double tolerance = closeness_.tolerance ? closeness_.tolerance->ToDouble() : 0;
+  for (size_t i = 0; i < count; ++i) {
+    if (i % kBatchRows == 0) TC_RETURN_IF_ERROR(job.Check());
+    const bool is_claimed = i < claimed_rows.size();
+    const auto [key, number] =
+        MeaningOf(is_claimed, is_claimed ? claimed_rows[i] : rows[i - claimed_rows.size()], clocks);
+    const Fraction* const value = number && number->value ? &*number->value : nullptr;
+    if (value != nullptr && is_close()) {
+      const double rough = ToDouble(*value);
+      are_whole = are_whole && IsWhole(*value) && number->places.value_or(0) >= 0 &&
+                  (std::abs(rough) + 1) * tolerance < 0.2;
+      if (is_claimed) likeness.reaches[i] = ReachOf(*number);
+      // Text such as "$5" has a number's class, but matches only itself.
+      if (is_claimed && is_untyped()) likeness.reaches[i].inner = -1;
+      if (!is_claimed) likeness.values[i - claimed_rows.size()] = rough;
+    }
+    TextStore store;
+    TC_ASSIGN_OR_RETURN(
+        likeness.classes[i],
+        keys.Intern(value == nullptr
+                        ? key
+                        : Key::Number(!is_close() || are_whole ? *value : Fraction(), store)));
+  }
+  if (!is_close()) return likeness;
+  if (are_whole) {
+    likeness.reaches = Array<Likeness::Reach>(job.budget());
+    likeness.values = Array<double>(job.budget());
+    return likeness;
+  }
+  for (uint32_t& id : likeness.classes.all()) {
+    if (keys.key(id).kind() == Key::Kind::kNumber) id = KeyIndex::kAbsent;
+  }
+  return likeness;
+}
+
+}  // namespace tablecheck::query

@@ -1,0 +1,60 @@
+// SQL's aggregates and window functions.
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "core/sql/binder/binder.h"
+#include "core/sql/binder/grouping.h"
+
+namespace tablecheck {
+
+bool IsAggregate(std::string_view name);
+bool IsWindowFunction(std::string_view name);
+
+// Binds one call.
+class AggregateBinder {
+ public:
+  AggregateBinder(Binder& binder, const Expression& call, Block& block)
+      : binder_(binder),
+        binding_(binder.binding_),
+        terms_(binder.terms_),
+        call_(call),
+        block_(block) {}
+
+  Bound Bind();
+
+ private:
+  // aggregates.cc
+  Bound BindGrouping();
+  Bound BindValues();
+  Bound Aggregate(Totals& totals);
+  Bound Compute(Totals& totals, std::string_view name, Term values, bool is_distinct);
+  Bound Percentile(Totals& totals, Term values);
+  Term Variance(Totals& totals, Term numbers);
+  // Null but for one row with each value of `by`.
+  Term OncePer(const Totals& totals, Term by, Term values);
+  Bound VaryAverage(Totals& totals, Term numbers);
+  void WatchRepeats(Term numbers);
+  bool Varies(Variation::Kind kind, std::string detail = "") const {
+    return binding_.Varies(kind, std::move(detail),
+                           call_.place.part.data() - call_.place.sql.data());
+  }
+  absl::Status CheckArgumentCount(size_t least, size_t most) const;
+
+  // windows.cc
+  absl::StatusOr<WindowClause> Completed(const WindowClause& window, size_t known_count) const;
+  Bound BindWindow();
+  Bound Rank(Windowing& window);
+  Bound Tile(Windowing& window);
+  Bound Neighbour(Windowing& window);
+
+  Binder& binder_;
+  Binding& binding_;
+  Terms& terms_;
+  const Expression& call_;
+  Block& block_;
+  Grouping* grouping_ = nullptr;  // Null for a window.
+};
+
+}  // namespace tablecheck

@@ -1,0 +1,196 @@
+// The part of Binder that turns expressions into terms.
+#include <algorithm>
+
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "core/base/text.h"
+#include "core/engine/functions/logic.h"
+#include "core/sql/binder/aggregates.h"
+#include "core/sql/binder/binder.h"
+#include "core/sql/terms/compiler.h"
+#include "core/sql/terms/conditions.h"
+#include "core/sql/terms/conversions.h"
+
+namespace tablecheck {
+
+using Kind = Expression::Kind;
+
+Bound Binder::Bind(const Expression& expression, Block& block) {
+  TC_ASSIGN_OR_RETURN(const Term term, BindKind(expression, block));
+  terms_.place = expression.place;
+  if (term->height <= kMaxTermHeight) return term;
+  return expression.place.Refuse(
+      kLimitExceeded, absl::StrCat("with those that it uses, an expression may be at most ",
+                                   kMaxTermHeight, " steps deep"));
+}
+
+Bound Binder::BindCondition(const Expression& expression, Block& block) {
+  TC_ASSIGN_OR_RETURN(const Term term, Bind(expression, block));
+  return As(binding_, term, Type::kBoolean);
+}
+
+Binder::Bounds Binder::BindEach(std::span<const Expression> expressions, Block& block) {
+  std::vector<Term> terms;
+  for (const Expression& expression : expressions) {
+    TC_ASSIGN_OR_RETURN(terms.emplace_back(), Bind(expression, block));
+  }
+  return terms;
+}
+
+Bound Binder::BindColumn(const Expression& reference, Block& block) {
+  for (Block* level = &block; level != nullptr; level = level->outer) {
+    TC_ASSIGN_OR_RETURN(const NamedColumn* column, FindColumn(level->columns, reference));
+    if (column != nullptr) {
+      for (Block* inner = &block; inner != level; inner = inner->outer) ++inner->outer_names;
+      ++level->own_names;
+      return column->Resolve(terms_);
+    }
+    // An inner table hides an outer one of the same name.
+    if (!reference.table.empty() && !ColumnsOfStar(level->columns, reference.table).empty()) {
+      return UnknownColumn(level->columns, reference);
+    }
+  }
+  return UnknownColumn(block.columns, reference);
+}
+
+Bound Binder::BindKind(const Expression& expression, Block& block) {
+  const std::vector<Expression>& arguments = expression.arguments;
+  if (expression.kind == Kind::kColumn) return BindColumn(expression, block);
+  if (expression.kind == Kind::kCall) return BindCall(expression, block);
+  if (expression.kind == Kind::kSubquery) return BindScalar(expression, block);
+  if (expression.kind == Kind::kExists) return BindExists(expression, block);
+  if (expression.kind == Kind::kAny) return BindAny(expression, block, /*is_negated=*/false);
+  if (expression.kind == Kind::kIn && arguments[0].kind == Kind::kRow)
+    return BindRowIn(expression, block);
+  if (expression.kind == Kind::kNot && arguments[0].kind == Kind::kAny) {
+    TC_ASSIGN_OR_RETURN(const Term is_among, BindAny(arguments[0], block, /*is_negated=*/true));
+    return terms_.Not(is_among);
+  }
+  TC_ASSIGN_OR_RETURN(std::vector<Term> parts, BindEach(arguments, block));
+  terms_.place = expression.place;
+  switch (expression.kind) {
+    case Kind::kNull:
+      return terms_.Constant(Vector::Nulls(Type::kText, 1), std::nullopt, /*is_literal=*/true);
+    case Kind::kBoolean:
+      return terms_.Boolean(expression.text == "true");
+    case Kind::kText:
+      return terms_.Text(expression.text, /*is_literal=*/true);
+    case Kind::kNumber: {
+      const absl::StatusOr<WrittenNumber> number = ReadNumber(Cell::Text(expression.text));
+      if (!number.ok()) return expression.place.Refuse(kSyntaxError, DetailOf(number.status()));
+      return terms_.Number(number->value);
+    }
+    case Kind::kCast: {
+      std::vector<int> sizes;
+      for (const Expression& size : std::span(arguments).subspan(1)) {
+        if (!absl::SimpleAtoi(size.text, &sizes.emplace_back()) ||
+            sizes.back() > kMaxExponent * 1000) {
+          return size.place.Refuse(kSyntaxError, "expected a small whole number");
+        }
+      }
+      return Cast(binding_, parts[0], expression.text, sizes);
+    }
+    case Kind::kCase:
+    case Kind::kCaseOf:
+      return BindCaseExpression(expression, std::move(parts));
+    case Kind::kCompare:
+      return BindBound(binding_, parts[0], expression.comparison, parts[1]);
+    case Kind::kIn:
+      return BindAmong(binding_, parts[0], std::span(parts).subspan(1));
+    case Kind::kBetween: {
+      TC_ASSIGN_OR_RETURN(const Term is_from, BindBound(binding_, parts[0], kAtLeast, parts[1]));
+      TC_ASSIGN_OR_RETURN(const Term is_until, BindBound(binding_, parts[0], kAtMost, parts[2]));
+      return terms_.And({is_from, is_until});
+    }
+    case Kind::kIsNull:
+      return terms_.IsNull(parts[0]);
+    case Kind::kIsSame:
+      return BindSame(binding_, parts[0], parts[1]);
+    case Kind::kNot:
+    case Kind::kAnd:
+    case Kind::kOr:
+      for (Term& part : parts) part = As(binding_, part, Type::kBoolean);
+      if (expression.kind == Kind::kNot) return terms_.Not(parts[0]);
+      return expression.kind == Kind::kAnd ? terms_.And(parts) : terms_.Or(parts);
+    default:
+      return expression.place.Unsupported(expression.kind == Kind::kStar ? "* in this place"
+                                                                         : "a row in this place");
+  }
+}
+
+Bound Binder::BindCall(const Expression& call, Block& block) {
+  const CallClauses& clauses = *call.clauses;
+  if (clauses.window || IsAggregate(call.text)) return AggregateBinder(*this, call, block).Bind();
+  if (clauses.is_distinct || clauses.filter || clauses.within_group) {
+    return call.place.Unsupported("the aggregate " + Quote(call.text));
+  }
+  if (IsWindowFunction(call.text))
+    return call.place.Refuse(kSyntaxError, call.text + " needs OVER");
+  if (call.text == "generate_series") return BindSeries(call, block);
+  if (!IsFunction(call.text)) return call.place.Unsupported("the function " + Quote(call.text));
+  TC_ASSIGN_OR_RETURN(std::vector<Term> arguments, BindEach(call.arguments, block));
+  terms_.place = call.place;
+  return BindFunction(binding_, call.text, std::move(arguments));
+}
+
+Bound Binder::BindCaseExpression(const Expression& expression, std::vector<Term> parts) {
+  const Term subject = expression.kind == Kind::kCaseOf ? parts[0] : nullptr;
+  if (subject != nullptr) parts.erase(parts.begin());
+  std::vector<Term> values = {parts.back()};
+  for (size_t i = 0; i + 1 < parts.size(); i += 2) {
+    TC_ASSIGN_OR_RETURN(parts[i], subject != nullptr ? BindAmong(binding_, subject, {&parts[i], 1})
+                                                     : As(binding_, parts[i], Type::kBoolean));
+    values.push_back(parts[i + 1]);
+  }
+  TC_RETURN_IF_ERROR(Unify(binding_, values));
+  parts.back() = values[0];
+  for (size_t i = 1; i < values.size(); ++i) parts[2 * i - 1] = values[i];
+  return terms_.Choice(std::move(parts));
+}
+
+Bound Binder::AreEqual(std::span<const Term> one, std::span<const Term> other) {
+  if (one.size() != other.size())
+    return terms_.place.Refuse(kSyntaxError, "the two rows differ in width");
+  std::vector<Term> tests;
+  for (size_t i = 0; i < one.size(); ++i) {
+    TC_ASSIGN_OR_RETURN(tests.emplace_back(), BindAmong(binding_, one[i], other.subspan(i, 1)));
+  }
+  return terms_.And(tests);
+}
+
+Bound Binder::BindRowIn(const Expression& test, Block& block) {
+  TC_ASSIGN_OR_RETURN(const std::vector<Term> row, BindEach(test.arguments[0].arguments, block));
+  std::vector<Term> tests;
+  for (const Expression& item : std::span(test.arguments).subspan(1)) {
+    if (item.kind != Kind::kRow) return item.place.Unsupported("comparing a row with this");
+    TC_ASSIGN_OR_RETURN(const std::vector<Term> other, BindEach(item.arguments, block));
+    terms_.place = test.place;
+    TC_ASSIGN_OR_RETURN(tests.emplace_back(), AreEqual(row, other));
+  }
+  return terms_.Or(tests);
+}
+
+absl::StatusOr<std::optional<int64_t>> Binder::BindCount(const Expression& expression,
+                                                         std::string_view what) {
+  Block nothing;
+  TC_ASSIGN_OR_RETURN(const Term count, Bind(expression, nothing));
+  if (!count->columns.empty())
+    return expression.place.Unsupported(absl::StrCat(what, " that is not a fixed number"));
+  TC_ASSIGN_OR_RETURN(const Vector value, Evaluate(AsWhole(binding_, count)));
+  return value.is_null(0) ? std::nullopt : std::optional(value.Get<int64_t>()[0]);
+}
+
+Term Binder::Noting(Term sign, std::string note, Warning warning) {
+  Scalar noting{{Type::kBoolean},
+                Scalar::Kind::kCall,
+                note,
+                {sign},
+                [=, &notes = binding_.notes](Arguments signs) {
+                  if (AnyTrue(signs[0])) notes.Add(note, warning);
+                  return Vector{Type::kBoolean, Flags(signs[0].size(), 1)};
+                }};
+  noting.keeps_nulls = false;
+  return terms_.Make(std::move(noting));
+}
+
+}  // namespace tablecheck

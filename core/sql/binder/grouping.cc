@@ -1,0 +1,124 @@
+#include "core/sql/binder/grouping.h"
+
+#include <algorithm>
+#include <ranges>
+
+#include "core/sql/functions/functions.h"
+#include "core/sql/terms/conversions.h"
+
+namespace tablecheck {
+
+Term Totals::Count(Term values) {
+  const bool is_every_row = values->is_constant() && !values->is_null();
+  return ZeroIfNull(Add(is_every_row ? Function::kCountStar : Function::kCount,
+                        is_every_row ? nullptr : values, {Type::kNumber, "", 0}));
+}
+
+Term Totals::CountDistinct(Term values) {
+  return ZeroIfNull(
+      Add(Function::kCountDistinct, AsGroupKey(binding_, values), {Type::kNumber, "", 0}));
+}
+
+Term Totals::Sum(Term values) {
+  const auto sum = [&](Term numbers) {
+    return Add(Function::kSum, numbers, {Type::kNumber, "", numbers->places});
+  };
+  return values->type == Type::kInterval ? MapInterval(terms_, values, sum) : sum(values);
+}
+
+Term Totals::Average(Term values) {
+  const Term count = Add(Function::kCount, values, {Type::kNumber, "", 0});
+  const auto average = [&](Term numbers) { return Over(terms_, Sum(numbers), count); };
+  return values->type == Type::kInterval ? MapInterval(terms_, values, average) : average(values);
+}
+
+Term Totals::Extreme(Function function, Term values) {
+  if (values->type == Type::kBoolean) {
+    const Term bits = terms_.Choice(
+        {values, terms_.Whole(1), terms_.Not(values), terms_.Whole(0), terms_.Null(Type::kNumber)});
+    return terms_.Compare(Extreme(function, bits), kEqual, terms_.Whole(1));
+  }
+  if (!HasCells(values->type)) return Add(function, values, *values);
+  values = AsCells(binding_, values);
+  return Add(function == Function::kMin ? Function::kMinText : Function::kMaxText, values, *values);
+}
+
+Scalar* Grouping::NewColumn(const Traits& traits) {
+  Scalar* const column = terms_.Column(traits);
+  column->item = item_.number;
+  column->row_id = item_.row_id;
+  return column;
+}
+
+Term Grouping::Add(Function function, Term values, const Traits& traits) {
+  for (const Definition& known : node_->definitions) {
+    if (known.function == function && known.value == values) return known.column;
+  }
+  return node_->definitions.emplace_back(NewColumn(traits), values, 0, function).column;
+}
+
+Term Grouping::AddKey(Term values, Term is_total) {
+  const Term key = AsGroupKey(binding_, values);
+  auto known = std::ranges::find(node_->keys, key, &Definition::value);
+  if (known == node_->keys.end()) {
+    Scalar* const column = NewColumn(*key);
+    column->is_total = is_total;
+    known = node_->keys.insert(known, {column, key});
+  }
+  // One day and 24 hours are one group.
+  return key == values ? known->column : Least(values);
+}
+
+Term Grouping::OnlyValue(Term column, const absl::Status& refusal) {
+  const Term least = Least(column);
+  const Term count = Count(column);
+  const Term varies = terms_.Or(
+      {terms_.Not(terms_.Same(AsGroupKey(binding_, least), AsGroupKey(binding_, Greatest(column)))),
+       terms_.And({terms_.Not(terms_.IsNull(least)), terms_.Compare(count, kLess, CountRows())})});
+  return terms_.Choice({varies, Refusing(binding_, count, least->type, refusal), least});
+}
+
+std::vector<Term> Grouping::partition() const {
+  std::vector<Term> values;
+  for (const Definition& key : node_->keys) values.push_back(key.value);
+  return values;
+}
+
+Term Windowing::Call(WindowFunction function, const WindowFrame& over, Term values,
+                     const Traits& traits) {
+  Node* window = nullptr;
+  // Calls share a sort, unless one needs a column that comes after it.
+  for (Node* node : pending_ | std::views::reverse) {
+    if (values->Uses(OutputSetOf(*node))) break;
+    if (node->kind == Node::Kind::kWindow && node->order == order_ &&
+        node->choice.has_value() == choice.has_value() &&
+        std::ranges::equal(node->keys, partition_, {}, &Definition::value)) {
+      window = node;
+    }
+  }
+  if (window == nullptr) {
+    window = pending_.emplace_back(nodes_.Add(
+        {.kind = Node::Kind::kWindow, .inputs = {nullptr}, .order = order_, .choice = choice}));
+    for (const Term key : partition_) window->keys.push_back({nullptr, key});
+  }
+  for (const Definition& known : window->definitions) {
+    if (known.window_function == function && known.frame == over && known.value == values)
+      return known.column;
+  }
+  if (DependsOnTies(function, over)) window->choice = choice;
+  window->definitions.push_back({.column = terms_.Column(traits),
+                                 .value = values,
+                                 .window_function = function,
+                                 .frame = over});
+  return window->definitions.back().column;
+}
+
+Term Windowing::Add(Function function, Term values, const Traits& traits) {
+  WindowFunction kind = WindowFunction::kCount;
+  if (function == Function::kSum) kind = WindowFunction::kSum;
+  if (function == Function::kMin || function == Function::kMinText) kind = WindowFunction::kMin;
+  if (function == Function::kMax || function == Function::kMaxText) kind = WindowFunction::kMax;
+  return Call(kind, frame, values != nullptr ? values : terms_.Boolean(true), traits);
+}
+
+}  // namespace tablecheck

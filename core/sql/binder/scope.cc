@@ -1,0 +1,86 @@
+#include "core/sql/binder/scope.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+#include "core/base/names.h"
+#include "core/base/text.h"
+#include "core/sql/terms/source.h"
+
+namespace tablecheck {
+namespace {
+
+std::vector<const NamedColumn*> InTable(std::span<const NamedColumn> columns,
+                                        std::string_view table) {
+  std::vector<const NamedColumn*> found;
+  const bool has_exact = std::ranges::count(columns, table, &NamedColumn::table) > 0;
+  for (const NamedColumn& column : columns) {
+    if (table.empty() ? !column.is_merged
+                      : (has_exact ? column.table == table : NamesAreAlike(column.table, table))) {
+      found.push_back(&column);
+    }
+  }
+  return found;
+}
+
+std::string Spell(const NamedColumn& column) {
+  return Quote(column.table.empty() ? column.name : absl::StrCat(column.table, ".", column.name));
+}
+
+}  // namespace
+
+absl::StatusOr<Term> NamedColumn::Resolve(Terms& terms) const {
+  if (term != nullptr) return term;
+  const auto known = std::ranges::find(scan->definitions, position, &Definition::position);
+  if (known != scan->definitions.end()) return known->column;
+  TC_ASSIGN_OR_RETURN(const Traits traits, scan->table->TraitsOf(position));
+  Scalar* const column = terms.Column(traits);
+  column->item = item.number;
+  column->row_id = item.row_id;
+  return scan->definitions.emplace_back(column, nullptr, position).column;
+}
+
+absl::StatusOr<const NamedColumn*> FindColumn(std::span<const NamedColumn> columns,
+                                              const Expression& reference) {
+  std::vector<const NamedColumn*> found = InTable(columns, reference.table);
+  std::erase_if(found, [&](const NamedColumn* column) {
+    return !NamesAreAlike(column->name, reference.text);
+  });
+  // The exact spelling settles it within a table. Between tables, SQL would not see a difference.
+  for (const NamedColumn* exact : std::vector(found)) {
+    if (exact->name != reference.text) continue;
+    std::erase_if(found, [&](const NamedColumn* other) {
+      return other->range == exact->range && other->name != exact->name;
+    });
+  }
+  if (found.size() < 2) return found.empty() ? nullptr : found[0];
+  return reference.place.Refuse(kAmbiguousInput,
+                                absl::StrCat("column ", Quote(reference.text), " could be ",
+                                             Spell(*found[0]), " or ", Spell(*found[1])));
+}
+
+std::vector<NamedColumn> ColumnsOfStar(std::span<const NamedColumn> columns,
+                                       std::string_view table) {
+  std::vector<NamedColumn> copies;
+  for (const NamedColumn* column : InTable(columns, table)) copies.push_back(*column);
+  return copies;
+}
+
+absl::Status UnknownColumn(std::span<const NamedColumn> columns, const Expression& reference) {
+  const std::vector<const NamedColumn*> others = InTable(columns, reference.table);
+  if (others.empty() && !reference.table.empty()) {
+    return reference.place.Refuse(
+        kUnknownTable, absl::StrCat("there is no table ", Quote(reference.table), " in this FROM"));
+  }
+  std::string detail = "there is no column " + Quote(reference.text);
+  if (!others.empty()) {
+    const auto distance = [&](const NamedColumn* column) {
+      return EditDistance(reference.text, column->name);
+    };
+    absl::StrAppend(&detail, "; the nearest name is ",
+                    Quote(std::ranges::min(others, {}, distance)->name));
+  }
+  return reference.place.Refuse(kUnknownColumn, detail);
+}
+
+}  // namespace tablecheck

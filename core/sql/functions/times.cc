@@ -1,0 +1,176 @@
+// The functions of dates and times.
+#include "core/engine/functions/times.h"
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "core/base/text.h"
+#include "core/engine/functions/casts.h"
+#include "core/sql/functions/functions.h"
+#include "core/sql/terms/conversions.h"
+
+namespace tablecheck {
+namespace {
+
+using enum Type;
+
+absl::StatusOr<Field> FieldOf(const FunctionCall& call) {
+  TC_ASSIGN_OR_RETURN(const std::string_view name, call.FixedText(0));
+  const std::optional<Field> field = FieldNamed(name);
+  if (field && (call.name != "date_trunc" || *field < Field::kEpoch)) return *field;
+  return call.terms.place.Unsupported("the field " + Quote(name));
+}
+
+absl::StatusOr<Zone> ZoneOf(const FunctionCall& call, size_t argument) {
+  TC_ASSIGN_OR_RETURN(const std::string_view name, call.FixedText(argument));
+  // PostgreSQL takes CET for a fixed offset, where IANA's zone has summer time.
+  const bool is_utc = absl::EqualsIgnoreCase(name, "UTC") || absl::EqualsIgnoreCase(name, "GMT");
+  if (!is_utc && !absl::StrContains(name, '/')) {
+    return call.terms.place.Unsupported(
+        absl::StrCat("the zone ", Quote(name), ", unlike 'Europe/Paris',"));
+  }
+  absl::StatusOr<Zone> zone = Zone::Named(is_utc ? "UTC" : name);
+  TC_RETURN_IF_ERROR(Within(call.terms.place.Describe(), zone.status()));
+  return !is_utc && call.binding.Varies(Variation::Kind::kTimeZoneIgnored) ? Zone::Named("UTC")
+                                                                           : zone;
+}
+
+absl::StatusOr<DatePattern> PatternOf(const FunctionCall& call) {
+  TC_ASSIGN_OR_RETURN(const std::string_view text, call.FixedText(1));
+  absl::StatusOr<DatePattern> pattern = DatePattern::Parse(text);
+  TC_RETURN_IF_ERROR(Within(call.terms.place.Describe(), pattern.status()));
+  return pattern;
+}
+
+// Cells as moments, with their offsets if they have any.
+Bound AsTemporal(Binding& binding, Term values) {
+  if (!HasCells(values->type)) return values;
+  Type type = kTimestamp;
+  if (IsUntyped(values)) {
+    TC_ASSIGN_OR_RETURN(type, binding.surveyor->TypeOf(*values));
+  } else if (values->is_constant() && !values->is_null()) {
+    if (ScanMoment(values->text()).value_or(Moment()).offset_seconds) type = kInstant;
+  }
+  return As(binding, values, type == kTime || type == kInstant ? type : kTimestamp);
+}
+
+// A reading of the clock. Only a field that times of day have is a reason to look at the cells.
+Bound AsClock(Binding& binding, Term values, bool may_be_time) {
+  if (may_be_time && IsUntyped(values)) {
+    TC_ASSIGN_OR_RETURN(const Type type, binding.surveyor->TypeForArithmetic(*values));
+    if (type == kTime) return As(binding, values, kTime);
+  }
+  if (values->type == kDate || (values->type == kTime && may_be_time)) return values;
+  return As(binding, values, kTimestamp);
+}
+
+}  // namespace
+
+Bound BindClock(FunctionCall& call) {
+  auto& [binding, terms, name, arguments] = call;
+  if (!binding.now) {
+    return terms.place.Refuse(kMissingField, "the query reads the clock; say what time it is with",
+                              {{"now"}});
+  }
+  const Term now =
+      terms.Number(binding.now->At(binding.reading.zone.ToInstant(*binding.now)), kInstant);
+  if (name == "now" || name == "current_timestamp") return now;
+  const Term clock =
+      terms.Number(binding.now->At(binding.reading.zone.ToClock(*binding.now)), kTimestamp);
+  if (name == "localtimestamp") return clock;
+  return As(binding, clock, name == "localtime" ? kTime : kDate);
+}
+
+Bound BindDate(FunctionCall& call) { return Cast(call.binding, call.arguments[0], "date", {}); }
+
+Bound BindExtract(FunctionCall& call) {
+  TC_ASSIGN_OR_RETURN(const Field field, FieldOf(call));
+  Term values = call.arguments[1];
+  if (values->type == kInterval) {
+    if (!Extract(field, Interval())) return call.WrongTypes();
+  } else {
+    TC_ASSIGN_OR_RETURN(values, field == Field::kEpoch
+                                    ? AsTemporal(call.binding, values)
+                                    : AsClock(call.binding, values, IsOfTime(field)));
+  }
+  const bool has_fraction = field == Field::kSecond || field == Field::kEpoch;
+  return call.terms.Call(absl::StrCat("extract ", field),
+                         {kNumber, "", has_fraction ? std::nullopt : std::optional(0)}, {values},
+                         [field](Arguments arguments) { return ExtractField(arguments, field); });
+}
+
+Bound BindTruncate(FunctionCall& call) {
+  auto& [binding, terms, name, arguments] = call;
+  TC_ASSIGN_OR_RETURN(const Field field, FieldOf(call));
+  const bool has_zone = arguments.size() > 2;
+  TC_ASSIGN_OR_RETURN(const Zone zone, has_zone ? ZoneOf(call, 2) : binding.reading.zone);
+  Term values = arguments[1];
+  // A named zone's clock repeats an hour, which only instants tell apart.
+  const bool needs_instants =
+      has_zone || (zone.is_named() && HasCells(values->type) && IsOfTime(field));
+  if (needs_instants) {
+    values = As(binding, values, kInstant);
+  } else if (!IsMoment(values->type) || values->own_clock != nullptr) {
+    values = As(binding, values, kTimestamp);
+  }
+  const std::string label =
+      field == Field::kDay ? "date_trunc day" : absl::StrCat("date_trunc ", field);
+  return terms.Call(absl::StrCat(label, has_zone ? arguments[2]->text() : ""),
+                    {std::max(values->type, kTimestamp)}, {values},
+                    [=](Arguments moments) { return TruncateTo(moments, field, zone); });
+}
+
+Bound BindAge(FunctionCall& call) {
+  auto& [binding, terms, name, arguments] = call;
+  if (arguments.size() == 1) {
+    TC_ASSIGN_OR_RETURN(const Term today, BindFunction(binding, "current_date", {}));
+    arguments.insert(arguments.begin(), today);
+  }
+  for (Term& argument : arguments) argument = As(binding, argument, kTimestamp);
+  return terms.Call("age", {kInterval}, arguments, AgeOf);
+}
+
+Bound BindToChar(FunctionCall& call) {
+  Term values = call.arguments[0];
+  if (!HasCells(values->type) && !IsTemporal(values->type)) return call.WrongTypes();
+  TC_ASSIGN_OR_RETURN(const DatePattern pattern, PatternOf(call));
+  TC_ASSIGN_OR_RETURN(values, AsClock(call.binding, values, !pattern.has_date()));
+  return call.terms.Call(absl::StrCat("to_char ", call.arguments[1]->text()), {kText}, {values},
+                         [pattern](Arguments clocks) { return PrintByPattern(clocks, pattern); });
+}
+
+Bound BindToMoment(FunctionCall& call) {
+  auto& [binding, terms, name, arguments] = call;
+  if (arguments.size() == 1) {
+    TC_ASSIGN_OR_RETURN(const Term seconds,
+                        BindFunction(binding, "round", {arguments[0], terms.Whole(6)}));
+    return terms.Call("from seconds", {kInstant}, {seconds},
+                      [](Arguments numbers) { return FromSeconds(numbers, kInstant); });
+  }
+  TC_ASSIGN_OR_RETURN(const DatePattern pattern, PatternOf(call));
+  if (!pattern.is_scannable())
+    return terms.place.Unsupported("reading weeks, quarters or days of the year");
+  const Term texts = AsCells(binding, arguments[0]);
+  Scalar clocks{{kTimestamp, texts->name},
+                Scalar::Kind::kCall,
+                absl::StrCat("to_date ", arguments[1]->text()),
+                {texts},
+                [pattern](Arguments cells) { return ScanByPattern(cells, pattern); }};
+  clocks.may_fail = true;
+  return As(binding, terms.Make(std::move(clocks)), name == "to_date" ? kDate : kInstant);
+}
+
+Bound BindTimeZone(FunctionCall& call) {
+  TC_ASSIGN_OR_RETURN(const Zone zone, ZoneOf(call, 0));
+  TC_ASSIGN_OR_RETURN(Term values, AsTemporal(call.binding, call.arguments[1]));
+  const std::string label = absl::StrCat("at ", call.arguments[0]->text());
+  if (values->type == kTimestamp) {
+    return call.terms.Call(label, {kInstant}, {values},
+                           [zone](Arguments clocks) { return ToInstants(clocks[0], zone); });
+  }
+  return call.terms.Call(
+      label, {kTimestamp}, {As(call.binding, values, kInstant)},
+      [zone](Arguments instants) { return OnClock(instants, kTimestamp, zone); });
+}
+
+}  // namespace tablecheck

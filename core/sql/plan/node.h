@@ -1,0 +1,125 @@
+// A query as a tree of operations on rows.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/functional/function_ref.h"
+#include "core/engine/aggregation.h"
+#include "core/engine/sort.h"
+#include "core/engine/window.h"
+#include "core/sql/terms/term.h"
+
+namespace tablecheck {
+
+// A column that a node makes, and what from.
+struct Definition {
+  Term column = nullptr;
+  Term value = nullptr;
+  size_t position = 0;  // In a table.
+  Function function = Function::kCountStar;
+  WindowFunction window_function = WindowFunction::kCount;
+  WindowFrame frame;
+};
+
+struct SortTerm {
+  bool operator==(const SortTerm&) const = default;
+
+  Term value = nullptr;
+  Direction direction;
+};
+
+// OFFSET and LIMIT.
+struct Cut {
+  bool keeps_all() const { return offset == 0 && !count; }
+
+  size_t offset = 0;
+  std::optional<size_t> count;
+  bool with_ties = false;
+};
+
+// No node just picks or renames columns: whoever needs a value computes its term.
+struct Node {
+  enum class Kind : uint8_t {
+    // These give only the columns that they define.
+    kOneRow,
+    kScan,
+    kShared,     // The rows of `store`, which are computed once however many nodes read them.
+    kAggregate,  // With no keys, it has exactly one row.
+    kUnion,      // Each input defines its columns too.
+    // These add theirs to the first input's.
+    kCompute,
+    kFilter,
+    // Repeats each row as often as its definition's value says, numbers those from 0, and filters.
+    kSeries,
+    kRowIds,
+    kWindow,
+    kLimit,
+    kSemiJoin,
+    kAntiJoin,
+    kMarkJoin,  // It defines whether a row has a match.
+    // These give the columns of all their inputs.
+    kInnerJoin,  // Of any number.
+    kLeftJoin,
+    kFullJoin,
+  };
+
+  bool is_join() const { return kind >= Kind::kSemiJoin; }
+  // The terms that it computes from its inputs' columns.
+  void ForEachTerm(absl::FunctionRef<void(Term&)> visit);
+
+  Kind kind = Kind::kOneRow;
+  // Until the tree is planned, a join's second input may use the columns of its first.
+  std::vector<Node*> inputs;
+  std::vector<Term> conditions;
+  std::vector<Definition> definitions;
+  std::vector<Definition> keys;  // Of groups; or, with no columns, of partitions.
+  std::vector<SortTerm> order;
+  Cut cut;
+  Source* table = nullptr;
+  Node* store = nullptr;  // A kCompute, whose columns are the values of this one's definitions.
+
+  double estimated_rows = 0;  // Of a store.
+
+  // For a window or a limit: where it was written, if the order of tied rows can matter.
+  std::optional<Place> choice;
+  // For a window: rows past this many in a partition are dropped later.
+  size_t rows_used = SIZE_MAX;
+  std::string unmatched_warning;  // For an outer join, if a row of its first input has no match.
+
+  std::vector<Term> columns;  // Those of its batches, once it is planned.
+};
+
+// Makes nodes, and owns them.
+class Nodes {
+ public:
+  Node* Add(Node node) { return &nodes_.emplace_back(std::move(node)); }
+  Node* OneRow() { return Add({}); }
+  Node* Filter(Node* input, std::vector<Term> conditions);
+  Node* Compute(Node* input, std::vector<Definition> definitions);
+  Node* Store(Node* input, std::vector<Definition> definitions);
+  size_t size() const { return nodes_.size(); }
+
+ private:
+  std::deque<Node> nodes_;
+};
+
+// The first input of a tree that these four take may be null.
+std::vector<Term> OutputsOf(const Node& node);
+TermSet OutputSetOf(const Node& node);
+// The columns that the tree uses and does not define.
+TermSet FreeColumnsOf(Node& node);
+// In every node of the tree.
+void ReplaceTerms(Node& node, Terms& terms, TermMap& replacements);
+// A guess, which only decides how quickly the result comes.
+double EstimatedRows(const Node& node);
+
+// For a condition that equates a value of just the columns in `one` with a value of none of them:
+// those two values.
+std::optional<std::pair<Term, Term>> AsJoinKeys(Term condition, const TermSet& one);
+
+}  // namespace tablecheck

@@ -1,0 +1,91 @@
+#include "core/sql/plan/planner.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+#include "core/base/error.h"
+
+namespace tablecheck {
+namespace {
+
+using Kind = Node::Kind;
+
+// The stores that a tree reads, directly or not.
+class Stores {
+ public:
+  absl::Status AddThoseOf(Node& node, size_t depth = 0) {
+    if (depth > kMaxPlanDepth) return PlanTooLarge();
+    for (Node* input : node.inputs) TC_RETURN_IF_ERROR(AddThoseOf(*input, depth + 1));
+    if (node.kind != Kind::kShared) return absl::OkStatus();
+    readers_[node.store].push_back(&node);
+    if (readers_[node.store].size() > 1) return absl::OkStatus();
+    TC_RETURN_IF_ERROR(AddThoseOf(*node.store, depth + 1));
+    stores_.insert(stores_.begin(), node.store);
+    return absl::OkStatus();
+  }
+
+  // Each comes before those that it reads.
+  const std::vector<Node*>& all() const { return stores_; }
+  const std::vector<Node*>& readers(const Node* store) const { return readers_.at(store); }
+
+ private:
+  std::vector<Node*> stores_;
+  absl::flat_hash_map<const Node*, std::vector<Node*>> readers_;
+};
+
+// Gives each node its columns, and drops the definitions that nothing needs.
+void Prune(Node& node, TermSet needed) {
+  if (node.kind != Kind::kSeries) {
+    std::erase_if(node.definitions,
+                  [&](const Definition& each) { return !needed.contains(each.column); });
+  }
+  if (node.kind == Kind::kWindow && node.definitions.empty()) node = {Kind::kCompute, node.inputs};
+  node.columns = OutputsOf(node);
+  std::erase_if(node.columns, [&](Term column) { return !needed.contains(column); });
+  node.ForEachTerm([&](Term term) { needed.insert(term->columns.begin(), term->columns.end()); });
+  for (Node* input : node.inputs) Prune(*input, needed);
+}
+
+}  // namespace
+
+absl::Status PlanTooLarge() {
+  return Refusal(kLimitExceeded, "",
+                 absl::StrCat("a query's plan may have at most ", kMaxPlanNodes,
+                              " steps, and be at most ", kMaxPlanDepth, " deep"));
+}
+
+absl::Status PlanQuery(Node& root, std::span<const Term> values, Terms& terms, Nodes& nodes,
+                       Rewrites rewrites) {
+  Stores named;
+  TC_RETURN_IF_ERROR(named.AddThoseOf(root));
+  std::vector<Node*> trees = {&root};
+  for (Node* store : named.all()) {
+    if (named.readers(store).size() > 1) {
+      trees.push_back(store);
+      continue;
+    }
+    Node& reader = *named.readers(store)[0];
+    reader = {Kind::kCompute, {store}, {}, reader.definitions};
+  }
+  for (Node* tree : trees) TC_RETURN_IF_ERROR(Decorrelate(*tree, terms, nodes, rewrites));
+
+  Stores stores;
+  TC_RETURN_IF_ERROR(stores.AddThoseOf(root));
+  const auto finish = [&](Node& tree, const TermSet& needed) {
+    if (rewrites == Rewrites::kAll) tree.inputs[0] = PushDown(tree.inputs[0], terms, nodes);
+    Prune(tree, needed);
+  };
+  TermSet needed;
+  for (const Term value : values) needed.insert(value->columns.begin(), value->columns.end());
+  finish(root, needed);
+  for (Node* store : stores.all()) {
+    needed.clear();
+    for (const Node* reader : stores.readers(store)) {
+      for (const Definition& definition : reader->definitions) needed.insert(definition.value);
+    }
+    finish(*store, needed);
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace tablecheck

@@ -1,0 +1,49 @@
+// Joins any number of inputs. The largest is streamed past the others, in an order that is chosen
+// once their real sizes are known.
+#pragma once
+
+#include <deque>
+#include <map>
+#include <vector>
+
+#include "core/sql/run/matcher.h"
+#include "core/sql/run/runner.h"
+
+namespace tablecheck {
+
+class InnerJoin {
+ public:
+  InnerJoin(Runner& runner, const Node& node)
+      : runner_(runner), job_(runner.job_), terms_(runner.binding_.terms), node_(node) {}
+
+  absl::Status Run(const Sink& sink);
+
+ private:
+  struct Side {
+    const Node* node = nullptr;
+    Held held;
+    double share = 1;  // Of its tables' rows, roughly, that are left in it.
+    std::map<std::vector<Term>, JoinIndex> indexes;  // By the conditions that give their keys.
+  };
+  struct Stage {
+    Side* side = nullptr;
+    JoinTerms join;
+    const JoinIndex* index = nullptr;
+  };
+
+  // How `side` is joined to rows with those columns, by the conditions that they can test together.
+  absl::StatusOr<Stage> StageFor(Side& side, const TermSet& columns,
+                                 const std::vector<Term>& conditions);
+  absl::Status Hold(const Node& input);
+  absl::StatusOr<std::vector<Stage>> ChooseOrder(const Node& streamed);
+  Sink Probing(const Stage& stage, const std::vector<Term>& columns,
+               const std::vector<Term>& outputs, Sink sink);
+
+  Runner& runner_;
+  Job& job_;
+  Terms& terms_;
+  const Node& node_;
+  std::deque<Side> sides_;
+};
+
+}  // namespace tablecheck

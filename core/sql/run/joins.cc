@@ -1,0 +1,123 @@
+// The part of Runner for outer, semi, anti and mark joins. The smaller side is held.
+#include <algorithm>
+#include <atomic>
+
+#include "core/base/error.h"
+#include "core/engine/functions/logic.h"
+#include "core/sql/run/matcher.h"
+#include "core/sql/run/runner.h"
+
+namespace tablecheck {
+namespace {
+
+using Kind = Node::Kind;
+
+// Gives the rows of one side that a join keeps on their own, once it is known which have a match.
+class Singles {
+ public:
+  Singles(const Node& join, std::span<const Term> side, bool is_first, Notes& notes)
+      : join_(join), side_(side), is_first_(is_first), notes_(notes) {}
+
+  bool is_needed() const { return is_first_ || join_.kind == Kind::kFullJoin; }
+
+  Buffer<uint32_t> RowsOf(const Flags& has_match) const {
+    if (join_.kind == Kind::kMarkJoin) return RowRange(0, has_match.size());
+    const Vector matches{Type::kBoolean, has_match};
+    return TrueRows(join_.kind == Kind::kSemiJoin ? matches : Not(matches));
+  }
+
+  Batch Gather(const Batch& batch, Selection rows, const Flags& has_match) const {
+    if (is_first_ && !rows.empty() && !join_.unmatched_warning.empty())
+      notes_.Add(join_.unmatched_warning, kLeftJoinFiltered);
+    Batch kept{rows.size()};
+    for (const Term column : join_.columns) {
+      if (const size_t position = std::ranges::find(side_, column) - side_.begin();
+          position < side_.size()) {
+        kept.columns.push_back(batch.columns[position].Gather(rows));
+      } else {
+        kept.columns.push_back(join_.kind == Kind::kMarkJoin
+                                   ? Vector{Type::kBoolean, has_match}
+                                   : Vector::Nulls(column->type, rows.size()));
+      }
+    }
+    return kept;
+  }
+
+ private:
+  const Node& join_;
+  std::span<const Term> side_;
+  bool is_first_;
+  Notes& notes_;
+};
+
+}  // namespace
+
+void Runner::NoteRepeated(std::span<const Term> columns) {
+  for (const Term column : columns) repeated_items_.insert(column->item);
+}
+
+absl::Status Runner::RunJoin(const Node& node, const Sink& sink) {
+  const bool holds_first = EstimatedRows(*node.inputs[0]) * 2 < EstimatedRows(*node.inputs[1]);
+  const Node& small = *node.inputs[holds_first ? 0 : 1];
+  const Node& large = *node.inputs[holds_first ? 1 : 0];
+  const JoinTerms join = JoinTerms::Of(node.conditions, small.columns);
+  Held held{small.columns};
+  for (const Term key : join.held_keys) {
+    if (std::ranges::count(held.columns, key) == 0) held.columns.push_back(key);
+  }
+  TC_ASSIGN_OR_RETURN(held.table, Hold(small, held.columns));
+  TC_ASSIGN_OR_RETURN(const JoinIndex index, held.Index(join, job_));
+  Matcher matcher(large.columns, held, index, join, binding_.terms, job_);
+
+  const bool gives_pairs = node.kind >= Kind::kLeftJoin;
+  if (gives_pairs) NoteRepeated(small.columns);
+  if (gives_pairs && !index.is_unique()) NoteRepeated(large.columns);
+  const Pairing pairing(large.columns, held, gives_pairs ? node.columns : std::span<const Term>());
+  const Singles streamed_singles(node, large.columns, !holds_first, binding_.notes);
+  const Singles held_singles(node, small.columns, holds_first, binding_.notes);
+  Array<uint8_t> held_matches(job_.budget());
+  TC_RETURN_IF_ERROR(held_matches.GrowTo(held_singles.is_needed() ? held.table.row_count : 0));
+  const auto held_match = [&](uint32_t row) { return std::atomic_ref(held_matches[row]); };
+
+  TC_RETURN_IF_ERROR(
+      Run(large, [&](int thread, uint32_t piece, const Batch& batch) -> absl::Status {
+        Flags has_match(batch.row_count, 0);
+        const auto on_pairs = [&](Selection rows, Selection held_rows) {
+          for (const uint32_t row : rows) has_match[row] = 1;
+          for (const uint32_t row : held_singles.is_needed() ? held_rows : Selection())
+            held_match(row).store(1, std::memory_order_relaxed);
+          return gives_pairs
+                     ? InRows(rows, sink(thread, piece, pairing.Gather(batch, rows, held_rows)))
+                     : absl::OkStatus();
+        };
+        if (gives_pairs || (holds_first && !matcher.has_only_keys())) {
+          TC_RETURN_IF_ERROR(matcher.Match(thread, batch, on_pairs));
+        } else if (!matcher.has_only_keys()) {
+          TC_RETURN_IF_ERROR(matcher.Match(thread, batch, on_pairs, has_match));
+        } else {
+          TC_ASSIGN_OR_RETURN(const Buffer<uint32_t> firsts, matcher.FindFirsts(thread, batch));
+          std::ranges::transform(firsts, has_match.data(),
+                                 [](uint32_t first) { return first != JoinIndex::kNone; });
+          // Whoever marks a key's first row marks the rest.
+          for (uint32_t row : holds_first ? Selection(firsts) : Selection()) {
+            if (row == JoinIndex::kNone || held_match(row).load(std::memory_order_relaxed) != 0)
+              continue;
+            for (; row != JoinIndex::kNone; row = index.After(row))
+              held_match(row).store(1, std::memory_order_relaxed);
+          }
+        }
+        if (!streamed_singles.is_needed()) return absl::OkStatus();
+        const Buffer<uint32_t> rows = streamed_singles.RowsOf(has_match);
+        return rows.empty() ? absl::OkStatus()
+                            : InRows(rows, sink(thread, piece,
+                                                streamed_singles.Gather(batch, rows, has_match)));
+      }));
+  const auto rows_at = [&](size_t start, size_t size) {
+    const Flags has_match = Flags::Borrowing(held_matches.all().subspan(start, size));
+    return held_singles.Gather(held.table.Slice(start, size), held_singles.RowsOf(has_match),
+                               has_match);
+  };
+  return Emit(held_matches.size(), rows_at, sink);
+}
+
+}  // namespace tablecheck

@@ -1,0 +1,44 @@
+// From the type that values have to the one that their use needs.
+#pragma once
+
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "core/sql/terms/binding.h"
+
+namespace tablecheck {
+
+// Such as "dates".
+std::string_view PluralOf(Type type);
+inline bool IsUntyped(Term values) { return values->type <= Type::kMixed && !values->is_literal; }
+inline bool IsMoment(Type type) { return type >= Type::kDate; }
+
+// A column as a reader gives it, with floats as numbers and the null tokens applied.
+Term ValuesOf(Binding& binding, Term stored);
+
+// Where that cannot be done, every cell but null is refused.
+Term As(Binding& binding, Term values, Type type);
+Term Refusing(Binding& binding, Term values, Type type, const absl::Status& refusal);
+// Text to kTimestamp or kInstant. What is no moment is refused, or else becomes null.
+Term AsMoments(Binding& binding, Term texts, Type type, bool refuses_others);
+// For a kernel that takes text. Unlike kText, untyped cells stay as they are.
+Term AsCells(Binding& binding, Term values);
+Term AsWhole(Binding& binding, Term values);
+
+// Untyped cells as what all of their column is. Any other term stays as it is.
+absl::StatusOr<Term> AsSurveyed(Binding& binding, Term values);
+// What to sort `values` by.
+absl::StatusOr<Term> AsSortKey(Binding& binding, Term values);
+// What to group them by.
+Term AsGroupKey(Binding& binding, Term values);
+
+// Gives all of them one type, as for the branches of a CASE or a UNION.
+absl::Status Unify(Binding& binding, std::span<Term> values);
+
+// SQL's CAST. `numbers` are those in the type's parentheses.
+absl::StatusOr<Term> Cast(Binding& binding, Term values, std::string_view type,
+                          std::span<const int> numbers);
+
+}  // namespace tablecheck

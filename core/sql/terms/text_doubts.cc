@@ -1,0 +1,61 @@
+#include "core/sql/terms/text_doubts.h"
+
+#include "core/values/moments.h"
+#include "core/values/spellings.h"
+
+namespace tablecheck {
+namespace {
+
+std::optional<Decimal> AsNumber(std::string_view text) {
+  if (!Numeral::Scan(text)) return std::nullopt;
+  absl::StatusOr<WrittenNumber> number = ReadNumber(Cell::Text(text));
+  return number.ok() ? std::optional(std::move(number->value)) : std::nullopt;
+}
+
+std::optional<Moment> AsMoment(std::string_view text) {
+  const std::optional<Moment> moment = ScanMoment(text);
+  return moment ? moment : ScanYearOrMonth(text);
+}
+
+std::strong_ordering Order(const Moment& one, const Moment& other) {
+  const bool have_offsets = one.offset_seconds && other.offset_seconds;
+  const auto position = [&](const Moment& moment) {
+    return std::pair(have_offsets ? Zone().ToInstant(moment) : moment.seconds, moment.nanoseconds);
+  };
+  return position(one) <=> position(other);
+}
+
+}  // namespace
+
+std::optional<TextDoubt> DoubtAboutText(Comparison comparison, std::string_view literal) {
+  const bool is_bound = comparison.if_less != comparison.if_greater;
+  const auto differs = [=](std::string_view cell, std::strong_ordering by_value) {
+    return comparison.Holds(cell <=> literal) != comparison.Holds(by_value);
+  };
+  if (const std::optional<Decimal> number = AsNumber(literal)) {
+    if (!is_bound) return std::nullopt;
+    return TextDoubt{"are numbers, and were put in the order of their text because of the quotes.",
+                     [=](std::string_view cell) {
+                       const std::optional<Decimal> value = AsNumber(cell);
+                       return value && differs(cell, *value <=> *number);
+                     }};
+  }
+  const bool is_time = ScanTimeOfDay(literal).has_value();
+  const auto scan = is_time ? ScanTimeOfDay : AsMoment;
+  const std::optional<Moment> moment = scan(literal);
+  if (!moment) return std::nullopt;
+  return TextDoubt{is_time ? "are not times spelt as the filter's is, and were compared as text."
+                           : "are not dates spelt as the filter's is, and were compared as text.",
+                   [=](std::string_view cell) {
+                     const std::optional<Moment> value = scan(cell);
+                     return value ? differs(cell, Order(*value, *moment)) : is_bound;
+                   }};
+}
+
+bool IsLaterOn(std::string_view date, std::string_view text) {
+  if (text.size() <= date.size() || !text.starts_with(date)) return false;
+  const std::optional<Moment> moment = ScanMoment(text);
+  return moment && (moment->seconds % kSecondsPerDay != 0 || moment->nanoseconds != 0);
+}
+
+}  // namespace tablecheck
