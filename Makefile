@@ -27,7 +27,9 @@ interop: build
 	tests/interop/run
 
 postgres: build
+	bazel/run build //tests/postgres:judge
 	tests/postgres/run $(CASES)
+	tests/postgres/run queries $(CASES)
 
 sanitize:
 	bazel/sanitized test //...

@@ -19,7 +19,7 @@ from tests.support.mcp import (
 )
 from tests.support.outcomes import Refusal, assert_same
 from tests.support.programs import CLIENT, run
-from tests.support.tools import AGGREGATE, AUDIT, TOOLS
+from tests.support.tools import AGGREGATE, AUDIT, QUERY, TOOLS
 from tests.support.transports import encode
 
 PARSE_ERROR = -32700
@@ -190,7 +190,7 @@ def test_tools_are_those_of_the_definitions(session):
     for tool_id, tool in tools.items():
         definition = TOOLS[tool_id].definition
         assert tool["outputSchema"] == definition["output_schema"]
-        if tool_id != AUDIT:
+        if tool_id not in (AUDIT, QUERY):
             assert tool["inputSchema"] == definition["input_schema"]
         assert definition["description"] in tool["description"]
         for schema in (tool["inputSchema"], tool["outputSchema"]):

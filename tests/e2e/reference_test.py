@@ -8,11 +8,11 @@ import grpc
 import pytest
 
 from tests.support.programs import CLIENT, TIMEOUT_SECONDS, environment
-from tests.support.tools import AUDIT, TOOLS
+from tests.support.tools import AUDIT, QUERY, TOOLS
 
 ERRORS = Path("docs/errors.md").read_text(encoding="utf-8")
 REFERENCE = Path("docs/tools.md").read_text(encoding="utf-8")
-STRICT_TOOLS = [tool for tool_id, tool in TOOLS.items() if tool_id != AUDIT]
+STRICT_TOOLS = [tool for tool_id, tool in TOOLS.items() if tool_id not in (AUDIT, QUERY)]
 
 
 def declared_causes() -> dict[str, grpc.StatusCode]:
@@ -46,7 +46,7 @@ def test_every_strict_tool_is_in_the_reference() -> None:
             assert f"`{word}`" in REFERENCE
 
 
-@pytest.mark.parametrize("name", ["audit", "errors", "tools", "values"])
+@pytest.mark.parametrize("name", ["audit", "errors", "query", "tools", "values"])
 def test_the_examples_print_what_is_shown(name: str) -> None:
     page = Path(f"docs/{name}.md").read_text(encoding="utf-8")
     # A command goes on for as long as its lines are indented, or to the END of a here-document.

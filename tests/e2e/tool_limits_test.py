@@ -30,6 +30,7 @@ from tests.support.tools import (
     INNER_JOIN,
     LEFT_JOIN,
     SEMI_JOIN,
+    QUERY,
     TOOLS,
     Json,
 )
@@ -296,6 +297,10 @@ def padded(tool_id: str, size: int) -> Json:
     elif tool_id == AUDIT:
         question = {"group_by": ["k"], "round": "down", "partial": True, "max_discrepancies": 0}
         request = {"question": question, "rows": [row], "claimed_rows": [{"k": text}]}
+    elif tool_id == QUERY:
+        question = {"sql": "SELECT k FROM t", "any_order": True}
+        tables = [{"name": "t", "rows": [row, {"k": "b"}]}, {"name": "u", "csv": "x"}]
+        request = {"question": question, "tables": tables, "claimed_rows": [{"k": text}, {"k": "b"}]}
     else:
         left = [row, {"k": None}] + [{"k": 0}] * 11
         request = semi_join(left, [{"k": text, "y": -0.25}, {"k": 0}], [])

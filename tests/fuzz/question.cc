@@ -16,6 +16,8 @@ constexpr std::string_view kTable =
 
 absl::StatusOr<v1::AuditTableResponse> Ask(const v1::AuditQuestion& message) {
   TC_ASSIGN_OR_RETURN(const Question question, Question::Parse(message));
+  // The query fuzzer covers the others.
+  if (!question.is_plain) return Refusal(kUnsupportedSql, "", "");
   const auto open = [](const ReadContext& context) { return OpenCsv(BytesOf(kTable), context); };
   return Audit(question, {}, Passes::kAsNeeded, [&](Auditor& auditor) {
     TC_RETURN_IF_ERROR(auditor.Read(Role::kTable, open));

@@ -4,9 +4,12 @@ import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from random import Random
 
 import pyarrow as pa
 
+from tests.postgres.selects import random_select
+from tests.query.functions import CASES as FUNCTIONS
 from tests.support.cases import CASES
 from tests.support.mcp import META
 from tests.support.messages import Inexpressible, to_message
@@ -35,6 +38,13 @@ def question() -> Iterator[bytes]:
     yield b"count(DISTINCT \"Unit Price\") AS x\n2 <> x OR k < '2025-01-01' OR k = true"
     yield b'min("unit price") = -700.0'
     yield b"count(*) = 1\nat BETWEEN '2025-04' AND '2025-04-12' OR at = '2025-04-12 12:00:00.25Z'"
+
+
+def query() -> Iterator[bytes]:
+    for expression, _, _ in FUNCTIONS:
+        yield f"SELECT {expression} FROM t1".encode()
+    for seed in range(100):
+        yield random_select(Random(seed))[0].encode()
 
 
 def csv() -> Iterator[bytes]:
@@ -73,7 +83,7 @@ def mcp() -> Iterator[bytes]:
 
 
 if __name__ == "__main__":
-    for seeds in (request, numbers, question, csv, stream, mcp):
+    for seeds in (request, numbers, question, query, csv, stream, mcp):
         folder = Path(sys.argv[1], seeds.__name__)
         folder.mkdir()
         for number, seed in enumerate(seeds()):

@@ -42,7 +42,8 @@ CASE_MAKERS: dict[str, Callable[[Random], Case]] = {
     tools.AUDIT: audit_case,
     TYPED: typed_case,
 }
-assert CASE_MAKERS.keys() == {*tools.TOOLS, TYPED}
+# queries.py is for the other.
+assert CASE_MAKERS.keys() == {*tools.TOOLS, TYPED} - {tools.QUERY}
 
 # A seed picks its tool from here. table-audit has the most ways to go wrong.
 ROTATION = [*CASE_MAKERS, tools.GROUP_BY, tools.AUDIT, tools.AUDIT, TYPED, TYPED, TYPED]

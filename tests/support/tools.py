@@ -18,6 +18,7 @@ COUNT_DISTINCT = "table-count-distinct-check"
 INNER_JOIN = "join-inner-result-check"
 LEFT_JOIN = "join-left-result-check"
 AUDIT = "table-audit"
+QUERY = "table-query-check"
 
 SERVICE = service_pb2.DESCRIPTOR.services_by_name["TableCheckService"]
 

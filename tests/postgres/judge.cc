@@ -1,0 +1,47 @@
+// Usage: judge [NAME=PATH]...
+// Reads one request of table-query-check a line, without its tables. For each it prints the reply
+// with the planner's rewrites and then without them, which no public interface can ask for.
+#include <iostream>
+#include <span>
+#include <string>
+
+#include "core/base/bundled_zones.h"
+#include "core/query/check.h"
+#include "core/wire/json_request.h"
+#include "core/wire/json_writer.h"
+
+namespace tablecheck {
+namespace {
+
+absl::Status Judge(std::string_view line, query::Files files, Rewrites rewrites) {
+  v1::CheckQueryRequest request;
+  return WithJsonRequest(line, request, [&](Tables& tables) -> absl::Status {
+    TC_ASSIGN_OR_RETURN(query::Question question, query::Question::Parse(request.question()));
+    question.rewrites = rewrites;
+    files.claimed_rows = &tables;
+    const Resources resources;
+    query::Inputs inputs(resources);
+    TC_RETURN_IF_ERROR(inputs.AddFiles(files, question));
+    TC_ASSIGN_OR_RETURN(const v1::CheckQueryResponse reply, Check(question, inputs, resources));
+    std::cout << ToJson(reply) << '\n';
+    return absl::OkStatus();
+  });
+}
+
+}  // namespace
+}  // namespace tablecheck
+
+int main(int argc, char** argv) {
+  using namespace tablecheck;
+  UseBundledZones();
+  query::Files files;
+  for (const char* table : std::span(argv, argc).subspan(1)) files.tables.push_back(query::Files::Named::Parse(table));
+  for (std::string line; std::getline(std::cin, line);) {
+    for (const Rewrites rewrites : {Rewrites::kAll, Rewrites::kOnlyNeeded}) {
+      const absl::Status status = Judge(line, files, rewrites);
+      if (status.ok()) continue;
+      std::cout << R"({"cause":)" << JsonString(CauseOf(status)) << R"(,"message":)" << JsonString(status.message()) << "}\n";
+    }
+    std::cout.flush();
+  }
+}

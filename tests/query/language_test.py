@@ -1,0 +1,101 @@
+"""What SQL means here, and what is refused. tests/postgres/queries.py covers the rest."""
+
+import pytest
+
+from tests.audit.calls import assert_holds, assert_refused, reply
+from tests.query.calls import ask
+from tests.query.functions import CASES
+
+TABLES = {
+    "t": "id,k,x,Unit Price\n1,a,10,1.5\n2,a,9,\n3,b,0,2\n4,,7,2\n",
+    "u": [{"id": 1, "y": 2.5}, {"id": 1, "y": None}, {"id": 5, "flag": True}],
+}
+
+
+@pytest.mark.parametrize(("expression", "_", "value"), CASES)
+def test_function(server, expression, _, value):
+    assert_holds(ask(server, f"SELECT {expression}", [value]))
+    assert not reply(ask(server, f"SELECT {expression}", [None if value != "null" else 1]))["valid"]
+
+
+@pytest.mark.parametrize(
+    ("sql", "claim"),
+    [
+        ('SELECT sum("unit price") FROM public.T', [5.5]),
+        ("SELECT max(x), min(k) FROM t", [10, "a"]),
+        ("SELECT max(x::text) FROM t", [9]),
+        ("SELECT id FROM t WHERE x <> 0 AND 90 / x = 10", [2]),
+        ("SELECT id, k FROM t WHERE id = 1 GROUP BY id", [1, "a"]),
+        ("SELECT count(*), count(y), sum(y) FROM t JOIN u USING (id)", [2, 1, 2.5]),
+        ("SELECT max(id) FROM t NATURAL FULL JOIN u", [5]),
+        ("SELECT count(*) FROM u WHERE flag", [1]),
+        ("SELECT count(*), sum(x) FROM t WHERE false GROUP BY ROLLUP (k)", [0, None]),
+        ("SELECT DISTINCT ON (k) k, id FROM t ORDER BY k, x", "k,id\na,2\nb,3\n,4\n"),
+        ("SELECT k AS x FROM t ORDER BY x DESC NULLS LAST LIMIT 1", ["b"]),
+        ("SELECT count(*) AS x FROM t GROUP BY x ORDER BY 1 DESC LIMIT 1", [1]),
+        ("WITH t AS (SELECT max(x) AS x FROM t) SELECT x + 1 FROM t", [11]),
+        ("SELECT sum(x) OVER w FROM t WINDOW w AS (ORDER BY id) ORDER BY id DESC LIMIT 1", [26]),
+        ("SELECT sum(sum(x)) OVER () / sum(x) FROM t GROUP BY k ORDER BY k LIMIT 1", ["26/19"]),
+        ("SELECT 1 UNION SELECT '1'", [1]),
+        ("select /* a /* nested */ comment */ 1 -- and another\n;", [1]),
+    ],
+)
+def test_meaning(server, sql, claim):
+    assert_holds(ask(server, sql, claim, TABLES))
+
+
+def test_the_clock_is_the_one_given(server):
+    sql = "SELECT current_date - 1, now() + INTERVAL '1 hour'"
+    claim = ["2025-02-28", "2025-03-01T09:30:00Z"]
+    assert_holds(ask(server, sql, claim, now="2025-03-01 00:30", time_zone="America/Los_Angeles"))
+    assert_refused(ask(server, sql, claim), "missing_field", "line 1, column 8", "now")
+
+
+@pytest.mark.parametrize(
+    ("sql", "cause", "named"),
+    [
+        ("SELECT\n  random()", "unsupported_sql", "line 2, column 3, `random()`"),
+        ("SELECT stddev(x) FROM t", "unsupported_sql", "stddev"),
+        ("WITH RECURSIVE r AS (SELECT 1) SELECT 1", "unsupported_sql", "WITH RECURSIVE"),
+        ("SELECT x::money FROM t", "unsupported_sql", "money"),
+        ("SELECT sum(x) OVER (ORDER BY id RANGE 1 PRECEDING) FROM t", "unsupported_sql", "RANGE"),
+        ("SELECT (SELECT sum(t.x)) FROM t", "unsupported_sql", "outer query"),
+        ("SELECT 1; SELECT 2", "syntax_error", "one SELECT"),
+        ("UPDATE t SET x = 1", "syntax_error", "SELECT"),
+        ("SELECT 1 FROM t WHERE sum(x) > 1", "syntax_error", "aggregate"),
+        ("SELECT x FROM t ORDER BY 2", "syntax_error", "position"),
+        ("SELECT 1 FROM 't.csv'", "unknown_table", "never a file"),
+        ("SELECT 1 FROM v", "unknown_table", '"t", "u"'),
+        ("SELECT t.x FROM t AS v", "unknown_table", '"t"'),
+        ("SELECT flags FROM u", "unknown_column", '"flag"'),
+        ("SELECT id FROM t, u", "ambiguous_input", '"u.id"'),
+        ("SELECT sum(1 / x) FROM t", "undefined_result", "line 4"),
+        ("SELECT 1 / sum(x) FROM t GROUP BY k", "undefined_result", 'the group "b"'),
+        ("SELECT (SELECT x FROM t)", "undefined_result", "more than one row"),
+        ("SELECT x FROM t GROUP BY k", "undefined_result", '"x"'),
+        ("SELECT sum(k) FROM t", "non_numeric_value", "line 2"),
+    ],
+)
+def test_refusal(server, sql, cause, named):
+    assert_refused(ask(server, sql, [1], TABLES), cause, named)
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "cast"),
+    [("1", "1.0", "numeric"), ("2025-01-01", "2025-01-01 00:00:00", "timestamptz")],
+)
+def test_keys_in_two_spellings_need_a_cast(server, one, other, cast):
+    tables = {"a": f"k\n{one}\n", "b": f"k\n{other}\n"}
+    for sql in "SELECT count(*) FROM a JOIN b USING (k)", "SELECT k FROM a INTERSECT SELECT k FROM b":
+        assert_refused(ask(server, sql, [0], tables), "ambiguous_input", f"CAST(k AS {cast})")
+    assert_holds(ask(server, f"SELECT count(*) FROM a JOIN b ON a.k::{cast} = b.k", [1], tables))
+
+
+def test_each_table_has_its_own_reading_options(server):
+    tables = [
+        {"name": "de", "csv": "id;x\n1;1.200,5\n2;k.A.\n", "null_tokens": ["k.A."]}
+        | {"decimal_comma": True, "thousands": True},
+        {"name": "us", "csv": "id,x\n1,1.200\n2,3\n"},
+    ]
+    sql = "SELECT sum(de.x + us.x) FROM de JOIN us USING (id)"
+    assert_holds(ask(server, sql, {"tables": tables}, values=["1201.7"]))
