@@ -10,8 +10,6 @@
 namespace tablecheck::cli {
 namespace {
 
-using Discrepancy = v1::QueryDiscrepancy;
-
 std::string Described(const google::protobuf::RepeatedPtrField<std::string>& names,
                       const google::protobuf::ListValue& cells) {
   std::vector<std::string> parts;
@@ -20,24 +18,25 @@ std::string Described(const google::protobuf::RepeatedPtrField<std::string>& nam
   return Printable(absl::StrJoin(parts, ", "));
 }
 
-void WriteHeading(const Discrepancy& wrong, const v1::CheckQueryResponse& reply, Page& page) {
+void WriteHeading(const v1::QueryDiscrepancy& wrong, const v1::CheckQueryResponse& reply,
+                  Page& page) {
   const std::string column = Styled(Style::kStrong, Printable(wrong.column()));
   const std::string row = Described(reply.columns(), wrong.row());
   const std::string place = absl::StrCat("row ", wrong.claimed_row());
   switch (wrong.reason()) {
-    case Discrepancy::REASON_VALUE_MISMATCH:
+    case v1::QueryDiscrepancy::REASON_VALUE_MISMATCH:
       if (wrong.has_key())
         return page.Line("wrong", Style::kBad,
                          absl::StrCat(column, " for ", Described(reply.key_columns(), wrong.key()),
                                       " (", place, ")"));
       return page.Line("wrong", Style::kBad,
                        reply.result_rows() == 1 ? column : absl::StrCat(column, " in ", place));
-    case Discrepancy::REASON_MISSING_ROW:
+    case v1::QueryDiscrepancy::REASON_MISSING_ROW:
       return page.Line("missing", Style::kBad, row);
-    case Discrepancy::REASON_ORDER_MISMATCH:
+    case v1::QueryDiscrepancy::REASON_ORDER_MISMATCH:
       return page.Line("misplaced", Style::kBad,
                        absl::StrCat(row, " (", place, ") is out of order"));
-    case Discrepancy::REASON_COLUMN_MISMATCH:
+    case v1::QueryDiscrepancy::REASON_COLUMN_MISMATCH:
       return page.Line(wrong.has_computed() ? "missing" : "unexpected", Style::kBad,
                        "column " + column);
     default:
@@ -51,8 +50,8 @@ absl::StatusOr<std::string> Report(const v1::QueryQuestion& question,
                                    const v1::CheckQueryResponse& reply) {
   Page page(12, question, reply);
   for (int i = 0; i < reply.discrepancies_size(); ++i) {
-    const Discrepancy& wrong = reply.discrepancies(i);
-    const bool is_wrong_cell = wrong.reason() == Discrepancy::REASON_VALUE_MISMATCH;
+    const v1::QueryDiscrepancy& wrong = reply.discrepancies(i);
+    const bool is_wrong_cell = wrong.reason() == v1::QueryDiscrepancy::REASON_VALUE_MISMATCH;
     // A cause that a run of them share is given once, at its end.
     const bool ends_run =
         i + 1 == reply.discrepancies_size() || wrong.has_power_of_ten() ||

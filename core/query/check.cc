@@ -174,8 +174,7 @@ class Checker {
         claims.push_back(each.claimed_row() - 1);
     }
     TC_ASSIGN_OR_RETURN(const Matching matching, comparer.MatchKeys(keys, claims));
-    std::erase_if(claims,
-                  [&](uint32_t claim) { return matching.row_of[claim] == Matching::kNone; });
+    std::erase_if(claims, [&](uint32_t claim) { return matching.row_of[claim] == kNone; });
     facts_->repeated_keys.clear();
     for (const uint32_t claim : claims) facts_->repeated_keys.push_back(claim + 1);
     return absl::OkStatus();

@@ -6,8 +6,6 @@
 namespace tablecheck::query {
 namespace {
 
-constexpr uint32_t kNone = Matching::kNone;
-
 std::vector<uint32_t> Unpaired(const Array<uint32_t>& partners) {
   std::vector<uint32_t> rows;
   for (uint32_t row = 0; row < partners.size(); ++row) {

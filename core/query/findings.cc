@@ -63,7 +63,7 @@ class Writer {
       TC_RETURN_IF_ERROR(write_changes_before(row));
       TC_RETURN_IF_ERROR(WriteClaimedRow(Discrepancy::REASON_UNEXPECTED_ROW, row));
     }
-    TC_RETURN_IF_ERROR(write_changes_before(Matching::kNone));
+    TC_RETURN_IF_ERROR(write_changes_before(kNone));
     for (const uint32_t row : found.misplaced)
       TC_RETURN_IF_ERROR(WriteClaimedRow(Discrepancy::REASON_ORDER_MISMATCH, row));
     for (const uint32_t row : found.missing) TC_RETURN_IF_ERROR(WriteMissing(row));

@@ -10,8 +10,6 @@
 namespace tablecheck::query {
 namespace {
 
-constexpr uint32_t kNone = Matching::kNone;
-
 // The positions that are left of 0 to a size, of which the next from any is found at once.
 class Remaining {
  public:

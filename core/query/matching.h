@@ -9,8 +9,10 @@
 
 namespace tablecheck::query {
 
+// In place of a row.
+inline constexpr uint32_t kNone = UINT32_MAX;
+
 struct Matching {
-  static constexpr uint32_t kNone = UINT32_MAX;
   static absl::StatusOr<Matching> Empty(size_t claimed_count, size_t row_count, Budget& budget);
 
   void Pair(uint32_t claimed_row, uint32_t row) {

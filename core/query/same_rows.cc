@@ -47,15 +47,14 @@ absl::Status Verify(std::span<const ColumnPair> columns, const Table& claimed,
                     const Table& computed, std::span<uint32_t> row_of, Job& job) {
   return InParallel(row_of.size(), job, [&](size_t start, size_t size) -> absl::Status {
     Buffer<uint32_t> rows(size);
-    for (size_t i = 0; i < size; ++i)
-      rows[i] = row_of[start + i] == Matching::kNone ? 0 : row_of[start + i];
+    for (size_t i = 0; i < size; ++i) rows[i] = row_of[start + i] == kNone ? 0 : row_of[start + i];
     for (size_t column = 0; column < columns.size(); ++column) {
       TC_ASSIGN_OR_RETURN(const Vector same, AreSame(claimed.columns[column].Slice(start, size),
                                                      computed.columns[column].Gather(rows)));
       for (size_t i = 0; i < size; ++i) {
         if (same.Get<uint8_t>()[i] == 0 ||
             columns[column].claimed().oddity(start + i) != ClaimedColumn::kNone)
-          row_of[start + i] = Matching::kNone;
+          row_of[start + i] = kNone;
       }
     }
     return absl::OkStatus();
@@ -89,14 +88,14 @@ absl::Status MatchSameRows(std::span<const ColumnPair> columns, Matching& matchi
   TC_RETURN_IF_ERROR(next_free.Reserve(computed.row_count));
   for (uint32_t row = 0; row < computed.row_count; ++row) next_free.Append(row);
   for (uint32_t& row : row_of) {
-    if (row == Matching::kNone) continue;
+    if (row == kNone) continue;
     uint32_t& next = next_free[row];
     row = next;
-    if (next != Matching::kNone) next = index.is_unique() ? Matching::kNone : index.After(next);
+    if (next != kNone) next = index.is_unique() ? kNone : index.After(next);
   }
   TC_RETURN_IF_ERROR(Verify(columns, claimed, computed, row_of, job));
   for (uint32_t claim = 0; claim < claimed.row_count; ++claim) {
-    if (row_of[claim] != Matching::kNone) matching.Pair(claim, row_of[claim]);
+    if (row_of[claim] != kNone) matching.Pair(claim, row_of[claim]);
   }
   return absl::OkStatus();
 }

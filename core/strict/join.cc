@@ -13,7 +13,7 @@ namespace {
 
 // Two sides of this size also keep within the spec's max_comparisons.
 constexpr size_t kMaxRowsPerSide = 200;
-constexpr size_t kMaxClaimedRows = 40'000;
+constexpr size_t kMaxClaimedPairs = 40'000;
 constexpr size_t kMaxKeyChars = 64;
 
 constexpr RequestPath kClaimedRows{&kRequest, "claimed_rows"};
@@ -129,7 +129,7 @@ template <typename Join, typename Request, typename Response>
 absl::Status CheckJoin(const Request& request, Tables& tables, Response& response) {
   TC_RETURN_IF_ERROR(CheckKeyName(request.left_key(), kRequest.Member("left_key")));
   TC_RETURN_IF_ERROR(CheckKeyName(request.right_key(), kRequest.Member("right_key")));
-  TC_RETURN_IF_ERROR(CheckCount(request.claimed_rows_size(), 0, kMaxClaimedRows, kClaimedRows));
+  TC_RETURN_IF_ERROR(CheckCount(request.claimed_rows_size(), 0, kMaxClaimedPairs, kClaimedRows));
   Budget unlimited;
   KeyIndex keys(unlimited);
   TC_ASSIGN_OR_RETURN(const Side left, ReadSide(tables, "left_rows", request.left_key(), keys));

@@ -40,7 +40,7 @@ enum Slot : uint8_t {
   kSlotCount,
 };
 
-constexpr auto kMonths =
+constexpr auto kMonthNames =
     std::to_array<std::string_view>({"January", "February", "March", "April", "May", "June", "July",
                                      "August", "September", "October", "November", "December"});
 constexpr auto kWeekdays = std::to_array<std::string_view>(
@@ -109,8 +109,8 @@ absl::StatusOr<DatePattern> DatePattern::Parse(std::string_view text) {
   static constexpr auto kSymbols = std::to_array<Symbol>({
       {"YYYY", kYear, 4},
       {"YY", kShortYear, 2},
-      {"MONTH", kMonth, 9, kMonths},
-      {"MON", kMonth, 3, kMonths},
+      {"MONTH", kMonth, 9, kMonthNames},
+      {"MON", kMonth, 3, kMonthNames},
       {"MM", kMonth, 2},
       {"DAY", kWeekday, 9, kWeekdays},
       {"DY", kWeekday, 3, kWeekdays},

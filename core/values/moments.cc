@@ -21,10 +21,6 @@ bool TakeOneOf(std::string_view& text, std::string_view characters) {
   return true;
 }
 
-size_t LeadingDigits(std::string_view text) {
-  return std::ranges::find_if_not(text, [](char c) { return c >= '0' && c <= '9'; }) - text.begin();
-}
-
 // Negative if the text does not start with that many digits.
 int TakeDigits(std::string_view& text, size_t count) {
   if (LeadingDigits(text.substr(0, count)) < count) return -1;

@@ -1,6 +1,7 @@
 // Numbers as they are written, before any arithmetic.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string_view>
@@ -8,6 +9,10 @@
 #include "core/base/short_text.h"
 
 namespace tablecheck {
+
+inline size_t LeadingDigits(std::string_view text) {
+  return std::ranges::find_if_not(text, [](char c) { return c >= '0' && c <= '9'; }) - text.begin();
+}
 
 inline constexpr int64_t kMaxSafeInteger = (int64_t{1} << 53) - 1;
 

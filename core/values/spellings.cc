@@ -13,10 +13,6 @@
 namespace tablecheck {
 namespace {
 
-size_t LeadingDigits(std::string_view text) {
-  return std::ranges::find_if_not(text, absl::ascii_isdigit) - text.begin();
-}
-
 // Removes separators that stand between whole groups of three digits. Any other stays, and makes
 // the text no number.
 std::string WithoutThousands(std::string_view text, bool decimal_comma) {

@@ -232,6 +232,8 @@ OUT_OF_REACH = {
     INNER_JOIN: {"max_claimed_rows"},
     LEFT_JOIN: {"max_claimed_rows"},
     AUDIT: {"max_chunk_bytes", "max_row_bytes", "max_arrow_batch_bytes"},
+    # tests/query has the first seven, and the rest are as for an audit.
+    QUERY: {"max_sql_bytes", "max_nesting", "max_relations", "max_files", "max_number_digits", "max_join_pairs", "max_inline_seconds", "max_null_tokens", "max_discrepancies", "max_chunk_bytes"},
 }
 
 

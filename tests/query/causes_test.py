@@ -147,8 +147,9 @@ def test_a_cause_is_named_for_the_column_that_it_explains(server):
     tables = {"t": "k,x,y\na,7,2\na,,2\nb,9,4\nb,2,4\n"}
     sql = "SELECT k, avg(x) AS mean, sum(x) / max(y) AS ratio FROM t GROUP BY k"
     outcome = ask(server, sql, "k,mean,ratio\na,3.5,3\nb,5.5,2\n", tables)
-    causes = [(d["column"], d["likely_causes"][-1]) for d in reply(outcome)["discrepancies"]]
-    assert causes == [("mean", "nulls_as_zero"), *[("ratio", "integer_division")] * 2]
+    made = {"nulls_as_zero", "integer_division"}
+    causes = [made & {*each["likely_causes"]} for each in reply(outcome)["discrepancies"]]
+    assert causes == [{"nulls_as_zero"}, {"integer_division"}, {"integer_division"}]
 
 
 @pytest.mark.parametrize(("term_count", "is_cut"), [(255, False), (256, True)])

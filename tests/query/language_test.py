@@ -35,7 +35,7 @@ def test_function(server, expression, _, value):
         ("SELECT count(*) AS x FROM t GROUP BY x ORDER BY 1 DESC LIMIT 1", [1]),
         ("WITH t AS (SELECT max(x) AS x FROM t) SELECT x + 1 FROM t", [11]),
         ("SELECT sum(x) OVER w FROM t WINDOW w AS (ORDER BY id) ORDER BY id DESC LIMIT 1", [26]),
-        ("SELECT sum(sum(x)) OVER () / sum(x) FROM t GROUP BY k ORDER BY k LIMIT 1", ["26/19"]),
+        ("SELECT sum(x) / sum(sum(x)) OVER () FROM t GROUP BY k ORDER BY k LIMIT 1", ["19/26"]),
         ("SELECT 1 UNION SELECT '1'", [1]),
         ("select /* a /* nested */ comment */ 1 -- and another\n;", [1]),
     ],

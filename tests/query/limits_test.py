@@ -68,9 +68,9 @@ def test_a_number_that_grows(server):
 
 
 def test_a_sum_of_quotients_that_grows():
-    sql = "SELECT sign(sum(1 / x)) FROM generate_series(1, {}) x"
-    assert_holds(command(sql.format(2000), 1))
-    assert_refused(command(sql.format(10**7), 1), "limit_exceeded")
+    sql = "SELECT sign(sum(1 / (1e500 + x))) FROM generate_series(1, {}) x"
+    assert_holds(command(sql.format(50), 1))
+    assert_refused(command(sql.format(10**7), 1), "limit_exceeded", "digits")
 
 
 @pytest.mark.parametrize(("rows", "holds"), [(30_000, True), (33_000, False)])
@@ -89,10 +89,12 @@ def test_memory(server):
     assert_refused(ask(server, sql.format(20_000), [1]), "limit_exceeded", "64 MiB")
 
 
-def test_time():
+def test_time(server):
     sql = "SELECT count(*) FROM generate_series(1, {}) x WHERE repeat(x::text, 1000) ~ '1.*2.*3$'"
     assert_holds(command(sql.format(2), 0, "--max-seconds=1"))
     assert_refused(command(sql.format(10**8), 0, "--max-seconds=1"), "limit_exceeded", "--max-seconds")
+    outcome = ask(server, sql.format(10**8), [0])
+    assert_refused(outcome, "limit_exceeded", f"{LIMITS['max_inline_seconds']} s")
 
 
 @pytest.mark.parametrize("extra", [0, 1])

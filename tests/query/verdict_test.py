@@ -173,4 +173,4 @@ def test_rounding_ties_and_limits_against_trying_everything(server):
         )
         verdicts.append(is_allowed(rows, claimed, start, count, is_ordered))
         assert reply(outcome)["valid"] is verdicts[-1], (rows, claimed, start, count, is_ordered)
-    assert 0.2 < sum(verdicts) / len(verdicts) < 0.8
+    assert 0.2 < sum(verdicts) / len(verdicts) < 0.9

@@ -93,7 +93,7 @@ def test_threads_change_no_reply(tmp_path):
     (tmp_path / "t.csv").write_text(csv_of("id,k,x", rows))
     (tmp_path / "none.csv").write_text("k,n\n")
     sql = """SELECT b.k, count(*) AS n FROM t a JOIN t b ON a.k = b.id
-             LEFT JOIN (SELECT x FROM t WHERE id < 20) c ON c.x = a.x GROUP BY 1 ORDER BY n / 10 DESC LIMIT 15"""
+             LEFT JOIN (SELECT x FROM t WHERE id < 20) c ON c.x = a.x GROUP BY 1 ORDER BY div(count(*), 10) DESC LIMIT 15"""
     flags = [sql, "--table", tmp_path / "t.csv", "--claimed", tmp_path / "none.csv"]
     first, *others = [command("query", *flags, f"--threads={count}") for count in (1, 2, 7)]
     assert reasons(first) == ["missing_row"] * 15

@@ -170,7 +170,8 @@ Bound AggregateBinder::VaryAverage(Totals& totals, Term numbers) {
 
 void AggregateBinder::WatchRepeats(Term numbers) {
   if (grouping_ == nullptr || numbers->item == 0) return;
-  binding_.summed_items.insert(numbers->item);
+  for (int item = numbers->item; item != 0; item = binding_.copied_items[item])
+    binding_.summed_items.insert(item);
   if (numbers->row_id == nullptr) return;
   const Term rows = grouping_->CountDistinct(
       terms_.OnlyWhere(terms_.Not(terms_.IsNull(numbers)), numbers->row_id));

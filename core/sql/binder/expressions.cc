@@ -13,8 +13,6 @@
 
 namespace tablecheck {
 
-using Kind = Expression::Kind;
-
 Bound Binder::Bind(const Expression& expression, Block& block) {
   TC_ASSIGN_OR_RETURN(const Term term, BindKind(expression, block));
   terms_.place = expression.place;
@@ -55,32 +53,33 @@ Bound Binder::BindColumn(const Expression& reference, Block& block) {
 
 Bound Binder::BindKind(const Expression& expression, Block& block) {
   const std::vector<Expression>& arguments = expression.arguments;
-  if (expression.kind == Kind::kColumn) return BindColumn(expression, block);
-  if (expression.kind == Kind::kCall) return BindCall(expression, block);
-  if (expression.kind == Kind::kSubquery) return BindScalar(expression, block);
-  if (expression.kind == Kind::kExists) return BindExists(expression, block);
-  if (expression.kind == Kind::kAny) return BindAny(expression, block, /*is_negated=*/false);
-  if (expression.kind == Kind::kIn && arguments[0].kind == Kind::kRow)
+  if (expression.kind == Expression::Kind::kColumn) return BindColumn(expression, block);
+  if (expression.kind == Expression::Kind::kCall) return BindCall(expression, block);
+  if (expression.kind == Expression::Kind::kSubquery) return BindScalar(expression, block);
+  if (expression.kind == Expression::Kind::kExists) return BindExists(expression, block);
+  if (expression.kind == Expression::Kind::kAny)
+    return BindAny(expression, block, /*is_negated=*/false);
+  if (expression.kind == Expression::Kind::kIn && arguments[0].kind == Expression::Kind::kRow)
     return BindRowIn(expression, block);
-  if (expression.kind == Kind::kNot && arguments[0].kind == Kind::kAny) {
+  if (expression.kind == Expression::Kind::kNot && arguments[0].kind == Expression::Kind::kAny) {
     TC_ASSIGN_OR_RETURN(const Term is_among, BindAny(arguments[0], block, /*is_negated=*/true));
     return terms_.Not(is_among);
   }
   TC_ASSIGN_OR_RETURN(std::vector<Term> parts, BindEach(arguments, block));
   terms_.place = expression.place;
   switch (expression.kind) {
-    case Kind::kNull:
+    case Expression::Kind::kNull:
       return terms_.Constant(Vector::Nulls(Type::kText, 1), std::nullopt, /*is_literal=*/true);
-    case Kind::kBoolean:
+    case Expression::Kind::kBoolean:
       return terms_.Boolean(expression.text == "true");
-    case Kind::kText:
+    case Expression::Kind::kText:
       return terms_.Text(expression.text, /*is_literal=*/true);
-    case Kind::kNumber: {
+    case Expression::Kind::kNumber: {
       const absl::StatusOr<WrittenNumber> number = ReadNumber(Cell::Text(expression.text));
       if (!number.ok()) return expression.place.Refuse(kSyntaxError, DetailOf(number.status()));
       return terms_.Number(number->value);
     }
-    case Kind::kCast: {
+    case Expression::Kind::kCast: {
       std::vector<int> sizes;
       for (const Expression& size : std::span(arguments).subspan(1)) {
         if (!absl::SimpleAtoi(size.text, &sizes.emplace_back()) ||
@@ -90,31 +89,31 @@ Bound Binder::BindKind(const Expression& expression, Block& block) {
       }
       return Cast(binding_, parts[0], expression.text, sizes);
     }
-    case Kind::kCase:
-    case Kind::kCaseOf:
+    case Expression::Kind::kCase:
+    case Expression::Kind::kCaseOf:
       return BindCaseExpression(expression, std::move(parts));
-    case Kind::kCompare:
+    case Expression::Kind::kCompare:
       return BindBound(binding_, parts[0], expression.comparison, parts[1]);
-    case Kind::kIn:
+    case Expression::Kind::kIn:
       return BindAmong(binding_, parts[0], std::span(parts).subspan(1));
-    case Kind::kBetween: {
+    case Expression::Kind::kBetween: {
       TC_ASSIGN_OR_RETURN(const Term is_from, BindBound(binding_, parts[0], kAtLeast, parts[1]));
       TC_ASSIGN_OR_RETURN(const Term is_until, BindBound(binding_, parts[0], kAtMost, parts[2]));
       return terms_.And({is_from, is_until});
     }
-    case Kind::kIsNull:
+    case Expression::Kind::kIsNull:
       return terms_.IsNull(parts[0]);
-    case Kind::kIsSame:
+    case Expression::Kind::kIsSame:
       return BindSame(binding_, parts[0], parts[1]);
-    case Kind::kNot:
-    case Kind::kAnd:
-    case Kind::kOr:
+    case Expression::Kind::kNot:
+    case Expression::Kind::kAnd:
+    case Expression::Kind::kOr:
       for (Term& part : parts) part = As(binding_, part, Type::kBoolean);
-      if (expression.kind == Kind::kNot) return terms_.Not(parts[0]);
-      return expression.kind == Kind::kAnd ? terms_.And(parts) : terms_.Or(parts);
+      if (expression.kind == Expression::Kind::kNot) return terms_.Not(parts[0]);
+      return expression.kind == Expression::Kind::kAnd ? terms_.And(parts) : terms_.Or(parts);
     default:
-      return expression.place.Unsupported(expression.kind == Kind::kStar ? "* in this place"
-                                                                         : "a row in this place");
+      return expression.place.Unsupported(
+          expression.kind == Expression::Kind::kStar ? "* in this place" : "a row in this place");
   }
 }
 
@@ -134,7 +133,7 @@ Bound Binder::BindCall(const Expression& call, Block& block) {
 }
 
 Bound Binder::BindCaseExpression(const Expression& expression, std::vector<Term> parts) {
-  const Term subject = expression.kind == Kind::kCaseOf ? parts[0] : nullptr;
+  const Term subject = expression.kind == Expression::Kind::kCaseOf ? parts[0] : nullptr;
   if (subject != nullptr) parts.erase(parts.begin());
   std::vector<Term> values = {parts.back()};
   for (size_t i = 0; i + 1 < parts.size(); i += 2) {
@@ -162,7 +161,8 @@ Bound Binder::BindRowIn(const Expression& test, Block& block) {
   TC_ASSIGN_OR_RETURN(const std::vector<Term> row, BindEach(test.arguments[0].arguments, block));
   std::vector<Term> tests;
   for (const Expression& item : std::span(test.arguments).subspan(1)) {
-    if (item.kind != Kind::kRow) return item.place.Unsupported("comparing a row with this");
+    if (item.kind != Expression::Kind::kRow)
+      return item.place.Unsupported("comparing a row with this");
     TC_ASSIGN_OR_RETURN(const std::vector<Term> other, BindEach(item.arguments, block));
     terms_.place = test.place;
     TC_ASSIGN_OR_RETURN(tests.emplace_back(), AreEqual(row, other));

@@ -11,7 +11,11 @@
 
 namespace tablecheck {
 
+namespace {
+
 using Kind = Node::Kind;
+
+}  // namespace
 
 absl::StatusOr<Relation> Binder::BindQuery(const Query& query, Block* outer) {
   if (nodes_.size() > kMaxPlanNodes || depth_ >= kMaxRelations) return PlanTooLarge();
@@ -76,13 +80,22 @@ absl::StatusOr<Relation> Binder::Read(Block::Shared& shared) {
   }
   Node* const reader = nodes_.Add({.kind = Kind::kShared, .store = shared.stored->node});
   Relation relation{reader, shared.stored->columns};
-  const Item item = NewItem(relation.node);
+  const auto read = [&](Term stored) {
+    return stored == nullptr
+               ? nullptr
+               : reader->definitions.emplace_back(terms_.Column(*stored), stored).column;
+  };
+  // A join inside it may have repeated rows already, so its items stay apart.
+  std::map<int, Item> items = {{0, NewItem(relation.node)}};
   for (NamedColumn& column : relation.columns) {
-    Scalar* const copy = NewColumn(column.term, item);
-    if (const Term is_total = column.term->is_total) {
-      copy->is_total = reader->definitions.emplace_back(terms_.Column(*is_total), is_total).column;
+    const Term stored = column.term;
+    if (!items.contains(stored->item)) {
+      items[stored->item] = {++item_count_, read(stored->row_id)};
+      binding_.copied_items[item_count_] = stored->item;
     }
-    column.term = reader->definitions.emplace_back(copy, column.term).column;
+    Scalar* const copy = NewColumn(stored, items[stored->item]);
+    copy->is_total = read(stored->is_total);
+    column.term = reader->definitions.emplace_back(copy, stored).column;
   }
   return relation;
 }

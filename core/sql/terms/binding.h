@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
@@ -66,7 +67,8 @@ struct Binding {
 
   Terms terms;
   std::vector<Variation> offers;
-  std::set<int> summed_items;  // See Scalar::item.
+  std::set<int> summed_items;       // See Scalar::item.
+  std::map<int, int> copied_items;  // From an item that is read from a WITH to the one inside it.
   Notes notes;
   Notes open_choices;  // Each says why another result could be right too.
 };

@@ -60,7 +60,9 @@ struct Scalar : Traits {
 
   bool is_constant() const { return kind == Kind::kConstant; }
   bool is_null() const { return is_constant() && constant.is_null(0); }
-  bool is_true() const { return is_constant() && !is_null() && constant.Get<uint8_t>()[0] != 0; }
+  bool is_true() const {
+    return type == Type::kBoolean && is_constant() && !is_null() && constant.Get<uint8_t>()[0] != 0;
+  }
   bool is_equality() const { return comparison == kEqual || matches_null; }
   // Of a constant that has cells.
   std::string_view text() const { return constant.Get<Cell>()[0].text(); }
