@@ -43,7 +43,7 @@ soak: build
 
 bench: build
 	bazel/run build //tests/bench:in_core //tests/bench:load
-	tests/bench/run
+	tests/bench/run $(if $(QUERIES),--queries "$(QUERIES)")
 
 lint:
 	bazel/lint

@@ -39,7 +39,7 @@ static_resources:
                             typed_config:
                               "@type": type.googleapis.com/envoy.extensions.retry.host.previous_hosts.v3.PreviousHostsPredicate
                       routes:
-                        # An audit can stream for hours, so only the caller's deadline applies.
+                        # A check can stream for hours, so only the caller's deadline applies.
                         - name: grpc
                           match:
                             safe_regex: {regex: '/(tablecheck|grpc)\..*'}

@@ -1,4 +1,4 @@
-"""One run of `tablecheck audit`, and the files that it needs."""
+"""One run of `tablecheck`, and the files that an audit needs."""
 
 import os
 import shlex
@@ -12,7 +12,7 @@ from tests.bench.orders import Question
 from tests.support.programs import CLIENT, environment
 
 
-def _write_once(path: Path, write: Callable[[Path], object]) -> None:
+def write_once(path: Path, write: Callable[[Path], object]) -> None:
     if not path.exists():
         # An interrupted run must not leave half a file for the next.
         partial = path.with_suffix(".partial")
@@ -21,18 +21,11 @@ def _write_once(path: Path, write: Callable[[Path], object]) -> None:
         os.sync()
 
 
-class Audit:
-    """A question about a file of orders, with the peers' answer as the claimed table."""
+class Command:
+    """A check whose claim must hold."""
 
-    def __init__(self, folder: Path, name: str, question: Question, suffix: str) -> None:
-        self.path = folder / f"{question.orders.name}{suffix}"
-        relation = question.orders.relation()
-        write = relation.to_csv if suffix == ".csv" else relation.to_parquet
-        _write_once(self.path, lambda path: write(str(path)))
-        claimed = folder / f"{name}{suffix}.claimed.csv"
-        _write_once(claimed, lambda path: question.agreed_answer(self.path).write_csv(path))
-        self._command = [str(CLIENT), "audit", str(self.path), f"--claimed={claimed}"]
-        self._command += question.flags()
+    def __init__(self, *arguments: str) -> None:
+        self._command = [str(CLIENT), *arguments]
 
     def __str__(self) -> str:
         return shlex.join(self._command)
@@ -55,3 +48,16 @@ class Audit:
             time.sleep(0.002)
         require(process.returncode == 0, f"this does not hold: {self}")
         return kibibytes / 1024
+
+
+class Audit(Command):
+    """A question about a file of orders, with the peers' answer as the claimed table."""
+
+    def __init__(self, folder: Path, name: str, question: Question, suffix: str) -> None:
+        self.path = folder / f"{question.orders.name}{suffix}"
+        relation = question.orders.relation()
+        write = relation.to_csv if suffix == ".csv" else relation.to_parquet
+        write_once(self.path, lambda path: write(str(path)))
+        claimed = folder / f"{name}{suffix}.claimed.csv"
+        write_once(claimed, lambda path: question.agreed_answer(self.path).write_csv(path))
+        super().__init__("audit", str(self.path), f"--claimed={claimed}", *question.flags())

@@ -4,10 +4,10 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from tests.bench import calls, chart, files, requests
+from tests.bench import calls, chart, files, queries, requests
 from tests.bench.measure import Figure, ms
 
-PARTS = ["requests", "calls", "files"]
+PARTS = ["requests", "calls", "files", "queries"]
 
 
 def table_row(figure: Figure) -> str:
@@ -27,7 +27,8 @@ def parse_flags() -> argparse.Namespace:
     parser.add_argument(
         "--shape", action="append", choices=files.NAMES, help="of the files part; repeatable"
     )
-    parser.add_argument("--rounds", type=int, default=files.ROUNDS, help="of the files part")
+    parser.add_argument("--rounds", type=int, default=files.ROUNDS, help="of files and queries")
+    parser.add_argument("--queries", type=Path, help="a folder that has tpch-sf1/cases.jsonl")
     parser.add_argument(
         "--commands", action="store_true", help="print the files part's commands, and time nothing"
     )
@@ -44,6 +45,7 @@ def report(flags: argparse.Namespace, folder: Path) -> None:
         "requests": requests.measure(folder),
         "calls": calls.measure(folder),
         "files": files.measure(folder, flags.shape, flags.rounds),
+        "queries": queries.measure(folder, flags.queries, flags.rounds),
     }
     print("| work | tablecheck | beside | ratio | target | also |\n|---|--:|--:|--:|---|---|")
     figures = []

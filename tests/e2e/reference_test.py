@@ -50,7 +50,7 @@ def test_every_strict_tool_is_in_the_reference() -> None:
 def test_the_examples_print_what_is_shown(name: str) -> None:
     page = Path(f"docs/{name}.md").read_text(encoding="utf-8")
     # A command goes on for as long as its lines are indented, or to the END of a here-document.
-    examples = re.findall(r"```console\n\$ (.*\n(?:(?: .*|END)\n)*)([^`]*)```", page)
+    examples = re.findall(r"```console\n\$ (.*\n(?:(?: .*|END)\n)*)((?s:.*?))```", page)
     assert len(examples) == page.count("```console") > 0
     for command, shown in examples:
         if command.startswith("curl "):

@@ -1,0 +1,117 @@
+"""`tablecheck query` and `diff`, as whole processes, beside peers that are already loaded."""
+
+import json
+import statistics
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import duckdb
+
+from tests.bench.audits import Command, write_once
+from tests.bench.measure import Figure, medians, ms, require
+
+ORDERS = """SELECT i AS id, (hash(i) % {customers})::BIGINT AS customer, 'r' || i % 7 AS region,
+    (hash(i, 1) % 100000 / 100)::DECIMAL(9, 2) AS amount, DATE '2024-01-01' + (i % 700)::INT AS day
+    FROM range({rows}) t (i)"""
+SEMI_JOIN = "SELECT id, amount FROM orders WHERE customer IN (SELECT customer FROM chosen)"
+JOIN = "SELECT tier, sum(amount) AS total FROM orders JOIN chosen USING (customer) GROUP BY tier"
+
+
+def saved(path: Path, sql: str) -> Path:
+    form = path.suffix.removeprefix(".")
+    write_once(path, lambda to: duckdb.sql(f"COPY ({sql}) TO '{to}' (FORMAT {form})"))
+    return path
+
+
+def query(sql: str, tables: dict[str, Path], claimed: Path, *flags: str) -> Command:
+    """DuckDB is given the same tables, and its result is the claim."""
+    for name, path in tables.items():
+        duckdb.sql(f"CREATE OR REPLACE VIEW {name} AS FROM '{path}'")
+    named = [f"--table={name}={path}" for name, path in tables.items()]
+    return Command("query", *named, f"--claimed={saved(claimed, sql)}", *flags, "--", sql)
+
+
+def except_both_ways(sql: str, claimed: Path) -> None:
+    found = duckdb.sql(
+        f"""WITH a AS MATERIALIZED ({sql}), b AS MATERIALIZED (FROM '{claimed}')
+        SELECT count(*) FROM ((FROM a EXCEPT ALL FROM b) UNION ALL (FROM b EXCEPT ALL FROM a))"""
+    )
+    require(found.fetchall() == [(0,)], f"DuckDB disagrees with {claimed}")
+
+
+def fetch(sql: str) -> None:
+    duckdb.sql(sql).to_arrow_table()
+
+
+def beside(work: str, ours: Command, rounds: int, limit: float | None, peer: Callable[[], object]) -> Figure:
+    took = medians(rounds, ours=ours.run, peer=peer)
+    return Figure(work, took["ours"], "DuckDB", took["peer"], limit, f"{ours.peak_mib():.0f} MiB")
+
+
+def tpch(folder: Path, queries: Path, rounds: int) -> Iterator[Figure]:
+    data = folder / "tpch"
+    generate = [str(Path(sys.executable).with_name("tpchgen-cli")), "parquet", "-s1", "--output-dir"]
+    write_once(data, lambda to: subprocess.run([*generate, to], check=True))
+    figures = []
+    for case in map(json.loads, (queries / "tpch-sf1/cases.jsonl").read_text().splitlines()):
+        tables = {name: data / Path(file).name for name, file in case["tables"].items()}
+        # DuckDB's averages and quotients are floats.
+        ours = query(case["sql"], tables, data / f"{case['id']}.csv", "--tolerance=1e-9")
+        work = f"TPC-H Q{int(case['id'][-2:])}"
+        figures.append(beside(work, ours, rounds, 10, partial(fetch, case["sql"])))
+        yield figures[-1]
+    mean = statistics.geometric_mean
+    seconds = mean(each.seconds for each in figures), mean(each.beside_seconds for each in figures)
+    yield Figure("TPC-H, geometric mean", seconds[0], "DuckDB", seconds[1], 3)
+
+
+def shop(folder: Path, rows: int) -> dict[str, Path]:
+    """A tenth as many customers are chosen as there are orders, and a quarter of orders have one."""
+    chosen = f"SELECT i * 4 AS customer, i % 10 AS tier FROM range({rows // 10}) t (i) ORDER BY hash(i)"
+    return {
+        "orders": saved(folder / f"shop-{rows}.parquet", ORDERS.format(rows=rows, customers=rows * 2 // 5)),
+        "chosen": saved(folder / f"chosen-{rows}.parquet", chosen),
+    }
+
+
+def joins(folder: Path, rounds: int) -> Iterator[Figure]:
+    claimed = folder / "semi.parquet"
+    ours = query(SEMI_JOIN, shop(folder, 10**7), claimed)
+    yield beside("a semi join, claimed as rows", ours, rounds, 2, partial(except_both_ways, SEMI_JOIN, claimed))
+    chosen = shop(folder, 10**6)["chosen"]
+    small, large = (
+        query(JOIN, shop(folder, rows) | {"chosen": chosen}, folder / f"join-{rows}.csv") for rows in (10**6, 10**7)
+    )
+    took = medians(rounds, small=small.run, large=large.run)
+    remark = f"{large.peak_mib():.0f} MiB, beside {small.peak_mib():.0f}"
+    yield Figure("a join, at ten times the rows", took["large"], "1 million", took["small"], 12, remark)
+
+
+def datacompy_seconds(one: Path, other: Path) -> float:
+    python = subprocess.check_output(["bazel/env", "datacompy"], text=True).strip() + "/bin/python"
+    command = [python, "-m", "tests.bench.datacompy_peer", str(one), str(other)]
+    return statistics.median(float(subprocess.check_output(command)) for _ in range(3))
+
+
+def diffs(folder: Path, rounds: int) -> Iterator[Figure]:
+    rows = ORDERS.format(rows=5_000_000, customers=100_000)
+    for suffix, form in (".parquet", "Parquet"), (".csv", "CSV"):
+        one = saved(folder / f"diff-a{suffix}", rows)
+        other = saved(folder / f"diff-b{suffix}", f"{rows} ORDER BY hash(i, 2)")
+        ours = Command("diff", str(one), str(other), "--key=id")
+        peer = partial(except_both_ways, f"FROM '{one}'", other)
+        figure = beside(f"diff of {form}", ours, rounds, None, peer)
+        yield replace(figure, remark=f"{figure.remark}; datacompy {ms(datacompy_seconds(one, other))}")
+
+
+def measure(folder: Path, queries: Path | None, rounds: int) -> Iterator[Figure]:
+    if queries:
+        yield from tpch(folder, queries, rounds)
+    else:
+        print("TPC-H is left out, since --queries was not given", file=sys.stderr)
+    yield from joins(folder, rounds)
+    yield from diffs(folder, rounds)
