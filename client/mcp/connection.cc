@@ -52,7 +52,8 @@ std::string Introduction() {
   return R"("capabilities":{"tools":{}},"instructions":)" +
          JsonString(
              "Check a number about a table before you report it. For a table in a file, use "
-             "table-audit with its path; the other tools take up to 1 MiB of rows inline. A "
+             "table-audit with its path, or table-query-check for whatever a SELECT can state; "
+             "the other tools take up to 1 MiB of rows inline. A "
              "wrong claim gets valid: false and the right value. An error means that "
              "nothing was checked: fix what it names and call again.");
 }

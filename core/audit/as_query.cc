@@ -95,8 +95,9 @@ absl::StatusOr<v1::AuditTableResponse> AuditAsQuery(const Question& question,
                       ColumnsOf(question, inputs, resources));
   TC_ASSIGN_OR_RETURN(const query::Question lowered, AsQuery(question, columns));
   query::AuditFacts facts;
-  TC_ASSIGN_OR_RETURN(const v1::CheckQueryResponse found,
-                      query::Check(lowered, inputs, resources, &facts));
+  const auto checked = query::Check(lowered, inputs, resources, &facts);
+  if (!checked.ok()) return AsAuditRefusal(checked.status());
+  const v1::CheckQueryResponse& found = *checked;
   v1::AuditTableResponse reply;
   CopyAlikeFields(found, reply);
   reply.set_rows_matched(facts.rows_matched);

@@ -84,7 +84,7 @@ absl::StatusOr<Question::Item*> AddAggregate(Parser& parser, Precedence loosest,
 }
 
 absl::Status AddClaim(std::string_view text, Question& question) {
-  Parser parser(text, Parser::Input::kExpression);
+  Parser parser(text, Parser::Input::kExpression, question.paths.back());
   TC_ASSIGN_OR_RETURN(Question::Item* const item, AddAggregate(parser, Precedence::kIn, question));
   Tokens& tokens = parser.tokens();
   if (!tokens.Take("=") || tokens.Peek().kind == Token::Kind::kEnd)
@@ -112,7 +112,7 @@ absl::Status AddClaim(std::string_view text, Question& question) {
 }
 
 absl::Status AddGroupedAggregate(std::string_view text, Question& question) {
-  Parser parser(text, Parser::Input::kExpression);
+  Parser parser(text, Parser::Input::kExpression, question.paths.back());
   TC_ASSIGN_OR_RETURN(Question::Item* const item, AddAggregate(parser, Precedence::kOr, question));
   Tokens& tokens = parser.tokens();
   // Databases name a column after its expression when it has no AS.
@@ -132,9 +132,11 @@ absl::Status AddGroupedAggregate(std::string_view text, Question& question) {
 // A key that is a name needs no quotes, whatever is in it. Text that could also be an expression,
 // such as "Price (USD)", stays a name if the table turns out to have it.
 absl::Status AddKey(std::string_view text, Question& question) {
-  Parser parser(text, Parser::Input::kExpression);
+  Parser parser(text, Parser::Input::kExpression, question.paths.back());
   Tokens& tokens = parser.tokens();
-  Question::Item key{{.kind = Kind::kColumn, .text = std::string(text), .place = {text, text}},
+  Question::Item key{{.kind = Kind::kColumn,
+                      .text = std::string(text),
+                      .place = {text, text, question.paths.back()}},
                      std::string(text),
                      std::string(text)};
   if (absl::StatusOr<Expression> value = parser.ParseExpression();
@@ -158,7 +160,7 @@ absl::Status AddKey(std::string_view text, Question& question) {
 }
 
 absl::Status SetFilter(std::string_view text, Question& question) {
-  Parser parser(text, Parser::Input::kExpression);
+  Parser parser(text, Parser::Input::kExpression, question.paths.back());
   TC_ASSIGN_OR_RETURN(Expression filter, parser.ParseExpression());
   if (parser.tokens().Peek().kind != Token::Kind::kEnd) {
     return parser.tokens().Expected(
@@ -171,13 +173,19 @@ absl::Status SetFilter(std::string_view text, Question& question) {
   return absl::OkStatus();
 }
 
+using Adder = absl::Status (*)(std::string_view, Question&);
+
+absl::Status AddAt(const RequestPath& path, std::string_view text, Adder add, Question& question) {
+  const std::string& pointer = question.paths.emplace_back(path.ToPointer());
+  return AsAuditRefusal(Within("", add(text, question), pointer));
+}
+
 absl::Status AddEach(const google::protobuf::RepeatedPtrField<std::string>& texts,
-                     std::string_view field, size_t max_count,
-                     absl::Status (*add)(std::string_view, Question&), Question& question) {
+                     std::string_view field, size_t max_count, Adder add, Question& question) {
   const RequestPath path = kQuestion.Member(field);
   TC_RETURN_IF_ERROR(CheckCount(texts.size(), 0, max_count, path));
   for (int i = 0; i < texts.size(); ++i)
-    TC_RETURN_IF_ERROR(Within("", add(texts[i], question), path.Element(i).ToPointer()));
+    TC_RETURN_IF_ERROR(AddAt(path.Element(i), texts[i], add, question));
   return absl::OkStatus();
 }
 
@@ -196,6 +204,11 @@ absl::Status CheckForm(const v1::AuditQuestion& message) {
 
 }  // namespace
 
+absl::Status AsAuditRefusal(const absl::Status& status) {
+  if (CauseOf(status) != kUnsupportedSql.word) return status;
+  return Refusal(kSyntaxError, PathOf(status), DetailOf(status));
+}
+
 absl::StatusOr<Question> Question::Parse(const v1::AuditQuestion& message) {
   TC_RETURN_IF_ERROR(CheckQuestion(message, kMaxQuestionBytes));
   TC_RETURN_IF_ERROR(CheckForm(message));
@@ -209,8 +222,7 @@ absl::StatusOr<Question> Question::Parse(const v1::AuditQuestion& message) {
       AddEach(message.aggregates(), "aggregates", kMaxAggregates, AddGroupedAggregate, question));
   TC_RETURN_IF_ERROR(AddEach(message.claims(), "claims", kMaxAggregates, AddClaim, question));
   if (message.has_where())
-    TC_RETURN_IF_ERROR(
-        Within("", SetFilter(message.where(), question), kQuestion.Member("where").ToPointer()));
+    TC_RETURN_IF_ERROR(AddAt(kQuestion.Member("where"), message.where(), SetFilter, question));
   if (question.plan.columns.size() > kMaxColumns) {
     return Refusal(kLimitExceeded, kQuestion.ToPointer(),
                    absl::StrCat("a question may name at most ", kMaxColumns, " columns"));

@@ -1,6 +1,7 @@
 // An AuditQuestion, parsed and checked.
 #pragma once
 
+#include <list>
 #include <optional>
 #include <string>
 #include <vector>
@@ -31,6 +32,7 @@ struct Question : Options {
   std::optional<Expression> filter;
   bool partial = false;
   std::vector<std::string> column_names;
+  std::list<std::string> paths;  // Where each text is in the request. Their places borrow these.
 
   // Whether it only aggregates, groups by and tests bare columns. Then no column's type has to be
   // known before its cells are read, so one pass will do. Otherwise it is checked as a query.
@@ -41,5 +43,9 @@ struct Question : Options {
   std::vector<Claimed> claims;               // The same, if it is not grouped.
   std::vector<std::string> claimed_columns;  // If it is, the keys and then one for each measure.
 };
+
+// Callers of table-audit know SQL that it does not take as a syntax_error, whether or not it is
+// SQL.
+absl::Status AsAuditRefusal(const absl::Status& status);
 
 }  // namespace tablecheck::audit

@@ -71,7 +71,7 @@ absl::Status Refusal(RefusalCause cause, std::string_view path, std::string_view
 absl::Status Within(std::string_view place, const absl::Status& status, std::string_view path) {
   const std::string cause = CauseOf(status);
   if (cause.empty()) return status;
-  const std::string old_path = PathOf(status);
+  const std::string old_path = PathOf(status) == path ? "" : PathOf(status);
   const absl::Status placed =
       Compose({cause, status.code()}, path,
               absl::StrCat(place, place.empty() ? "" : ": ", old_path, old_path.empty() ? "" : ": ",

@@ -6,17 +6,16 @@
 namespace tablecheck::query {
 
 absl::StatusOr<Question> Question::Parse(const v1::QueryQuestion& message) {
-  const std::string sql_path = kQuestion.Member("sql").ToPointer();
+  constexpr std::string_view kSqlPath = "/question/sql";
   if (message.sql().size() > kMaxSqlBytes) {
-    return Refusal(kLimitExceeded, sql_path,
+    return Refusal(kLimitExceeded, kSqlPath,
                    absl::StrCat("a query may have at most ", kMaxSqlBytes, " bytes"));
   }
   TC_RETURN_IF_ERROR(CheckQuestion(message, 4 * kMaxSqlBytes));
   TC_ASSIGN_OR_RETURN(Options options, Options::Read(message));
-  Parser parser(message.sql(), Parser::Input::kQuery);
-  absl::StatusOr<Query> tree = parser.ParseStatement();
-  TC_RETURN_IF_ERROR(Within("", tree.status(), sql_path));
-  Question question{std::move(options), *std::move(tree)};
+  Parser parser(message.sql(), Parser::Input::kQuery, kSqlPath);
+  TC_ASSIGN_OR_RETURN(Query tree, parser.ParseStatement());
+  Question question{std::move(options), std::move(tree)};
   question.column_names.assign(parser.column_names().begin(), parser.column_names().end());
   question.values.assign(message.values().begin(), message.values().end());
   question.keys.assign(message.keys().begin(), message.keys().end());

@@ -168,7 +168,8 @@ class TypedRequest final : public Tables {
     if (!field->is_repeated()) return VisitSingular(message, field, path);
     const pb::Reflection& reflection = *message.GetReflection();
     const int count = reflection.FieldSize(message, field);
-    json_bytes_ += PunctuationBytes(count);
+    // Rows, and the commas between them, are measured when they are scanned.
+    json_bytes_ += PunctuationBytes(IsTable(*field) ? 0 : count);
     for (int i = 0; i < count; ++i) {
       if (field->message_type() == nullptr) {
         json_bytes_ += StringBytes(reflection.GetRepeatedString(message, field, i));

@@ -11,7 +11,9 @@ from datacompy import PolarsCompare
 
 if __name__ == "__main__":
     start = time.perf_counter()
-    one, other = (pl.read_csv(x) if x.endswith(".csv") else pl.read_parquet(x) for x in sys.argv[1:])
+    one, other = (
+        pl.read_csv(x) if x.endswith(".csv") else pl.read_parquet(x) for x in sys.argv[1:]
+    )
     if not PolarsCompare(one, other, "id").matches():
         sys.exit("datacompy disagrees")
     print(time.perf_counter() - start)

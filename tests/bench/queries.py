@@ -47,14 +47,21 @@ def fetch(sql: str) -> None:
     duckdb.sql(sql).to_arrow_table()
 
 
-def beside(work: str, ours: Command, rounds: int, limit: float | None, peer: Callable[[], object]) -> Figure:
+def beside(
+    work: str, ours: Command, rounds: int, limit: float | None, peer: Callable[[], object]
+) -> Figure:
     took = medians(rounds, ours=ours.run, peer=peer)
     return Figure(work, took["ours"], "DuckDB", took["peer"], limit, f"{ours.peak_mib():.0f} MiB")
 
 
 def tpch(folder: Path, queries: Path, rounds: int) -> Iterator[Figure]:
     data = folder / "tpch"
-    generate = [str(Path(sys.executable).with_name("tpchgen-cli")), "parquet", "-s1", "--output-dir"]
+    generate = [
+        str(Path(sys.executable).with_name("tpchgen-cli")),
+        "parquet",
+        "-s1",
+        "--output-dir",
+    ]
     write_once(data, lambda to: subprocess.run([*generate, to], check=True))
     figures = []
     for case in map(json.loads, (queries / "tpch-sf1/cases.jsonl").read_text().splitlines()):
@@ -71,9 +78,13 @@ def tpch(folder: Path, queries: Path, rounds: int) -> Iterator[Figure]:
 
 def shop(folder: Path, rows: int) -> dict[str, Path]:
     """A tenth as many customers are chosen as there are orders, and a quarter of orders have one."""
-    chosen = f"SELECT i * 4 AS customer, i % 10 AS tier FROM range({rows // 10}) t (i) ORDER BY hash(i)"
+    chosen = (
+        f"SELECT i * 4 AS customer, i % 10 AS tier FROM range({rows // 10}) t (i) ORDER BY hash(i)"
+    )
     return {
-        "orders": saved(folder / f"shop-{rows}.parquet", ORDERS.format(rows=rows, customers=rows * 2 // 5)),
+        "orders": saved(
+            folder / f"shop-{rows}.parquet", ORDERS.format(rows=rows, customers=rows * 2 // 5)
+        ),
         "chosen": saved(folder / f"chosen-{rows}.parquet", chosen),
     }
 
@@ -81,14 +92,23 @@ def shop(folder: Path, rows: int) -> dict[str, Path]:
 def joins(folder: Path, rounds: int) -> Iterator[Figure]:
     claimed = folder / "semi.parquet"
     ours = query(SEMI_JOIN, shop(folder, 10**7), claimed)
-    yield beside("a semi join, claimed as rows", ours, rounds, 2, partial(except_both_ways, SEMI_JOIN, claimed))
+    yield beside(
+        "a semi join, claimed as rows",
+        ours,
+        rounds,
+        2,
+        partial(except_both_ways, SEMI_JOIN, claimed),
+    )
     chosen = shop(folder, 10**6)["chosen"]
     small, large = (
-        query(JOIN, shop(folder, rows) | {"chosen": chosen}, folder / f"join-{rows}.csv") for rows in (10**6, 10**7)
+        query(JOIN, shop(folder, rows) | {"chosen": chosen}, folder / f"join-{rows}.csv")
+        for rows in (10**6, 10**7)
     )
     took = medians(rounds, small=small.run, large=large.run)
     remark = f"{large.peak_mib():.0f} MiB, beside {small.peak_mib():.0f}"
-    yield Figure("a join, at ten times the rows", took["large"], "1 million", took["small"], 12, remark)
+    yield Figure(
+        "a join, at ten times the rows", took["large"], "1 million", took["small"], 12, remark
+    )
 
 
 def datacompy_seconds(one: Path, other: Path) -> float:
@@ -105,7 +125,9 @@ def diffs(folder: Path, rounds: int) -> Iterator[Figure]:
         ours = Command("diff", str(one), str(other), "--key=id")
         peer = partial(except_both_ways, f"FROM '{one}'", other)
         figure = beside(f"diff of {form}", ours, rounds, None, peer)
-        yield replace(figure, remark=f"{figure.remark}; datacompy {ms(datacompy_seconds(one, other))}")
+        yield replace(
+            figure, remark=f"{figure.remark}; datacompy {ms(datacompy_seconds(one, other))}"
+        )
 
 
 def measure(folder: Path, queries: Path | None, rounds: int) -> Iterator[Figure]:

@@ -207,7 +207,9 @@ def test_examples_fit_the_schemas_and_get_their_outputs(session, root):
         assert_same(session.call(tool_id, arguments), output)
 
 
-@pytest.mark.parametrize("case", [case for case in LINE_CASES if case.tool_id != AUDIT], ids=str)
+@pytest.mark.parametrize(
+    "case", [case for case in LINE_CASES if case.tool_id not in (AUDIT, QUERY)], ids=str
+)
 def test_case(stateless, case):
     outcome = stateless.call(case.tool_id, case.request)
     if isinstance(refusal := case.expected, Refusal):

@@ -24,6 +24,10 @@ SCALAR_TYPES = {
 }
 CELL_TYPES = {"null", "boolean", "integer", "number", "string"}
 
+REQUIRED_MESSAGES = {
+    f"tablecheck.v1.{name}Request.question" for name in ("AuditTable", "CheckQuery")
+}
+
 each_tool = pytest.mark.parametrize("tool_id", TOOLS)
 
 
@@ -46,16 +50,18 @@ def assert_message_mirrors(message: Descriptor, schema: Json) -> None:
             assert_element_mirrors(field, member["items"])
         elif member != {}:  # The empty schema allows any value.
             nullable = field.has_presence and not messages.may_be_omitted(field)
-            nullable &= field.full_name != "tablecheck.v1.AuditTableRequest.question"
+            nullable &= field.full_name not in REQUIRED_MESSAGES
             assert ("null" in types_of(member)) == nullable, field.full_name
             assert_element_mirrors(field, member)
 
 
 def assert_element_mirrors(field: FieldDescriptor, schema: Json) -> None:
     types = types_of(schema) - {"null"}
-    # A tolerance is kept as text so that no double rounds it, and JSON's number token is as exact.
-    if field.full_name == "tablecheck.v1.AuditQuestion.tolerance":
+    # These are kept as text so that no double rounds them, and a JSON token is as exact.
+    if field.name == "tolerance":
         types.remove("number")
+    if field.full_name == "tablecheck.v1.QueryQuestion.values":
+        types -= {"number", "boolean"}
     match field.message_type and field.message_type.full_name:
         case None:
             assert types == {SCALAR_TYPES[field.cpp_type]}, field.full_name

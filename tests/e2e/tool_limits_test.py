@@ -29,8 +29,8 @@ from tests.support.tools import (
     GROUP_BY,
     INNER_JOIN,
     LEFT_JOIN,
-    SEMI_JOIN,
     QUERY,
+    SEMI_JOIN,
     TOOLS,
     Json,
 )
@@ -233,7 +233,18 @@ OUT_OF_REACH = {
     LEFT_JOIN: {"max_claimed_rows"},
     AUDIT: {"max_chunk_bytes", "max_row_bytes", "max_arrow_batch_bytes"},
     # tests/query has the first seven, and the rest are as for an audit.
-    QUERY: {"max_sql_bytes", "max_nesting", "max_relations", "max_files", "max_number_digits", "max_join_pairs", "max_inline_seconds", "max_null_tokens", "max_discrepancies", "max_chunk_bytes"},
+    QUERY: {
+        "max_sql_bytes",
+        "max_nesting",
+        "max_relations",
+        "max_files",
+        "max_number_digits",
+        "max_join_pairs",
+        "max_inline_seconds",
+        "max_null_tokens",
+        "max_discrepancies",
+        "max_chunk_bytes",
+    },
 }
 
 
@@ -302,7 +313,11 @@ def padded(tool_id: str, size: int) -> Json:
     elif tool_id == QUERY:
         question = {"sql": "SELECT k FROM t", "any_order": True}
         tables = [{"name": "t", "rows": [row, {"k": "b"}]}, {"name": "u", "csv": "x"}]
-        request = {"question": question, "tables": tables, "claimed_rows": [{"k": text}, {"k": "b"}]}
+        request = {
+            "question": question,
+            "tables": tables,
+            "claimed_rows": [{"k": text}, {"k": "b"}],
+        }
     else:
         left = [row, {"k": None}] + [{"k": 0}] * 11
         request = semi_join(left, [{"k": text, "y": -0.25}, {"k": 0}], [])

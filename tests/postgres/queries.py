@@ -122,12 +122,19 @@ def outcomes(
         table_seed = seeds[0] // QUERIES_PER_TABLE_SET + number
         suffix = "csv" if table_seed % 3 == 0 else "parquet"
         queries = [random_select(Random(seed)) for seed in batch]
-        copies = [f"COPY ({sql.replace(*edit)}) TO STDOUT (FORMAT csv, NULL '?')" for sql, _ in queries]
+        copies = [
+            f"COPY ({sql.replace(*edit)}) TO STDOUT (FORMAT csv, NULL '?')" for sql, _ in queries
+        ]
         with tempfile.TemporaryDirectory() as folder:
-            _, *outputs = postgres.outputs([make_tables(Random(table_seed), Path(folder), suffix), *copies])
+            _, *outputs = postgres.outputs(
+                [make_tables(Random(table_seed), Path(folder), suffix), *copies]
+            )
             lines = []
             for seed, (sql, kinds), output in zip(batch, queries, outputs, strict=True):
-                rows = [[None if c == "?" else c for c in row or [""]] for row in csv.reader(output.splitlines())]
+                rows = [
+                    [None if c == "?" else c for c in row or [""]]
+                    for row in csv.reader(output.splitlines())
+                ]
                 width = len(rows[0]) if rows else len(kinds) + (f" AS c{len(kinds)} FROM" in sql)
                 wrong = spoilt(Random(seed), rows, kinds + ["num"] * (width - len(kinds)))
                 lines += [request(sql, rows), request(sql, wrong)]
@@ -169,7 +176,9 @@ def main() -> int:
             for edit in CONTROLS
             if all(outcome != "failed" for outcome, _ in outcomes(postgres, range(3000), edit))
         ]
-    print(f"{len(CONTROLS) - len(missed)} of {len(CONTROLS)} mistakes planted in the SQL were caught")
+    print(
+        f"{len(CONTROLS) - len(missed)} of {len(CONTROLS)} mistakes planted in the SQL were caught"
+    )
     return len(missed)
 
 

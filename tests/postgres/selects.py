@@ -236,12 +236,16 @@ class Writer:
         if self.chance(0.35):
             keys = self.some_columns(scope, 2) * self.chance(0.8)
             names = ", ".join(sql for sql, _ in keys)
-            rows += f" GROUP BY {f'ROLLUP ({names})' if keys and self.chance(0.25) else names or '()'}"
+            rows += (
+                f" GROUP BY {f'ROLLUP ({names})' if keys and self.chance(0.25) else names or '()'}"
+            )
             totals = [(self.aggregate(scope, kind), kind) for kind in ["int", *kinds]]
             groups, scope = scope, replace(scope, own=[*keys, *totals], depth=0)
             rows += f" HAVING {self.test(scope, 1)}" * self.chance(0.25)
         items = [
-            self.window(scope, kind) if not groups and self.chance(0.15) else self.value(scope, kind)
+            self.window(scope, kind)
+            if not groups and self.chance(0.15)
+            else self.value(scope, kind)
             for kind in kinds
         ]
         # PostgreSQL rounds a quotient, so nothing may depend on one.

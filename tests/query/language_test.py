@@ -86,7 +86,10 @@ def test_refusal(server, sql, cause, named):
 )
 def test_keys_in_two_spellings_need_a_cast(server, one, other, cast):
     tables = {"a": f"k\n{one}\n", "b": f"k\n{other}\n"}
-    for sql in "SELECT count(*) FROM a JOIN b USING (k)", "SELECT k FROM a INTERSECT SELECT k FROM b":
+    for sql in (
+        "SELECT count(*) FROM a JOIN b USING (k)",
+        "SELECT k FROM a INTERSECT SELECT k FROM b",
+    ):
         assert_refused(ask(server, sql, [0], tables), "ambiguous_input", f"CAST(k AS {cast})")
     assert_holds(ask(server, f"SELECT count(*) FROM a JOIN b ON a.k::{cast} = b.k", [1], tables))
 

@@ -31,7 +31,12 @@ def chain_of_steps(count):
         (LIMITS["max_nesting"], lambda n: f"{'SELECT (' * n}SELECT 1{')' * n}"),
         (LIMITS["max_relations"], lambda n: " UNION ".join(["SELECT 1"] * n)),
         (256, lambda n: "SELECT 1" + " * 1" * (n - 1)),
-        (8, lambda n: f"SELECT DISTINCT 1 FROM (SELECT 1 AS x) t GROUP BY CUBE (x{', x' * (n - 1)})"),
+        (
+            8,
+            lambda n: (
+                f"SELECT DISTINCT 1 FROM (SELECT 1 AS x) t GROUP BY CUBE (x{', x' * (n - 1)})"
+            ),
+        ),
         (1664, lambda n: f"SELECT count(*) FROM (SELECT 1{', 1' * (n - 1)}) t"),
         (8 << 20, lambda n: f"SELECT sign(length(repeat('x', {n})))"),
     ],
@@ -44,7 +49,9 @@ def test_size(server, size, query):
 def test_depth_of_the_plan(server):
     assert_holds(ask(server, chain_of_steps(100), [1]))
     windows = ", ".join(f"rank() OVER (ORDER BY x + {i})" for i in range(1100))
-    assert_refused(ask(server, f"SELECT {windows} FROM t", [1], {"t": "x\n1\n"}), "limit_exceeded", "deep")
+    assert_refused(
+        ask(server, f"SELECT {windows} FROM t", [1], {"t": "x\n1\n"}), "limit_exceeded", "deep"
+    )
 
 
 def test_a_subquery_that_doubles_at_each_level_is_refused(server):
@@ -52,7 +59,9 @@ def test_a_subquery_that_doubles_at_each_level_is_refused(server):
         inner = f"x NOT IN ({nested(depth - 1)})" if depth else "true"
         return f"SELECT x FROM (SELECT 1) a{depth} WHERE {inner}"
 
-    assert_holds(ask(server, f"SELECT count(*) FROM t WHERE x IN ({nested(4)})", [1], {"t": "x\n1\n"}))
+    assert_holds(
+        ask(server, f"SELECT count(*) FROM t WHERE x IN ({nested(4)})", [1], {"t": "x\n1\n"})
+    )
     outcome = ask(server, f"SELECT count(*) FROM t WHERE x IN ({nested(40)})", [1], {"t": "x\n1\n"})
     assert_refused(outcome, "limit_exceeded")
 
@@ -92,7 +101,9 @@ def test_memory(server):
 def test_time(server):
     sql = "SELECT count(*) FROM generate_series(1, {}) x WHERE repeat(x::text, 1000) ~ '1.*2.*3$'"
     assert_holds(command(sql.format(2), 0, "--max-seconds=1"))
-    assert_refused(command(sql.format(10**8), 0, "--max-seconds=1"), "limit_exceeded", "--max-seconds")
+    assert_refused(
+        command(sql.format(10**8), 0, "--max-seconds=1"), "limit_exceeded", "--max-seconds"
+    )
     outcome = ask(server, sql.format(10**8), [0])
     assert_refused(outcome, "limit_exceeded", f"{LIMITS['max_inline_seconds']} s")
 

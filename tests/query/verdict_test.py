@@ -105,7 +105,9 @@ def test_a_wrong_cell_is_found_by_its_key(server):
         "missing_row",
     ]
     found = reply(ask(server, "SELECT * FROM t", claimed, tables, keys=["id"]))["discrepancies"]
-    assert [[d[k] for k in ("claimed_row", "key", "column", "claimed", "computed")] for d in found] == [
+    assert [
+        [d[k] for k in ("claimed_row", "key", "column", "claimed", "computed")] for d in found
+    ] == [
         [2, ["2"], "name", "B", "b"],
         [3, ["1"], "x", "4", "5"],
     ]
@@ -154,7 +156,11 @@ def test_rounding_ties_and_limits_against_trying_everything(server):
     verdicts = []
     for random in map(Random, range(2500)):
         rows = [(random.randrange(3), *random.choices(numbers, k=2)) for _ in range(5)]
-        start, count, is_ordered = random.randrange(3), random.randrange(1, 6), random.random() < 0.5
+        start, count, is_ordered = (
+            random.randrange(3),
+            random.randrange(1, 6),
+            random.random() < 0.5,
+        )
         picks = sorted(rows, key=lambda row: row[0] + 1.6 * random.random())[start : start + count]
         claimed = [
             [x.quantize(Decimal(random.choice(["1", "0.1"])), ROUND_HALF_UP) for x in row[1:]]

@@ -24,7 +24,10 @@ LEFT = "SELECT count(*) FROM orders o LEFT JOIN items i ON i.order_id = o.id"
         (f"SELECT max(total) {JOINED}", None),
         (f"SELECT sum(total) {JOINED} WHERE price > 3", None),
         (f"SELECT sum(total) {JOINED} GROUP BY price ORDER BY price LIMIT 1", None),
-        ("SELECT count(*) FROM orders WHERE id NOT IN (SELECT order_id FROM items)", "not_in_with_null"),
+        (
+            "SELECT count(*) FROM orders WHERE id NOT IN (SELECT order_id FROM items)",
+            "not_in_with_null",
+        ),
         ("SELECT count(*) FROM items WHERE order_id NOT IN (SELECT id FROM orders)", None),
         ("SELECT count(*) FROM orders WHERE id IN (SELECT order_id FROM items)", None),
         (f"{LEFT} WHERE kind = 'food'", "left_join_filtered"),

@@ -69,7 +69,9 @@ def test_diff_across_formats(folder, one, other):
 
 
 def test_diff_lists_columns_cells_and_rows(folder, tmp_path):
-    (tmp_path / "b.csv").write_text("ID,day,price,note,extra\n3,2025-02-09,n/a,c,\n2,2025-02-01,,,\n4,,,,\n")
+    (tmp_path / "b.csv").write_text(
+        "ID,day,price,note,extra\n3,2025-02-09,n/a,c,\n2,2025-02-01,,,\n4,,,,\n"
+    )
     found = reply(command("diff", folder / "lines.parquet", tmp_path / "b.csv", "--key=id"))
     assert [(each["reason"], each["column"]) for each in found["discrepancies"]] == [
         ("column_mismatch", "share"),
@@ -103,7 +105,13 @@ def test_threads_change_no_reply(tmp_path):
 def test_the_largest_table_of_a_join_is_not_held(tmp_path):
     pq.write_table(pa.table({"k": [i % 10 for i in range(2_000_000)]}), tmp_path / "big.parquet")
     (tmp_path / "small.csv").write_text("k\n3\n11\n")
-    flags = ["--table", tmp_path / "big.parquet", "--table", tmp_path / "small.csv", "--max-memory=1MiB"]
+    flags = [
+        "--table",
+        tmp_path / "big.parquet",
+        "--table",
+        tmp_path / "small.csv",
+        "--max-memory=1MiB",
+    ]
     for source, count in [
         ("small JOIN big USING (k)", 200_000),
         ("small LEFT JOIN big USING (k)", 200_001),
@@ -158,7 +166,9 @@ def test_mcp_reads_tables_inside_its_roots(folder, tmp_path):
     with Session(cwd=folder) as session:
         assert session.call(QUERY, arguments | {"tables": [{"path": "lines.parquet"}]})["valid"]
         outside = [{"name": "lines", "path": str(tmp_path / "lines.csv")}]
-        result = session.request("tools/call", name=QUERY, arguments=arguments | {"tables": outside})
+        result = session.request(
+            "tools/call", name=QUERY, arguments=arguments | {"tables": outside}
+        )
     assert result["result"]["isError"] is True
     assert "unreadable_file" in result["result"]["content"][0]["text"]
 
@@ -174,15 +184,25 @@ SALES = "group,Price (USD),qty,day\nA,2,3,2025-01-31\na,4,1,2025-02-01\nb,5,2,20
         (calls.claims("min(group) = 'A'", "median(qty) = 2"), None),
         (calls.grouped("lower(group) AS g", "sum(qty) AS n"), "g,n\na,4\nb,2\n"),
         (calls.grouped("Price (USD)", "sum(qty) AS n"), "Price (USD),n\n2,3\n4,1\n5,2\n"),
-        (calls.grouped("extract(month FROM day) AS m", "max(qty + 1)", partial=True), "m,max(qty + 1)\n2,3\n"),
+        (
+            calls.grouped("extract(month FROM day) AS m", "max(qty + 1)", partial=True),
+            "m,max(qty + 1)\n2,3\n",
+        ),
     ],
 )
 def test_audit_takes_expressions(server, tmp_path, question, claimed):
     (tmp_path / "c.csv").write_text(claimed or "")
-    here = calls.command(question, "-", *["--claimed", tmp_path / "c.csv"] * bool(claimed), stdin=SALES.encode())
+    here = calls.command(
+        question, "-", *["--claimed", tmp_path / "c.csv"] * bool(claimed), stdin=SALES.encode()
+    )
     assert_holds(here)
-    assert calls.stream(server, question, SALES.encode(), claimed=claimed and claimed.encode()) == here
-    assert calls.inline(server, question, csv=SALES, **({"claimed_csv": claimed} if claimed else {})) == here
+    assert (
+        calls.stream(server, question, SALES.encode(), claimed=claimed and claimed.encode()) == here
+    )
+    assert (
+        calls.inline(server, question, csv=SALES, **({"claimed_csv": claimed} if claimed else {}))
+        == here
+    )
 
 
 def test_an_audit_with_expressions_replies_as_a_plain_one_does(server):
@@ -191,5 +211,10 @@ def test_an_audit_with_expressions_replies_as_a_plain_one_does(server):
         reply(calls.inline(server, calls.grouped("group", "sum(qty) AS n", where=where), **tables))
         for where in ("qty > 1", "qty + 0 > 1")
     )
-    assert reasons(plain) == ["value_mismatch", "duplicate_group", "unexpected_group", "missing_group"]
+    assert reasons(plain) == [
+        "value_mismatch",
+        "duplicate_group",
+        "unexpected_group",
+        "missing_group",
+    ]
     assert lowered == plain

@@ -1,5 +1,6 @@
 """`tablecheck mcp` as a host sees it: lines of JSON-RPC on a child's standard streams."""
 
+import copy
 import json
 import subprocess
 import tempfile
@@ -8,7 +9,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from tests.support.programs import CLIENT, TIMEOUT_SECONDS, environment
-from tests.support.tools import AUDIT, TOOLS, Json
+from tests.support.tools import AUDIT, QUERY, TOOLS, Json
 from tests.support.transports import Request, encode
 
 STATELESS = "2026-07-28"
@@ -105,18 +106,24 @@ def tool_outcome(result: Json) -> Json | str:
     return result["structuredContent"]
 
 
+def _saved(table: Json, stem: Path) -> str:
+    """Takes an inline table out of `table`, and into a file."""
+    path = stem.with_suffix(".csv" if "csv" in table else ".json")
+    path.write_bytes(table.pop("csv").encode() if "csv" in table else encode(table.pop("rows")))
+    return str(path)
+
+
 def examples(folder: Path) -> list[tuple[str, Json, Json]]:
-    """Every tool's id, arguments and output. table-audit's tables become files in `folder`."""
+    """Every tool's id, arguments and output. The tools that take paths get files in `folder`."""
     found = []
     for tool_id, tool in TOOLS.items():
-        for number, example in enumerate(tool.definition["examples"]):
-            arguments = dict(example["input"])
+        for example in tool.definition["examples"]:
+            arguments = copy.deepcopy(example["input"])
+            stem = f"example{len(found)}"
             if tool_id == AUDIT:
-                if "csv" in arguments:
-                    name, data = f"example{number}.csv", arguments.pop("csv").encode()
-                else:
-                    name, data = f"example{number}.json", encode(arguments.pop("rows"))
-                (folder / name).write_bytes(data)
-                arguments["paths"] = [str(folder / name)]
+                arguments["paths"] = [_saved(arguments, folder / stem)]
+            elif tool_id == QUERY:
+                for table in arguments["tables"]:
+                    table["path"] = _saved(table, folder / f"{stem}-{table['name']}")
             found.append((tool_id, arguments, example["output"]))
     return found

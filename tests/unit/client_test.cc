@@ -67,6 +67,23 @@ TEST_F(ClientTest, KeepsTheThreeOutcomesApart) {
   EXPECT_EQ(details.path, "/rows/0/x");
 }
 
+TEST_F(ClientTest, StreamsAQuery) {
+  std::array<v1::StreamQueryRequest, 4> messages;
+  messages[0].mutable_question()->set_sql("SELECT sum(x) / 8 FROM t");
+  messages[0].mutable_question()->add_values("0");
+  messages[1].mutable_file()->set_table("t");
+  messages[1].mutable_file()->set_format(v1::TABLE_FORMAT_CSV);
+  messages[2].set_chunk("x\n1\n2\n");
+  messages[3].mutable_end()->set_byte_count(6);
+  const auto reply = Client(address_).StreamQuery([&](Client::SendQuery send) {
+    for (const v1::StreamQueryRequest& message : messages) EXPECT_TRUE(send(message));
+    return absl::OkStatus();
+  });
+  ASSERT_EQ(reply.status(), absl::OkStatus());
+  ASSERT_EQ(reply->discrepancies_size(), 1);
+  EXPECT_EQ(reply->discrepancies(0).computed(), "3/8");
+}
+
 TEST_F(ClientTest, RefusesAResponseOfAnotherType) {
   v1::CheckGroupByResponse response;
   EXPECT_TRUE(absl::IsInvalidArgument(Client(address_).Call(SumIsOne("1"), response)));

@@ -67,7 +67,7 @@ absl::StatusOr<Relation> Binder::BindTable(const FromItem& item, Block* outer) {
   }
   const absl::StatusOr<Source*> table = catalog_(item.name);
   TC_RETURN_IF_ERROR(CauseOf(table.status()) == kUnknownTable.word
-                         ? Within(item.place.Describe(), table.status())
+                         ? item.place.Locate(table.status())
                          : table.status());
   Node* const scan = nodes_.Add({.kind = Kind::kScan, .table = *table});
   Relation relation{scan};

@@ -32,7 +32,7 @@ Term Joined(Terms& terms, std::vector<Term> pieces) {
 
 // The call's first argument, through a kernel that was made from the others.
 Bound WithKernel(FunctionCall& call, Type type, absl::StatusOr<Kernel> kernel) {
-  TC_RETURN_IF_ERROR(Within(call.terms.place.Describe(), kernel.status()));
+  TC_RETURN_IF_ERROR(call.terms.place.Locate(kernel.status()));
   std::string label(call.name);
   for (const Term fixed : std::span(call.arguments).subspan(1))
     absl::StrAppend(&label, " ", fixed->id);

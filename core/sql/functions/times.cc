@@ -30,7 +30,7 @@ absl::StatusOr<Zone> ZoneOf(const FunctionCall& call, size_t argument) {
         absl::StrCat("the zone ", Quote(name), ", unlike 'Europe/Paris',"));
   }
   absl::StatusOr<Zone> zone = Zone::Named(is_utc ? "UTC" : name);
-  TC_RETURN_IF_ERROR(Within(call.terms.place.Describe(), zone.status()));
+  TC_RETURN_IF_ERROR(call.terms.place.Locate(zone.status()));
   return !is_utc && call.binding.Varies(Variation::Kind::kTimeZoneIgnored) ? Zone::Named("UTC")
                                                                            : zone;
 }
@@ -38,7 +38,7 @@ absl::StatusOr<Zone> ZoneOf(const FunctionCall& call, size_t argument) {
 absl::StatusOr<DatePattern> PatternOf(const FunctionCall& call) {
   TC_ASSIGN_OR_RETURN(const std::string_view text, call.FixedText(1));
   absl::StatusOr<DatePattern> pattern = DatePattern::Parse(text);
-  TC_RETURN_IF_ERROR(Within(call.terms.place.Describe(), pattern.status()));
+  TC_RETURN_IF_ERROR(call.terms.place.Locate(pattern.status()));
   return pattern;
 }
 

@@ -41,7 +41,8 @@ class Parser {
   // A lone expression has no clauses around it, so there any word can be a column's name.
   enum class Input : uint8_t { kQuery, kExpression };
 
-  Parser(std::string_view sql, Input input) : tokens_(sql), input_(input) {}
+  Parser(std::string_view sql, Input input, std::string_view path = "")
+      : tokens_(sql, path), input_(input) {}
 
   // All of the text. Trees borrow it.
   absl::StatusOr<Query> ParseStatement();

@@ -107,9 +107,13 @@ std::string Place::Describe() const {
                       part.empty() ? ", the end" : absl::StrCat(", `", Excerpt(), "`"));
 }
 
+absl::Status Place::Locate(const absl::Status& status) const {
+  return status.ok() ? status : Within(Describe(), status, path);
+}
+
 absl::Status Place::Refuse(RefusalCause cause, std::string_view detail,
                            const std::vector<Option>& options) const {
-  return Within(Describe(), Refusal(cause, "", detail, options));
+  return Locate(Refusal(cause, "", detail, options));
 }
 
 absl::Status Place::Unsupported(std::string_view what) const {
@@ -127,7 +131,7 @@ bool Token::IsOneOf(std::string_view spellings) const {
   return false;
 }
 
-Tokens::Tokens(std::string_view sql) : sql_(sql) {
+Tokens::Tokens(std::string_view sql, std::string_view path) : sql_(sql), path_(path) {
   std::string_view rest = absl::StripPrefix(sql, "\uFEFF");
   while (true) {
     const bool is_closed = SkipSpaceAndComments(rest);
@@ -168,14 +172,14 @@ absl::Status Tokens::Expect(std::string_view spellings) {
 }
 
 absl::Status Tokens::Expected(std::string_view what) const {
-  const Place place{sql_, sql_.substr(Peek().source.data() - sql_.data())};
+  const Place place{sql_, sql_.substr(Peek().source.data() - sql_.data()), path_};
   return place.Refuse(kSyntaxError,
                       Peek().kind == Kind::kBad ? Peek().text : absl::StrCat("expected ", what));
 }
 
 Place Tokens::PlaceFrom(size_t start) const {
   const char* const begin = tokens_[start].source.data();
-  return {sql_, {begin, position_ > start ? rest().data() : begin}};
+  return {sql_, {begin, position_ > start ? rest().data() : begin}, path_};
 }
 
 std::string_view Tokens::rest() const {

@@ -20,12 +20,15 @@ struct Place {
   std::string Describe() const;
   // The part alone, on one line and cut short.
   std::string Excerpt() const;
+  // The same refusal, said to be here.
+  absl::Status Locate(const absl::Status& status) const;
   absl::Status Refuse(RefusalCause cause, std::string_view detail,
                       const std::vector<Option>& options = {}) const;
   absl::Status Unsupported(std::string_view what) const;
 
   std::string_view sql;
   std::string_view part;
+  std::string_view path;  // Of `sql` in the request.
 };
 
 struct Token {
@@ -45,7 +48,7 @@ struct Token {
 
 class Tokens {
  public:
-  explicit Tokens(std::string_view sql);
+  Tokens(std::string_view sql, std::string_view path);
 
   const Token& Peek(size_t ahead = 0) const;
   const Token& Next();
@@ -59,12 +62,13 @@ class Tokens {
   void Rewind(size_t position) { position_ = position; }
   // From the token at `start` to the last that was consumed.
   Place PlaceFrom(size_t start) const;
-  Place here() const { return {sql_, Peek().source}; }
+  Place here() const { return {sql_, Peek().source, path_}; }
   // All that follows the last token that was consumed.
   std::string_view rest() const;
 
  private:
   std::string_view sql_;
+  std::string_view path_;
   std::vector<Token> tokens_;  // The last is kEnd.
   size_t position_ = 0;
 };
