@@ -77,7 +77,7 @@ def tpch(folder: Path, queries: Path, rounds: int) -> Iterator[Figure]:
 
 
 def shop(folder: Path, rows: int) -> dict[str, Path]:
-    """A tenth as many customers are chosen as there are orders, and a quarter of orders have one."""
+    """One customer is chosen for each ten orders, and a quarter of the orders have one."""
     chosen = (
         f"SELECT i * 4 AS customer, i % 10 AS tier FROM range({rows // 10}) t (i) ORDER BY hash(i)"
     )

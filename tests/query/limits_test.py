@@ -17,7 +17,8 @@ def command(sql, value, *flags):
 
 def chain_of_steps(count):
     """Each query of the WITH takes the one before it through a group, a window and a limit."""
-    step = "q{0} AS (SELECT DISTINCT max(x) OVER () + 0 AS x FROM q{1} GROUP BY x HAVING x > 0 LIMIT 5)"
+    step = """q{0} AS (SELECT DISTINCT max(x) OVER () + 0 AS x FROM q{1}
+              GROUP BY x HAVING x > 0 LIMIT 5)"""
     steps = [step.format(i + 1, i) for i in range(count)]
     return f"WITH q0 AS (SELECT 1 AS x), {', '.join(steps)} SELECT x FROM q{count}"
 
@@ -93,7 +94,8 @@ def test_pairs_of_a_cross_join(rows, holds):
 
 
 def test_memory(server):
-    sql = "SELECT count(*) FROM (SELECT a, b FROM generate_series(1, {0}) a, generate_series(1, {0}) b ORDER BY 1 OFFSET 1) t WHERE a + b > 0"
+    sql = """SELECT count(*) FROM (SELECT a, b FROM generate_series(1, {0}) a,
+             generate_series(1, {0}) b ORDER BY 1 OFFSET 1) t WHERE a + b > 0"""
     assert_holds(ask(server, sql.format(300), [300**2 - 1]))
     assert_refused(ask(server, sql.format(20_000), [1]), "limit_exceeded", "64 MiB")
 

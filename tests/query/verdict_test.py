@@ -123,7 +123,8 @@ def test_one_row_out_of_place_is_one_discrepancy(server):
     "inner",
     [
         f"{BY_CLUB} ORDER BY total DESC LIMIT 1",
-        f"SELECT * FROM (SELECT *, row_number() OVER (ORDER BY total DESC) AS n FROM ({BY_CLUB}) a) b"
+        "SELECT * FROM (SELECT *, row_number() OVER (ORDER BY total DESC) AS n"
+        f" FROM ({BY_CLUB}) a) b"
         " WHERE n = 1",
     ],
 )

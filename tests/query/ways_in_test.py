@@ -29,7 +29,11 @@ LINES = [
     {"id": 2, "day": date(2025, 2, 1), "price": None, "share": 0.2, "note": None},
     {"id": 3, "day": date(2025, 2, 9), "price": Decimal("12.00"), "share": None, "note": "c"},
 ]
-LINES_CSV = 'id,day,price,share,note\n1,2025-01-31,4.50,0.1,"a,b"\n2,2025-02-01,,0.2,\n3,2025-02-09,12.00,,c\n'
+LINES_CSV = """id,day,price,share,note
+1,2025-01-31,4.50,0.1,"a,b"
+2,2025-02-01,,0.2,
+3,2025-02-09,12.00,,c
+"""
 FILES = ["lines.csv", "lines.csv.gz", "lines.jsonl", "lines.parquet", "lines.arrow"]
 MONTHS = "SELECT date_trunc('month', day) AS month, sum(price * share) AS x FROM lines GROUP BY 1"
 
@@ -84,7 +88,8 @@ def test_diff_lists_columns_cells_and_rows(folder, tmp_path):
 
 def test_files_of_one_name_are_one_table_and_one_may_be_a_pipe(folder):
     tables = [f"--table=t={folder / name}" for name in FILES] + ["--table=t=-"]
-    sql = "SELECT count(*), count(DISTINCT a.day), sum(a.price) FROM t a WHERE id IN (SELECT id FROM t)"
+    sql = """SELECT count(*), count(DISTINCT a.day), sum(a.price)
+             FROM t a WHERE id IN (SELECT id FROM t)"""
     values = ["--value=18", "--value=3", "--value=99"]
     assert_holds(command("query", sql, *tables, *values, stdin=LINES_CSV.encode()))
 
@@ -95,7 +100,8 @@ def test_threads_change_no_reply(tmp_path):
     (tmp_path / "t.csv").write_text(csv_of("id,k,x", rows))
     (tmp_path / "none.csv").write_text("k,n\n")
     sql = """SELECT b.k, count(*) AS n FROM t a JOIN t b ON a.k = b.id
-             LEFT JOIN (SELECT x FROM t WHERE id < 20) c ON c.x = a.x GROUP BY 1 ORDER BY div(count(*), 10) DESC LIMIT 15"""
+             LEFT JOIN (SELECT x FROM t WHERE id < 20) c ON c.x = a.x
+             GROUP BY 1 ORDER BY div(count(*), 10) DESC LIMIT 15"""
     flags = [sql, "--table", tmp_path / "t.csv", "--claimed", tmp_path / "none.csv"]
     first, *others = [command("query", *flags, f"--threads={count}") for count in (1, 2, 7)]
     assert reasons(first) == ["missing_row"] * 15

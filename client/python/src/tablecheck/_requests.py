@@ -61,7 +61,7 @@ class _Encoder:
             for name, value in request.items()
             if not _is_table(fields.get(name))
         }
-        # The tools that take SQL read a cell's number from its token. The strict ones want a string.
+        # The SQL tools read a cell's number from its token. The strict ones want a string.
         write_row = _audit_row if "question" in fields else self._strict_row
         for name, value in request.items():
             if name not in members:
