@@ -71,10 +71,12 @@ absl::Status Refusal(RefusalCause cause, std::string_view path, std::string_view
 absl::Status Within(std::string_view place, const absl::Status& status, std::string_view path) {
   const std::string cause = CauseOf(status);
   if (cause.empty()) return status;
-  const std::string old_path = PathOf(status) == path ? "" : PathOf(status);
+  const std::string old_path = PathOf(status);
+  // A path into a table lies within `place`. One into the question does not.
+  const bool is_inner = !old_path.empty() && !old_path.starts_with("/question");
   const absl::Status placed =
-      Compose({cause, status.code()}, path,
-              absl::StrCat(place, place.empty() ? "" : ": ", old_path, old_path.empty() ? "" : ": ",
+      Compose({cause, status.code()}, path.empty() && !is_inner ? old_path : path,
+              absl::StrCat(place, place.empty() ? "" : ": ", is_inner ? old_path + ": " : "",
                            DetailBeforeOptions(status)),
               OptionsOf(status));
   const std::optional<size_t> row = RowOf(status);

@@ -145,7 +145,7 @@ def test_a_wrong_claim_that_is_not_listed_is_never_shown_to_hold():
     ("arguments", "named"),
     [
         ([], "--claim"),
-        (["--claim", "median(amount) = 1"], "--claim"),
+        (["--claim", "middle(amount) = 1"], "--claim"),
         (["--claim", "count(*) = 1", "--where", "status = paid"], "single quotes"),
         (["--claim", "count(*) = 1", *PAID, *PAID], "--where"),
         (["--claim", "count(*) = 1", "--round", "up"], "half-up"),

@@ -76,7 +76,7 @@ Bound Binder::BindKind(const Expression& expression, Block& block) {
       return terms_.Text(expression.text, /*is_literal=*/true);
     case Expression::Kind::kNumber: {
       const absl::StatusOr<WrittenNumber> number = ReadNumber(Cell::Text(expression.text));
-      if (!number.ok()) return expression.place.Refuse(kSyntaxError, DetailOf(number.status()));
+      if (!number.ok()) return expression.place.Locate(number.status());
       return terms_.Number(number->value);
     }
     case Expression::Kind::kCast: {

@@ -77,8 +77,10 @@ absl::Status UnknownColumn(std::span<const NamedColumn> columns, const Expressio
     const auto distance = [&](const NamedColumn* column) {
       return EditDistance(reference.text, column->name);
     };
-    absl::StrAppend(&detail, "; the nearest name is ",
-                    Quote(std::ranges::min(others, {}, distance)->name));
+    const NamedColumn* nearest = std::ranges::min(others, {}, distance);
+    absl::StrAppend(&detail, "; the nearest name is ", Quote(nearest->name));
+    if (reference.table.empty() && 2 * distance(nearest) > reference.text.size())
+      detail += ", and text needs single quotes";
   }
   return reference.place.Refuse(kUnknownColumn, detail);
 }

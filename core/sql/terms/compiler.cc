@@ -69,7 +69,7 @@ Step Compiler::AddCall(Term call) {
       return result;
     }
     if (!call->name.empty()) return Within("column " + Quote(call->name), result.status());
-    return call->place.sql.empty() ? result : Within(call->place.Describe(), result.status());
+    return call->place.sql.empty() ? result : call->place.Locate(result.status());
   });
 }
 
