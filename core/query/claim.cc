@@ -145,7 +145,8 @@ class ClaimReader {
  private:
   absl::StatusOr<Positions> Pair(const std::vector<std::string>& names, const TableFile& file) {
     Positions positions = ByName(wanted_, names);
-    const auto missing_count = static_cast<size_t>(std::ranges::count(positions, std::optional<size_t>()));
+    const auto missing_count =
+        static_cast<size_t>(std::ranges::count(positions, std::optional<size_t>()));
     if (missing_count > 0 && !question_.same_columns) {
       if (missing_count == wanted_.size() && file.format == v1::TABLE_FORMAT_CSV)
         claim_.doubtful_header = names;

@@ -35,12 +35,14 @@ int main(int argc, char** argv) {
   using namespace tablecheck;
   UseBundledZones();
   query::Files files;
-  for (const char* table : std::span(argv, argc).subspan(1)) files.tables.push_back(query::Files::Named::Parse(table));
+  for (const char* table : std::span(argv, argc).subspan(1))
+    files.tables.push_back(query::Files::Named::Parse(table));
   for (std::string line; std::getline(std::cin, line);) {
     for (const Rewrites rewrites : {Rewrites::kAll, Rewrites::kOnlyNeeded}) {
       const absl::Status status = Judge(line, files, rewrites);
       if (status.ok()) continue;
-      std::cout << R"({"cause":)" << JsonString(CauseOf(status)) << R"(,"message":)" << JsonString(status.message()) << "}\n";
+      std::cout << R"({"cause":)" << JsonString(CauseOf(status)) << R"(,"message":)"
+                << JsonString(status.message()) << "}\n";
     }
     std::cout.flush();
   }

@@ -135,8 +135,10 @@ absl::Status Surveyor::CheckSpellingsAgree(const Traits& one, const Traits& othe
   TC_ASSIGN_OR_RETURN(const Survey left, SurveyOf(one.origins));
   if (!left.firsts[kNumbers] && !left.firsts[kMoments]) return absl::OkStatus();
   TC_ASSIGN_OR_RETURN(const Survey right, SurveyOf(other.origins));
-  const bool numbers_may_differ = left.firsts[kNumbers] && right.firsts[kNumbers] && (left.has_odd_spellings || right.has_odd_spellings);
-  const bool moments_may_differ = left.firsts[kMoments] && right.firsts[kMoments] && std::max(left.moment_type, right.moment_type) > Type::kDate;
+  const bool numbers_may_differ = left.firsts[kNumbers] && right.firsts[kNumbers] &&
+                                  (left.has_odd_spellings || right.has_odd_spellings);
+  const bool moments_may_differ = left.firsts[kMoments] && right.firsts[kMoments] &&
+                                  std::max(left.moment_type, right.moment_type) > Type::kDate;
   if (!numbers_may_differ && !moments_may_differ) {
     return absl::OkStatus();
   }
@@ -170,12 +172,14 @@ absl::Status Surveyor::CheckSpellingsAgree(const Traits& one, const Traits& othe
     if (id == KeyIndex::kAbsent) return absl::OkStatus();
     for (const uint32_t spelling : spellings_of[id]) {
       if (spellings.key(spelling).text() == text) continue;
- const bool is_moment = ScanMoment(text).has_value();
-      return Refusal(
-          kAmbiguousInput, "",
-          absl::StrCat("column ", Quote(other.name), " has ", Quote(text), " where column ",
-                       Quote(one.name), " has ", Quote(spellings.key(spelling).text()),
-                       ", which match as ", is_moment ? "times" : "numbers", " but not as text; write ", CastOf(one, is_moment ? "timestamptz" : "numeric"), " or ", CastOf(one, "text")));
+      const bool is_moment = ScanMoment(text).has_value();
+      return Refusal(kAmbiguousInput, "",
+                     absl::StrCat("column ", Quote(other.name), " has ", Quote(text),
+                                  " where column ", Quote(one.name), " has ",
+                                  Quote(spellings.key(spelling).text()), ", which match as ",
+                                  is_moment ? "times" : "numbers", " but not as text; write ",
+                                  CastOf(one, is_moment ? "timestamptz" : "numeric"), " or ",
+                                  CastOf(one, "text")));
     }
     return absl::OkStatus();
   };
