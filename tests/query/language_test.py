@@ -44,6 +44,26 @@ def test_meaning(server, sql, claim):
     assert_holds(ask(server, sql, claim, TABLES))
 
 
+@pytest.mark.parametrize(
+    ("sql", "claim"),
+    [
+        ("SELECT count(*) FROM t WHERE shipped + 30 < due", [0]),
+        ("SELECT count(*) FROM t WHERE shipped + 30 < DATE '2025-06-01'", [0]),
+        ("SELECT count(*) FROM t WHERE due + (shipped - shipped) > due", [0]),
+        ("SELECT count(*) FROM t WHERE shipped + 30 < id", [0]),
+        ("SELECT max(coalesce(shipped + 1, due)) FROM t", ["2025-02-01"]),
+        ("SELECT max(CASE id WHEN 1 THEN '9' WHEN 2 THEN '10' ELSE shipped + 1 END) FROM t", [10]),
+    ],
+)
+def test_a_column_with_no_cells_adds_as_any_type(server, sql, claim):
+    assert_holds(ask(server, sql, claim, {"t": "id,shipped,due\n1,,2025-01-01\n2,,2025-02-01\n"}))
+
+
+def test_a_refusal_names_its_place_once(server):
+    sql = "SELECT count(*) FROM t WHERE x + 1 > DATE '2025-01-01'"
+    assert str(ask(server, sql, [0], TABLES)).count("line 1, column") == 1
+
+
 def test_the_clock_is_the_one_given(server):
     sql = "SELECT current_date - 1, now() + INTERVAL '1 hour'"
     claim = ["2025-02-28", "2025-03-01T09:30:00Z"]

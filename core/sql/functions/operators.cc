@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "absl/strings/str_cat.h"
 #include "core/engine/functions/arithmetic.h"
 #include "core/engine/functions/rows.h"
 #include "core/engine/functions/times.h"
@@ -55,10 +56,21 @@ Bound AsAddend(FunctionCall& call, Term cells, Term other) {
     TC_ASSIGN_OR_RETURN(type, binding.surveyor->TypeForArithmetic(*cells));
   }
   if (type == kNumber && other->type == kInterval) type = kTimestamp;
-  // A column with no cells is whatever suits the other side.
+  // A column of NULLs is whatever suits the other side.
   if (type == kUntyped && other->type > kNumber)
     type = other->type == kInterval ? kTimestamp : other->type;
   return As(binding, cells, HasCells(type) ? kNumber : type);
+}
+
+// Nothing tells whether a column with no cells has numbers or dates, so the sum's use decides.
+Term SumOfNoCells(FunctionCall& call, Term cells, Term other) {
+  const Term nulls =
+      Refusing(call.binding, cells, kUntyped,
+               Refusal(kAmbiguousInput, "", "it has no cells to tell its type by; CAST it"));
+  Traits traits = *nulls;
+  traits.is_sum = true;
+  return call.terms.Call(absl::StrCat("no cells ", call.name), traits, {nulls, other},
+                         [](Arguments sides) { return sides[0]; });
 }
 
 Term Shifted(Binding& binding, Term moments, Term intervals, Term own_clock = nullptr) {
@@ -127,6 +139,11 @@ Bound BindSum(FunctionCall& call) {
     return subtracts ? Negated(terms, values) : values;
   }
   const std::vector<Term> written = arguments;
+  for (const size_t i : {0, 1}) {
+    if (!IsUntyped(written[i]) || written[i]->origins.empty()) continue;
+    TC_ASSIGN_OR_RETURN(const Type type, binding.surveyor->TypeForArithmetic(*written[i]));
+    if (type == kUntyped) return SumOfNoCells(call, written[i], written[1 - i]);
+  }
   // A literal's type follows from the other side's.
   for (const size_t i : written[0]->is_constant() ? std::array{1, 0} : std::array{0, 1}) {
     TC_ASSIGN_OR_RETURN(arguments[i], AsAddend(call, arguments[i], arguments[1 - i]));

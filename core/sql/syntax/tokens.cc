@@ -108,7 +108,10 @@ std::string Place::Describe() const {
 }
 
 absl::Status Place::Locate(const absl::Status& status) const {
-  return status.ok() ? status : Within(Describe(), status, path);
+  if (status.ok()) return status;
+  // A part of the same expression may have placed it already.
+  return absl::StrContains(status.message(), Describe()) ? status
+                                                         : Within(Describe(), status, path);
 }
 
 absl::Status Place::Refuse(RefusalCause cause, std::string_view detail,

@@ -226,6 +226,11 @@ absl::Status Unify(Binding& binding, std::span<Term> values) {
     TC_ASSIGN_OR_RETURN(const Type type, binding.surveyor->TypeOf(*value));
     if (type > Type::kDate) common = Type::kTimestamp;
   }
+  const auto is_quoted = [](Term value) { return value->is_literal && !value->is_null(); };
+  if (!common && std::ranges::any_of(values, &Scalar::is_sum) &&
+      std::ranges::any_of(values, is_quoted)) {
+    common = Type::kNumber;
+  }
   const bool are_null = std::ranges::all_of(values, &Scalar::is_null);
   const Type type = common.value_or(has_untyped || are_null ? Type::kUntyped : Type::kText);
   for (Term& value : values) value = As(binding, value, type);

@@ -62,9 +62,8 @@ class Tester {
       const absl::StatusOr<Truth> truth =
           comparison_.is_bound() ? TestBound(cells) : TestList(cells);
       if (!truth.ok()) {
-        return Within(
-            values->name.empty() ? terms_.place.Describe() : "column " + Quote(values->name),
-            truth.status());
+        return values->name.empty() ? terms_.place.Locate(truth.status())
+                                    : Within("column " + Quote(values->name), truth.status());
       }
       parts.push_back(*truth);
     }

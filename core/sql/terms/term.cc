@@ -261,6 +261,7 @@ Traits CommonTraits(std::span<const Term> values) {
     if (!common) common = *value;
     if (common->places != value->places) common->places.reset();
     if (common->name.empty()) common->name = value->name;
+    common->is_sum |= value->is_sum;
     for (const Origin& origin : value->origins) {
       if (std::ranges::count(common->origins, origin) == 0) common->origins.push_back(origin);
     }

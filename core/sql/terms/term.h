@@ -44,6 +44,7 @@ struct Traits {
   std::string name;             // The column that they are, for messages.
   std::optional<int> places;    // That PostgreSQL would write a number with, if that is known.
   std::vector<Origin> origins;  // Of untyped cells.
+  bool is_sum = false;          // Untyped only because it adds a column that has no cells.
 };
 
 struct Scalar : Traits {
