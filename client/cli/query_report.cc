@@ -13,8 +13,9 @@ namespace {
 std::string Described(const google::protobuf::RepeatedPtrField<std::string>& names,
                       const google::protobuf::ListValue& cells) {
   std::vector<std::string> parts;
-  for (int i = 0; i < std::min(names.size(), cells.values_size()); ++i)
+  for (int i = 0; i < std::min(names.size(), cells.values_size()); ++i) {
     parts.push_back(absl::StrCat(names[i], " = ", CellText(cells.values(i))));
+  }
   return Printable(absl::StrJoin(parts, ", "));
 }
 
@@ -25,10 +26,11 @@ void WriteHeading(const v1::QueryDiscrepancy& wrong, const v1::CheckQueryRespons
   const std::string place = absl::StrCat("row ", wrong.claimed_row());
   switch (wrong.reason()) {
     case v1::QueryDiscrepancy::REASON_VALUE_MISMATCH:
-      if (wrong.has_key())
+      if (wrong.has_key()) {
         return page.Line("wrong", Style::kBad,
                          absl::StrCat(column, " for ", Described(reply.key_columns(), wrong.key()),
                                       " (", place, ")"));
+      }
       return page.Line("wrong", Style::kBad,
                        reply.result_rows() == 1 ? column : absl::StrCat(column, " in ", place));
     case v1::QueryDiscrepancy::REASON_MISSING_ROW:
@@ -64,8 +66,9 @@ absl::StatusOr<std::string> Report(const v1::QueryQuestion& question,
     if (is_wrong_cell || (ends_run && !wrong.likely_causes().empty())) page.Gap();
   }
   std::string verdict = question.same_columns() ? "The tables are the same." : "The claim holds.";
-  if (!reply.valid())
+  if (!reply.valid()) {
     verdict = Counted(reply.discrepancy_count(), "discrepancy.", "discrepancies.");
+  }
   return std::move(page).Finish(
       reply.discrepancy_count() - reply.discrepancies_size(), verdict,
       question.same_columns() ? ""

@@ -21,7 +21,7 @@ class Uploader {
     return Send();
   }
 
-  absl::Status SendFile(const LocalFile& file, Role role, typename Message::File start = {}) {
+  absl::Status SendFile(const LocalFile& file, Role role, Message::File start = {}) {
     start.set_format(file.format());
     start.set_name(file.name());
     start.set_claimed(role == Role::kClaimed);

@@ -162,12 +162,14 @@ std::string ListTools(const Roots& roots) {
 
 absl::StatusOr<std::string> CallTool(const Tool& tool, std::string_view arguments,
                                      const Roots& roots) {
-  if (tool.id == kQueryId)
+  if (tool.id == kQueryId) {
     return CheckPaths<v1::CheckQueryRequest, query::Files>(arguments, roots, "tables", ReadTables,
                                                            query::CheckFiles);
-  if (tool.id == kAuditId)
+  }
+  if (tool.id == kAuditId) {
     return CheckPaths<v1::AuditTableRequest, audit::Files>(arguments, roots, "paths", ReadPaths,
                                                            audit::AuditFiles);
+  }
   std::string reply;
   TC_RETURN_IF_ERROR(tool.RunJson(arguments, reply).status());
   return reply;

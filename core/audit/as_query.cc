@@ -59,11 +59,13 @@ Discrepancy AsAudited(const v1::QueryDiscrepancy& found, const Question& questio
                       const query::AuditFacts& facts) {
   Discrepancy discrepancy;
   CopyAlikeFields(found, discrepancy);
-  if (question.filter && found.ignored_filter() == question.filter->place.Excerpt())
+  if (question.filter && found.ignored_filter() == question.filter->place.Excerpt()) {
     discrepancy.clear_ignored_filter();
+  }
   const google::protobuf::ListValue& row = found.has_key() ? found.key() : found.row();
-  for (int i = 0; i < std::ssize(question.keys); ++i)
+  for (int i = 0; i < std::ssize(question.keys); ++i) {
     *discrepancy.mutable_group_key()->add_values() = row.values(i);
+  }
   if (found.reason() == v1::QueryDiscrepancy::REASON_MISSING_ROW) {
     discrepancy.set_reason(Discrepancy::REASON_MISSING_GROUP);
   } else if (found.reason() == v1::QueryDiscrepancy::REASON_UNEXPECTED_ROW) {
@@ -101,11 +103,13 @@ absl::StatusOr<v1::AuditTableResponse> AuditAsQuery(const Question& question,
   v1::AuditTableResponse reply;
   CopyAlikeFields(found, reply);
   reply.set_rows_matched(facts.rows_matched);
-  if (!question.aggregates.empty())
+  if (!question.aggregates.empty()) {
     reply.set_cells_checked(found.cells_checked() / found.columns_size() *
                             std::ssize(question.aggregates));
-  for (const v1::QueryDiscrepancy& each : found.discrepancies())
+  }
+  for (const v1::QueryDiscrepancy& each : found.discrepancies()) {
     *reply.add_discrepancies() = AsAudited(each, question, facts);
+  }
   return reply;
 }
 

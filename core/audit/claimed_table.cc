@@ -76,8 +76,9 @@ absl::Status ClaimedTable::Read(TableReader& reader, const Resources& resources)
       TC_ASSIGN_OR_RETURN(const Vector vector, frame.Get(column));
       rows.values.push_back(vector.Flat());
     }
-    for (const Step column : std::span(columns.numbers).subspan(groups_.width()))
+    for (const Step column : std::span(columns.numbers).subspan(groups_.width())) {
       rows.numbers.push_back(frame.Get(column));
+    }
     return Add(rows);
   };
   uint32_t piece_count = 0;

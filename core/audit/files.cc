@@ -24,8 +24,9 @@ Progress ShareOfProgress(const Files& files, size_t index) {
 
 // What can be refused before a long read is.
 absl::Status CheckHasClaimedIfGrouped(const Question& question, const Files& files) {
-  if (question.is_grouped() == (files.claimed || files.claimed_rows != nullptr))
+  if (question.is_grouped() == (files.claimed || files.claimed_rows != nullptr)) {
     return absl::OkStatus();
+  }
   return Refusal(kInvalidValue, "", "a claimed table and columns to group by go together");
 }
 
@@ -34,8 +35,9 @@ absl::StatusOr<v1::AuditTableResponse> AuditFilesAsQuery(const Question& questio
                                                          const Resources& resources) {
   TC_RETURN_IF_ERROR(CheckHasClaimedIfGrouped(question, files));
   query::Files named{files, {}, files.claimed, files.claimed_rows};
-  for (const std::string& path : files.tables)
+  for (const std::string& path : files.tables) {
     named.tables.push_back({std::string(kTableName), path});
+  }
   query::Inputs inputs(resources);
   TC_RETURN_IF_ERROR(inputs.AddFiles(named, question));
   return AuditAsQuery(question, inputs, resources);

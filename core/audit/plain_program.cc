@@ -9,6 +9,7 @@ namespace {
 std::vector<Term> NewColumns(std::span<const std::string> names, std::span<const Type> types,
                              Terms& terms) {
   std::vector<Term> columns;
+  columns.reserve(types.size());
   for (size_t i = 0; i < types.size(); ++i) columns.push_back(terms.Column({types[i], names[i]}));
   return columns;
 }
@@ -27,8 +28,9 @@ PlainProgram::PlainProgram(std::span<const std::string> names, std::span<const T
 
 absl::StatusOr<Term> PlainProgram::BindFilter(const Expression& filter) {
   Block table;
-  for (const Term column : stored)
+  for (const Term column : stored) {
     table.columns.push_back({column->name, ValuesOf(binding, column)});
+  }
   Nodes unused;
   return Binder(binding, unused).BindCondition(filter, table);
 }

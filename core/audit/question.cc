@@ -32,11 +32,13 @@ bool IsLiteral(const Expression& value) {
 
 bool IsPlainTest(const Expression& test) {
   const std::vector<Expression>& parts = test.arguments;
-  if (test.kind == Kind::kAnd || test.kind == Kind::kOr || test.kind == Kind::kNot)
+  if (test.kind == Kind::kAnd || test.kind == Kind::kOr || test.kind == Kind::kNot) {
     return std::ranges::all_of(parts, IsPlainTest);
+  }
   if (test.kind != Kind::kCompare && test.kind != Kind::kIn && test.kind != Kind::kBetween &&
-      test.kind != Kind::kIsNull)
+      test.kind != Kind::kIsNull) {
     return false;
+  }
   const auto column = std::ranges::find(parts, Kind::kColumn, &Expression::kind);
   return column != parts.end() && column->table.empty() &&
          (column == parts.begin() || parts.size() == 2) &&
@@ -46,15 +48,18 @@ bool IsPlainTest(const Expression& test) {
 // Adds it to the plan if it is an aggregate of a bare column.
 std::optional<Measure> AsMeasure(const Expression& call, Plan& plan) {
   const auto* const known = std::ranges::find(kFunctions, call.text, NameOf);
-  if (call.kind != Kind::kCall || known == kFunctions.end() || call.arguments.size() != 1)
+  if (call.kind != Kind::kCall || known == kFunctions.end() || call.arguments.size() != 1) {
     return std::nullopt;
+  }
   const auto& [is_distinct, within_group, filter, window] = *call.clauses;
   const Expression& argument = call.arguments[0];
   const bool counts = *known == Function::kCount;
-  if (within_group || filter || window || !argument.table.empty() || (is_distinct && !counts))
+  if (within_group || filter || window || !argument.table.empty() || (is_distinct && !counts)) {
     return std::nullopt;
-  if (argument.kind == Kind::kStar && counts && !is_distinct)
+  }
+  if (argument.kind == Kind::kStar && counts && !is_distinct) {
     return plan.AddMeasure(Function::kCountStar, "");
+  }
   if (argument.kind != Kind::kColumn) return std::nullopt;
   return plan.AddMeasure(is_distinct ? Function::kCountDistinct : *known, argument.text);
 }
@@ -72,8 +77,9 @@ void AddNames(const Parser& parser, Question& question) {
 absl::StatusOr<Question::Item*> AddAggregate(Parser& parser, Precedence loosest,
                                              Question& question) {
   TC_ASSIGN_OR_RETURN(Expression value, parser.ParseExpression(loosest));
-  if (value.kind == Kind::kColumn || IsLiteral(value))
+  if (value.kind == Kind::kColumn || IsLiteral(value)) {
     return value.place.Refuse(kSyntaxError, "expected an aggregate, like sum(amount) or count(*)");
+  }
   AddNames(parser, question);
   const std::optional<Measure> measure = AsMeasure(value, question.plan);
   question.is_plain &= measure.has_value();
@@ -87,8 +93,9 @@ absl::Status AddClaim(std::string_view text, Question& question) {
   Parser parser(text, Parser::Input::kExpression, question.paths.back());
   TC_ASSIGN_OR_RETURN(Question::Item* const item, AddAggregate(parser, Precedence::kIn, question));
   Tokens& tokens = parser.tokens();
-  if (!tokens.Take("=") || tokens.Peek().kind == Token::Kind::kEnd)
+  if (!tokens.Take("=") || tokens.Peek().kind == Token::Kind::kEnd) {
     return tokens.Expected("= and the claimed value");
+  }
   const std::string_view value = absl::StripAsciiWhitespace(tokens.rest());
   const bool is_quoted =
       tokens.Peek().kind == Token::Kind::kText && tokens.Peek(1).kind == Token::Kind::kEnd;
@@ -119,8 +126,9 @@ absl::Status AddGroupedAggregate(std::string_view text, Question& question) {
   item->claimed = tokens.Peek().Is("as") && tokens.Peek(1).is_name() && tokens.Take("as")
                       ? tokens.Next().text
                       : item->spelling;
-  if (tokens.Peek().kind != Token::Kind::kEnd)
+  if (tokens.Peek().kind != Token::Kind::kEnd) {
     return tokens.Expected("AS and the name of the claimed table's column");
+  }
   if (std::ranges::count(question.claimed_columns, item->claimed) > 0) {
     return Refusal(kInvalidValue, "",
                    absl::StrCat(Quote(item->claimed), " already names a key or another aggregate"));
@@ -184,8 +192,9 @@ absl::Status AddEach(const google::protobuf::RepeatedPtrField<std::string>& text
                      std::string_view field, size_t max_count, Adder add, Question& question) {
   const RequestPath path = kQuestion.Member(field);
   TC_RETURN_IF_ERROR(CheckCount(texts.size(), 0, max_count, path));
-  for (int i = 0; i < texts.size(); ++i)
+  for (int i = 0; i < texts.size(); ++i) {
     TC_RETURN_IF_ERROR(AddAt(path.Element(i), texts[i], add, question));
+  }
   return absl::OkStatus();
 }
 
@@ -221,8 +230,9 @@ absl::StatusOr<Question> Question::Parse(const v1::AuditQuestion& message) {
   TC_RETURN_IF_ERROR(
       AddEach(message.aggregates(), "aggregates", kMaxAggregates, AddGroupedAggregate, question));
   TC_RETURN_IF_ERROR(AddEach(message.claims(), "claims", kMaxAggregates, AddClaim, question));
-  if (message.has_where())
+  if (message.has_where()) {
     TC_RETURN_IF_ERROR(AddAt(kQuestion.Member("where"), message.where(), SetFilter, question));
+  }
   if (question.plan.columns.size() > kMaxColumns) {
     return Refusal(kLimitExceeded, kQuestion.ToPointer(),
                    absl::StrCat("a question may name at most ", kMaxColumns, " columns"));

@@ -41,8 +41,9 @@ Tally::Tally(const Question& question, const Resources& resources, bool explains
 absl::Status Tally::Read(TableReader& reader) {
   const std::vector<Type> types = reader.types();
   Bound bound(plan_.columns, types, question_.reading);
-  for (size_t i = 0; i < types.size(); ++i)
+  for (size_t i = 0; i < types.size(); ++i) {
     column_facts_[i].types |= 1U << static_cast<int>(types[i]);
+  }
   if (question_.filter) {
     TC_ASSIGN_OR_RETURN(const Term filter, bound.BindFilter(*question_.filter));
     bound.filter = bound.compiler.Add(filter);

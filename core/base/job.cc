@@ -20,7 +20,7 @@ absl::Status Job::Check() const {
 }
 
 absl::Status Job::CountPairs(int64_t count) {
-  if ((pairs_left_ -= count) >= 0) return Check();
+  if (pairs_left_.fetch_sub(count) >= count) return Check();
   return Refusal(kLimitExceeded, "",
                  absl::StrCat("the joins would try over ", kMaxPairs,
                               " pairs of rows; is an equality between two tables missing?"));

@@ -134,8 +134,9 @@ absl::Status SortByCodes(std::span<const uint64_t> codes, Array<uint32_t>& rows,
     std::vector<uint32_t> starts(kDigitMask + 1);
     for (const Entry& entry : entries.all()) ++starts[entry.code >> shift & kDigitMask];
     std::exclusive_scan(starts.begin(), starts.end(), starts.begin(), 0U);
-    for (const Entry& entry : entries.all())
+    for (const Entry& entry : entries.all()) {
       moved[starts[entry.code >> shift & kDigitMask]++] = entry;
+    }
     std::swap(entries, moved);
   }
   std::ranges::transform(entries.all(), rows.data(), [](const Entry& entry) { return entry.row; });

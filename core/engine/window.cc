@@ -31,8 +31,9 @@ absl::Status ForEachExtent(const Window& window, const WindowFrame& frame, Job& 
       partition_end = window.order.EndOfTie(row, window.partition_key_count);
       ties.dense_rank = 0;
     }
-    if (row == ties.end)
+    if (row == ties.end) {
       ties = {row, window.order.EndOfTie(row, window.key_count), ties.dense_rank + 1};
+    }
     const auto shifted = [&](int64_t offset) {
       return static_cast<size_t>(std::clamp<int64_t>(static_cast<int64_t>(row) + offset,
                                                      static_cast<int64_t>(partition_start),

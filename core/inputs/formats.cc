@@ -37,9 +37,10 @@ absl::Status InFile(std::string_view name, const absl::Status& status) {
 
 OpenedReader OpenExtent(v1::TableFormat format, int descriptor, Extent extent,
                         std::function<void(double)> on_progress, const ReadContext& context) {
-  if (IsColumnar(format))
+  if (IsColumnar(format)) {
     return OpenColumnarFile({descriptor, extent, ColumnarOf(format), std::move(on_progress)},
                             context);
+  }
   const auto bytes = [=, offset = int64_t{0}](std::span<char> buffer) mutable {
     const absl::StatusOr<size_t> size = ReadExtent(descriptor, extent, offset, buffer);
     offset += static_cast<int64_t>(size.value_or(0));

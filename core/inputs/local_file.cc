@@ -108,8 +108,9 @@ ByteSource LocalFile::Bytes() const {
 }
 
 OpenedReader LocalFile::OpenReader(const Resources& resources, const ReadContext& context) const {
-  if (version_.size && IsColumnar(format_))
+  if (version_.size && IsColumnar(format_)) {
     return OpenExtent(format_, descriptor_, {0, *version_.size}, on_progress_, context);
+  }
   return OpenStream(format_, Bytes(), resources.max_disk_bytes, context);
 }
 

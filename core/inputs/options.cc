@@ -107,8 +107,9 @@ void CopyAlikeFields(const pb::Message& from, pb::Message& to) {
   for (const Field* field : SetFieldsOf(from)) {
     const Field* alike = to.GetDescriptor()->FindFieldByName(field->name());
     if (alike == nullptr || alike->type() != field->type() ||
-        alike->enum_type() != field->enum_type() || field->message_type() != nullptr)
+        alike->enum_type() != field->enum_type() || field->message_type() != nullptr) {
       continue;
+    }
     target.ClearField(&to, alike);
     for (const std::string& text : TextsOf(from, field)) {
       field->is_repeated() ? target.AddString(&to, alike, text)
@@ -120,14 +121,18 @@ void CopyAlikeFields(const pb::Message& from, pb::Message& to) {
       }
       continue;
     }
-    if (field->cpp_type() == Field::CPPTYPE_BOOL)
+    if (field->cpp_type() == Field::CPPTYPE_BOOL) {
       target.SetBool(&to, alike, source.GetBool(from, field));
-    if (field->cpp_type() == Field::CPPTYPE_INT32)
+    }
+    if (field->cpp_type() == Field::CPPTYPE_INT32) {
       target.SetInt32(&to, alike, source.GetInt32(from, field));
-    if (field->cpp_type() == Field::CPPTYPE_INT64)
+    }
+    if (field->cpp_type() == Field::CPPTYPE_INT64) {
       target.SetInt64(&to, alike, source.GetInt64(from, field));
-    if (field->cpp_type() == Field::CPPTYPE_ENUM)
+    }
+    if (field->cpp_type() == Field::CPPTYPE_ENUM) {
       target.SetEnumValue(&to, alike, source.GetEnumValue(from, field));
+    }
   }
 }
 
@@ -136,8 +141,9 @@ absl::Status CheckQuestion(const pb::Message& question, size_t max_bytes) {
   // Only a command line can get such text this far.
   for (const pb::FieldDescriptor* field : SetFieldsOf(question)) {
     for (const std::string& text : TextsOf(question, field)) {
-      if (!utf8_range::IsStructurallyValid(text))
+      if (!utf8_range::IsStructurallyValid(text)) {
         return Refusal(kInvalidValue, kQuestion.ToPointer(), Quote(text) + " is not UTF-8");
+      }
     }
   }
   if (question.ByteSizeLong() <= max_bytes) return absl::OkStatus();

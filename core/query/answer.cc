@@ -13,8 +13,9 @@ absl::StatusOr<Source*> Answerer::Find(std::string_view name) {
   const auto& tables = inputs_.tables();
   std::vector<std::string> found;
   for (const auto& [each, files] : tables) {
-    if (tables.contains(std::string(name)) ? each == name : NamesAreAlike(each, name))
+    if (tables.contains(std::string(name)) ? each == name : NamesAreAlike(each, name)) {
       found.push_back(each);
+    }
   }
   if (found.size() > 1) {
     return Refusal(kAmbiguousInput, "",
@@ -53,12 +54,14 @@ absl::StatusOr<Answer> Answerer::Run(const std::optional<Variation>& variation) 
     return is_in_sql ? Within("", relation.status(), kQuestion.Member("sql").ToPointer())
                      : relation.status();
   }
-  if (binding.terms.HasAny(Type::kTimestamp) || binding.terms.HasAny(Type::kInstant))
+  if (binding.terms.HasAny(Type::kTimestamp) || binding.terms.HasAny(Type::kInstant)) {
     binding.Varies(in_utc.kind);
+  }
 
   std::vector<Term> values;
-  for (const NamedColumn& column : relation->columns)
+  for (const NamedColumn& column : relation->columns) {
     values.push_back(HasCells(column.term->type) ? AsCells(binding, column.term) : column.term);
+  }
   for (const NamedColumn& column : relation->columns) {
     if (column.term->is_total != nullptr) values.push_back(column.term->is_total);
   }
@@ -83,8 +86,9 @@ absl::StatusOr<Answer> Answerer::Run(const std::optional<Variation>& variation) 
     answer.columns.push_back(std::move(column));
   }
   answer.notes = binding.notes.all();
-  if (!binding.open_choices.all().empty())
+  if (!binding.open_choices.all().empty()) {
     answer.open_choice = binding.open_choices.all().begin()->first;
+  }
   answer.may_repeat_summed_rows = std::ranges::any_of(
       binding.summed_items, [&](int item) { return runner.MayHaveRepeated(item); });
   return answer;

@@ -87,10 +87,11 @@ class Checker {
     for (const std::string& name : question_.keys) {
       auto found = std::ranges::find_if(
           columns, [&](const ColumnPair& each) { return each.column().name == name; });
-      if (found == columns.end())
+      if (found == columns.end()) {
         found = std::ranges::find_if(columns, [&](const ColumnPair& each) {
           return NamesAreAlike(each.column().name, name);
         });
+      }
       if (found == columns.end()) {
         return Refusal(
             kUnknownColumn, kQuestion.Member("keys").ToPointer(),
@@ -103,8 +104,9 @@ class Checker {
       const bool is_grouped_by =
           std::ranges::count(answer_.key_columns, columns[i].claimed().column) > 0;
       if (answer_.key_columns.empty() ? answer_.result.count > 1 && !HasOnlyNumbers(columns[i])
-                                      : is_grouped_by)
+                                      : is_grouped_by) {
         keys.push_back(i);
+      }
     }
     if (keys.size() == columns.size() && answer_.result.count == 1) keys.clear();
     return keys;
@@ -117,10 +119,11 @@ class Checker {
     TC_ASSIGN_OR_RETURN(const Answer other, answerer_.Run(variation));
     const Comparer comparer(question_, claim_, other, question_.closeness, job_);
     TC_ASSIGN_OR_RETURN(const bool holds, comparer.Holds(comparer.all_columns()));
-    if (holds)
+    if (holds) {
       notes_.Add(
           "The claim holds where letters outside ASCII have a case, as they do in most databases "
           "but not in locale C.");
+    }
     return holds;
   }
 
@@ -131,8 +134,9 @@ class Checker {
                          *answer_.open_choice);
     }
     const std::vector<std::string>& header = claim_.doubtful_header;
-    if (header.size() != claim_.columns.size() || claim_.row_count + 1 != answer_.result.count)
+    if (header.size() != claim_.columns.size() || claim_.row_count + 1 != answer_.result.count) {
       return absl::OkStatus();
+    }
     for (size_t i = 0; i < header.size(); ++i) {
       const Vector& values = comparer.columns()[i].computed();
       const auto has_it = [&](uint32_t row) {
@@ -170,8 +174,9 @@ class Checker {
   absl::Status FindRepeatedKeys(const Comparer& comparer, const std::vector<size_t>& keys) {
     std::vector<uint32_t> claims;
     for (const Discrepancy& each : reply_.discrepancies()) {
-      if (each.reason() == Discrepancy::REASON_UNEXPECTED_ROW)
+      if (each.reason() == Discrepancy::REASON_UNEXPECTED_ROW) {
         claims.push_back(each.claimed_row() - 1);
+      }
     }
     TC_ASSIGN_OR_RETURN(const Matching matching, comparer.MatchKeys(keys, claims));
     std::erase_if(claims, [&](uint32_t claim) { return matching.row_of[claim] == kNone; });
@@ -197,13 +202,15 @@ class Checker {
       return std::ranges::count(each.likely_causes(), v1::AuditDiscrepancy::CAUSE_FLOAT_ERROR) > 0;
     };
     if (reply_.discrepancies().empty() ||
-        !std::ranges::all_of(reply_.discrepancies(), is_float_error))
+        !std::ranges::all_of(reply_.discrepancies(), is_float_error)) {
       return;
+    }
     Closeness wider = question_.closeness;
     wider.tolerance = Decimal(1, 9);
     const Comparer comparer(question_, claim_, answer_, wider, job_);
-    if (comparer.Holds(comparer.all_columns()).value_or(false))
+    if (comparer.Holds(comparer.all_columns()).value_or(false)) {
       reply_.set_sufficient_tolerance("1e-9");
+    }
   }
 
   const Question& question_;

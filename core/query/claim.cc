@@ -30,8 +30,9 @@ Positions ByName(const std::vector<std::string>& wanted, const std::vector<std::
     for (size_t i = 0; i < wanted.size(); ++i) {
       for (size_t position = 0; position < names.size() && !positions[i]; ++position) {
         if (is_taken[position] ||
-            (exactly ? names[position] != wanted[i] : !NamesAreAlike(names[position], wanted[i])))
+            (exactly ? names[position] != wanted[i] : !NamesAreAlike(names[position], wanted[i]))) {
           continue;
+        }
         positions[i] = position;
         is_taken[position] = true;
       }
@@ -103,8 +104,9 @@ class ClaimReader {
         answer_.columns, [](const Answer::Column& column) { return !column.is_total.empty(); });
     if (!question_.same_columns) {
       file.options.text.keeps_empty_rows = true;
-      if (has_totals || !file.options.text.skip_total_rows)
+      if (has_totals || !file.options.text.skip_total_rows) {
         file.options.text.skip_total_rows = false;
+      }
     }
     TC_ASSIGN_OR_RETURN(
         const auto source,
@@ -129,8 +131,9 @@ class ClaimReader {
     uint32_t piece_count = 0;
     TC_RETURN_IF_ERROR(source->Scan(read, builder.sink(), piece_count));
     TC_ASSIGN_OR_RETURN(Table rows, std::move(builder).Finish());
-    if (source->has_csv() && file.options.text.keeps_empty_rows)
+    if (source->has_csv() && file.options.text.keeps_empty_rows) {
       TC_RETURN_IF_ERROR(DropPadding(rows));
+    }
     claim_.row_count = rows.row_count;
     for (size_t i = 0; ClaimedColumn& column : claim_.columns) {
       column.written = rows.columns[i++];
@@ -148,20 +151,23 @@ class ClaimReader {
     const auto missing_count =
         static_cast<size_t>(std::ranges::count(positions, std::optional<size_t>()));
     if (missing_count > 0 && !question_.same_columns) {
-      if (missing_count == wanted_.size() && file.format == v1::TABLE_FORMAT_CSV)
+      if (missing_count == wanted_.size() && file.format == v1::TABLE_FORMAT_CSV) {
         claim_.doubtful_header = names;
+      }
       return ByPosition(wanted_, names, file.has_column_order);
     }
     std::vector<std::string> others;
     for (size_t i = 0; i < names.size(); ++i) {
-      if (std::ranges::count(positions, std::optional(i)) == 0 && !IsPlaceholder(names[i]))
+      if (std::ranges::count(positions, std::optional(i)) == 0 && !IsPlaceholder(names[i])) {
         others.push_back(names[i]);
+      }
     }
     if (!question_.same_columns) {
-      if (!others.empty())
+      if (!others.empty()) {
         notes_.Add(absl::StrCat("The claimed table has columns that were not checked: ",
                                 Listed(others), "."),
                    kColumnsUnchecked);
+      }
       return positions;
     }
     claim_.unexpected_columns = others;
@@ -176,15 +182,18 @@ class ClaimReader {
     const Vector is_blank = AreAllBlank(rows.columns);
     if (!AnyTrue(is_blank)) return absl::OkStatus();
     std::vector<Vector> computed;
+    computed.reserve(answer_.columns.size());
     for (const Answer::Column& column : answer_.columns) computed.push_back(column.values);
     const bool has_nulls = AnyTrue(AreAllBlank(computed));
     size_t end = rows.row_count;
-    while (end > (has_nulls ? answer_.result.count : 0) && is_blank.Get<uint8_t>()[end - 1] != 0)
+    while (end > (has_nulls ? answer_.result.count : 0) && is_blank.Get<uint8_t>()[end - 1] != 0) {
       --end;
+    }
     const Buffer<uint32_t> kept = has_nulls ? RowRange(0, end) : TrueRows(Not(is_blank));
-    if (kept.size() < end)
+    if (kept.size() < end) {
       notes_.Add("Claimed rows with every field empty were skipped; they could be nulls.",
                  kEmptyRows);
+    }
     TC_ASSIGN_OR_RETURN(rows, SelectRows(rows, kept, job_.budget()));
     return absl::OkStatus();
   }

@@ -27,8 +27,9 @@ absl::StatusOr<Vector> Convert(const Vector& written, Type type, const ClaimedCo
              absl::StrContainsIgnoreCase(cell.text(), 'e');
     };
     if (column.reading->number_format.decimal_comma ||
-        std::ranges::any_of(written.Get<Cell>(), is_unusual))
+        std::ranges::any_of(written.Get<Cell>(), is_unusual)) {
       return absl::UnknownError("");
+    }
     return ToNumbers(written, {});
   }
   TC_ASSIGN_OR_RETURN(const Vector texts, AsTexts(written, column));
@@ -37,7 +38,7 @@ absl::StatusOr<Vector> Convert(const Vector& written, Type type, const ClaimedCo
   if (type == Type::kBoolean) return ToBooleans(texts);
   if (type == Type::kInterval) return ToIntervals(texts);
   if (type == Type::kTime) return ToTimesOfDay(texts);
-  const Vector moments = ToMoments(texts, std::max(type, Type::kTimestamp), column.reading->zone);
+  Vector moments = ToMoments(texts, std::max(type, Type::kTimestamp), column.reading->zone);
   TC_RETURN_IF_ERROR(CheckAllMoments(texts, moments));
   return moments;
 }
@@ -48,15 +49,17 @@ absl::StatusOr<Vector> ConvertOne(size_t row, Type type, Leave leave, ClaimedCol
   const std::string text = cell.is_null() ? "" : PrintCell(cell);
   const std::string_view bare = absl::StripAsciiWhitespace(text);
   if (cell.is_null() || absl::EqualsIgnoreCase(bare, "null") ||
-      (bare.empty() && column.is_empty_null))
+      (bare.empty() && column.is_empty_null)) {
     return Vector::Nulls(type, 1);
+  }
   absl::StatusOr<Vector> value = Convert(column.written.Slice(row, 1), type, column);
   if (type == Type::kNumber) {
     const absl::StatusOr<Claimed> number = Claimed::ReadProse(cell, column.reading->number_format);
     value = number.ok() ? VectorOf({&number->value, 1}) : absl::StatusOr<Vector>(number.status());
   }
-  if (type == Type::kBoolean && (bare == "0" || bare == "1"))
+  if (type == Type::kBoolean && (bare == "0" || bare == "1")) {
     value = Vector{type, Flags(1, bare == "1" ? 1 : 0)};
+  }
   if (value.ok()) return value;
   const bool is_total = leave.for_totals && MeansTotal(bare);
   if (!is_total && !leave.for_anything) return AtRow(row, value.status());

@@ -19,8 +19,9 @@ std::string_view TextAt(const Vector& texts, uint32_t row) { return texts.Get<Ce
 
 Value NumberIn(std::string_view text, NumberFormat format) {
   if (HasLeadingZero(text) || !IsMeantAsNumber(text)) return std::nullopt;
-  if (const auto usual = format.decimal_comma ? std::nullopt : ScanShortDecimal(text))
+  if (const auto usual = format.decimal_comma ? std::nullopt : ScanShortDecimal(text)) {
     return Fraction{Decimal(usual->units, usual->scale)};
+  }
   if (!Respell(text, format)) return std::nullopt;
   absl::StatusOr<WrittenNumber> number = ReadNumber(Cell::Text(text), format);
   return number.ok() ? Value(Fraction{std::move(number->value)}) : std::nullopt;
@@ -99,11 +100,13 @@ bool ColumnPair::Holds(uint32_t claimed_row, uint32_t row) const {
   if (!column_.is_total.empty() && column_.is_total[row] != 0 && IsTotal(claimed_row)) return true;
   if (claimed_.oddity(claimed_row) != ClaimedColumn::kNone) return false;
   const Vector& values = claimed_.values;
-  if (values.is_null(claimed_row) || computed_.is_null(row))
+  if (values.is_null(claimed_row) || computed_.is_null(row)) {
     return values.is_null(claimed_row) && computed_.is_null(row);
+  }
   if (HasCells(computed_.type)) return TextsAreAlike(claimed_row, row);
-  if (computed_.type == Type::kBoolean)
+  if (computed_.type == Type::kBoolean) {
     return values.Get<uint8_t>()[claimed_row] == computed_.Get<uint8_t>()[row];
+  }
   const Fraction number = MeasureAt(computed_, row);
   if (MeasureAt(values, claimed_row) == number) return true;
   const std::optional<Claimed> claimed = is_close() ? claimed_.number(claimed_row) : std::nullopt;
@@ -123,8 +126,9 @@ ColumnPair::Clocks ColumnPair::ClocksOf(Selection claimed_rows, Selection rows) 
     }
     return found;
   };
-  if (!has_offsets(claimed_.values, claimed_rows) || !has_offsets(computed_, rows))
+  if (!has_offsets(claimed_.values, claimed_rows) || !has_offsets(computed_, rows)) {
     return Clocks::kOwn;
+  }
   return has_plain ? Clocks::kMixed : Clocks::kInstants;
 }
 
@@ -137,8 +141,9 @@ bool ColumnPair::IsLoose() const {
 Key ColumnPair::KeyOfText(std::string_view text, Clocks clocks) const {
   if (!is_untyped()) return Key::Text(text);
   if (const std::optional<bool> truth = ScanBoolean(text)) return Key::Boolean(*truth);
-  if (const std::optional<Moment> time = ScanTimeOfDay(text))
+  if (const std::optional<Moment> time = ScanTimeOfDay(text)) {
     return Key::Temporal(Key::Kind::kTime, time->seconds, time->nanoseconds);
+  }
   const std::optional<Moment> moment = ScanMoment(text);
   if (!moment) return Key::Text(text);
   const int64_t seconds =
@@ -151,22 +156,26 @@ ColumnPair::Meaning ColumnPair::MeaningOf(bool is_claimed, uint32_t row, Clocks 
   const Vector& values = is_claimed ? claimed_.values : computed_;
   if (values.is_null(row)) return {};
   if (values.type == Type::kBoolean) return {Key::Boolean(values.Get<uint8_t>()[row] != 0)};
-  if (!HasCells(values.type))
+  if (!HasCells(values.type)) {
     return {{}, is_claimed && is_close() ? claimed_.number(row) : Claimed{MeasureAt(values, row)}};
+  }
   const std::string_view text = TextAt(values, row);
   if (!column_.is_total.empty() && MeansTotal(text)) return {};
   const Key key = KeyOfText(text, clocks);
   if (!is_untyped() || key.kind() != Key::Kind::kText || HasLeadingZero(text) ||
-      !IsMeantAsNumber(text))
+      !IsMeantAsNumber(text)) {
     return {key};
+  }
   // Each side also tries the other's reading, so that the same text has the same meaning.
   std::optional<Claimed> number = is_claimed ? claimed_.number(row) : std::nullopt;
-  if (Value plain = number ? Value() : NumberIn(text, column_.format))
+  if (Value plain = number ? Value() : NumberIn(text, column_.format)) {
     number = Claimed{std::move(plain)};
+  }
   if (!number && !is_claimed) {
     if (auto prose = Claimed::ReadProse(Cell::Text(text), claimed_.reading->number_format);
-        prose.ok())
+        prose.ok()) {
       number = *std::move(prose);
+    }
   }
   return {key, std::move(number)};
 }
@@ -183,8 +192,9 @@ Likeness::Reach ColumnPair::ReachOf(const Claimed& number) const {
   if (size <= (tolerance + unit) * 1.001) reach.outer = std::max(reach.outer, size + noise);
   if (size > 1e300 || tolerance > 0.99 || !std::isfinite(reach.outer)) return {0, kInfinity};
   if (!is_rounded) reach.inner = size * tolerance / 2 - noise;
-  if (is_rounded && closeness_.rounding != Rounding::kDown && number.places <= places)
+  if (is_rounded && closeness_.rounding != Rounding::kDown && number.places <= places) {
     reach.inner = unit * 0.499 - noise;
+  }
   return reach;
 }
 

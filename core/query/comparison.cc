@@ -23,8 +23,9 @@ Comparer::Comparer(const Question& question, const Claim& claim, const Answer& a
       is_ordered_(answer.result.is_ordered && !question.any_order),
       is_partial_(question.partial),
       job_(job) {
-  for (const ClaimedColumn& column : claim.columns)
+  for (const ClaimedColumn& column : claim.columns) {
     columns_.emplace_back(column, answer.columns[column.column], closeness);
+  }
 }
 
 std::vector<size_t> Comparer::all_columns() const {
@@ -35,6 +36,7 @@ std::vector<size_t> Comparer::all_columns() const {
 
 std::vector<ColumnPair> Comparer::Only(const std::vector<size_t>& columns) const {
   std::vector<ColumnPair> some;
+  some.reserve(columns.size());
   for (const size_t column : columns) some.push_back(columns_[column]);
   return some;
 }
@@ -117,7 +119,10 @@ std::vector<uint32_t> Comparer::Wanted(const Matching& matching, bool with_ties)
     lacking[result_.ranks[row]] += (is_own ? 1 : 0) - (matching.claim_of[row] != kNone ? 1 : 0);
   }
   std::erase_if(rows, [&](uint32_t row) {
-    return (with_ties ? lacking[result_.ranks[row]] : lacking[result_.ranks[row]]--) <= 0;
+    int64_t& count = lacking[result_.ranks[row]];
+    if (count <= 0) return true;
+    if (!with_ties) --count;
+    return false;
   });
   return rows;
 }

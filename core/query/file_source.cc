@@ -119,9 +119,10 @@ absl::StatusOr<std::optional<Traits>> FileSource::TraitsIn(const Part& part, siz
                                     absl::StrCat("it lacks column ", Quote(names_[column]),
                                                  ", which another file of its table has")));
   }
-  if (part.is_json())
+  if (part.is_json()) {
     return json_ == Json::kTyped ? TraitsOfJson(part.listing.kinds[position])
                                  : Traits{Type::kMixed};
+  }
   Traits traits;
   if (part.file.format == v1::TABLE_FORMAT_CSV) return traits;
   Columns columns(part.listing, {position});

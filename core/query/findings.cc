@@ -55,8 +55,9 @@ class Writer {
     }
     auto changed = found.changed.begin();
     const auto write_changes_before = [&](uint32_t end) {
-      for (; changed != found.changed.end() && changed->first < end; ++changed)
+      for (; changed != found.changed.end() && changed->first < end; ++changed) {
         TC_RETURN_IF_ERROR(WriteChanges(changed->first, changed->second));
+      }
       return absl::OkStatus();
     };
     for (const uint32_t row : found.unexpected) {
@@ -64,8 +65,9 @@ class Writer {
       TC_RETURN_IF_ERROR(WriteClaimedRow(Discrepancy::REASON_UNEXPECTED_ROW, row));
     }
     TC_RETURN_IF_ERROR(write_changes_before(kNone));
-    for (const uint32_t row : found.misplaced)
+    for (const uint32_t row : found.misplaced) {
       TC_RETURN_IF_ERROR(WriteClaimedRow(Discrepancy::REASON_ORDER_MISMATCH, row));
+    }
     for (const uint32_t row : found.missing) TC_RETURN_IF_ERROR(WriteMissing(row));
     return std::move(findings_);
   }
@@ -95,8 +97,9 @@ class Writer {
           values.is_null(row) ? "Total" : TextOf(values, row, question_.reading.zone);
       Cell cell = values.type == Type::kNumber ? Cell::Numeral(text) : Cell::Text(text);
       if (values.type == Type::kBoolean) cell = Cell::Boolean(text == "true");
-      if (values.is_null(row))
+      if (values.is_null(row)) {
         cell = column.is_total.empty() || column.is_total[row] == 0 ? Cell() : Cell::Text(text);
+      }
       WriteCell(cell, *out.add_values());
     }
   }
@@ -106,8 +109,9 @@ class Writer {
     if (out == nullptr) return absl::OkStatus();
     out->set_claimed_row(row + 1);
     TextStore store;
-    for (const ColumnPair& column : columns_)
+    for (const ColumnPair& column : columns_) {
       WriteCell(column.claimed().cell(row, store), *out->mutable_row()->add_values());
+    }
     return ChargeFor(*out);
   }
 
@@ -128,12 +132,15 @@ class Writer {
       out->set_column(Valid(column.column().name));
       if (!key_columns_.empty()) WriteComputed(key_columns_, row, *out->mutable_key());
       TextStore store;
-      if (const Cell cell = column.claimed().cell(claim, store); !cell.is_null())
+      if (const Cell cell = column.claimed().cell(claim, store); !cell.is_null()) {
         out->set_claimed(Valid(PrintCell(cell)));
-      if (!column.column().values.is_null(row))
+      }
+      if (!column.column().values.is_null(row)) {
         out->set_computed(TextOf(column.column().values, row, question_.reading.zone));
-      if (const Value number = column.NumberAt(row))
+      }
+      if (const Value number = column.NumberAt(row)) {
         WriteNumbers(column.claimed().number(claim), *number, *out);
+      }
       TC_RETURN_IF_ERROR(ChargeFor(*out));
     }
     return absl::OkStatus();
@@ -152,8 +159,9 @@ class Writer {
     const bool is_float_error = slip.IsWithinDoubleError();
     if (is_float_error) out.add_likely_causes(v1::AuditDiscrepancy::CAUSE_FLOAT_ERROR);
     findings_.back().is_explained = is_float_error || (slip.is_rounded() && claimed->places > 0);
-    if (slip.IsOverflow(computed.dividend.scale(), computed.divisor.ToRational()))
+    if (slip.IsOverflow(computed.dividend.scale(), computed.divisor.ToRational())) {
       out.add_likely_causes(v1::AuditDiscrepancy::CAUSE_INTEGER_OVERFLOW);
+    }
     if (const std::optional<int> power = slip.PowerOfTenApart()) {
       out.add_likely_causes(v1::AuditDiscrepancy::CAUSE_POWER_OF_TEN);
       out.set_power_of_ten(*power);
@@ -177,8 +185,9 @@ absl::StatusOr<std::vector<Finding>> WriteFindings(const Question& question, con
                                                    const std::vector<size_t>& key_columns,
                                                    const Differences& differences, Job& job,
                                                    v1::CheckQueryResponse& reply) {
-  for (const ColumnPair& column : comparer.columns())
+  for (const ColumnPair& column : comparer.columns()) {
     reply.add_columns(Valid(column.column().name));
+  }
   for (const size_t key : key_columns) reply.add_key_columns(reply.columns(static_cast<int>(key)));
   return Writer(question, comparer, key_columns, job, reply).Write(claim, differences);
 }

@@ -54,9 +54,10 @@ absl::Status ForEachFile(
 Resources InlineResources() { return {.max_memory_bytes = 64 << 20, .max_seconds = 5}; }
 
 absl::Status Inputs::Add(Use use, TableFile file) {
-  if (++file_count_ > kMaxFiles)
+  if (++file_count_ > kMaxFiles) {
     return Refusal(kLimitExceeded, "",
                    absl::StrCat("a query may have at most ", kMaxFiles, " files"));
+  }
   if (use && use->empty()) return Refusal(kMissingField, file.pointer, "a table needs a name");
   if (!use && claim_) return Refusal(kMalformedRequest, "", "there can be one claimed table");
   (use ? tables_[*use].emplace_back() : claim_.emplace()) = std::move(file);

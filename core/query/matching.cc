@@ -82,8 +82,9 @@ class Matcher {
   void SetQuotas() {
     const std::span<const uint32_t> own =
         std::span(result_.ranks).subspan(result_.first, result_.count);
-    for (const uint32_t rank : std::set{own.front(), own.back()})
+    for (const uint32_t rank : std::set{own.front(), own.back()}) {
       quotas_.push_back({rank, static_cast<size_t>(std::ranges::count(own, rank))});
+    }
   }
 
   Quota* QuotaOf(uint32_t slot) {
@@ -98,8 +99,9 @@ class Matcher {
     size_t most = 0;
     for (const Likeness& likeness : likenesses_) {
       std::set<double> sample;
-      for (size_t i = 0; i < likeness.values.size(); i += likeness.values.size() / 1021 + 1)
+      for (size_t i = 0; i < likeness.values.size(); i += likeness.values.size() / 1021 + 1) {
         sample.insert(likeness.values[i]);
+      }
       if (sample.size() > most) pivot_ = &likeness;
       most = std::max(most, sample.size());
     }
@@ -127,8 +129,9 @@ class Matcher {
       return std::abs(likeness.reaches[claim].value - likeness.values[row]);
     };
     for (const Likeness& likeness : likenesses_) {
-      if (likeness.values.size() > 0 && distance(likeness) > likeness.reaches[claim].outer)
+      if (likeness.values.size() > 0 && distance(likeness) > likeness.reaches[claim].outer) {
         return false;
+      }
     }
     for (size_t i = 0; i < columns_.size(); ++i) {
       const Likeness& likeness = likenesses_[i];

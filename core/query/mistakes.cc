@@ -35,11 +35,13 @@ bool Names(const v1::QueryDiscrepancy& discrepancy, const Variation& mistake) {
 void Name(const Variation& mistake, v1::QueryDiscrepancy& discrepancy) {
   discrepancy.add_likely_causes(CauseOf(mistake));
   if (mistake.kind == Kind::kFilterIgnored) discrepancy.set_ignored_filter(mistake.detail);
-  if (mistake.kind == Kind::kAverageOfAverages)
+  if (mistake.kind == Kind::kAverageOfAverages) {
     discrepancy.set_averaged_by(Printable(mistake.detail));
+  }
   if (mistake.kind == Kind::kOtherFunction) discrepancy.set_other_function(mistake.detail);
-  if (mistake.kind == Kind::kFirstRowsOnly)
+  if (mistake.kind == Kind::kFirstRowsOnly) {
     discrepancy.set_first_rows(static_cast<int64_t>(mistake.site));
+  }
 }
 
 // Whoever made the mistake may also have rounded, or used floats.
@@ -83,8 +85,9 @@ absl::Status MistakeFinder::Explain(std::span<const Finding> findings,
   size_t tried_count = 0;
   for (const Variation& mistake : mistakes) {
     if (tried_count == kMaxRuns || answerer.rows_scanned() - rows_before > kMaxRows ||
-        job.pairs_left() <= 0)
+        job.pairs_left() <= 0) {
       break;
+    }
     const absl::StatusOr<Answer> mistaken = answerer.Run(mistake);
     if (!job.Check().ok()) break;
     if (tablecheck::CauseOf(mistaken.status()) != kLimitExceeded.word) ++tried_count;
@@ -101,8 +104,9 @@ absl::Status MistakeFinder::Explain(std::span<const Finding> findings,
     }
     for (int i = 0; const Finding& finding : findings) {
       v1::QueryDiscrepancy& discrepancy = *reply.mutable_discrepancies(i++);
-      if (!finding.is_explained && fits[columns_of(finding)] && !Names(discrepancy, mistake))
+      if (!finding.is_explained && fits[columns_of(finding)] && !Names(discrepancy, mistake)) {
         Name(mistake, discrepancy);
+      }
     }
   }
   if (tried_count < mistakes.size()) {

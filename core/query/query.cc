@@ -43,8 +43,9 @@ absl::StatusOr<v1::CheckQueryResponse> query::CheckFiles(const v1::QueryQuestion
 absl::Status CheckQuery(const v1::CheckQueryRequest& request, Tables& tables,
                         v1::CheckQueryResponse& response) {
   TC_ASSIGN_OR_RETURN(const query::Question question, query::Question::Parse(request.question()));
-  if (!question.text.encoding.empty())
+  if (!question.text.encoding.empty()) {
     return Refusal(kInvalidValue, "/question/encoding", "inline text is always UTF-8");
+  }
   const Resources resources = query::InlineResources();
   query::Inputs inputs(resources);
   const RequestPath list = kRequest.Member("tables");

@@ -53,8 +53,9 @@ absl::Status Verify(std::span<const ColumnPair> columns, const Table& claimed,
                                                      computed.columns[column].Gather(rows)));
       for (size_t i = 0; i < size; ++i) {
         if (same.Get<uint8_t>()[i] == 0 ||
-            columns[column].claimed().oddity(start + i) != ClaimedColumn::kNone)
+            columns[column].claimed().oddity(start + i) != ClaimedColumn::kNone) {
           row_of[start + i] = kNone;
+        }
       }
     }
     return absl::OkStatus();

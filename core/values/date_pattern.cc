@@ -203,7 +203,8 @@ std::optional<Moment> DatePattern::Scan(std::string_view text) const {
   std::array<std::optional<int>, kSlotCount> slots;
   for (const Part& part : parts_) {
     if (part.symbol != nullptr) {
-      if (!(slots[part.symbol->slot] = part.symbol->Take(text))) return std::nullopt;
+      slots[part.symbol->slot] = part.symbol->Take(text);
+      if (!slots[part.symbol->slot]) return std::nullopt;
     } else if (!absl::ConsumePrefix(&text, part.text) && !text.empty() &&
                !absl::ascii_isalnum(text[0])) {
       text.remove_prefix(1);  // Any separator will do for another.

@@ -87,8 +87,9 @@ absl::StatusOr<Claimed> Claimed::ReadProse(const Cell& cell, NumberFormat format
   if (text.empty() || text.starts_with('-') || text.starts_with('+')) return plain;
   absl::StatusOr<Claimed> claimed = Read(Cell::Text(text), {format.decimal_comma, true});
   // Like 0e9, 0M has no significant digit.
-  if (!claimed.ok() || !claimed->places || (power > 0 && claimed->value == Fraction()))
+  if (!claimed.ok() || !claimed->places || (power > 0 && claimed->value == Fraction())) {
     return plain;
+  }
   Decimal& number = claimed->value.value().dividend;
   const Decimal scale = power < 0 ? Decimal(1, -power) : Decimal::OfUnits(kPowersOfTen[power], 0);
   number = number * (is_negative ? -scale : scale);

@@ -53,8 +53,9 @@ std::optional<int> Slip::PowerOfTenApart() const {
   for (int power = -kMaxPower; power <= kMaxPower; ++power) {
     const Value scaled = Fraction::Of(exact_ * PowerOfTen(power));
     // In some unit, many values round to any one digit: 6 to 1, for one.
-    if ((scaled == claimed_.value || claimed_.Digits() >= 10) && IsExplainedBy(scaled))
+    if ((scaled == claimed_.value || claimed_.Digits() >= 10) && IsExplainedBy(scaled)) {
       return power;
+    }
   }
   return std::nullopt;
 }

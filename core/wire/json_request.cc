@@ -164,8 +164,9 @@ class JsonRequest final : public Tables {
     JsonCellReader& rows =
         tables_.try_emplace(path.ToPointer().substr(1), cells_.has_escapes()).first->second;
     // There can be many nested tables, and each cannot have room for the whole request.
-    if (path.parent->parent == nullptr)
+    if (path.parent->parent == nullptr) {
       rows.Reserve(text_.size() / std::string_view(R"("a":0,)").size());
+    }
     return rows.ReadRecords(value, path);
   }
 

@@ -113,8 +113,9 @@ class TypedRequest final : public Tables {
 
  private:
   std::vector<std::string_view> RowsOf(std::string_view name) const {
-    if (const auto nested = nested_rows_.find(name); nested != nested_rows_.end())
+    if (const auto nested = nested_rows_.find(name); nested != nested_rows_.end()) {
       return {nested->second.begin(), nested->second.end()};
+    }
     const Field* field = request_.GetDescriptor()->FindFieldByName(name);
     std::vector<std::string_view> rows;
     for (const SplitMessage::Row& row : rows_) {

@@ -17,9 +17,10 @@ absl::StatusOr<v1::CheckQueryResponse> Ask(const v1::CheckQueryRequest& request,
   question.rewrites = rewrites;
   const Resources resources{.max_memory_bytes = 16 << 20, .max_seconds = 2};
   Inputs inputs(resources);
-  for (const char* name : {"t1", "t3"})
+  for (const char* name : {"t1", "t3"}) {
     TC_RETURN_IF_ERROR(
         inputs.AddInline(name, question, tables, "tables/0/", &request.tables(0).csv()));
+  }
   TC_RETURN_IF_ERROR(inputs.AddInline("t2", question, tables, "tables/1/", nullptr));
   TC_RETURN_IF_ERROR(inputs.AddInline(kClaim, question, tables, "claimed_", nullptr));
   return Check(question, inputs, resources);

@@ -28,15 +28,12 @@ absl::Status Judge(std::string_view line, query::Files files, Rewrites rewrites)
   });
 }
 
-}  // namespace
-}  // namespace tablecheck
-
-int main(int argc, char** argv) {
-  using namespace tablecheck;
+void JudgeLines(std::span<char*> tables) {
   UseBundledZones();
   query::Files files;
-  for (const char* table : std::span(argv, argc).subspan(1))
+  for (const char* table : tables) {
     files.tables.push_back(query::Files::Named::Parse(table));
+  }
   for (std::string line; std::getline(std::cin, line);) {
     for (const Rewrites rewrites : {Rewrites::kAll, Rewrites::kOnlyNeeded}) {
       const absl::Status status = Judge(line, files, rewrites);
@@ -47,3 +44,8 @@ int main(int argc, char** argv) {
     std::cout.flush();
   }
 }
+
+}  // namespace
+}  // namespace tablecheck
+
+int main(int argc, char** argv) { tablecheck::JudgeLines(std::span(argv, argc).subspan(1)); }

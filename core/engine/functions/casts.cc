@@ -162,8 +162,9 @@ absl::StatusOr<Vector> ToTimesOfDay(const Vector& texts) {
 absl::StatusOr<Vector> ToIntervals(const Vector& texts) {
   return MapToDecimals({&texts, 1}, Type::kInterval, [](Row row) -> absl::StatusOr<Decimal> {
     const std::optional<Interval> interval = Interval::Scan(row.text(0));
-    if (const auto packed = interval ? interval->Pack() : std::nullopt)
+    if (const auto packed = interval ? interval->Pack() : std::nullopt) {
       return Decimal::OfUnits(*packed, 0);
+    }
     return Refusal(kWrongType, "", Quote(row.text(0)) + " is not an interval like 3 days 04:05:00");
   });
 }

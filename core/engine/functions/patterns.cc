@@ -28,7 +28,7 @@ absl::StatusOr<Regex> Compile(const std::string& pattern, bool ignores_case) {
   options.set_longest_match(true);
   options.set_case_sensitive(!ignores_case);
   options.set_max_mem(1 << 20);
-  const auto regex = std::make_shared<const RE2>(pattern, options);
+  auto regex = std::make_shared<const RE2>(pattern, options);
   if (regex->ok()) return regex;
   return Refusal(kUnsupportedSql, "",
                  absl::StrCat("the pattern ", Quote(pattern),
@@ -98,8 +98,9 @@ absl::StatusOr<Regex> CompileShared(std::string_view pattern, std::string_view f
   for (size_t i = 0; i + 1 < pattern.size(); ++i) {
     const std::string_view pair = pattern.substr(i, 2);
     if (pair[0] == '\\') {
-      if (absl::ascii_isalnum(pair[1]) && !absl::StrContains("dDsSwWAnrtf", pair[1]))
+      if (absl::ascii_isalnum(pair[1]) && !absl::StrContains("dDsSwWAnrtf", pair[1])) {
         return refuse(pair);
+      }
       ++i;
     } else if (pair == "(?" ? !pattern.substr(i).starts_with("(?:") &&
                                   (i > 0 || !pattern.starts_with("(?i)"))

@@ -38,6 +38,7 @@ absl::StatusOr<Vector> ChangeCase(Arguments texts, Letters letters, bool (*is_up
       UChar32 code = U_SENTINEL;
       size_t size = 0;
       if (letters == Letters::kAll || character.size() == 1) {
+        // NOLINTNEXTLINE(bugprone-inc-dec-in-conditions): within ICU's macro.
         U8_NEXT(reinterpret_cast<const uint8_t*>(character.data()), size, character.size(), code);
       }
       if (code == U_SENTINEL) {

@@ -51,7 +51,7 @@ absl::StatusOr<Vector> OnClock(Arguments moments, Type type, const Zone& zone) {
 
 absl::StatusOr<Vector> FromSeconds(Arguments numbers, Type type) {
   return MapToDecimals(numbers, type, [](Row row) -> Result {
-    const Decimal seconds = row.number(0).dividend.Trimmed();
+    Decimal seconds = row.number(0).dividend.Trimmed();
     const std::optional<Int128> nanoseconds = seconds.WideUnitsAt(kNanosecondPlaces);
     if (!nanoseconds || !IsOnCalendar(*nanoseconds / kNanosecondsPerSecond)) return OutOfRange();
     return seconds;
@@ -123,8 +123,9 @@ absl::StatusOr<Vector> DaysBetween(Arguments later_and_earlier) {
 
 absl::StatusOr<Vector> ExtractField(Arguments values, Field field) {
   return MapToDecimals(values, Type::kNumber, [=](Row row) -> Result {
-    if (values[0].type == Type::kInterval)
+    if (values[0].type == Type::kInterval) {
       return Extract(field, row.interval(0)).value_or(Decimal());
+    }
     TC_ASSIGN_OR_RETURN(const Moment clock, ClockOf(row));
     // PostgreSQL's time of day can be 24:00.
     const bool is_end_of_day = values[0].type == Type::kTime && clock.seconds == kSecondsPerDay;

@@ -178,8 +178,9 @@ absl::StatusOr<CsvHeader> FindCsvHeader(std::string_view start, const ReadContex
                            kHeaderSearchBytes >> 20, " MiB; is a quote left open?")
             : "the file is empty, so it has no header");
   }
-  if (const Listing* listing = context.columns.listing())
+  if (const Listing* listing = context.columns.listing()) {
     return FindByHints(splits, listing->hints, context);
+  }
   if (context.columns.wanted().empty()) return FindByLayout(splits);
   return FindByNames(splits, context.columns.wanted(), context);
 }

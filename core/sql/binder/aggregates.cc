@@ -57,8 +57,9 @@ Bound AggregateBinder::BindGrouping() {
   Term bits = terms_.Whole(0);
   for (const Term key : keys) {
     const auto is_total = grouping_->totals.find(key);
-    if (is_total == grouping_->totals.end())
+    if (is_total == grouping_->totals.end()) {
       return call_.place.Refuse(kSyntaxError, "grouping takes keys of the GROUP BY");
+    }
     bits = Plus(terms_, Times(terms_, bits, terms_.Whole(2)),
                 terms_.Choice({is_total->second, terms_.Whole(1), terms_.Whole(0)}));
   }
@@ -117,8 +118,9 @@ Bound AggregateBinder::Aggregate(Totals& totals) {
   if (grouping_ == nullptr) return Compute(totals, name, values, is_distinct);
   for (const std::string_view other : {"sum", "avg", "min", "max", "count"}) {
     if (other == name || !(may_be_numbers || name == "count")) continue;
-    if (Varies(kOtherFunction, absl::StrCat(other, "(", argument.place.Excerpt(), ")")))
+    if (Varies(kOtherFunction, absl::StrCat(other, "(", argument.place.Excerpt(), ")"))) {
       return Compute(totals, other, values, false);
+    }
   }
   if (name == "count" && !is_distinct &&
       Varies(kOtherFunction, absl::StrCat("count(DISTINCT ", argument.place.Excerpt(), ")"))) {
@@ -136,8 +138,9 @@ Bound AggregateBinder::Compute(Totals& totals, std::string_view name, Term value
     if (name == "percentile_disc") return Percentile(totals, values);
     return name == "max" || name == "bool_or" ? totals.Greatest(values) : totals.Least(values);
   }
-  if (values->type != Type::kInterval || name.starts_with("var"))
+  if (values->type != Type::kInterval || name.starts_with("var")) {
     values = As(binding_, values, Type::kNumber);
+  }
   if (is_distinct) values = OncePer(totals, values, values);
   if (name == "median" || name == "percentile_cont") return Percentile(totals, values);
   if (name.starts_with("var")) return Variance(totals, values);
@@ -156,8 +159,9 @@ Bound AggregateBinder::VaryAverage(Totals& totals, Term numbers) {
   for (const NamedColumn& column :
        grouping_ != nullptr ? std::span(block_.columns) : std::span<NamedColumn>()) {
     if (column.is_merged || column.name == numbers->name ||
-        !Varies(Variation::Kind::kAverageOfAverages, column.name))
+        !Varies(Variation::Kind::kAverageOfAverages, column.name)) {
       continue;
+    }
     TC_ASSIGN_OR_RETURN(const Term by, column.Resolve(terms_));
     std::vector<Term> partition = totals.partition();
     partition.push_back(AsGroupKey(binding_, by));
@@ -170,8 +174,9 @@ Bound AggregateBinder::VaryAverage(Totals& totals, Term numbers) {
 
 void AggregateBinder::WatchRepeats(Term numbers) {
   if (grouping_ == nullptr || numbers->item == 0) return;
-  for (int item = numbers->item; item != 0; item = binding_.copied_items[item])
+  for (int item = numbers->item; item != 0; item = binding_.copied_items[item]) {
     binding_.summed_items.insert(item);
+  }
   if (numbers->row_id == nullptr) return;
   const Term rows = grouping_->CountDistinct(
       terms_.OnlyWhere(terms_.Not(terms_.IsNull(numbers)), numbers->row_id));

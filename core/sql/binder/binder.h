@@ -84,7 +84,7 @@ class Binder {
   absl::StatusOr<std::optional<int64_t>> BindCount(const Expression& expression,
                                                    std::string_view what);
   // True in every row. It adds the note if `sign` is true in any.
-  Term Noting(Term sign, std::string note, Warning warning);
+  Term Noting(Term sign, const std::string& note, Warning warning);
 
   // queries.cc
   absl::StatusOr<Relation> BindSetOperation(const Query& query, Block* outer);

@@ -57,10 +57,12 @@ Bound Binder::BindKind(const Expression& expression, Block& block) {
   if (expression.kind == Expression::Kind::kCall) return BindCall(expression, block);
   if (expression.kind == Expression::Kind::kSubquery) return BindScalar(expression, block);
   if (expression.kind == Expression::Kind::kExists) return BindExists(expression, block);
-  if (expression.kind == Expression::Kind::kAny)
+  if (expression.kind == Expression::Kind::kAny) {
     return BindAny(expression, block, /*is_negated=*/false);
-  if (expression.kind == Expression::Kind::kIn && arguments[0].kind == Expression::Kind::kRow)
+  }
+  if (expression.kind == Expression::Kind::kIn && arguments[0].kind == Expression::Kind::kRow) {
     return BindRowIn(expression, block);
+  }
   if (expression.kind == Expression::Kind::kNot && arguments[0].kind == Expression::Kind::kAny) {
     TC_ASSIGN_OR_RETURN(const Term is_among, BindAny(arguments[0], block, /*is_negated=*/true));
     return terms_.Not(is_among);
@@ -123,8 +125,9 @@ Bound Binder::BindCall(const Expression& call, Block& block) {
   if (clauses.is_distinct || clauses.filter || clauses.within_group) {
     return call.place.Unsupported("the aggregate " + Quote(call.text));
   }
-  if (IsWindowFunction(call.text))
+  if (IsWindowFunction(call.text)) {
     return call.place.Refuse(kSyntaxError, call.text + " needs OVER");
+  }
   if (call.text == "generate_series") return BindSeries(call, block);
   if (!IsFunction(call.text)) return call.place.Unsupported("the function " + Quote(call.text));
   TC_ASSIGN_OR_RETURN(std::vector<Term> arguments, BindEach(call.arguments, block));
@@ -148,8 +151,9 @@ Bound Binder::BindCaseExpression(const Expression& expression, std::vector<Term>
 }
 
 Bound Binder::AreEqual(std::span<const Term> one, std::span<const Term> other) {
-  if (one.size() != other.size())
+  if (one.size() != other.size()) {
     return terms_.place.Refuse(kSyntaxError, "the two rows differ in width");
+  }
   std::vector<Term> tests;
   for (size_t i = 0; i < one.size(); ++i) {
     TC_ASSIGN_OR_RETURN(tests.emplace_back(), BindAmong(binding_, one[i], other.subspan(i, 1)));
@@ -161,8 +165,9 @@ Bound Binder::BindRowIn(const Expression& test, Block& block) {
   TC_ASSIGN_OR_RETURN(const std::vector<Term> row, BindEach(test.arguments[0].arguments, block));
   std::vector<Term> tests;
   for (const Expression& item : std::span(test.arguments).subspan(1)) {
-    if (item.kind != Expression::Kind::kRow)
+    if (item.kind != Expression::Kind::kRow) {
       return item.place.Unsupported("comparing a row with this");
+    }
     TC_ASSIGN_OR_RETURN(const std::vector<Term> other, BindEach(item.arguments, block));
     terms_.place = test.place;
     TC_ASSIGN_OR_RETURN(tests.emplace_back(), AreEqual(row, other));
@@ -174,13 +179,14 @@ absl::StatusOr<std::optional<int64_t>> Binder::BindCount(const Expression& expre
                                                          std::string_view what) {
   Block nothing;
   TC_ASSIGN_OR_RETURN(const Term count, Bind(expression, nothing));
-  if (!count->columns.empty())
+  if (!count->columns.empty()) {
     return expression.place.Unsupported(absl::StrCat(what, " that is not a fixed number"));
+  }
   TC_ASSIGN_OR_RETURN(const Vector value, Evaluate(AsWhole(binding_, count)));
   return value.is_null(0) ? std::nullopt : std::optional(value.Get<int64_t>()[0]);
 }
 
-Term Binder::Noting(Term sign, std::string note, Warning warning) {
+Term Binder::Noting(Term sign, const std::string& note, Warning warning) {
   Scalar noting{{Type::kBoolean},
                 Scalar::Kind::kCall,
                 note,

@@ -62,8 +62,9 @@ absl::Status Binder::Rename(const Alias& alias, const Place& place, Relation& re
 
 absl::StatusOr<Relation> Binder::BindTable(const FromItem& item, Block* outer) {
   for (Block* level = outer; level != nullptr; level = level->outer) {
-    if (level->named && NamesAreAlike(level->named->alias->table, item.name))
+    if (level->named && NamesAreAlike(level->named->alias->table, item.name)) {
       return Read(*level->named);
+    }
   }
   const absl::StatusOr<Source*> table = catalog_(item.name);
   TC_RETURN_IF_ERROR(CauseOf(table.status()) == kUnknownTable.word
@@ -125,8 +126,9 @@ absl::StatusOr<Relation> Binder::BindJoin(const FromItem& join, Block* outer, Bl
 
   Block& block = blocks_.emplace_back(outer);
   TC_ASSIGN_OR_RETURN(Term condition, MergeColumns(join, left, right, block.columns));
-  for (const Relation* side : {&left, &right})
+  for (const Relation* side : {&left, &right}) {
     block.columns.insert(block.columns.end(), side->columns.begin(), side->columns.end());
+  }
   if (join.on) {
     TC_ASSIGN_OR_RETURN(condition, BindCondition(*join.on, block));
   }

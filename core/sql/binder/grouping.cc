@@ -80,6 +80,7 @@ Term Grouping::OnlyValue(Term column, const absl::Status& refusal) {
 
 std::vector<Term> Grouping::partition() const {
   std::vector<Term> values;
+  values.reserve(node_->keys.size());
   for (const Definition& key : node_->keys) values.push_back(key.value);
   return values;
 }
@@ -102,8 +103,9 @@ Term Windowing::Call(WindowFunction function, const WindowFrame& over, Term valu
     for (const Term key : partition_) window->keys.push_back({nullptr, key});
   }
   for (const Definition& known : window->definitions) {
-    if (known.window_function == function && known.frame == over && known.value == values)
+    if (known.window_function == function && known.frame == over && known.value == values) {
       return known.column;
+    }
   }
   if (DependsOnTies(function, over)) window->choice = choice;
   window->definitions.push_back({.column = terms_.Column(traits),

@@ -40,8 +40,9 @@ absl::StatusOr<Relation> Binder::BindQuery(const Query& query, Block* outer) {
     TC_ASSIGN_OR_RETURN(const std::optional<int64_t> count,
                         BindCount(**clause, "a LIMIT or OFFSET"));
     relation->place = (*clause)->place;
-    if (count.value_or(0) < 0)
+    if (count.value_or(0) < 0) {
       return relation->place.Refuse(kInvalidValue, "a LIMIT or OFFSET cannot be negative");
+    }
     if (clause == &query.limit) relation->cut.count = count;
     if (clause == &query.offset) relation->cut.offset = count.value_or(0);
   }
@@ -69,8 +70,9 @@ absl::StatusOr<Relation> Binder::BindInner(const Query& query, Block* outer) {
 absl::StatusOr<Relation> Binder::Read(Block::Shared& shared) {
   if (!shared.stored) {
     TC_ASSIGN_OR_RETURN(Relation relation, BindInner(*shared.query, shared.outer));
-    if (shared.alias != nullptr)
+    if (shared.alias != nullptr) {
       TC_RETURN_IF_ERROR(Rename(*shared.alias, shared.query->place, relation));
+    }
     Relation stored = relation;
     Materialize(stored);
     // One that uses outer columns has other rows for each outer row, so it is bound for each use.
@@ -138,15 +140,17 @@ absl::StatusOr<Relation> Binder::BindSetOperation(const Query& query, Block* out
   terms_.place = query.place;
   const bool only_appends = query.kind == Query::Kind::kUnion && query.keeps_repeats;
   Node* const all = nodes_.Add({Kind::kUnion});
-  for (const Relation& operand : operands)
+  for (const Relation& operand : operands) {
     all->inputs.push_back(nodes_.Add({Kind::kCompute, {operand.node}}));
+  }
   Relation both{all};
   const Item item = NewItem(both.node);
   const auto add_column = [&](std::span<const Term> values) {
     Scalar* const column = NewColumn(values[0], item);
     static_cast<Traits&>(*column) = CommonTraits(values);
-    for (size_t i = 0; i < values.size(); ++i)
+    for (size_t i = 0; i < values.size(); ++i) {
       all->inputs[i]->definitions.push_back({column, values[i]});
+    }
     return all->definitions.emplace_back(column).column;
   };
   for (size_t i = 0; i < operands[0].columns.size(); ++i) {

@@ -79,8 +79,9 @@ absl::Status UnknownColumn(std::span<const NamedColumn> columns, const Expressio
     };
     const NamedColumn* nearest = std::ranges::min(others, {}, distance);
     absl::StrAppend(&detail, "; the nearest name is ", Quote(nearest->name));
-    if (reference.table.empty() && 2 * distance(nearest) > reference.text.size())
+    if (reference.table.empty() && 2 * distance(nearest) > reference.text.size()) {
       detail += ", and text needs single quotes";
+    }
   }
   return reference.place.Refuse(kUnknownColumn, detail);
 }

@@ -58,13 +58,15 @@ class SelectBinder {
     block_.grouping = &grouping;
     TC_ASSIGN_OR_RETURN(having_, select_.having ? binder_.BindCondition(*select_.having, block_)
                                                 : terms_.Boolean(true));
-    if (select_.having && binding_.Varies(Variation::Kind::kFilterIgnored, select_.having->place))
+    if (select_.having && binding_.Varies(Variation::Kind::kFilterIgnored, select_.having->place)) {
       having_ = terms_.Boolean(true);
+    }
     block_.select = &select_;
     TC_RETURN_IF_ERROR(BindOutputsAndOrder());
     block_.grouping = nullptr;
-    if (!select_.grouping_sets.empty() || select_.having || !groups->definitions.empty())
+    if (!select_.grouping_sets.empty() || select_.having || !groups->definitions.empty()) {
       TC_RETURN_IF_ERROR(Group(grouping, top));
+    }
     TC_RETURN_IF_ERROR(CheckSeries());
     Binder::Attach(block_, {&having_, 1}, result_.node);
     result_.node = nodes_.Filter(result_.node, ConjunctsOf(having_));
@@ -97,9 +99,10 @@ class SelectBinder {
         continue;
       }
       const std::vector<NamedColumn> columns = ColumnsOfStar(block_.columns, value.table);
-      if (columns.empty())
+      if (columns.empty()) {
         return value.place.Refuse(kUnknownTable,
                                   "there is no table or no column for this to stand for");
+      }
       for (const NamedColumn& column : columns) {
         TC_ASSIGN_OR_RETURN(const Term term, column.Resolve(terms_));
         result_.columns.push_back({column.name, term});
@@ -135,8 +138,9 @@ class SelectBinder {
       const std::string& name = result_.columns[i].name;
       if (has_exact ? name != item.text : !NamesAreAlike(name, item.text)) continue;
       TC_ASSIGN_OR_RETURN(const Term term, Output(i));
-      if (found != nullptr && found != term)
+      if (found != nullptr && found != term) {
         return item.place.Refuse(kAmbiguousInput, "the query has two columns of this name");
+      }
       found = term;
     }
     return found != nullptr ? found : binder_.Bind(item, block_);
@@ -176,8 +180,9 @@ class SelectBinder {
       const auto lacks_key = [&](const std::vector<size_t>& set) {
         return std::ranges::none_of(set, [&](size_t i) { return keys[i] == key; });
       };
-      if (has_sets && key->columns.empty())
+      if (has_sets && key->columns.empty()) {
         return query_.place.Unsupported("a fixed value as a key of ROLLUP");
+      }
       const Term is_total =
           has_sets
               ? totals_.emplace_back(terms_.Column({Type::kBoolean}), IsSetWhere(set_, lacks_key))
@@ -256,8 +261,9 @@ class SelectBinder {
     const auto count = [&](Kind kind) {
       return std::ranges::count(block_.pending, kind, &Node::kind);
     };
-    if (count(Kind::kSeries) == 0 || count(Kind::kSeries) + count(Kind::kWindow) == 1)
+    if (count(Kind::kSeries) == 0 || count(Kind::kSeries) + count(Kind::kWindow) == 1) {
       return absl::OkStatus();
+    }
     return query_.place.Unsupported("generate_series beside another, or beside a window function,");
   }
 
@@ -270,8 +276,9 @@ class SelectBinder {
         const Term key = rows.AddKey(As(binding_, column.term, column.term->type));
         if (!column.term->columns.empty()) column.term = keys[column.term] = key;
       }
-      if (!result_.order.empty())
+      if (!result_.order.empty()) {
         AllowSingleValues(rows, keys, "with DISTINCT, order by what is selected");
+      }
       for (SortTerm& item : result_.order) item.value = terms_.Replace(item.value, keys);
     }
     for (SortTerm& item : result_.order) {
@@ -283,8 +290,9 @@ class SelectBinder {
                                .order = result_.order,
                                .cut = {0, 1},
                                .choice = select_.distinct_on[0].place});
-    for (const Term value : distinct_on_)
+    for (const Term value : distinct_on_) {
       result_.node->keys.push_back({nullptr, AsGroupKey(binding_, value)});
+    }
     return absl::OkStatus();
   }
 

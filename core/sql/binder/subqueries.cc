@@ -17,6 +17,7 @@ using Kind = Node::Kind;
 
 std::vector<Term> TermsOf(const Relation& relation) {
   std::vector<Term> terms;
+  terms.reserve(relation.columns.size());
   for (const NamedColumn& column : relation.columns) terms.push_back(column.term);
   return terms;
 }
@@ -85,14 +86,16 @@ Bound Binder::BindExists(const Expression& test, Block& block) {
 // It is true if some row makes it so; or else null if some row makes it null; or else false.
 Bound Binder::BindAny(const Expression& test, Block& block, bool is_negated) {
   TC_ASSIGN_OR_RETURN(const std::vector<Term> values, BindEach(PartsOf(test.arguments[0]), block));
-  if (values.size() > 1 && test.comparison != kEqual)
+  if (values.size() > 1 && test.comparison != kEqual) {
     return test.place.Unsupported("comparing rows by anything but = or IN");
+  }
   Block::Shared shared{test.query.get(), &block};
   std::array<Relation, 2> copies;
   for (Relation& copy : copies) {
     TC_ASSIGN_OR_RETURN(copy, Read(shared));
-    if (copy.columns.size() != values.size())
+    if (copy.columns.size() != values.size()) {
       return BindRows(*test.query, block, values.size()).status();
+    }
   }
   terms_.place = test.place;
   const auto verdict = [&](Term is_true, Term is_null) {
@@ -160,8 +163,9 @@ absl::StatusOr<bool> Binder::TrySemiJoin(const Expression& condition, Block& blo
   terms_.place = test.place;
   TC_ASSIGN_OR_RETURN(const Term matches, AreEqual(values, is_in ? TermsOf(rows) : values));
   Kind kind = is_negated ? Kind::kAntiJoin : Kind::kSemiJoin;
-  if (!is_negated && binding_.Varies(Variation::Kind::kJoinFanOut, condition.place))
+  if (!is_negated && binding_.Varies(Variation::Kind::kJoinFanOut, condition.place)) {
     kind = Kind::kInnerJoin;
+  }
   node = nodes_.Add({kind, {node, rows.node}, ConjunctsOf(matches)});
   return true;
 }

@@ -39,18 +39,21 @@ absl::StatusOr<WindowClause> AggregateBinder::Completed(const WindowClause& wind
 Bound AggregateBinder::BindWindow() {
   const std::string& name = call_.text;
   const CallClauses& clauses = *call_.clauses;
-  if (block_.select == nullptr)
+  if (block_.select == nullptr) {
     return call_.place.Refuse(
         kSyntaxError, "a window function can only be in SELECT or ORDER BY, and in no other");
-  if (!IsWindowFunction(name) && (!IsAggregate(name) || name == "grouping"))
+  }
+  if (!IsWindowFunction(name) && (!IsAggregate(name) || name == "grouping")) {
     return call_.place.Unsupported("the window function " + Quote(name));
+  }
   if (clauses.is_distinct || clauses.within_group || (clauses.filter && IsWindowFunction(name))) {
     return call_.place.Unsupported("this form of call, with OVER,");
   }
   TC_ASSIGN_OR_RETURN(const WindowClause clause,
                       Completed(*clauses.window, block_.select->windows.size()));
-  if (name == "median" && (clause.frame || !clause.order.empty()))
+  if (name == "median" && (clause.frame || !clause.order.empty())) {
     return call_.place.Unsupported("a median over an ordered window");
+  }
 
   const Select* const select = std::exchange(block_.select, nullptr);
   TC_ASSIGN_OR_RETURN(std::vector<Term> partition, binder_.BindEach(clause.partition, block_));
@@ -97,8 +100,9 @@ Bound AggregateBinder::Tile(Windowing& window) {
   TC_RETURN_IF_ERROR(CheckArgumentCount(1, 1));
   TC_ASSIGN_OR_RETURN(const std::optional<int64_t> tile_count,
                       binder_.BindCount(call_.arguments[0], "a count of tiles"));
-  if (tile_count.value_or(0) < 1)
+  if (tile_count.value_or(0) < 1) {
     return call_.place.Refuse(kInvalidValue, "there must be at least one tile");
+  }
   const auto quotient = [&](Term dividend, Term divisor) {
     return BindFunction(binding_, "div", {dividend, divisor}).value();
   };

@@ -57,8 +57,9 @@ Bound AsAddend(FunctionCall& call, Term cells, Term other) {
   }
   if (type == kNumber && other->type == kInterval) type = kTimestamp;
   // A column of NULLs is whatever suits the other side.
-  if (type == kUntyped && other->type > kNumber)
+  if (type == kUntyped && other->type > kNumber) {
     type = other->type == kInterval ? kTimestamp : other->type;
+  }
   return As(binding, cells, HasCells(type) ? kNumber : type);
 }
 
@@ -151,10 +152,12 @@ Bound BindSum(FunctionCall& call) {
   const size_t first = !subtracts && arguments[1]->type > arguments[0]->type ? 1 : 0;
   const Term left = arguments[first];
   const Term right = arguments[1 - first];
-  if (left->type == kNumber && right->type == kNumber)
+  if (left->type == kNumber && right->type == kNumber) {
     return (subtracts ? Minus : Plus)(terms, left, right);
-  if (subtracts && IsTemporal(left->type) && IsTemporal(right->type))
+  }
+  if (subtracts && IsTemporal(left->type) && IsTemporal(right->type)) {
     return Difference(call, left, right);
+  }
   if (left->type == kDate && right->type == kNumber) {
     const Term days = Times(terms, AsWhole(binding, right), terms.Whole(kSecondsPerDay));
     return terms.Call("from seconds", {kDate},

@@ -34,8 +34,9 @@ Term Joined(Terms& terms, std::vector<Term> pieces) {
 Bound WithKernel(FunctionCall& call, Type type, absl::StatusOr<Kernel> kernel) {
   TC_RETURN_IF_ERROR(call.terms.place.Locate(kernel.status()));
   std::string label(call.name);
-  for (const Term fixed : std::span(call.arguments).subspan(1))
+  for (const Term fixed : std::span(call.arguments).subspan(1)) {
     absl::StrAppend(&label, " ", fixed->id);
+  }
   return call.terms.Call(label, {type}, {call.arguments[0]}, *std::move(kernel));
 }
 
@@ -45,8 +46,9 @@ Bound BindCase(FunctionCall& call) { return WithCase(call.binding, call.name, ca
 
 Bound BindConcat(FunctionCall& call) {
   auto& [binding, terms, name, arguments] = call;
-  for (Term& argument : arguments)
+  for (Term& argument : arguments) {
     argument = terms.Coalesce({AsPiece(binding, argument), terms.Text("")});
+  }
   return Joined(terms, arguments);
 }
 
@@ -87,8 +89,9 @@ Bound BindRegexReplace(FunctionCall& call) {
 
 Bound BindSubstring(FunctionCall& call) {
   const Term second = call.arguments[1];
-  if (second->type != Type::kText || second->is_null())
+  if (second->type != Type::kText || second->is_null()) {
     return BindFunction(call.binding, "substr", call.arguments);
+  }
   if (call.arguments.size() > 2) return call.WrongTypes();
   TC_ASSIGN_OR_RETURN(const std::string_view pattern, call.FixedText(1));
   return WithKernel(call, Type::kText, ExtractingRegex(pattern));

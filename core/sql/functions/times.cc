@@ -148,8 +148,9 @@ Bound BindToMoment(FunctionCall& call) {
                       [](Arguments numbers) { return FromSeconds(numbers, kInstant); });
   }
   TC_ASSIGN_OR_RETURN(const DatePattern pattern, PatternOf(call));
-  if (!pattern.is_scannable())
+  if (!pattern.is_scannable()) {
     return terms.place.Unsupported("reading weeks, quarters or days of the year");
+  }
   const Term texts = AsCells(binding, arguments[0]);
   Scalar clocks{{kTimestamp, texts->name},
                 Scalar::Kind::kCall,

@@ -38,8 +38,9 @@ class Hoister {
 
   const std::vector<Term>& conditions() const { return conditions_; }
   void Remove() {
-    for (Node* site : sites_)
+    for (Node* site : sites_) {
       std::erase_if(site->conditions, [&](Term each) { return each->Uses(outer_); });
+    }
   }
 
  private:
@@ -113,8 +114,9 @@ class Domain {
     }
     if (node.kind != Kind::kAggregate) return columns;
     const bool has_one_row = node.keys.empty();
-    for (Term& column : columns)
+    for (Term& column : columns) {
       column = node.keys.emplace_back(terms_.Column(*column), column).column;
+    }
     if (!has_one_row) return columns;
     std::vector<Term> all;
     Node* const rows = Rows(all);
@@ -124,6 +126,7 @@ class Domain {
 
   std::vector<Term> AreSame(const std::vector<Term>& one, const std::vector<Term>& other) {
     std::vector<Term> conditions;
+    conditions.reserve(one.size());
     for (size_t i = 0; i < one.size(); ++i) conditions.push_back(terms_.Same(one[i], other[i]));
     return conditions;
   }
@@ -147,8 +150,10 @@ class Domain {
 
   std::vector<Term> AttachToUnion(Node& node) {
     std::vector<Term> columns;
-    for (const Term column : outer_)
+    columns.reserve(outer_.size());
+    for (const Term column : outer_) {
       columns.push_back(node.definitions.emplace_back(terms_.Column(*column)).column);
+    }
     for (Node*& input : node.inputs) {
       std::vector<Definition> copies;
       for (const Term own : Attach(input)) copies.push_back({columns[copies.size()], own});

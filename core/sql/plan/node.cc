@@ -97,8 +97,9 @@ double EstimatedRows(const Node& node) {
   const double rows = EstimatedRows(*node.inputs[0]);
   if (node.kind == Kind::kAggregate) return rows / 8;
   if (node.kind == Kind::kFilter || node.kind == Kind::kSemiJoin) return rows / 2;
-  if (node.cut.count && node.keys.empty())
+  if (node.cut.count && node.keys.empty()) {
     return std::min(rows, static_cast<double>(*node.cut.count));
+  }
   return rows;
 }
 

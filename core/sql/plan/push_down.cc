@@ -28,8 +28,9 @@ void NoteRowsUsed(Node& window, const Conditions& conditions) {
   const WindowFrame so_far{.counts_rows = true, .end = 0};
   for (const Definition& call : window.definitions) {
     if (call.window_function != WindowFunction::kCount || call.frame != so_far ||
-        !call.value->is_true())
+        !call.value->is_true()) {
       continue;
+    }
     for (const Term test : conditions) {
       if (!test->comparison || test->comparison->if_greater || test->arguments[0] != call.column ||
           !test->arguments[1]->is_constant()) {
@@ -58,7 +59,7 @@ class Pusher {
         for (Node*& input : node->inputs) input = Push(input, conditions);
         return node;
       case Kind::kInnerJoin:
-        return PushIntoInnerJoin(node, std::move(conditions));
+        return PushIntoInnerJoin(node, conditions);
       case Kind::kSemiJoin:
       case Kind::kAntiJoin:
       case Kind::kMarkJoin:
@@ -143,7 +144,7 @@ class Pusher {
     Append(node->conditions, conditions);
   }
 
-  Node* PushIntoInnerJoin(Node* node, Conditions conditions) {
+  Node* PushIntoInnerJoin(Node* node, const Conditions& conditions) {
     Node joined{Kind::kInnerJoin};
     Flatten(node, joined.inputs, joined.conditions);
     Append(conditions, joined.conditions);

@@ -35,8 +35,9 @@ absl::StatusOr<Array<uint32_t>> InOrder(const Aggregation& groups, Job& job) {
     ids[id] = id;
     positions[id] = groups.first_position(id);
   }
-  if (!std::ranges::is_sorted(positions.all()))
+  if (!std::ranges::is_sorted(positions.all())) {
     TC_RETURN_IF_ERROR(SortByCodes(positions.all(), ids, job));
+  }
   return ids;
 }
 
@@ -56,8 +57,10 @@ absl::Status Runner::RunAggregate(const Node& node, const Sink& sink) {
     key_types.push_back(key.value->type);
   }
   std::vector<Measure> measures;
-  for (const Definition& call : node.definitions)
+  measures.reserve(node.definitions.size());
+  for (const Definition& call : node.definitions) {
     measures.push_back(plan.AddMeasure(call.function, name_of(call.value)));
+  }
 
   Shares shares(job_.threads());
   TC_RETURN_IF_ERROR(Stream(
@@ -67,6 +70,7 @@ absl::Status Runner::RunAggregate(const Node& node, const Sink& sink) {
           TC_ASSIGN_OR_RETURN(share, Aggregation::Create(plan, job_.budget()));
         }
         std::vector<Input> parts;
+        parts.reserve(batch.columns.size());
         for (const Vector& column : batch.columns) {
           parts.push_back({column, plan.ReadsNumbers(parts.size()) ? column.Flat() : Vector()});
         }
@@ -81,8 +85,9 @@ absl::Status Runner::RunAggregate(const Node& node, const Sink& sink) {
     const std::vector<Vector> keys = groups.groups().Rows(ids, key_types);
     Batch batch{size};
     for (size_t i = 0; i < keys.size(); ++i) {
-      if (std::ranges::count(node.columns, node.keys[i].column) > 0)
+      if (std::ranges::count(node.columns, node.keys[i].column) > 0) {
         batch.columns.push_back(keys[i]);
+      }
     }
     for (size_t i = 0; i < measures.size(); ++i) {
       batch.columns.emplace_back(groups.Results(ids, measures[i])).type =
@@ -94,7 +99,7 @@ absl::Status Runner::RunAggregate(const Node& node, const Sink& sink) {
   return Emit(order.size(), rows_at, [&](int thread, uint32_t piece, Batch batch) {
     const Buffer<uint32_t> ids = batch.columns.back().Get<uint32_t>();
     batch.columns.pop_back();
-    const absl::Status status = sink(thread, piece, batch);
+    absl::Status status = sink(thread, piece, batch);
     const std::optional<size_t> row =
         status.ok() || node.keys.empty() ? std::nullopt : RowOf(status);
     if (!row) return status;

@@ -53,8 +53,9 @@ absl::Status InnerJoin::Hold(const Node& input) {
     if (smaller.share > 0.5) continue;
     TC_ASSIGN_OR_RETURN(Stage stage, StageFor(smaller, own, node_.conditions));
     stage.join.others.clear();
-    if (!stage.join.held_keys.empty())
+    if (!stage.join.held_keys.empty()) {
       sieves.emplace_back(held.columns, smaller.held, *stage.index, stage.join, terms_, job_);
+    }
   }
   TableBuilder builder(TypesOf(held.columns), job_);
   TC_RETURN_IF_ERROR(runner_.Stream(
@@ -134,8 +135,9 @@ absl::Status InnerJoin::Run(const Sink& sink) {
     if (&stage != stages.data()) {
       columns = outputs;
       for (const auto* terms : {&stage.join.streamed_keys, &stage.join.others}) {
-        for (const Term term : *terms)
+        for (const Term term : *terms) {
           columns.insert(columns.end(), term->columns.begin(), term->columns.end());
+        }
       }
       TermSet seen(stage.side->node->columns.begin(), stage.side->node->columns.end());
       std::erase_if(columns, [&](Term column) { return !seen.insert(column).second; });

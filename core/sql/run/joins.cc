@@ -27,8 +27,9 @@ class Singles {
   }
 
   Batch Gather(const Batch& batch, Selection rows, const Flags& has_match) const {
-    if (is_first_ && !rows.empty() && !join_.unmatched_warning.empty())
+    if (is_first_ && !rows.empty() && !join_.unmatched_warning.empty()) {
       notes_.Add(join_.unmatched_warning, kLeftJoinFiltered);
+    }
     Batch kept{rows.size()};
     for (const Term column : join_.columns) {
       if (const size_t position = std::ranges::find(side_, column) - side_.begin();
@@ -84,8 +85,9 @@ absl::Status Runner::RunJoin(const Node& node, const Sink& sink) {
         Flags has_match(batch.row_count, 0);
         const auto on_pairs = [&](Selection rows, Selection held_rows) {
           for (const uint32_t row : rows) has_match[row] = 1;
-          for (const uint32_t row : held_singles.is_needed() ? held_rows : Selection())
+          for (const uint32_t row : held_singles.is_needed() ? held_rows : Selection()) {
             held_match(row).store(1, std::memory_order_relaxed);
+          }
           return gives_pairs
                      ? InRows(rows, sink(thread, piece, pairing.Gather(batch, rows, held_rows)))
                      : absl::OkStatus();
@@ -102,8 +104,9 @@ absl::Status Runner::RunJoin(const Node& node, const Sink& sink) {
           for (uint32_t row : holds_first ? Selection(firsts) : Selection()) {
             if (row == JoinIndex::kNone || held_match(row).load(std::memory_order_relaxed) != 0)
               continue;
-            for (; row != JoinIndex::kNone; row = index.After(row))
+            for (; row != JoinIndex::kNone; row = index.After(row)) {
               held_match(row).store(1, std::memory_order_relaxed);
+            }
           }
         }
         if (!streamed_singles.is_needed()) return absl::OkStatus();

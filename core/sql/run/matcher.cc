@@ -29,6 +29,7 @@ const Vector& Held::column(Term term) const {
 
 absl::StatusOr<JoinIndex> Held::Index(const JoinTerms& terms, Job& job) const {
   std::vector<Vector> keys;
+  keys.reserve(terms.held_keys.size());
   for (const Term key : terms.held_keys) keys.push_back(column(key));
   return JoinIndex::Build(keys, terms.matches_null, table.row_count, job);
 }

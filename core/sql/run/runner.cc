@@ -140,8 +140,9 @@ Sink Runner::Filtered(std::span<const Term> columns, std::vector<Term> condition
     for (const Step test : tests) {
       TC_ASSIGN_OR_RETURN(Buffer<uint32_t> kept, last->RowsWhere(test));
       if (kept.empty()) return absl::OkStatus();
-      if (kept.size() < last->row_count())
+      if (kept.size() < last->row_count()) {
         last = &stages.emplace_back(*last, std::move(kept)).frame;
+      }
     }
     TC_ASSIGN_OR_RETURN(const Batch result, Evaluator::Get(*last, steps));
     return last->InBatch(sink(thread, piece, result));
@@ -160,6 +161,7 @@ absl::Status Runner::Emit(size_t row_count, const RowsAt& rows, const Sink& sink
 
 absl::Status Runner::RunScan(const Node& node, const Sink& sink) {
   std::vector<size_t> positions;
+  positions.reserve(node.definitions.size());
   for (const Definition& definition : node.definitions) positions.push_back(definition.position);
   return node.table->Scan(positions, sink, piece_count_);
 }

@@ -17,7 +17,7 @@ class Contenders {
       : count_(count), direction_(direction), best_(Vector::Nulls(type, 0)) {}
 
   absl::StatusOr<Buffer<uint32_t>> Among(const Vector& keys, Job& job) {
-    const Buffer<uint32_t> rows = NotBehind(keys);
+    Buffer<uint32_t> rows = NotBehind(keys);
     if (rows.empty()) return rows;
     const Vector all = Concatenate({{best_, keys.Gather(rows)}}, keys.type);
     const SortKey key{all, direction_};
@@ -112,7 +112,9 @@ absl::StatusOr<Runner::Sorted> Runner::Sort(const Node& node, std::span<const Te
   };
   std::vector<size_t> partition;
   std::vector<size_t> order;
+  partition.reserve(node.keys.size());
   for (const Definition& key : node.keys) partition.push_back(position_of(key.value));
+  order.reserve(node.order.size());
   for (const SortTerm& item : node.order) order.push_back(position_of(item.value));
 
   std::vector<Contenders> contenders;
@@ -134,11 +136,13 @@ absl::StatusOr<Runner::Sorted> Runner::Sort(const Node& node, std::span<const Te
   std::vector<SortKey> keys;
   if (!partition.empty()) {
     std::vector<Vector> columns;
+    columns.reserve(partition.size());
     for (const size_t position : partition) columns.push_back(table.columns[position]);
     TC_ASSIGN_OR_RETURN(keys.emplace_back().values, IdsOf(columns, table.row_count, job_));
   }
-  for (size_t i = 0; i < order.size(); ++i)
+  for (size_t i = 0; i < order.size(); ++i) {
     keys.push_back({table.columns[order[i]], node.order[i].direction});
+  }
   TC_ASSIGN_OR_RETURN(Order sorted, Order::Of(keys, table.row_count, job_));
   table.columns.resize(values.size());
   return Sorted{std::move(table), std::move(sorted), keys.size() - order.size(), keys.size()};

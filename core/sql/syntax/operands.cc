@@ -57,8 +57,9 @@ Parser::Parsed Parser::ParseParenthesized() {
 
 Parser::Parsed Parser::ParseSubquery(size_t start, Kind kind, std::vector<Expression> arguments) {
   TC_ASSIGN_OR_RETURN(const auto query, TakeSubquery());
-  if (query == nullptr)
+  if (query == nullptr) {
     return tokens_.Expected("a SELECT in parentheses; arrays are not supported");
+  }
   TC_ASSIGN_OR_RETURN(Expression test, Make(start, kind, std::move(arguments)));
   test.query = query;
   return test;

@@ -20,8 +20,9 @@ Precedence Tighter(Precedence precedence) {
 Parser::Parsed Parser::Make(size_t start, Kind kind, std::vector<Expression> arguments,
                             std::string text) {
   Expression made{kind, std::move(text), std::move(arguments), tokens_.PlaceFrom(start)};
-  for (const Expression& part : made.arguments)
+  for (const Expression& part : made.arguments) {
     made.height = std::max(made.height, part.height + 1);
+  }
   if (kind == Kind::kCall) made.clauses = std::make_shared<CallClauses>();
   if (made.height <= kMaxHeight) return made;
   return made.place.Refuse(
@@ -144,8 +145,9 @@ Parser::Parsed Parser::ParseComparison(size_t start, Expression left) {
     return NegatedIf(is_all, start, std::move(test));
   }
   TC_ASSIGN_OR_RETURN(Expression right, ParseExpression(Precedence::kIn));
-  if (NextPrecedence() == Precedence::kComparison)
+  if (NextPrecedence() == Precedence::kComparison) {
     return tokens_.Expected("AND or OR between two comparisons");
+  }
   return MakeComparison(start, ListOf(std::move(left), std::move(right)), comparison);
 }
 
@@ -187,8 +189,9 @@ Parser::Parsed Parser::ParseInOrLike(size_t start, Expression left) {
     return NegatedIf(is_negated, start, std::move(test));
   }
   const bool is_between = word == "between";
-  if (is_between && tokens_.Peek().Is("symmetric"))
+  if (is_between && tokens_.Peek().Is("symmetric")) {
     return tokens_.here().Unsupported("BETWEEN SYMMETRIC");
+  }
   TC_ASSIGN_OR_RETURN(operands.emplace_back(), ParseExpression(Precedence::kText));
   if (tokens_.Take(is_between ? "and" : "escape")) {
     TC_ASSIGN_OR_RETURN(operands.emplace_back(), ParseExpression(Precedence::kText));

@@ -229,8 +229,9 @@ absl::Status Parser::ParseGroupBy(Select& select) {
     }
     if (is_list) TC_RETURN_IF_ERROR(tokens_.Expect(")"));
   } while (tokens_.Take(","));
-  if (tokens_.Peek().Is("with"))
+  if (tokens_.Peek().Is("with")) {
     return tokens_.here().Unsupported("WITH ROLLUP, unlike ROLLUP (a, b),");
+  }
   return absl::OkStatus();
 }
 
@@ -257,8 +258,9 @@ absl::Status Parser::ParseLimits(Query& query) {
     } else if (!query.limit && tokens_.Take("limit")) {
       TC_ASSIGN_OR_RETURN(query.limit,
                           tokens_.Take("all") ? Make(start, Kind::kNull, {}) : ParseExpression());
-      if (tokens_.Peek().Is(","))
+      if (tokens_.Peek().Is(",")) {
         return tokens_.here().Unsupported("LIMIT a, b, unlike LIMIT b OFFSET a,");
+      }
     } else if (!query.limit && (tokens_.Take("fetch first") || tokens_.Take("fetch next"))) {
       TC_ASSIGN_OR_RETURN(query.limit, tokens_.Peek().IsOneOf("row rows")
                                            ? Make(start, Kind::kNumber, {}, "1")

@@ -47,8 +47,11 @@ Token ScanQuoted(std::string_view rest) {
   const char quote = rest[0];
   std::string text;
   for (size_t i = 1; i < rest.size(); ++i) {
-    if (rest[i] == quote && (++i == rest.size() || rest[i] != quote)) {
-      return {quote == '"' ? Kind::kQuotedName : Kind::kText, text, rest.substr(0, i)};
+    if (rest[i] == quote) {
+      ++i;
+      if (i == rest.size() || rest[i] != quote) {
+        return {quote == '"' ? Kind::kQuotedName : Kind::kText, text, rest.substr(0, i)};
+      }
     }
     text += rest[i];
   }

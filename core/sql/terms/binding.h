@@ -52,8 +52,9 @@ struct Binding {
     const Variation offer{kind, std::move(detail), site};
     if (variation) return offer == *variation;
     constexpr size_t kMaxOffers = 1024;
-    if (offers.size() < kMaxOffers && std::ranges::count(offers, offer) == 0)
+    if (offers.size() < kMaxOffers && std::ranges::count(offers, offer) == 0) {
       offers.push_back(offer);
+    }
     return false;
   }
   bool Varies(Variation::Kind kind, const Place& place) {

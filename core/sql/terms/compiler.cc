@@ -38,6 +38,7 @@ Step Compiler::Add(Term term) {
     step = Add(term->arguments[0]);
   } else if (term->kind == Kind::kChoice) {
     std::vector<Step> arguments;
+    arguments.reserve(term->arguments.size());
     for (const Term argument : term->arguments) arguments.push_back(Add(argument));
     step = program_.AddChoice(term->type, arguments);
   } else {

@@ -19,8 +19,9 @@ std::optional<int64_t> MidnightOf(Term constant) {
   if (constant->type == Type::kDate || constant->type == Type::kTimestamp) {
     moment = Row{{&constant->constant, 1}}.moment(0);
   }
-  if (!moment || moment->offset_seconds || SecondsIntoDay(moment->seconds) != 0)
+  if (!moment || moment->offset_seconds || SecondsIntoDay(moment->seconds) != 0) {
     return std::nullopt;
+  }
   return moment->seconds;
 }
 

@@ -21,7 +21,8 @@ namespace {
 
 // A refusal names the column that `values` are.
 template <typename Convert>
-Term Converted(Binding& binding, std::string label, Term values, Type type, Convert convert) {
+Term Converted(Binding& binding, std::string label, Term values, Type type,
+               const Convert& convert) {
   Traits traits{type, values->name};
   if (type == values->type || (type == Type::kUntyped && HasCells(values->type))) traits = *values;
   traits.type = type;
@@ -73,8 +74,9 @@ Term FromCells(Binding& binding, Term cells, Type type) {
   }
   if (type == Type::kBoolean) return Converted(binding, "booleans", cells, type, ToBooleans);
   const Term texts = AsCells(binding, cells);
-  if (HasCells(type))
+  if (HasCells(type)) {
     return texts->type == type && !texts->is_literal ? texts : binding.terms.Retyped(texts, type);
+  }
   if (type == Type::kInterval) return Converted(binding, "intervals", texts, type, ToIntervals);
   if (type == Type::kTime) return Converted(binding, "times", texts, type, ToTimesOfDay);
   const Type read = type == Type::kDate ? Type::kTimestamp : type;
@@ -88,8 +90,9 @@ Term FromMoments(Binding& binding, Term moments, Type type) {
                      [&](const Vector& clocks) { return ToInstants(clocks, zone); });
   }
   if (moments->own_clock != nullptr) return As(binding, moments->own_clock, type);
-  if (moments->type == Type::kDate && type == Type::kTimestamp)
+  if (moments->type == Type::kDate && type == Type::kTimestamp) {
     return binding.terms.Retyped(moments, type);
+  }
   return Converted(binding, "on the clock", moments, type,
                    [=, &zone](const Vector& vector) { return OnClock({&vector, 1}, type, zone); });
 }
@@ -272,8 +275,9 @@ absl::StatusOr<Term> Cast(Binding& binding, Term values, std::string_view type,
                       [](Arguments same) { return same[0]; });
   }
   if (numbers.empty()) return result;
-  if (named->type == Type::kNumber)
+  if (named->type == Type::kNumber) {
     return Rounded(binding, result, numbers.size() > 1 ? numbers[1] : 0);
+  }
   return terms.Call("left", {Type::kText}, {result, terms.Whole(numbers[0])}, Left);
 }
 

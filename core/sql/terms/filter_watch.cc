@@ -26,8 +26,9 @@ bool IsTrueOfAny(Frame& rows, Step condition) {
 
 void Offer(std::string_view text, std::set<std::string, std::less<>>& samples) {
   text = text.substr(0, kMaxSampleBytes);
-  if ((samples.size() == kMaxSamples && text >= *samples.rbegin()) || samples.contains(text))
+  if ((samples.size() == kMaxSamples && text >= *samples.rbegin()) || samples.contains(text)) {
     return;
+  }
   samples.emplace(text);
   if (samples.size() > kMaxSamples) samples.erase(std::prev(samples.end()));
 }
@@ -42,8 +43,9 @@ std::vector<std::pair<Term, bool>> DoubtedIn(Term condition) {
     if (!seen.emplace(term, is_negated).second) continue;
     if (term->kind == Kind::kDoubted) found.emplace_back(term, is_negated);
     if (term->kind != Kind::kAnd && term->kind != Kind::kOr && term->kind != Kind::kNot) continue;
-    for (const Term part : term->arguments)
+    for (const Term part : term->arguments) {
       left.emplace_back(part, is_negated != (term->kind == Kind::kNot));
+    }
   }
   return found;
 }

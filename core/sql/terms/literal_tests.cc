@@ -99,6 +99,7 @@ class Tester {
     Truth combined{};
     for (size_t sense = 0; sense < combined.size(); ++sense) {
       std::vector<Term> terms;
+      terms.reserve(truths.size());
       for (const Truth& truth : truths) terms.push_back(truth[sense]);
       combined[sense] = connect(terms);
     }
@@ -153,8 +154,9 @@ class Tester {
       with_offsets_ = PartByOffset(parts[0], true);
       parts = {PartByOffset(parts[0], false), with_offsets_};
     }
-    if (is_by_cell_)
+    if (is_by_cell_) {
       parts.insert(parts.end(), {PartOf(values, Type::kNumber), PartOf(values, Type::kBoolean)});
+    }
     return parts;
   }
 
@@ -187,8 +189,9 @@ class Tester {
     if (moment) return WithMoment(values, *moment);
     if (HasCells(type)) return Comparable{values, literal};
     const Term constant = As(binding_, literal, type);
-    if (!constant->is_constant() || (type == Type::kTime && !ScanTimeOfDay(text)))
+    if (!constant->is_constant() || (type == Type::kTime && !ScanTimeOfDay(text))) {
       return Unreadable(type, text);
+    }
     return Comparable{AsGroupKey(binding_, values), AsGroupKey(binding_, constant)};
   }
 
@@ -201,8 +204,9 @@ class Tester {
       if (type == Type::kInstant) moment.offset_seconds = 0;
       return WithMoment(values, moment);
     }
-    if (type == Type::kNumber || type == Type::kBoolean)
+    if (type == Type::kNumber || type == Type::kBoolean) {
       return Comparable{As(binding_, values, type), constant};
+    }
     TC_ASSIGN_OR_RETURN(const auto sides,
                         MakeComparable(binding_, values, constant, comparison_.is_bound()));
     if (sides.second->is_constant()) return Comparable{sides.first, sides.second};
@@ -267,16 +271,18 @@ class Tester {
     for (const auto& [id, items] : lists) {
       TC_ASSIGN_OR_RETURN(truths.emplace_back(), TestSet(items, values));
     }
-    if (std::ranges::any_of(constants_, &Scalar::is_null))
+    if (std::ranges::any_of(constants_, &Scalar::is_null)) {
       truths.push_back(InEverySense(terms_.Null(Type::kBoolean)));
+    }
     if (truths.empty()) return InEverySense(FalseUnlessNull(values));
     return Combine(truths, [&](const std::vector<Term>& all) { return terms_.Or(all); });
   }
 
   absl::StatusOr<Term> IsAmong(const std::vector<Comparable>& items, bool ignores_case) {
     const Term values = items[0].values;
-    if (items.size() == 1 && !HasCells(values->type))
+    if (items.size() == 1 && !HasCells(values->type)) {
       return terms_.Compare(values, kEqual, items[0].constant);
+    }
     const auto set = std::make_shared<ValueSet>(ignores_case);
     std::string label = ignores_case ? "like one of" : "one of";
     for (const Comparable& item : items) {

@@ -82,6 +82,7 @@ std::optional<Term> Terms::Simplified(const Scalar& scalar) {
   }
   if (!scalar.kernel || !std::ranges::all_of(arguments, &Scalar::is_constant)) return std::nullopt;
   std::vector<Vector> values;
+  values.reserve(arguments.size());
   for (const Term argument : arguments) values.push_back(argument->constant);
   // A refusal waits for a row that needs the value. A long value waits for a budget.
   constexpr size_t kMaxConstantBytes = 4096;
@@ -230,6 +231,7 @@ Term Terms::Replace(Term term, TermMap& replacements) {
   if (const auto found = replacements.find(term); found != replacements.end()) return found->second;
   if (term->columns.empty()) return term;
   std::vector<Term> arguments;
+  arguments.reserve(term->arguments.size());
   for (const Term argument : term->arguments) arguments.push_back(Replace(argument, replacements));
   if (arguments == term->arguments) return replacements[term] = term;
   Scalar changed = *term;
