@@ -96,6 +96,7 @@ absl::StatusOr<Vector> Frame::Compute(Step step) {
   for (Vector& argument : arguments) argument = argument.Flat();
   absl::StatusOr<Vector> result = definition.kernel(arguments);
   if (!result.ok()) return InBatch(result.status());
+  if (result->size() != row_count_) return absl::InternalError("a step lost count of its rows");
   if (program_.job_ != nullptr) TC_RETURN_IF_ERROR(ChargeIfLong(*result, *program_.job_));
   return result;
 }

@@ -37,6 +37,11 @@ def test_function(server, expression, _, value):
         ("SELECT sum(x) OVER w FROM t WINDOW w AS (ORDER BY id) ORDER BY id DESC LIMIT 1", [26]),
         ("SELECT sum(x) / sum(sum(x)) OVER () FROM t GROUP BY k ORDER BY k LIMIT 1", ["19/26"]),
         ("SELECT 1 UNION SELECT '1'", [1]),
+        ("SELECT count(*) FROM u LEFT JOIN (SELECT 9 AS c, x FROM t) v ON c > x", [6]),
+        (
+            "SELECT count(*) FROM (SELECT 9 c, x FROM t UNION ALL SELECT x, 8 FROM t) v WHERE c>x",
+            [4],
+        ),
         ("select /* a /* nested */ comment */ 1 -- and another\n;", [1]),
     ],
 )
