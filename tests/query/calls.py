@@ -4,9 +4,10 @@ from typing import Any
 
 from tests.audit.calls import reply
 from tests.support.outcomes import Outcome
+from tests.support.programs import CLIENT, run
 from tests.support.server import Server
 from tests.support.tools import QUERY, Json
-from tests.support.transports import grpc_json
+from tests.support.transports import command_outcome, grpc_json
 
 type Claim = list[Any] | str | Json
 
@@ -39,3 +40,7 @@ def reasons(outcome: Outcome) -> list[str]:
 def csv_of(header: str, rows: list[Any]) -> str:
     lines = (",".join("" if cell is None else str(cell) for cell in row) for row in rows)
     return "".join(f"{line}\n" for line in [header, *lines])
+
+
+def command(sql: str, value: object, *flags: str) -> Outcome:
+    return command_outcome(run(CLIENT, "query", sql, f"--value={value}", "--json", *flags))

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import pytest
 
 from tests.audit.calls import reply
-from tests.query.calls import ask, csv_of
+from tests.query.calls import ask, command, csv_of
 
 TABLE_COUNT = int(os.environ.get("CAUSE_TABLES", "40"))
 ZONE = "America/Los_Angeles"
@@ -153,8 +153,8 @@ def test_a_cause_is_named_for_the_column_that_it_explains(server):
 
 
 @pytest.mark.parametrize(("term_count", "is_cut"), [(255, False), (256, True)])
-def test_the_search_says_when_it_reaches_its_bound(server, term_count, is_cut):
-    # Each term may be left out, and so may all.
+def test_the_search_says_when_it_reaches_its_bound(term_count, is_cut):
+    # Each term may be left out, and so may all. An inline call's few seconds could end it sooner.
     sql = "SELECT 1 WHERE " + " AND ".join(f"{i} >= 0" for i in range(term_count))
-    notes = reply(ask(server, sql, [7]))["notes"]
+    notes = reply(command(sql, 7))["notes"]
     assert any("reached its bound" in note for note in notes) is is_cut

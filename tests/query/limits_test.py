@@ -3,16 +3,10 @@
 import pytest
 
 from tests.audit.calls import assert_holds, assert_refused
-from tests.query.calls import ask
-from tests.support.programs import CLIENT, run
+from tests.query.calls import ask, command
 from tests.support.tools import QUERY, TOOLS
-from tests.support.transports import command_outcome
 
 LIMITS = TOOLS[QUERY].definition["limits"]
-
-
-def command(sql, value, *flags):
-    return command_outcome(run(CLIENT, "query", sql, f"--value={value}", "--json", *flags))
 
 
 def chain_of_steps(count):
