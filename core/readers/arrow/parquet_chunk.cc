@@ -243,6 +243,8 @@ class TypedChunkReader final : public ChunkReader {
   template <typename T>
   static void Spread(T* values, size_t value_count, const Flags& valid, T null) {
     const uint8_t* const is_valid = valid.data();
+    // Trailing nulls read one past the values, which nothing has written.
+    if (valid.size() > value_count) values[value_count] = null;
     // Once as many values are left as rows, they are in place.
     for (size_t row = valid.size(); row > value_count; --row) {
       value_count -= is_valid[row - 1];
