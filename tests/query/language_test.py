@@ -64,6 +64,12 @@ def test_a_column_with_no_cells_adds_as_any_type(server, sql, claim):
     assert_holds(ask(server, sql, claim, {"t": "id,shipped,due\n1,,2025-01-01\n2,,2025-02-01\n"}))
 
 
+@pytest.mark.parametrize("step", ["1", "INTERVAL '1 day'"])
+def test_a_branch_that_is_never_taken_still_tells_the_type(server, step):
+    sql = f"SELECT coalesce(CASE WHEN 1 = 2 THEN due END + {step}, DATE '2025-03-01') FROM t"
+    assert_holds(ask(server, sql, ["2025-03-01"], {"t": "due\n2025-01-01\n"}))
+
+
 def test_a_refusal_names_its_place_once(server):
     sql = "SELECT count(*) FROM t WHERE x + 1 > DATE '2025-01-01'"
     assert str(ask(server, sql, [0], TABLES)).count("line 1, column") == 1

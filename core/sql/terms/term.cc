@@ -64,7 +64,9 @@ std::optional<Term> Terms::Simplified(const Scalar& scalar) {
   if (scalar.kind == Kind::kDoubted && arguments[0]->is_constant()) return arguments[0];
   if (scalar.kind == Kind::kChoice) {
     if (arguments.size() == 1) return arguments[0];
-    if (!arguments[0]->is_constant()) return std::nullopt;
+    // An untyped column tells the choice's type, even from a branch that is never taken.
+    const bool is_surveyed = scalar.type <= Type::kMixed && !scalar.origins.empty();
+    if (is_surveyed || !arguments[0]->is_constant()) return std::nullopt;
     size_t next = 0;
     while (next + 1 < arguments.size() && arguments[next]->is_constant() &&
            !arguments[next]->is_true()) {
