@@ -237,8 +237,9 @@ Term Terms::Replace(Term term, TermMap& replacements) {
   for (const Term argument : term->arguments) arguments.push_back(Replace(argument, replacements));
   if (arguments == term->arguments) return replacements[term] = term;
   // Either side may have become a constant, which belongs on the right.
-  if (term->comparison)
+  if (term->comparison) {
     return replacements[term] = Compare(arguments[0], *term->comparison, arguments[1]);
+  }
   Scalar changed = *term;
   changed.arguments = std::move(arguments);
   changed.own_clock = nullptr;
