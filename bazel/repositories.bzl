@@ -26,6 +26,7 @@ _LIBRARIES = {
     ],
     "arrow": ["arrow", "parquet", "-Wl,--push-state,--no-as-needed,-l%s,--pop-state" % ",-l".join(_BUSY_UNDER_ARROW)],
     "cli11": ["CLI11"],
+    "expat": ["expat"],
     "gmp": ["gmpxx"],
     "grpc": ["grpc++"],
     "grpc_reflection": ["-Wl,--push-state,--no-as-needed,-lgrpc++_reflection,--pop-state"],
@@ -37,6 +38,8 @@ _LIBRARIES = {
     "protobuf": ["protobuf"],
     "re2": ["re2"],
     "simdjson": ["simdjson"],
+    "yaml": ["yaml-cpp"],
+    "zip": ["-lzip"],
 }
 
 # The loader seeks each of 57,000 symbols through some 170 libraries in order. Dropping unused ones

@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "core/values/decimal.h"
 
 namespace tablecheck::cli {
@@ -87,6 +88,25 @@ Advice AdviceFor(int cause, const v1::QueryDiscrepancy& discrepancy,
     default:
       return {"a mistake that only the server knows", "A newer tablecheck can name it."};
   }
+}
+
+std::string FlagOf(std::string_view field) {
+  if (field == "claims") return "--claim";
+  if (field == "aggregates") return "--aggregate";
+  if (field == "values") return "--value";
+  if (field == "keys") return "--key";
+  if (field == "sql") return "the query";
+  if (field == "null_tokens") return "--null";
+  return "--" + absl::StrReplaceAll(field, {{"_", "-"}});
+}
+
+std::string NoteWithFlags(std::string note) {
+  const google::protobuf::Descriptor& question = *v1::QueryQuestion::descriptor();
+  for (int i = 0; i < question.field_count(); ++i) {
+    const std::string_view field = question.field(i)->name();
+    absl::StrReplaceAll({{absl::StrCat("`", field, "`"), FlagOf(field)}}, &note);
+  }
+  return note;
 }
 
 }  // namespace tablecheck::cli

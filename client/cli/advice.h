@@ -18,4 +18,8 @@ struct Advice {
 Advice AdviceFor(int cause, const v1::QueryDiscrepancy& discrepancy,
                  const v1::QueryQuestion& question);
 
+// What the command calls a question's field.
+std::string FlagOf(std::string_view field);
+std::string NoteWithFlags(std::string note);
+
 }  // namespace tablecheck::cli

@@ -1,8 +1,8 @@
 #include "client/cli/check.h"
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
+#include "client/cli/advice.h"
 #include "client/cli/report.h"
 #include "client/cli/terminal.h"
 #include "client/cli/upload.h"
@@ -32,16 +32,6 @@ auto AskWithProgress(Flags& flags) -> decltype(Ask(flags, std::nullopt)) {
   flags.files.on_progress = [&](std::optional<double> fraction) { bar.Show(fraction); };
   TC_ASSIGN_OR_RETURN(const auto client, flags.remote.Connect(absl::InfiniteDuration()));
   return Ask(flags, client);
-}
-
-std::string FlagOf(std::string_view field) {
-  if (field == "claims") return "--claim";
-  if (field == "aggregates") return "--aggregate";
-  if (field == "values") return "--value";
-  if (field == "keys") return "--key";
-  if (field == "sql") return "the query";
-  if (field == "null_tokens") return "--null";
-  return "--" + absl::StrReplaceAll(field, {{"_", "-"}});
 }
 
 absl::Status WithFlags(const absl::Status& status, const Remote& remote) {

@@ -8,7 +8,7 @@
 
 namespace tablecheck::cli {
 
-template <typename Question, typename Files>
+template <typename Question>
 struct CheckFlags {
   Question question;
   Files files;
@@ -17,8 +17,8 @@ struct CheckFlags {
   Remote remote;
 };
 
-using AuditFlags = CheckFlags<v1::AuditQuestion, audit::Files>;
-using QueryFlags = CheckFlags<v1::QueryQuestion, query::Files>;
+using AuditFlags = CheckFlags<v1::AuditQuestion>;
+using QueryFlags = CheckFlags<v1::QueryQuestion>;
 
 ExitCode Audit(AuditFlags flags);
 // With `sql_path`, the query is that file's text.

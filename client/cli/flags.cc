@@ -42,7 +42,7 @@ void AddClosenessFlags(CLI::App& command, auto& question) {
       "--strict", [&] { question.set_strict(true); }, "Give no verdict if there is a warning");
 }
 
-void AddQuestionFlags(CLI::App& command, v1::AuditQuestion& question, audit::Files& files) {
+void AddQuestionFlags(CLI::App& command, v1::AuditQuestion& question, Files& files) {
   command.option_defaults()->group("What is claimed");
   AddRepeatable(
       command, "--claim", [&](const auto& text) { question.add_claims(text); },
@@ -104,9 +104,35 @@ void AddReadingFlags(CLI::App& command, auto& question, FileAccess& files) {
       ->type_name("NAME");
   AddChoice<v1::TotalRow>(
       command, "--total-row", {{"skip", v1::TOTAL_ROW_SKIP}, {"keep", v1::TOTAL_ROW_KEEP}},
-      [&](auto choice) { question.set_total_row(choice); },
-      "skip or keep CSV rows labelled as totals")
+      [&](auto choice) { question.set_total_row(choice); }, "skip or keep rows labelled as totals")
       ->type_name("CHOICE");
+  AddChoice<v1::DateOrder>(
+      command, "--date-order", {{"mdy", v1::DATE_ORDER_MDY}, {"dmy", v1::DATE_ORDER_DMY}},
+      [&](auto order) { question.set_date_order(order); }, "mdy or dmy, for dates like 01/02/2025")
+      ->type_name("ORDER");
+  command
+      .add_option_function<int32_t>(
+          "--header-line", [&](int32_t line) { question.set_header_line(line); },
+          "The line or row that has the columns' names")
+      ->type_name("N")
+      ->check(RefuseEmpty);
+  command
+      .add_option_function<int32_t>(
+          "--footer-lines", [&](int32_t count) { question.set_footer_lines(count); },
+          "How many lines to drop at the end")
+      ->type_name("N")
+      ->check(RefuseEmpty);
+  command.add_flag_callback(
+      "--short-rows", [&] { question.set_short_rows(true); },
+      "A row may lack its last fields, which are then null");
+  AddChoice<v1::Quotes>(
+      command, "--quotes",
+      {{"none", v1::QUOTES_NONE},
+       {"double", v1::QUOTES_DOUBLE},
+       {"backslash", v1::QUOTES_BACKSLASH}},
+      [&](auto quotes) { question.set_quotes(quotes); },
+      "none, or how one is escaped: double or backslash")
+      ->type_name("RULE");
 }
 
 void AddUsualFlags(CLI::App& command, auto& flags) {
@@ -185,8 +211,12 @@ void AddAudit(CLI::App& app, ExitCode& exit_code) {
   CLI::App& command = *app.add_subcommand(
       "audit", "Check totals against one table of any size, and say why one is wrong");
   command
-      .add_option("FILE", flags->files.tables,
-                  "The table, in one file or several; - is standard input")
+      .add_option_function<std::vector<std::string>>(
+          "FILE",
+          [&files = flags->files](const auto& paths) {
+            for (const std::string& path : paths) files.tables.push_back({"", path});
+          },
+          "The table: files, a folder or book.xlsx#Sheet; - is standard input")
       ->required()
       ->type_name("");
   AddQuestionFlags(command, flags->question, flags->files);
@@ -210,7 +240,7 @@ void AddQuery(CLI::App& app, ExitCode& exit_code) {
   AddRepeatable(
       command, "--table",
       [&files = flags->files](const auto& text) {
-        files.tables.push_back(query::Files::Named::Parse(text));
+        files.tables.push_back(Files::Named::Parse(text));
       },
       "A table, named after its file unless NAME is given; repeat for more")
       ->type_name("[NAME=]PATH");

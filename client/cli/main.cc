@@ -5,6 +5,7 @@
 #include "client/cli/mcp.h"
 #include "client/cli/run.h"
 #include "core/base/bundled_zones.h"
+#include "core/base/text.h"
 #include "core/base/version.h"
 
 namespace tablecheck::cli {
@@ -92,6 +93,10 @@ ExitCode Main(int argc, char** argv) {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
     if (error.get_exit_code() == 0) return static_cast<ExitCode>(app.exit(error));
+    const std::vector<std::string> unknown = app.remaining();
+    if (app.get_subcommands().empty() && !unknown.empty() && !unknown[0].starts_with('-')) {
+      return RefuseInWords("unknown subcommand " + Quote(unknown[0]) + "; see --help");
+    }
     return RefuseInWords(error.what() + std::string("; see --help"));
   }
   // A verdict that nobody could read is no verdict.

@@ -132,7 +132,7 @@ std::string Page::Finish(int64_t unlisted_count, std::string_view verdict,
            absl::StrCat("Every discrepancy is as small as floating-point error; --tolerance ",
                         reply_.sufficient_tolerance(), " accepts them all."));
   }
-  for (const std::string& note : reply_.notes()) Remark("Note:", note);
+  for (const std::string& note : reply_.notes()) Remark("Note:", NoteWithFlags(note));
   if (!reply_.warnings().empty()) {
     Remark("Warning:",
            absl::StrJoin(reply_.warnings(), ", ") + "; --strict would give no verdict.");

@@ -3,6 +3,9 @@
 #include <cstdint>
 #include <string>
 
+#include "absl/strings/match.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/str_split.h"
 #include "core/base/error.h"
 #include "core/query/question.h"
 
@@ -10,6 +13,12 @@ namespace tablecheck::cli {
 namespace {
 
 constexpr size_t kChunkBytes = 256 << 10;
+
+// The other folders give nothing, and their names need not be UTF-8.
+std::string KeysAmong(std::string_view folders) {
+  const auto has_key = [](std::string_view folder) { return absl::StrContains(folder, '='); };
+  return absl::StrJoin(absl::StrSplit(folders, '/', has_key), "/");
+}
 
 template <typename Message>
 class Uploader {
@@ -21,17 +30,23 @@ class Uploader {
     return Send();
   }
 
-  absl::Status SendFile(const LocalFile& file, Role role, Message::File start = {}) {
-    start.set_format(file.format());
+  absl::Status SendFile(const FileAccess& access, const LocalFile& file, Message::File start = {}) {
+    const absl::StatusOr<ByteSource> bytes = file.OpenBytes(access);
+    TC_RETURN_IF_ERROR(InFile(file.name(), bytes.status()));
+    TC_RETURN_IF_ERROR(InFile(file.name(), Partition::Parse(file.folders).status()));
+    start.set_format(file.format);
     start.set_name(file.name());
-    start.set_claimed(role == Role::kClaimed);
+    start.set_claimed(!file.table);
+    start.set_sheet(Printable(file.sheet));
+    start.set_partition(KeysAmong(file.folders));
     *message_.mutable_file() = std::move(start);
     TC_RETURN_IF_ERROR(Send());
-    const ByteSource bytes = file.Bytes();
     std::string buffer(kChunkBytes, '\0');
     while (true) {
       // Whatever a pipe has is sent at once, since a server gives up on a silent stream.
-      TC_ASSIGN_OR_RETURN(const size_t size, bytes(buffer));
+      const absl::StatusOr<size_t> read = (*bytes)(buffer);
+      TC_RETURN_IF_ERROR(InFile(file.name(), read.status()));
+      const size_t size = *read;
       if (size == 0) return absl::OkStatus();
       message_.mutable_chunk()->assign(buffer, 0, size);
       byte_count_ += static_cast<int64_t>(size);
@@ -56,28 +71,26 @@ class Uploader {
 
 }  // namespace
 
-absl::Status Upload(const v1::AuditQuestion& question, const audit::Files& files,
-                    Client::Send send) {
+absl::Status Upload(const v1::AuditQuestion& question, const Files& files, Client::Send send) {
   TC_ASSIGN_OR_RETURN(const audit::Question parsed, audit::Question::Parse(question));
+  TC_RETURN_IF_ERROR(audit::CheckHasClaimedIfGrouped(parsed, files));
+  TC_ASSIGN_OR_RETURN(const std::vector<LocalFile> found, files.Find());
   Uploader uploader(send);
   TC_RETURN_IF_ERROR(uploader.SendQuestion(question));
-  TC_RETURN_IF_ERROR(audit::ForEachFile(parsed, files, [&](const LocalFile& file, Role role) {
-    return uploader.SendFile(file, role);
-  }));
+  for (const LocalFile& file : found) TC_RETURN_IF_ERROR(uploader.SendFile(files, file));
   return uploader.SendEnd();
 }
 
-absl::Status Upload(const v1::QueryQuestion& question, const query::Files& files,
-                    Client::SendQuery send) {
+absl::Status Upload(const v1::QueryQuestion& question, const Files& files, Client::SendQuery send) {
   TC_RETURN_IF_ERROR(query::Question::Parse(question).status());
   Uploader uploader(send);
   TC_RETURN_IF_ERROR(uploader.SendQuestion(question));
-  TC_RETURN_IF_ERROR(query::ForEachFile(
-      files, [&](const LocalFile& file, const std::string& /*path*/, const query::Use& table) {
-        v1::StreamQueryRequest::File start;
-        start.set_table(table.value_or(""));
-        return uploader.SendFile(file, table ? Role::kTable : Role::kClaimed, start);
-      }));
+  TC_ASSIGN_OR_RETURN(const std::vector<LocalFile> found, files.Find());
+  for (const LocalFile& file : found) {
+    v1::StreamQueryRequest::File start;
+    start.set_table(file.table.value_or(""));
+    TC_RETURN_IF_ERROR(uploader.SendFile(files, file, start));
+  }
   return uploader.SendEnd();
 }
 

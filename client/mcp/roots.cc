@@ -28,6 +28,10 @@ fs::file_type TypeOf(const fs::path& path) {
   return fs::status(path, error).type();
 }
 
+bool IsFileOrFolder(const fs::path& path) {
+  return TypeOf(path) == fs::file_type::regular || TypeOf(path) == fs::file_type::directory;
+}
+
 }  // namespace
 
 absl::StatusOr<Roots> Roots::Of(std::vector<std::string> folders) {
@@ -55,9 +59,8 @@ absl::StatusOr<int> Roots::Open(const std::string& path) const {
   if (absl::StrContains(path, '\0')) return outside;
   std::set<fs::path> meanings = {Canonical(path)};
   for (const fs::path& folder : folders_) meanings.insert(Canonical(folder / path));
-  std::erase_if(meanings, [&](const fs::path& file) {
-    return !Contain(file) || TypeOf(file) != fs::file_type::regular;
-  });
+  std::erase_if(meanings,
+                [&](const fs::path& file) { return !Contain(file) || !IsFileOrFolder(file); });
   if (meanings.empty()) return outside;
   if (meanings.size() > 1) {
     return Refusal(kAmbiguousInput, "",
@@ -69,7 +72,7 @@ absl::StatusOr<int> Roots::Open(const std::string& path) const {
       open(meanings.begin()->c_str(), O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
   if (descriptor < 0) return UnreadableFile(path);
   const fs::path opened = absl::StrCat("/proc/self/fd/", descriptor);
-  if (Contain(Canonical(opened)) && TypeOf(opened) == fs::file_type::regular) return descriptor;
+  if (Contain(Canonical(opened)) && IsFileOrFolder(opened)) return descriptor;
   close(descriptor);
   return outside;
 }

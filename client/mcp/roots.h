@@ -14,8 +14,8 @@ class Roots {
   // No folder means the working directory.
   static absl::StatusOr<Roots> Of(std::vector<std::string> folders);
 
-  // Opens a regular file that is inside a root once all links are followed. A relative path may
-  // start from any root, or from the working directory. The caller owns the descriptor.
+  // Opens a regular file or a folder that is inside a root once all links are followed. A relative
+  // path may start from any root, or from the working directory. The caller owns the descriptor.
   absl::StatusOr<int> Open(const std::string& path) const;
 
   // The folders, for a person or a model to read.

@@ -26,7 +26,8 @@ void TakePathsForRows(Json& tool, const Roots& roots) {
   tool["description"] = absl::StrCat(
       tool["description"].get<std::string>(),
       " It reads the files itself, at any size, so prefer it whenever the table is in a file: CSV, "
-      "TSV, JSON Lines, JSON (all also gzipped), Parquet or Arrow, inside ",
+      "TSV, JSON Lines, JSON (all also compressed), Parquet, Arrow, book.xlsx#Sheet or a folder of "
+      "them, inside ",
       roots.ToString(), ".");
   Json& schema = tool["inputSchema"];
   const bool is_query = tool["name"] == kQueryId;
@@ -43,8 +44,9 @@ void TakePathsForRows(Json& tool, const Roots& roots) {
   if (is_query) {
     const Json name = {{"description", "What the query calls it; the file's stem if left out."},
                        {"type", "string"}};
-    const Json path = {{"description", "Its file. Entries of one name are read as one table."},
-                       {"type", "string"}};
+    const Json path = {
+        {"description", "Its file or folder. Entries of one name are read as one table."},
+        {"type", "string"}};
     properties["tables"] = {{"description", "The tables that the query may name."},
                             {"type", "array"},
                             {"maxItems", kMaxPaths},
@@ -64,17 +66,19 @@ void TakePathsForRows(Json& tool, const Roots& roots) {
       {"type", "string"}};
 }
 
-absl::StatusOr<std::vector<std::string>> ReadPaths(const JsonMembers& arguments) {
+absl::StatusOr<std::vector<Files::Named>> ReadPaths(const JsonMembers& arguments) {
   TC_ASSIGN_OR_RETURN(const std::string_view text, arguments.Require("paths"));
   const Json paths = Json::parse(text, nullptr, /*allow_exceptions=*/false);
   if (!paths.is_array() || !std::ranges::all_of(paths, &Json::is_string)) {
     return Refusal(kWrongType, "/paths", R"(expected an array of strings, like ["orders.csv"])");
   }
   TC_RETURN_IF_ERROR(CheckCount(paths.size(), 1, kMaxPaths, kRequest.Member("paths")));
-  return paths.get<std::vector<std::string>>();
+  std::vector<Files::Named> tables;
+  for (const Json& path : paths) tables.push_back({"", path});
+  return tables;
 }
 
-absl::StatusOr<std::vector<query::Files::Named>> ReadTables(const JsonMembers& arguments) {
+absl::StatusOr<std::vector<Files::Named>> ReadTables(const JsonMembers& arguments) {
   TC_ASSIGN_OR_RETURN(const std::string_view text, arguments.Require("tables"));
   const Json list = Json::parse(text, nullptr, /*allow_exceptions=*/false);
   const auto is_table = [](const Json& table) {
@@ -85,15 +89,15 @@ absl::StatusOr<std::vector<query::Files::Named>> ReadTables(const JsonMembers& a
     return Refusal(kWrongType, "/tables",
                    R"(expected an array like [{"name": "orders", "path": "orders.csv"}])");
   }
-  std::vector<query::Files::Named> tables;
+  std::vector<Files::Named> tables;
   for (const Json& table : list) {
     const std::string path = table["path"];
-    tables.push_back({table.value("name", query::Files::Named::Parse("./" + path).name), path});
+    tables.push_back({table.value("name", Files::Named::Parse("./" + path).name), path});
   }
   return tables;
 }
 
-absl::Status ReadFiles(const JsonMembers& arguments, const Roots& roots, auto& files) {
+absl::Status ReadFiles(const JsonMembers& arguments, const Roots& roots, Files& files) {
   files.open = [&roots](const std::string& path) { return roots.Open(path); };
   if (arguments.Find("claimed_path")) {
     if (arguments.Find("claimed_rows")) {
@@ -112,7 +116,7 @@ absl::Status ReadFiles(const JsonMembers& arguments, const Roots& roots, auto& f
 }
 
 // `read_tables` reads the argument called `field`.
-template <typename Request, typename Files>
+template <typename Request>
 absl::StatusOr<std::string> CheckPaths(std::string_view text, const Roots& roots,
                                        std::string_view field, auto read_tables, auto check) {
   if (text.size() > kMaxInputBytes) return InputTooLarge();
@@ -163,12 +167,12 @@ std::string ListTools(const Roots& roots) {
 absl::StatusOr<std::string> CallTool(const Tool& tool, std::string_view arguments,
                                      const Roots& roots) {
   if (tool.id == kQueryId) {
-    return CheckPaths<v1::CheckQueryRequest, query::Files>(arguments, roots, "tables", ReadTables,
-                                                           query::CheckFiles);
+    return CheckPaths<v1::CheckQueryRequest>(arguments, roots, "tables", ReadTables,
+                                             query::CheckFiles);
   }
   if (tool.id == kAuditId) {
-    return CheckPaths<v1::AuditTableRequest, audit::Files>(arguments, roots, "paths", ReadPaths,
-                                                           audit::AuditFiles);
+    return CheckPaths<v1::AuditTableRequest>(arguments, roots, "paths", ReadPaths,
+                                             audit::AuditFiles);
   }
   std::string reply;
   TC_RETURN_IF_ERROR(tool.RunJson(arguments, reply).status());

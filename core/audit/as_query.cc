@@ -18,9 +18,9 @@ absl::StatusOr<std::vector<std::string>> ColumnsOf(const Question& question,
   if (!question.is_grouped()) return std::vector<std::string>();
   Job job(resources);
   Notes unused;
-  TC_ASSIGN_OR_RETURN(const auto source, query::FileSource::Open(
-                                             inputs.tables().begin()->second, question.column_names,
-                                             query::FileSource::Json::kTyped, job, unused));
+  TC_ASSIGN_OR_RETURN(const auto source,
+                      query::FileSource::Open(inputs.files().tables.begin()->second,
+                                              question.column_names, Role::kTable, job, unused));
   return source->column_names();
 }
 
@@ -28,6 +28,7 @@ absl::StatusOr<query::Question> AsQuery(const Question& question,
                                         const std::vector<std::string>& columns) {
   query::Question lowered{question};
   lowered.column_names = question.column_names;
+  lowered.quoted_null_words = question.quoted_null_words;
   lowered.is_audit = true;
   lowered.partial = question.partial;
   TC_ASSIGN_OR_RETURN(
@@ -88,10 +89,12 @@ Discrepancy AsAudited(const v1::QueryDiscrepancy& found, const Question& questio
 absl::StatusOr<v1::AuditTableResponse> AuditAsQuery(const Question& question,
                                                     const query::Inputs& inputs,
                                                     const Resources& resources) {
-  if (inputs.tables().empty()) return Refusal(kMissingField, "", "there is no table to check");
-  if (question.is_grouped() != inputs.claim().has_value()) {
-    return inputs.claim() ? Refusal(kInvalidValue, "", "a claimed table needs columns to group by")
-                          : Refusal(kMissingField, "", "a grouped question needs a claimed table");
+  if (inputs.files().tables.empty())
+    return Refusal(kMissingField, "", "there is no table to check");
+  if (question.is_grouped() == inputs.files().claim.empty()) {
+    return !question.is_grouped()
+               ? Refusal(kInvalidValue, "", "a claimed table needs columns to group by")
+               : Refusal(kMissingField, "", "a grouped question needs a claimed table");
   }
   TC_ASSIGN_OR_RETURN(const std::vector<std::string> columns,
                       ColumnsOf(question, inputs, resources));

@@ -14,48 +14,54 @@ Auditor::Auditor(const Question& question, const Resources& resources, bool expl
     : question_(question),
       resources_(resources),
       budget_(resources.max_memory_bytes),
-      columns_(question.plan.columns),
-      claimed_columns_(question.claimed_columns),
+      table_(question.plan.columns, Role::kTable, question.reading, resources,
+             std::bind_front(&Auditor::Read, this, Role::kTable)),
+      claimed_files_(question.claimed_columns, Role::kClaimed, question.reading, resources,
+                     std::bind_front(&Auditor::Read, this, Role::kClaimed)),
       tally_(question, resources, explains, budget_, notes_),
       findings_(question, tally_, budget_, reply_) {}
 
 absl::Status Auditor::EndTable() {
   if (!has_table_) return Refusal(kMissingField, "", "there is no table to check");
-  TC_RETURN_IF_ERROR(Within("the table", columns_.CheckAllFound()));
+  TC_RETURN_IF_ERROR(table_.Flush());
+  TC_RETURN_IF_ERROR(Within("the table", table_.columns().CheckAllFound()));
   return tally_.Finish();
 }
 
-absl::Status Auditor::Read(Role role, absl::FunctionRef<OpenedReader(const ReadContext&)> open) {
-  if (claimed_) {
-    return Refusal(kMalformedRequest, "", "there can be one claimed table, and it comes last");
+absl::Status Auditor::Add(Role role, TableFile file) {
+  if (role == Role::kTable) {
+    if (claimed_) return Refusal(kMalformedRequest, "", "the claimed table comes last");
+    has_table_ = true;
+    return table_.Add(std::move(file));
   }
-  const bool is_table = role == Role::kTable;
-  has_table_ |= is_table;
-  if (!is_table) {
-    if (!question_.is_grouped()) {
-      return Refusal(kInvalidValue, "", "a claimed table needs columns to group by");
-    }
+  if (!question_.is_grouped()) {
+    return file.Placed(Refusal(kInvalidValue, "", "a claimed table needs columns to group by"));
+  }
+  if (!claimed_) {
     TC_RETURN_IF_ERROR(EndTable());
-    claimed_.emplace(question_, tally_, budget_, findings_);
+    claimed_.emplace(question_, tally_, table_.spellings(), budget_, findings_, notes_);
   }
-  const ReadContext context{is_table ? columns_ : claimed_columns_,
-                            is_table ? table_notes_ : claimed_notes_, question_.text,
-                            resources_.piece_bytes, is_table ? resources_.threads : 1};
-  TC_ASSIGN_OR_RETURN(const auto reader, open(context));
-  if (std::ranges::count(reader->types(), Type::kFloat) > 0) {
-    notes_.Add("Binary floats were read as the shortest decimal that reads back to each.");
+  return claimed_files_.Add(std::move(file));
+}
+
+absl::Status Auditor::Read(Role role, TableReader& reader) {
+  if (std::ranges::count(reader.types(), Type::kFloat) > 0) notes_.Add(std::string(kFloatsNote));
+  if (role == Role::kTable) {
+    TC_RETURN_IF_ERROR(tally_.Read(reader, table_.spellings()));
+    return reader.Finish();
   }
-  TC_RETURN_IF_ERROR(claimed_ ? claimed_->Read(*reader, resources_) : tally_.Read(*reader));
-  TC_RETURN_IF_ERROR(reader->Finish());
-  if (claimed_ && reader->SkippedRowOfNulls()) claimed_->AddRowOfNullsIfRight();
+  TC_RETURN_IF_ERROR(claimed_.value().Read(reader, claimed_files_.spellings(), resources_));
+  TC_RETURN_IF_ERROR(reader.Finish());
+  if (reader.SkippedRowOfNulls()) claimed_.value().AddRowOfNullsIfRight();
   return absl::OkStatus();
 }
 
 absl::Status Auditor::Judge() {
   if (claimed_) {
+    TC_RETURN_IF_ERROR(claimed_files_.Flush());
     // An empty claimed table says that there are no groups, and needs no columns for that.
     if (claimed_->row_count() > 0) {
-      TC_RETURN_IF_ERROR(Within("the claimed table", claimed_columns_.CheckAllFound()));
+      TC_RETURN_IF_ERROR(Within("the claimed table", claimed_files_.columns().CheckAllFound()));
     }
     reply_.set_cells_checked(claimed_->row_count() * (question_.measures.empty()
                                                           ? std::ssize(question_.claimed_columns)
@@ -75,17 +81,22 @@ absl::Status Auditor::Judge() {
 }
 
 absl::Status Auditor::WriteNotes() {
-  for (const auto& [note, warning] : table_notes_.all()) {
+  for (const auto& [note, warning] : table_.notes().all()) {
     notes_.Add(note, warning != kEmptyRows || RowOfNullsMatters(question_) ? warning : "");
   }
-  for (const auto& [note, warning] : claimed_notes_.all()) {
+  for (const auto& [note, warning] : claimed_files_.notes().all()) {
     notes_.Add(note, warning != kEmptyRows ? warning : "");
   }
+  const NullWords in_claim = claimed_ ? claimed_->unexpected_null_words() : 0;
+  NoteNullWords(
+      (tally_.null_words() | NullWordsAmongKeys(question_, tally_, reply_.valid()) | in_claim) &
+          ~question_.quoted_null_words,
+      notes_);
   NoteOuterSpaces(question_, tally_, reply_.valid(), notes_);
   if (reply_.valid() && reply_.cells_checked() == 0) {
     notes_.Add("The claimed table has no rows, so nothing was checked.", kNothingChecked);
   }
-  if (const auto& others = claimed_columns_.others(); !others.empty()) {
+  if (const auto& others = claimed_files_.columns().others(); !others.empty()) {
     const auto quote = [](std::string* out, const std::string& name) { *out += Quote(name); };
     notes_.Add(absl::StrCat("The claimed table has columns that were not checked: ",
                             absl::StrJoin(others, ", ", quote), "."),

@@ -9,10 +9,9 @@
 #include "core/audit/audit.h"
 #include "core/audit/claimed_table.h"
 #include "core/audit/findings.h"
+#include "core/audit/previewed_table.h"
 #include "core/audit/question.h"
 #include "core/audit/tally.h"
-#include "core/inputs/formats.h"
-#include "core/inputs/local_file.h"
 
 namespace tablecheck::audit {
 
@@ -23,7 +22,8 @@ class Auditor {
   // Both must outlive it. If it `explains`, it also finds causes.
   Auditor(const Question& question, const Resources& resources, bool explains);
 
-  absl::Status Read(Role role, absl::FunctionRef<OpenedReader(const ReadContext&)> open);
+  // It may keep the file to read later, but is then done with any bytes that were lent to it.
+  absl::Status Add(Role role, TableFile file);
 
   // The only source of a verdict, since the very last row may be malformed.
   absl::StatusOr<v1::AuditTableResponse> Finish();
@@ -33,6 +33,7 @@ class Auditor {
   bool lacked_memory() const { return tally_.lacked_memory(); }
 
  private:
+  absl::Status Read(Role role, TableReader& reader);
   absl::Status EndTable();
   absl::Status Judge();
   absl::Status WriteNotes();
@@ -41,10 +42,8 @@ class Auditor {
   const Resources& resources_;
   Budget budget_;
   Notes notes_;
-  Notes table_notes_;  // From reading, before it is known whether their doubts matter.
-  Notes claimed_notes_;
-  Columns columns_;
-  Columns claimed_columns_;
+  PreviewedTable table_;
+  PreviewedTable claimed_files_;
   Tally tally_;
   v1::AuditTableResponse reply_;
   Findings findings_;

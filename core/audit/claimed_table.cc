@@ -9,6 +9,7 @@
 #include "core/engine/functions/comparisons.h"
 #include "core/engine/numbers.h"
 #include "core/engine/scheduler.h"
+#include "core/sql/terms/conversions.h"
 
 namespace tablecheck::audit {
 namespace {
@@ -43,31 +44,49 @@ struct ClaimedTable::Rows {
   std::vector<Flags> are_equal;
 };
 
-ClaimedTable::ClaimedTable(const Question& question, const Tally& tally, Budget& budget,
-                           Findings& findings)
+ClaimedTable::ClaimedTable(const Question& question, const Tally& tally,
+                           std::span<const Spelling> table_spellings, Budget& budget,
+                           Findings& findings, Notes& notes)
     : question_(question),
       tally_(tally),
       groups_(tally.matched().groups()),
+      table_spellings_(table_spellings),
       budget_(budget),
       findings_(findings),
+      notes_(notes),
       unexpected_keys_(groups_.width(), budget),
       is_claimed_(budget) {}
 
-absl::Status ClaimedTable::Read(TableReader& reader, const Resources& resources) {
-  TC_RETURN_IF_ERROR(is_claimed_.GrowTo(groups_.size()));
-  const std::vector<Type> types = reader.types();
+absl::Status ClaimedTable::StartMatching(std::span<const Type> types) {
   std::vector<KeyOrigins> origins;
-  for (const size_t column : question_.plan.key_columns) {
+  for (size_t key = 0; key < groups_.width(); ++key) {
+    const size_t column = question_.plan.key_columns[key];
     const bool is_csv = tally_.Saw(column, Type::kUntyped);
-    origins.push_back({is_csv || tally_.Saw(column, Type::kMixed), is_csv,
-                       types[origins.size()] == Type::kUntyped});
+    const bool is_untyped = is_csv || tally_.Saw(column, Type::kMixed);
+    Spelling own = spellings_[key];
+    own.has_dates |= IsMoment(types[key]);
+    const Spelling& theirs = table_spellings_[column];
+    const absl::StatusOr<DateOrder> order = is_untyped ? SharedOrder(theirs, own) : own.dates;
+    TC_RETURN_IF_ERROR(Within("column " + Quote(question_.claimed_columns[key]), order.status()));
+    origins.push_back(
+        {is_untyped, is_csv, types[key] == Type::kUntyped, theirs.numbers, own.numbers, *order});
   }
-  matcher_.emplace(groups_, origins, question_.reading, budget_);
+  matcher_.emplace(groups_, origins, question_.reading.zone, budget_);
   if (const Aggregation* all = tally_.unfiltered()) {
-    unfiltered_matcher_.emplace(all->groups(), origins, question_.reading, budget_);
+    unfiltered_matcher_.emplace(all->groups(), origins, question_.reading.zone, budget_);
   }
+  return is_claimed_.GrowTo(groups_.size());
+}
 
-  const PlainProgram columns(question_.claimed_columns, types, question_.reading);
+absl::Status ClaimedTable::Read(TableReader& reader, std::span<const Spelling> spellings,
+                                const Resources& resources) {
+  const std::vector<Type> types = reader.types();
+  spellings_ = spellings;
+  TC_RETURN_IF_ERROR(StartMatching(types));
+  for (size_t i = groups_.width(); i < types.size(); ++i) {
+    spellings[i].NoteNumbers(question_.claimed_columns[i], notes_);
+  }
+  const PlainProgram columns(question_.claimed_columns, types, spellings, question_.reading);
   Frame::Memory memory;
   const auto sink = [&](int /*thread*/, uint32_t /*piece*/, const Batch& batch) -> absl::Status {
     Frame frame(columns.compiler.program(), batch, memory);
@@ -134,7 +153,7 @@ absl::Status ClaimedTable::AddRow(const Rows& rows, size_t row) {
   for (size_t i = 0; i < question_.measures.size(); ++i) {
     if (is_first && rows.are_equal[i][row] != 0) continue;
     TC_ASSIGN_OR_RETURN(const Cell cell, rows.cell(width + i, row, store));
-    const absl::StatusOr<Claimed> claimed = Claimed::Read(cell, question_.reading.number_format);
+    const absl::StatusOr<Claimed> claimed = Claimed::Read(cell, spellings_[width + i].numbers);
     if (!claimed.ok()) {
       return Within("column " + Quote(question_.claimed_columns[width + i]), claimed.status());
     }
@@ -151,6 +170,8 @@ absl::Status ClaimedTable::AddRow(const Rows& rows, size_t row) {
 }
 
 absl::Status ClaimedTable::AddUnexpected(std::span<const Cell> key) {
+  for (const Cell& cell : key)
+    unexpected_null_words_ |= cell.has_text() ? NullWordsIn(cell.text()) : 0;
   // Only a listed one need be told from a duplicate.
   if (findings_.is_full()) {
     return findings_.AddGroup(Discrepancy::REASON_UNEXPECTED_GROUP, {}, false);

@@ -7,21 +7,12 @@
 namespace tablecheck {
 namespace {
 
-absl::Status Read(audit::Auditor& auditor, Role role, Tables& tables, std::string_view rows_field,
-                  std::string_view csv_field, const std::string* csv) {
-  const std::string csv_path = kRequest.Member(csv_field).ToPointer();
-  if (csv == nullptr) {
-    if (tables.IsOmitted(rows_field)) return absl::OkStatus();
-    return auditor.Read(role, [&](const ReadContext& context) {
-      return OpenInlineRows(tables, rows_field, context);
-    });
-  }
-  TC_RETURN_IF_ERROR(tables.Scan(rows_field, [&](const Record& /*record*/) {
-    return Refusal(kInvalidValue, csv_path,
-                   absl::StrCat("give ", rows_field, " or ", csv_field, ", not both"));
-  }));
-  const auto open = [&](const ReadContext& context) { return OpenCsv(BytesOf(*csv), context); };
-  return Within("", auditor.Read(role, open), csv_path);
+absl::Status Add(audit::Auditor& auditor, Role role, const Options& options, Tables& tables,
+                 const std::string* csv) {
+  const std::string prefix = role == Role::kClaimed ? "claimed_" : "";
+  if (csv == nullptr && tables.IsOmitted(prefix + "rows")) return absl::OkStatus();
+  TC_ASSIGN_OR_RETURN(TableFile file, TableFile::Inline(options, tables, prefix, csv));
+  return auditor.Add(role, std::move(file));
 }
 
 absl::Status CheckHasNoClaimedRows(Tables& tables) {
@@ -30,13 +21,13 @@ absl::Status CheckHasNoClaimedRows(Tables& tables) {
   });
 }
 
-absl::Status ReadBoth(const v1::AuditTableRequest& request, bool is_grouped, Tables& tables,
-                      audit::Auditor& auditor) {
-  TC_RETURN_IF_ERROR(Read(auditor, Role::kTable, tables, "rows", "csv",
-                          request.has_csv() ? &request.csv() : nullptr));
-  if (is_grouped || request.has_claimed_csv()) {
-    TC_RETURN_IF_ERROR(Read(auditor, Role::kClaimed, tables, "claimed_rows", "claimed_csv",
-                            request.has_claimed_csv() ? &request.claimed_csv() : nullptr));
+absl::Status ReadBoth(const v1::AuditTableRequest& request, const audit::Question& question,
+                      Tables& tables, audit::Auditor& auditor) {
+  TC_RETURN_IF_ERROR(
+      Add(auditor, Role::kTable, question, tables, request.has_csv() ? &request.csv() : nullptr));
+  if (question.is_grouped() || request.has_claimed_csv()) {
+    TC_RETURN_IF_ERROR(Add(auditor, Role::kClaimed, question, tables,
+                           request.has_claimed_csv() ? &request.claimed_csv() : nullptr));
   } else {
     TC_RETURN_IF_ERROR(CheckHasNoClaimedRows(tables));
   }
@@ -69,7 +60,7 @@ absl::Status AuditTable(const v1::AuditTableRequest& request, Tables& tables,
     return Refusal(kInvalidValue, "/question/encoding", "inline text is always UTF-8");
   }
   const auto feed = [&](audit::Auditor& auditor) {
-    return ReadBoth(request, question.is_grouped(), tables, auditor);
+    return ReadBoth(request, question, tables, auditor);
   };
   const Resources resources = query::InlineResources();
   TC_ASSIGN_OR_RETURN(response, question.is_plain

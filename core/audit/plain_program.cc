@@ -7,23 +7,30 @@ namespace tablecheck::audit {
 namespace {
 
 std::vector<Term> NewColumns(std::span<const std::string> names, std::span<const Type> types,
-                             Terms& terms) {
+                             std::span<const Spelling> spellings, Terms& terms) {
   std::vector<Term> columns;
   columns.reserve(types.size());
-  for (size_t i = 0; i < types.size(); ++i) columns.push_back(terms.Column({types[i], names[i]}));
+  for (size_t i = 0; i < types.size(); ++i) {
+    Traits traits{types[i], names[i]};
+    if (types[i] <= Type::kMixed) traits.origins = {{.column = i, .spelling = &spellings[i]}};
+    columns.push_back(terms.Column(traits));
+  }
   return columns;
 }
 
 }  // namespace
 
 PlainProgram::PlainProgram(std::span<const std::string> names, std::span<const Type> types,
-                           const Reading& reading)
-    : binding{reading}, stored(NewColumns(names, types, binding.terms)), compiler(stored) {
+                           std::span<const Spelling> spellings, const Reading& reading)
+    : binding{reading},
+      stored(NewColumns(names, types, spellings, binding.terms)),
+      compiler(stored) {
   for (const Term column : stored) {
     const Term own = ValuesOf(binding, column);
     values.push_back(compiler.Add(own));
     numbers.push_back(compiler.Add(As(binding, own, Type::kNumber)));
   }
+  binding.notes.Clear();
 }
 
 absl::StatusOr<Term> PlainProgram::BindFilter(const Expression& filter) {

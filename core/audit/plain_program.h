@@ -12,13 +12,13 @@
 namespace tablecheck::audit {
 
 struct PlainProgram {
-  // `reading` must outlive it.
+  // `spellings` and `reading` must outlive it.
   PlainProgram(std::span<const std::string> names, std::span<const Type> types,
-               const Reading& reading);
+               std::span<const Spelling> spellings, const Reading& reading);
 
   absl::StatusOr<Term> BindFilter(const Expression& filter);
 
-  Binding binding;
+  Binding binding;  // Its notes are of the filter alone.
   std::vector<Term> stored;
   Compiler compiler;
   // For each column.

@@ -100,7 +100,7 @@ absl::Status AddClaim(std::string_view text, Question& question) {
   const bool is_quoted =
       tokens.Peek().kind == Token::Kind::kText && tokens.Peek(1).kind == Token::Kind::kEnd;
   item->claimed = is_quoted ? tokens.Peek().text : value;
-  absl::StatusOr<Claimed> claimed = Claimed::Read(Cell::Text(value), {});
+  absl::StatusOr<Claimed> claimed = Claimed::ReadProse(Cell::Text(value), {.is_open = true});
   if (claimed.ok()) {
     question.claims.push_back(*std::move(claimed));
     return absl::OkStatus();
@@ -108,7 +108,8 @@ absl::Status AddClaim(std::string_view text, Question& question) {
   // The least or the greatest may be of any type, and so may an expression.
   const bool is_extreme = item->value.text == "min" || item->value.text == "max";
   if (Plan unused; !AsMeasure(item->value, unused) ||
-                   (is_extreme && (is_quoted || ScanMoment(value) || ScanTimeOfDay(value)))) {
+                   (is_extreme && (is_quoted || ScanMoment(value) || SpeltDate::Scan(value) ||
+                                   ScanTimeOfDay(value)))) {
     question.is_plain = false;
     return absl::OkStatus();
   }
@@ -185,6 +186,7 @@ using Adder = absl::Status (*)(std::string_view, Question&);
 
 absl::Status AddAt(const RequestPath& path, std::string_view text, Adder add, Question& question) {
   const std::string& pointer = question.paths.emplace_back(path.ToPointer());
+  question.quoted_null_words |= NullWordsQuotedIn(text);
   return AsAuditRefusal(Within("", add(text, question), pointer));
 }
 

@@ -8,6 +8,7 @@
 
 #include "absl/status/statusor.h"
 #include "core/engine/aggregation.h"
+#include "core/inputs/null_words.h"
 #include "core/inputs/options.h"
 #include "core/sql/syntax/tree.h"
 #include "tablecheck/v1/audit.pb.h"
@@ -32,6 +33,7 @@ struct Question : Options {
   std::optional<Expression> filter;
   bool partial = false;
   std::vector<std::string> column_names;
+  NullWords quoted_null_words = 0;
   std::list<std::string> paths;  // Where each text is in the request. Their places borrow these.
 
   // Whether it only aggregates, groups by and tests bare columns. Then no column's type has to be

@@ -14,17 +14,17 @@ absl::StatusOr<v1::AuditTableResponse> AuditStream(ReadMessage read, const Resou
   if (!question.is_plain) {
     query::Inputs inputs(resources);
     TC_RETURN_IF_ERROR(sequence.ForEachFile([&](const File& file, const ByteSource& bytes) {
-      return inputs.AddCopy(file.claimed() ? query::kClaim : query::Use(kTableName),
-                            {file.name(), file.format(), question}, bytes);
+      return inputs.AddCopy(file.claimed() ? query::kClaim : query::Use(kTableName), file, question,
+                            bytes);
     }));
     return AuditAsQuery(question, inputs, resources);
   }
+  Arrivals arrivals(resources);
   return Audit(question, resources, Passes::kOne, [&](Auditor& auditor) {
-    return sequence.ForEachFile([&](const File& file, const ByteSource& bytes) {
-      return auditor.Read(
-          file.claimed() ? Role::kClaimed : Role::kTable, [&](const ReadContext& context) {
-            return OpenStream(file.format(), bytes, resources.max_disk_bytes, context);
-          });
+    return sequence.ForEachFile([&](const File& start, const ByteSource& bytes) -> absl::Status {
+      TC_ASSIGN_OR_RETURN(TableFile file, TableFile::Of(start, question));
+      TC_RETURN_IF_ERROR(arrivals.Lend(bytes, file));
+      return auditor.Add(start.claimed() ? Role::kClaimed : Role::kTable, std::move(file));
     });
   });
 }

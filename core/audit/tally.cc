@@ -6,6 +6,8 @@
 #include "absl/strings/str_cat.h"
 #include "core/audit/plain_program.h"
 #include "core/base/error.h"
+#include "core/engine/functions/casts.h"
+#include "core/engine/functions/comparisons.h"
 #include "core/engine/functions/logic.h"
 #include "core/engine/readings.h"
 #include "core/engine/scheduler.h"
@@ -18,6 +20,9 @@ struct Tally::Bound : PlainProgram {
 
   std::optional<Step> filter;
   FilterWatch::Post* post = nullptr;
+  // Untyped columns, in which a word for null would go unnoticed.
+  std::vector<size_t> filtered;
+  std::vector<size_t> counted;
 };
 
 Tally::Tally(const Question& question, const Resources& resources, bool explains, Budget& budget,
@@ -26,6 +31,7 @@ Tally::Tally(const Question& question, const Resources& resources, bool explains
       resources_(resources),
       explains_(explains),
       budget_(budget),
+      notes_(notes),
       unfiltered_budget_(resources.max_memory_bytes / 4),
       plan_(explains ? WithEvidence(question.plan) : question.plan),
       column_facts_(plan_.columns.size()),
@@ -38,16 +44,30 @@ Tally::Tally(const Question& question, const Resources& resources, bool explains
   }
 }
 
-absl::Status Tally::Read(TableReader& reader) {
+absl::Status Tally::Read(TableReader& reader, std::span<const Spelling> spellings) {
   const std::vector<Type> types = reader.types();
-  Bound bound(plan_.columns, types, question_.reading);
+  Bound bound(plan_.columns, types, spellings, question_.reading);
   for (size_t i = 0; i < types.size(); ++i) {
     column_facts_[i].types |= 1U << static_cast<int>(types[i]);
+    if (types[i] > Type::kMixed) continue;
+    const auto counts = [i](Measure measure) {
+      return measure.column == i &&
+             (measure.function == Function::kCount || measure.function == Function::kCountDistinct);
+    };
+    if (question_.plan.ReadsNumbers(i)) {
+      spellings[i].NoteNumbers(plan_.columns[i], notes_);
+    } else if (std::ranges::any_of(question_.measures, counts)) {
+      bound.counted.push_back(i);
+    }
   }
   if (question_.filter) {
     TC_ASSIGN_OR_RETURN(const Term filter, bound.BindFilter(*question_.filter));
     bound.filter = bound.compiler.Add(filter);
     bound.post = &filter_watch_.Watch(filter, bound.binding.terms, bound.compiler);
+    for (const auto& [note, warning] : bound.binding.notes.all()) notes_.Add(note, warning);
+    for (const Term column : filter->columns) {
+      for (const Origin& origin : column->origins) bound.filtered.push_back(origin.column);
+    }
   }
   const absl::Status status = RunScan(
       {.threads = resources_.threads,
@@ -78,6 +98,7 @@ absl::Status Tally::Add(const Bound& bound, Share& share, uint32_t piece, const 
     some.emplace(all, kept);
   }
   Frame& rows = some ? *some : all;
+  WatchNullWords(bound, all, rows, kept);
   TC_ASSIGN_OR_RETURN(const std::vector<Input> inputs, InputsOf(plan_, bound, rows));
   if (next_watched_size_ != FirstRowsWatch::kNever) {
     if (!some) {
@@ -95,6 +116,34 @@ absl::Status Tally::Add(const Bound& bound, Share& share, uint32_t piece, const 
   if (has_unfiltered_) GiveUpUnfiltered(AddUnfiltered(bound, share, all));
   if (!has_unfiltered_) share.unfiltered.reset();
   return absl::OkStatus();
+}
+
+void Tally::WatchNullWords(const Bound& bound, Frame& all, Frame& rows, Selection kept) {
+  const auto words_in = [&](Frame& frame, size_t column) {
+    const absl::StatusOr<Vector> values = frame.Get(bound.values[column]);
+    return values.ok() ? NullWordsIn(*values) & ~question_.quoted_null_words : 0;
+  };
+  for (const size_t column : bound.counted) {
+    if (const NullWords words = words_in(rows, column); words != 0) null_words_ |= words;
+  }
+  NullWords words = 0;
+  for (const size_t column : bound.filtered) words |= words_in(all, column);
+  for (const std::string& word : SpellNullWords(words & ~null_words_)) {
+    Batch other{all.row_count()};
+    for (Step column = 0; column < bound.stored.size(); ++column)
+      other.columns.push_back(all.Get(column).value());
+    for (const size_t column : bound.filtered) {
+      Vector& cells = other.columns[column];
+      const Vector is_word = TestText(OnlyCellsOf(Type::kUntyped, cells),
+                                      [&](std::string_view text) { return text == word; });
+      cells = NullWhere(cells, is_word);
+    }
+    Frame::Memory memory;
+    const auto other_kept =
+        Frame(bound.compiler.program(), other, memory).RowsWhere(bound.filter.value());
+    if (!other_kept.ok() || !std::ranges::equal(*other_kept, kept))
+      null_words_ |= NullWordsIn(word);
+  }
 }
 
 absl::StatusOr<std::vector<Input>> Tally::InputsOf(const Plan& plan, const Bound& bound,

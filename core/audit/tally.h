@@ -22,11 +22,13 @@ class Tally {
   Tally(const Question& question, const Resources& resources, bool explains, Budget& budget,
         Notes& notes);
 
-  absl::Status Read(TableReader& reader);
+  absl::Status Read(TableReader& reader, std::span<const Spelling> spellings);
   absl::Status Finish();
 
   int64_t rows_read() const { return rows_read_; }
   int64_t rows_matched() const { return rows_matched_; }
+  // Those that as nulls would change a count, or what the filter keeps.
+  NullWords null_words() const { return null_words_; }
   bool Saw(size_t column, Type type) const {
     return (column_facts_[column].types >> static_cast<int>(type) & 1) != 0;
   }
@@ -58,6 +60,7 @@ class Tally {
 
   absl::Status Add(const Bound& bound, Share& share, uint32_t piece, const Batch& batch);
   absl::StatusOr<std::vector<Input>> InputsOf(const Plan& plan, const Bound& bound, Frame& rows);
+  void WatchNullWords(const Bound& bound, Frame& all, Frame& rows, Selection kept);
   absl::Status AddWatched(std::span<const Input> inputs, Selection kept, size_t row_count);
   absl::Status AddUnfiltered(const Bound& bound, Share& share, Frame& rows);
   void GiveUpUnfiltered(const absl::Status& status);
@@ -68,6 +71,7 @@ class Tally {
   const Resources& resources_;
   bool explains_;
   Budget& budget_;
+  Notes& notes_;
   Budget unfiltered_budget_;  // Its own, so that seeking a cause never costs a verdict.
   Plan plan_;
   std::deque<ColumnFacts> column_facts_;
@@ -76,6 +80,7 @@ class Tally {
   uint32_t piece_count_ = 0;
   std::atomic<int64_t> rows_read_ = 0;
   std::atomic<int64_t> rows_matched_ = 0;
+  std::atomic<NullWords> null_words_ = 0;
   std::atomic<bool> has_unfiltered_;
   std::atomic<bool> lacked_memory_ = false;
   std::vector<FirstRowsWatch> watches_;  // One for each claim of an ungrouped question.

@@ -1,6 +1,7 @@
 #include "core/audit/warnings.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
@@ -31,11 +32,29 @@ void NoteOuterSpaces(const Question& question, const Tally& tally, bool is_valid
   }
 }
 
+NullWords NullWordsAmongKeys(const Question& question, const Tally& tally, bool is_valid) {
+  NullWords found = 0;
+  for (size_t key = 0; const size_t column : question.plan.key_columns) {
+    const KeyIndex& keys = tally.matched().groups().column(key++);
+    if (!tally.Saw(column, Type::kUntyped) && !tally.Saw(column, Type::kMixed)) continue;
+    NullWords words = 0;
+    for (const std::string_view word : kUsualNullWords) {
+      if (keys.Find(Key::Text(word)) != KeyIndex::kAbsent) words |= NullWordsIn(word);
+    }
+    // A claim that spells one group's key as the table does would hold either way.
+    const bool would_merge = std::popcount(words) > 1 || keys.Find(Key()) != KeyIndex::kAbsent;
+    if (would_merge || !is_valid) found |= words;
+  }
+  return found;
+}
+
 bool RowOfNullsMatters(const Question& question) {
   if (!question.is_grouped() && !question.plan.Has({Function::kCountStar})) return false;
   if (!question.filter) return true;
   const size_t width = question.plan.columns.size();
-  PlainProgram columns(question.plan.columns, std::vector(width, Type::kUntyped), question.reading);
+  const std::vector spellings(width, Spelling{.dates = DateOrder::kMonthFirst});
+  PlainProgram columns(question.plan.columns, std::vector(width, Type::kUntyped), spellings,
+                       question.reading);
   const absl::StatusOr<Term> filter = columns.BindFilter(*question.filter);
   if (!filter.ok()) return true;
   Frame::Memory memory;

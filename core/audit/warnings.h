@@ -11,6 +11,9 @@ namespace tablecheck::audit {
 // Notes text keys and distinct values that have outer spaces.
 void NoteOuterSpaces(const Question& question, const Tally& tally, bool is_valid, Notes& notes);
 
+// The keys that would change the verdict as nulls.
+NullWords NullWordsAmongKeys(const Question& question, const Tally& tally, bool is_valid);
+
 // Whether one more row, of nothing but nulls, would be counted or grouped.
 bool RowOfNullsMatters(const Question& question);
 

@@ -7,19 +7,13 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
+#include "absl/strings/str_join.h"
+#include "core/base/text.h"
 
 namespace tablecheck {
+namespace {
 
-bool NamesAreAlike(std::string_view one, std::string_view other) {
-  return absl::EqualsIgnoreCase(absl::StripAsciiWhitespace(one), absl::StripAsciiWhitespace(other));
-}
-
-// pandas writes an unnamed index under one of these, depending on the format it has been through.
-bool IsPlaceholder(std::string_view name) {
-  return absl::StripAsciiWhitespace(name).empty() || name == "Unnamed: 0" ||
-         name.starts_with("__index_level_");
-}
-
+// Letter case is free, and only the starts of long names count.
 size_t EditDistance(std::string_view one, std::string_view other) {
   constexpr size_t kComparedBytes = 64;
   one = one.substr(0, kComparedBytes);
@@ -35,6 +29,35 @@ size_t EditDistance(std::string_view one, std::string_view other) {
     }
   }
   return costs.back();
+}
+
+}  // namespace
+
+bool NamesAreAlike(std::string_view one, std::string_view other) {
+  return absl::EqualsIgnoreCase(absl::StripAsciiWhitespace(one), absl::StripAsciiWhitespace(other));
+}
+
+// pandas writes an unnamed index under one of these, depending on the format it has been through.
+bool IsPlaceholder(std::string_view name) {
+  return absl::StripAsciiWhitespace(name).empty() || name == "Unnamed: 0" ||
+         name.starts_with("__index_level_");
+}
+
+std::string ListNames(std::span<const std::string> names) {
+  constexpr size_t kMaxListed = 12;
+  const auto quote = [](std::string* out, const std::string& name) { *out += Quote(name); };
+  return absl::StrJoin(names.first(std::min(names.size(), kMaxListed)), ", ", quote) +
+         (names.size() > kMaxListed ? " and more" : "");
+}
+
+std::string AdviceOnName(std::string_view wanted, std::span<const std::string> names) {
+  if (names.empty()) return "the table has no columns at all";
+  const auto distance = [&](const std::string& name) { return EditDistance(wanted, name); };
+  const std::string& nearest = *std::ranges::min_element(names, {}, distance);
+  if (3 * distance(nearest) <= std::max(wanted.size(), nearest.size())) {
+    return "the nearest name is " + Quote(nearest);
+  }
+  return "the columns are " + ListNames(names);
 }
 
 }  // namespace tablecheck

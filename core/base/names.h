@@ -1,7 +1,8 @@
 // How the names of columns and tables are matched.
 #pragma once
 
-#include <cstddef>
+#include <span>
+#include <string>
 #include <string_view>
 
 namespace tablecheck {
@@ -10,7 +11,9 @@ namespace tablecheck {
 bool NamesAreAlike(std::string_view one, std::string_view other);
 // Whether it is blank, or what pandas calls an index that has no name.
 bool IsPlaceholder(std::string_view name);
-// For suggesting a name. Letter case is free, and only the starts of long names count.
-size_t EditDistance(std::string_view one, std::string_view other);
+// For a name that is not among `names`: the nearest if it is near, or else the first few.
+std::string AdviceOnName(std::string_view wanted, std::span<const std::string> names);
+// The first few, in quotes.
+std::string ListNames(std::span<const std::string> names);
 
 }  // namespace tablecheck

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <mutex>
 #include <set>
 #include <string>
@@ -23,10 +24,16 @@ inline constexpr Warning kOuterSpaces = "outer_spaces";
 inline constexpr Warning kEmptyRows = "empty_rows";
 inline constexpr Warning kTotalRow = "total_row";
 inline constexpr Warning kDoubtfulHeader = "doubtful_header";
+inline constexpr Warning kAmbiguousNumber = "ambiguous_number";
+inline constexpr Warning kNullWords = "null_words";
+inline constexpr Warning kFilesDiffer = "files_differ";
 inline constexpr Warning kJoinFanOut = "join_fan_out";
 inline constexpr Warning kNotInWithNull = "not_in_with_null";
 inline constexpr Warning kLeftJoinFiltered = "left_join_filtered";
 inline constexpr Warning kTieAtLimit = "tie_at_limit";
+
+inline constexpr std::string_view kFloatsNote =
+    "Binary floats were read as the shortest decimal that reads back to each.";
 
 // Remarks for the reply. Each is kept once and in sorted order, so timing cannot change them. Add
 // from any thread.
@@ -34,12 +41,14 @@ class Notes {
  public:
   using Note = std::pair<std::string, Warning>;
 
-  // A note that casts doubt on the verdict has a warning.
+  // A note that casts doubt on the verdict has a warning. It names an option as `field`.
   void Add(std::string note, Warning warning = "") {
     const std::scoped_lock lock(mutex_);
     notes_.emplace(std::move(note), warning);
   }
-  // Only once reading is over.
+  // These only once reading is over.
+  bool Has(Warning warning) const { return std::ranges::count(notes_, warning, &Note::second) > 0; }
+  void Clear() { notes_.clear(); }
   const std::set<Note>& all() const { return notes_; }
 
  private:

@@ -66,23 +66,27 @@ Spool::~Spool() {
   if (descriptor_ >= 0) close(descriptor_);
 }
 
-absl::StatusOr<Extent> Spool::Append(
-    absl::FunctionRef<absl::StatusOr<size_t>(std::span<char>)> read) {
+absl::StatusOr<Extent> Spool::Append(std::string_view bytes) {
   if (descriptor_ < 0) descriptor_ = OpenNamelessFile();
   if (descriptor_ < 0) return Failed("make a temporary copy of it in TMPDIR");
+  if (bytes.size() > max_bytes_ - size_) {
+    return Refusal(kLimitExceeded, "",
+                   absl::StrCat("it is read from a temporary copy, which may take at most ",
+                                max_bytes_, " bytes; raise"),
+                   {Option{"max_disk"}});
+  }
+  TC_RETURN_IF_ERROR(WriteAll(descriptor_, bytes));
+  return Extent{std::exchange(size_, size_ + std::ssize(bytes)), std::ssize(bytes)};
+}
+
+absl::StatusOr<Extent> Spool::Append(
+    absl::FunctionRef<absl::StatusOr<size_t>(std::span<char>)> read) {
   const int64_t start = size_;
   std::string buffer(kCopyBytes, '\0');
   while (true) {
     TC_ASSIGN_OR_RETURN(const size_t size, read(buffer));
+    TC_RETURN_IF_ERROR(Append({buffer.data(), size}).status());
     if (size == 0) return Extent{start, size_ - start};
-    if (size > max_bytes_ - size_) {
-      return Refusal(kLimitExceeded, "",
-                     absl::StrCat("it is read from a temporary copy, which may take at most ",
-                                  max_bytes_, " bytes; raise"),
-                     {Option{"max_disk"}});
-    }
-    TC_RETURN_IF_ERROR(WriteAll(descriptor_, {buffer.data(), size}));
-    size_ += static_cast<int64_t>(size);
   }
 }
 

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <string_view>
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
@@ -29,6 +30,7 @@ class Spool {
 
   // Calls `read` until it gives 0 bytes.
   absl::StatusOr<Extent> Append(absl::FunctionRef<absl::StatusOr<size_t>(std::span<char>)> read);
+  absl::StatusOr<Extent> Append(std::string_view bytes);
   int descriptor() const { return descriptor_; }
 
  private:

@@ -1,8 +1,12 @@
 #include "core/inputs/formats.h"
 
+#include <array>
 #include <string>
 #include <utility>
 
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_split.h"
 #include "core/base/error.h"
 
 namespace tablecheck {
@@ -14,8 +18,39 @@ ColumnarFormat ColumnarOf(v1::TableFormat format) {
 
 }  // namespace
 
-OpenedReader OpenStream(v1::TableFormat format, ByteSource bytes, size_t max_disk_bytes,
-                        const ReadContext& context) {
+std::vector<std::string> FormatNames() {
+  return {"csv", "tsv", "jsonl", "json", "parquet", "arrow", "xlsx"};
+}
+
+v1::TableFormat FormatNamed(std::string_view name) {
+  return FormatOfExtension(absl::StrCat("file.", name)).value();
+}
+
+std::string_view WithoutCompression(std::string_view path) {
+  for (const std::string_view suffix : {".gz", ".zst", ".zstd"}) {
+    if (absl::EndsWithIgnoreCase(path, suffix)) return path.substr(0, path.size() - suffix.size());
+  }
+  return path;
+}
+
+std::optional<v1::TableFormat> FormatOfExtension(std::string_view path) {
+  constexpr auto kFormats = std::to_array<std::pair<std::string_view, v1::TableFormat>>({
+      {".csv .tsv .tab .txt .psv", v1::TABLE_FORMAT_CSV},
+      {".jsonl .ndjson", v1::TABLE_FORMAT_JSON_LINES},
+      {".json", v1::TABLE_FORMAT_JSON},
+      {".parquet .pq", v1::TABLE_FORMAT_PARQUET},
+      {".arrow .arrows .feather .ipc", v1::TABLE_FORMAT_ARROW},
+      {".xlsx .xlsm", v1::TABLE_FORMAT_XLSX},
+  });
+  for (const auto& [extensions, format] : kFormats) {
+    for (const std::string_view extension : absl::StrSplit(extensions, ' ')) {
+      if (absl::EndsWithIgnoreCase(WithoutCompression(path), extension)) return format;
+    }
+  }
+  return std::nullopt;
+}
+
+OpenedReader OpenStream(v1::TableFormat format, ByteSource bytes, const ReadContext& context) {
   switch (format) {
     case v1::TABLE_FORMAT_CSV:
       return OpenCsv(std::move(bytes), context);
@@ -24,7 +59,7 @@ OpenedReader OpenStream(v1::TableFormat format, ByteSource bytes, size_t max_dis
     case v1::TABLE_FORMAT_JSON:
       return OpenJsonArray(std::move(bytes), context);
     default:
-      return OpenColumnarStream(std::move(bytes), ColumnarOf(format), max_disk_bytes, context);
+      return OpenColumnarStream(std::move(bytes), ColumnarOf(format), context);
   }
 }
 
@@ -41,12 +76,18 @@ OpenedReader OpenExtent(v1::TableFormat format, int descriptor, Extent extent,
     return OpenColumnarFile({descriptor, extent, ColumnarOf(format), std::move(on_progress)},
                             context);
   }
-  const auto bytes = [=, offset = int64_t{0}](std::span<char> buffer) mutable {
+  if (format == v1::TABLE_FORMAT_XLSX) return OpenWorkbook(descriptor, extent, context);
+  return OpenStream(format, BytesOf(descriptor, extent, std::move(on_progress)), context);
+}
+
+ByteSource BytesOf(int descriptor, Extent extent, std::function<void(double)> on_progress) {
+  return [descriptor, extent, tell = std::move(on_progress),
+          offset = int64_t{0}](std::span<char> buffer) mutable {
     const absl::StatusOr<size_t> size = ReadExtent(descriptor, extent, offset, buffer);
     offset += static_cast<int64_t>(size.value_or(0));
+    if (offset > 0) tell(static_cast<double>(offset) / static_cast<double>(extent.size));
     return size;
   };
-  return OpenStream(format, bytes, 0, context);
 }
 
 }  // namespace tablecheck

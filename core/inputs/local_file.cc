@@ -1,54 +1,19 @@
 #include "core/inputs/local_file.h"
 
-#include <fcntl.h>
 #include <sched.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <filesystem>
-#include <map>
+#include <memory>
 
-#include "absl/strings/ascii.h"
-#include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
-#include "absl/strings/strip.h"
 #include "core/base/available_memory.h"
 #include "core/base/error.h"
 #include "core/base/read_file.h"
-#include "core/inputs/formats.h"
 
 namespace tablecheck {
 namespace {
-
-// The name of the format that the path's extension stands for, or "".
-std::string FormatOfExtension(const std::string& path) {
-  const std::map<std::string, std::string> aliases = {
-      {"tab", "tsv"},    {"txt", "csv"},      {"psv", "csv"},       {"ndjson", "jsonl"},
-      {"pq", "parquet"}, {"arrows", "arrow"}, {"feather", "arrow"}, {"ipc", "arrow"},
-  };
-  const std::filesystem::path plain(absl::StripSuffix(absl::AsciiStrToLower(path), ".gz"));
-  std::string extension(absl::StripPrefix(plain.extension().string(), "."));
-  if (aliases.contains(extension)) return aliases.at(extension);
-  return std::ranges::count(FormatNames(), extension) > 0 ? extension : "";
-}
-
-absl::StatusOr<v1::TableFormat> FormatOf(const FileAccess& access, const std::string& path,
-                                         Role role) {
-  std::string name = FormatOfExtension(path);
-  if (!access.format.empty() && (role == Role::kTable || name.empty())) name = access.format;
-  if (name == "csv" || name == "tsv" || (name.empty() && path == "-")) return v1::TABLE_FORMAT_CSV;
-  if (name == "jsonl") return v1::TABLE_FORMAT_JSON_LINES;
-  if (name == "json") return v1::TABLE_FORMAT_JSON;
-  if (name == "parquet") return v1::TABLE_FORMAT_PARQUET;
-  if (name == "arrow") return v1::TABLE_FORMAT_ARROW;
-  return Refusal(
-      kAmbiguousInput, "",
-      absl::StrCat(path, ": its name does not give a format that can be read; name one of ",
-                   absl::StrJoin(FormatNames(), ", "), " with"),
-      {{"format"}});
-}
 
 constexpr int kMaxUsualThreads = 16;
 
@@ -59,68 +24,129 @@ int UsualThreads() {
   return std::min(CPU_COUNT(&cores), kMaxUsualThreads);
 }
 
-}  // namespace
-
-std::vector<std::string> FormatNames() {
-  return {"csv", "tsv", "jsonl", "json", "parquet", "arrow"};
-}
-
-absl::StatusOr<int> OpenPath(const std::string& path) {
-  const int descriptor = path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC);
-  if (descriptor < 0) return UnreadableFile(path);
-  return descriptor;
-}
-
-absl::StatusOr<std::unique_ptr<LocalFile>> LocalFile::Open(const FileAccess& access,
-                                                           const std::string& path, Role role,
-                                                           Progress on_progress) {
-  TC_ASSIGN_OR_RETURN(const int descriptor, access.open(path));
-  std::unique_ptr<LocalFile> file(new LocalFile(descriptor));
-  struct stat info{};
-  if (fstat(descriptor, &info) != 0) return UnreadableFile(path);
-  if (S_ISDIR(info.st_mode)) {
-    return Refusal(kUnreadableFile, "", path + " is a folder; name the files in it");
+class OpenFile {
+ public:
+  static absl::StatusOr<std::shared_ptr<OpenFile>> Open(const FileAccess& access,
+                                                        const LocalPath& file) {
+    TC_ASSIGN_OR_RETURN(const int descriptor, access.open(file.path));
+    auto opened = std::make_shared<OpenFile>(descriptor, file.version);
+    TC_RETURN_IF_ERROR(opened->CheckIsUnchanged());
+    return opened;
   }
-  if (S_ISREG(info.st_mode)) {
-    file->version_ = {info.st_ino, info.st_size, info.st_mtim.tv_sec, info.st_mtim.tv_nsec};
+
+  OpenFile(int descriptor, std::optional<FileVersion> version)
+      : descriptor_(descriptor), version_(version) {}
+  OpenFile(const OpenFile&) = delete;
+  OpenFile& operator=(const OpenFile&) = delete;
+  ~OpenFile() { close(descriptor_); }
+
+  int descriptor() const { return descriptor_; }
+  absl::Status CheckIsUnchanged() const {
+    if (!version_ || FileVersion::Of(descriptor_) == version_) return absl::OkStatus();
+    return Refusal(kUnreadableFile, "",
+                   "it changed while it was being read; check it once it is whole");
   }
-  TC_ASSIGN_OR_RETURN(file->format_, FormatOf(access, path, role));
-  file->name_ = path == "-" ? "standard input" : Printable(path);
-  file->on_progress_ = std::move(on_progress);
-  return file;
-}
 
-LocalFile::~LocalFile() { close(descriptor_); }
+ private:
+  int descriptor_;
+  std::optional<FileVersion> version_;
+};
 
-ByteSource LocalFile::Bytes() const {
-  const auto total = static_cast<double>(version_.size.value_or(0));
-  return [this, total, done = 0.0,
+ByteSource BytesOfPipe(int descriptor, const Progress& on_progress) {
+  return [descriptor, &on_progress,
           at_end = false](std::span<char> buffer) mutable -> absl::StatusOr<size_t> {
     ssize_t size = 0;
-    while (!at_end && (size = read(descriptor_, buffer.data(), buffer.size())) < 0) {
+    while (!at_end && (size = read(descriptor, buffer.data(), buffer.size())) < 0) {
       if (errno != EINTR) return UnreadableFile("reading failed");
     }
     at_end = size == 0;
-    done += static_cast<double>(size);
-    on_progress_(total > 0 ? std::optional(done / total) : std::nullopt);
+    on_progress(std::nullopt);
     return size;
   };
 }
 
-OpenedReader LocalFile::OpenReader(const Resources& resources, const ReadContext& context) const {
-  if (version_.size && IsColumnar(format_)) {
-    return OpenExtent(format_, descriptor_, {0, *version_.size}, on_progress_, context);
-  }
-  return OpenStream(format_, Bytes(), resources.max_disk_bytes, context);
+std::function<void(double)> ShareOfProgress(const FileAccess& access, const LocalFile& file) {
+  return [&access, before = file.done_before, share = file.share](double fraction) {
+    access.on_progress(std::min(1.0, before + fraction * share));
+  };
 }
 
-absl::Status LocalFile::CheckIs(const Version& version) const {
-  return version == version_ ? absl::OkStatus()
-                             : Refusal(kUnreadableFile, "", "it changed while it was being read");
-}
+}  // namespace
 
 Resources UsualResources() {
   return {.max_memory_bytes = AvailableMemoryBytes() / 2, .threads = UsualThreads()};
+}
+
+absl::StatusOr<ByteSource> LocalFile::OpenBytes(const FileAccess& access) const {
+  TC_ASSIGN_OR_RETURN(std::shared_ptr<OpenFile> file, OpenFile::Open(access, *this));
+  ByteSource bytes =
+      version ? BytesOf(file->descriptor(), {0, version->size}, ShareOfProgress(access, *this))
+              : BytesOfPipe(file->descriptor(), access.on_progress);
+  return [file = std::move(file),
+          bytes = std::move(bytes)](std::span<char> buffer) -> absl::StatusOr<size_t> {
+    TC_ASSIGN_OR_RETURN(const size_t size, bytes(buffer));
+    if (size == 0) TC_RETURN_IF_ERROR(file->CheckIsUnchanged());
+    return size;
+  };
+}
+
+absl::StatusOr<TableFile> LocalFile::AsTableFile(const FileAccess& access,
+                                                 const Options& options) const {
+  TableFile file{name(), format, options, sheet};
+  const absl::StatusOr<Partition> partition = Partition::Parse(folders);
+  TC_RETURN_IF_ERROR(file.Placed(partition.status()));
+  file.partition = *partition;
+  if (!version) return file;
+  file.size = version->size;
+  file.open = [&access, local = *this, size = file.size](const ReadContext& context,
+                                                         TableFile::Reader reader) -> absl::Status {
+    TC_ASSIGN_OR_RETURN(const auto opened, OpenFile::Open(access, local));
+    const std::function<void(double)> tell =
+        context.is_preview ? [](double) {} : ShareOfProgress(access, local);
+    const absl::Status status =
+        ReadWith(OpenExtent(local.format, opened->descriptor(), {0, size}, tell, context), reader);
+    // A change may be what made it look malformed.
+    TC_RETURN_IF_ERROR(opened->CheckIsUnchanged());
+    return status;
+  };
+  return file;
+}
+
+Files::Named Files::Named::Parse(const std::string& text) {
+  // In sales/year=2025/part.csv the sign is part of the path.
+  if (const size_t sign = text.find('='); sign != std::string::npos && sign < text.find('/')) {
+    return {text.substr(0, sign), text.substr(sign + 1)};
+  }
+  if (const LocalPath book = LocalPath::Split(text); !book.sheet.empty()) return {book.sheet, text};
+  const std::string_view path = WithoutCompression(text);
+  return {std::filesystem::path(path.substr(0, path.find_last_not_of('/') + 1)).stem().string(),
+          text};
+}
+
+absl::StatusOr<std::vector<LocalFile>> Files::Find() const {
+  if (std::ranges::count(tables, "-", &Named::path) + (claimed == "-" ? 1 : 0) > 1) {
+    return Refusal(kInvalidValue, "", "standard input can be read only once");
+  }
+  std::vector<LocalFile> files;
+  const auto add = [&](const std::string& text,
+                       const std::optional<std::string>& table) -> absl::Status {
+    TC_ASSIGN_OR_RETURN(std::vector<LocalPath> paths,
+                        FindFiles(*this, text, table ? Role::kTable : Role::kClaimed));
+    for (LocalPath& path : paths) files.push_back({std::move(path), table});
+    return absl::OkStatus();
+  };
+  for (const auto& [name, path] : tables) TC_RETURN_IF_ERROR(add(path, name));
+  if (claimed) TC_RETURN_IF_ERROR(add(*claimed, std::nullopt));
+  const auto size = [](const LocalFile& file) {
+    return static_cast<double>(file.version ? file.version->size : 0);
+  };
+  double total = 0;
+  for (const LocalFile& file : files) total += size(file);
+  for (double done = 0; LocalFile& file : files) {
+    file.share = size(file) / std::max(total, 1.0);
+    file.done_before = std::exchange(done, done + file.share);
+  }
+  return files;
 }
 
 }  // namespace tablecheck

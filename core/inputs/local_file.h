@@ -1,80 +1,48 @@
-// A file on this machine, while it is open.
+// The files on this machine that one check reads.
 #pragma once
 
-#include <cstdint>
-#include <functional>
-#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "core/base/job.h"
-#include "core/readers/readers.h"
-#include "tablecheck/v1/audit.pb.h"
+#include "core/inputs/local_paths.h"
 
 namespace tablecheck {
-
-enum class Role : uint8_t { kTable, kClaimed };
-
-// "-" is standard input. The caller owns the descriptor.
-absl::StatusOr<int> OpenPath(const std::string& path);
-
-// Told how much of the work is done, from 0 to 1, if that is known. One call at a time.
-using Progress = std::function<void(std::optional<double> fraction)>;
-
-std::vector<std::string> FormatNames();
 
 // For a check that has this process to itself: half of the memory that is available now, and a
 // thread for each core that it may use, up to 16.
 Resources UsualResources();
 
-// How paths become files.
-struct FileAccess {
-  // One of FormatNames(). It overrides the tables' extensions, and stands in for the claimed
-  // table's if that has none.
-  std::string format;
-  std::function<absl::StatusOr<int>(const std::string& path)> open = OpenPath;
-  Progress on_progress = [](std::optional<double>) {};
+struct LocalFile : LocalPath {
+  // These borrow `access`. Each opens the file anew, since there may be more than a process can
+  // hold open, and refuses it if it has changed. A pipe can be opened once.
+  absl::StatusOr<ByteSource> OpenBytes(const FileAccess& access) const;
+  // If it is a pipe, it has no bytes yet.
+  absl::StatusOr<TableFile> AsTableFile(const FileAccess& access, const Options& options) const;
+
+  std::optional<std::string> table;  // None for the claimed table.
+  // Its part of the whole, for telling progress.
+  double done_before = 0;
+  double share = 1;
 };
 
-class LocalFile {
- public:
-  // It differs once the file has been written to or replaced.
-  struct Version {
-    bool operator==(const Version&) const = default;
+struct Files : FileAccess {
+  struct Named {
+    // For "NAME=PATH", or for a path alone, whose stem or sheet is then the name.
+    static Named Parse(const std::string& text);
 
-    uint64_t inode = 0;
-    std::optional<int64_t> size;  // Unset for a pipe.
-    int64_t modified_seconds = 0;
-    int64_t modified_nanoseconds = 0;
+    std::string name;
+    std::string path;
   };
 
-  static absl::StatusOr<std::unique_ptr<LocalFile>> Open(const FileAccess& access,
-                                                         const std::string& path, Role role,
-                                                         Progress on_progress);
+  // The tables' files, and then the claimed table's.
+  absl::StatusOr<std::vector<LocalFile>> Find() const;
 
-  LocalFile(const LocalFile&) = delete;
-  LocalFile& operator=(const LocalFile&) = delete;
-  ~LocalFile();
-
-  // What to call it in errors.
-  const std::string& name() const { return name_; }
-  v1::TableFormat format() const { return format_; }
-  const Version& version() const { return version_; }
-  absl::Status CheckIs(const Version& version) const;
-
-  // Use one of these, once. Both borrow this file.
-  ByteSource Bytes() const;
-  OpenedReader OpenReader(const Resources& resources, const ReadContext& context) const;
-
- private:
-  explicit LocalFile(int descriptor) : descriptor_(descriptor) {}
-
-  int descriptor_;
-  std::string name_;
-  v1::TableFormat format_ = v1::TABLE_FORMAT_UNSPECIFIED;
-  Version version_;
-  Progress on_progress_;
+  std::vector<Named> tables;
+  std::optional<std::string> claimed;
+  // In place of `claimed`: a request whose `claimed_rows` are the claim.
+  Tables* claimed_rows = nullptr;
 };
 
 }  // namespace tablecheck

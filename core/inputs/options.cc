@@ -13,6 +13,7 @@ namespace {
 namespace pb = google::protobuf;
 
 constexpr size_t kMaxNullTokens = 64;
+constexpr int kMaxOuterLines = 10'000;
 constexpr int kMaxListedDiscrepancies = 10'000;
 
 absl::Status Invalid(const RequestPath& path, std::string_view field, std::string_view detail) {
@@ -59,6 +60,25 @@ absl::Status ReadCloseness(const v1::QueryQuestion& message, const RequestPath& 
   return absl::OkStatus();
 }
 
+absl::Status ReadLayout(const v1::QueryQuestion& message, const RequestPath& path,
+                        TextOptions& text) {
+  if (message.has_total_row()) text.skip_total_rows = message.total_row() == v1::TOTAL_ROW_SKIP;
+  if (message.has_header_line()) text.header_line = message.header_line();
+  if (text.header_line.value_or(1) < 1 || text.header_line > kMaxOuterLines) {
+    return Invalid(path, "header_line", absl::StrCat("expected 1 to ", kMaxOuterLines));
+  }
+  text.footer_lines = message.footer_lines();
+  if (text.footer_lines < 0 || text.footer_lines > kMaxOuterLines) {
+    return Invalid(path, "footer_lines", absl::StrCat("expected 0 to ", kMaxOuterLines));
+  }
+  text.takes_short_rows = message.short_rows();
+  if (message.has_quotes()) {
+    constexpr std::array kQuotes = {Quotes::kDouble, Quotes::kNone, Quotes::kBackslash};
+    text.quotes = kQuotes.at(message.quotes() - v1::QUOTES_DOUBLE);
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::StatusOr<Options> Options::Read(const v1::QueryQuestion& message, const RequestPath& path) {
@@ -78,11 +98,13 @@ absl::StatusOr<Options> Options::Read(const v1::QueryQuestion& message, const Re
   TC_RETURN_IF_ERROR(
       CheckCount(message.null_tokens_size(), 0, kMaxNullTokens, path.Member("null_tokens")));
   options.reading.null_tokens.assign(message.null_tokens().begin(), message.null_tokens().end());
-  options.reading.number_format = {message.decimal_comma(), message.thousands()};
-  options.text.numbers_have_commas = message.decimal_comma() || message.thousands();
-  if (message.has_total_row()) {
-    options.text.skip_total_rows = message.total_row() == v1::TOTAL_ROW_SKIP;
+  options.reading.spelling.numbers = {message.decimal_comma(), message.thousands()};
+  if (message.has_date_order()) {
+    options.reading.spelling.dates =
+        message.date_order() == v1::DATE_ORDER_MDY ? DateOrder::kMonthFirst : DateOrder::kDayFirst;
   }
+  TC_RETURN_IF_ERROR(ReadLayout(message, path, options.text));
+  options.text.numbers_have_commas = message.decimal_comma() || message.thousands();
   // iconv would take a suffix such as //IGNORE as leave to drop bytes.
   if (message.encoding().find('/') != std::string::npos) {
     return Invalid(path, "encoding", "expected a name like windows-1252");

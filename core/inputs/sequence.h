@@ -8,7 +8,7 @@
 #include "absl/functional/function_ref.h"
 #include "absl/strings/str_cat.h"
 #include "core/base/error.h"
-#include "core/inputs/formats.h"
+#include "core/readers/table_reader.h"
 #include "core/wire/typed_request.h"
 #include "google/protobuf/unknown_field_set.h"
 
@@ -38,8 +38,8 @@ class Sequence {
       const typename Message::File file = current_.file();
       TC_RETURN_IF_ERROR(CheckTypedPart(file, kRequest.Member("file")));
       TC_RETURN_IF_ERROR(Advance());
-      TC_RETURN_IF_ERROR(InFile(
-          file.name(), visit(file, [this](std::span<char> buffer) { return ReadChunks(buffer); })));
+      TC_RETURN_IF_ERROR(
+          visit(file, [this](std::span<char> buffer) { return ReadChunks(buffer); }));
     }
     return Close();
   }

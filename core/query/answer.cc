@@ -10,7 +10,7 @@
 namespace tablecheck::query {
 
 absl::StatusOr<Source*> Answerer::Find(std::string_view name) {
-  const auto& tables = inputs_.tables();
+  const auto& tables = inputs_.tables;
   std::vector<std::string> found;
   for (const auto& [each, files] : tables) {
     if (tables.contains(std::string(name)) ? each == name : NamesAreAlike(each, name)) {
@@ -31,7 +31,7 @@ absl::StatusOr<Source*> Answerer::Find(std::string_view name) {
   }
   if (!sources_.contains(found[0])) {
     TC_ASSIGN_OR_RETURN(auto source, FileSource::Open(tables.at(found[0]), question_.column_names,
-                                                      FileSource::Json::kTyped, job_, notes_));
+                                                      Role::kTable, job_, notes_));
     sources_[found[0]] = std::move(source);
   }
   return sources_[found[0]].get();
@@ -79,13 +79,16 @@ absl::StatusOr<Answer> Answerer::Run(const std::optional<Variation>& variation) 
   for (const NamedColumn& named : relation->columns) {
     Answer::Column column{named.name, vectors[answer.columns.size()]};
     if (named.term->is_total != nullptr) column.is_total = vectors[next_total++].Get<uint8_t>();
+    column.spelling = named.term->SpellingOr();
     for (const Origin& origin : named.term->origins) {
-      column.format = origin.table->number_format();
       column.is_from_csv |= origin.table->has_csv();
     }
     answer.columns.push_back(std::move(column));
   }
   answer.notes = binding.notes.all();
+  answer.date_orders = binding.date_orders;
+  answer.has_decimal_commas = std::ranges::any_of(
+      sources_, [](const auto& source) { return source.second->has_decimal_commas(); });
   if (!binding.open_choices.all().empty()) {
     answer.open_choice = binding.open_choices.all().begin()->first;
   }
@@ -98,6 +101,12 @@ int64_t Answerer::rows_read() const {
   int64_t count = 0;
   for (const auto& [name, source] : sources_) count += source->row_count();
   return count;
+}
+
+NullWords Answerer::null_words() const {
+  NullWords words = 0;
+  for (const auto& [name, source] : sources_) words |= source->null_words();
+  return words;
 }
 
 int64_t Answerer::rows_scanned() const {

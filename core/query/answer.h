@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/query/file_source.h"
+#include "core/query/inputs.h"
 #include "core/query/question.h"
 #include "core/sql/run/runner.h"
 
@@ -18,7 +19,7 @@ struct Answer {
     std::string name;
     Vector values;
     Flags is_total;            // Empty unless it is a key of ROLLUP.
-    NumberFormat format;       // Of untyped cells.
+    Spelling spelling;         // Of untyped cells.
     bool is_from_csv = false;  // Then a null may have been empty text.
   };
 
@@ -29,25 +30,29 @@ struct Answer {
   std::set<Notes::Note> notes;
   std::optional<std::string> open_choice;  // Why another result could be right too.
   bool may_repeat_summed_rows = false;
+  // How its tables were read, for a claim that may be spelt like them.
+  std::set<DateOrder> date_orders;
+  bool has_decimal_commas = false;
 };
 
 // Use from one thread.
 class Answerer {
  public:
   // All must outlive it and its answers.
-  Answerer(const Question& question, const Inputs& inputs, Job& job, Notes& notes)
+  Answerer(const Question& question, const InputFiles& inputs, Job& job, Notes& notes)
       : question_(question), inputs_(inputs), job_(job), notes_(notes), surveyor_(job) {}
 
   absl::StatusOr<Answer> Run(const std::optional<Variation>& variation = std::nullopt);
 
   int64_t rows_read() const;     // Each table's once.
   int64_t rows_scanned() const;  // In all runs together.
+  NullWords null_words() const;
 
  private:
   absl::StatusOr<Source*> Find(std::string_view name);
 
   const Question& question_;
-  const Inputs& inputs_;
+  const InputFiles& inputs_;
   Job& job_;
   Notes& notes_;
   Surveyor surveyor_;

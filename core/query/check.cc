@@ -24,15 +24,20 @@ bool HasOnlyNumbers(const ColumnPair& column) {
 
 class Checker {
  public:
-  Checker(const Question& question, const Inputs& inputs, const Resources& resources,
-          AuditFacts* facts)
+  // It adds to `notes`, and leaves them out of its reply. Those about reading the tables go to
+  // `table_notes`.
+  Checker(const Question& question, const InputFiles& inputs, Job& job, Notes& notes,
+          Notes& table_notes, AuditFacts* facts)
       : question_(question),
         inputs_(inputs),
         facts_(facts),
-        job_(resources),
-        answerer_(question, inputs, job_, notes_) {}
+        job_(job),
+        notes_(notes),
+        answerer_(question, inputs, job_, table_notes) {}
 
-  absl::StatusOr<Reply> Run() && {
+  NullWords null_words() const { return answerer_.null_words() | claim_.null_words; }
+
+  absl::StatusOr<Reply> Run(bool explains) {
     TC_ASSIGN_OR_RETURN(answer_, Ask());
     TC_ASSIGN_OR_RETURN(claim_, Claim::Read(question_, inputs_, answer_, job_, notes_));
     job_.AllowPairs(Job::kMaxPairs);
@@ -51,6 +56,7 @@ class Checker {
     reply_.set_rows_read(answerer_.rows_read());
     reply_.set_result_rows(static_cast<int64_t>(answer_.result.count));
     reply_.set_cells_checked(static_cast<int64_t>(claim_.row_count * claim_.columns.size()));
+    if (!explains) return std::move(reply_);
     TC_RETURN_IF_ERROR(WatchRepeats());
     if (facts_ != nullptr) TC_RETURN_IF_ERROR(FindRepeatedKeys(comparer, keys));
     if (!differences.holds()) {
@@ -66,7 +72,6 @@ class Checker {
       notes_.Add("The claimed table has no rows, so nothing was checked.", kNothingChecked);
     }
     for (const auto& [note, warning] : answer_.notes) notes_.Add(note, warning);
-    TC_RETURN_IF_ERROR(WriteNotes(notes_, question_.strict, reply_));
     return std::move(reply_);
   }
 
@@ -143,9 +148,10 @@ class Checker {
         return HasCells(values.type) && !values.is_null(row) &&
                values.Get<Cell>()[row].text() == header[i];
       };
-      if (Claimed::ReadProse(Cell::Text(header[i]), {}).ok() || ScanMoment(header[i]) ||
+      if (Claimed::ReadProse(Cell::Text(header[i]), {}).ok() ||
+          ScanMoment(header[i], DateOrder::kAsSpelt) ||
           std::ranges::any_of(differences.missing, has_it)) {
-        return inputs_.claim().value().Placed(
+        return inputs_.claim[0].Placed(
             Refusal(kAmbiguousInput, "",
                     "its first line looks like a row; put the columns' names above it"));
       }
@@ -214,20 +220,69 @@ class Checker {
   }
 
   const Question& question_;
-  const Inputs& inputs_;
+  const InputFiles& inputs_;
   AuditFacts* facts_;
-  Job job_;
-  Notes notes_;
+  Job& job_;
+  Notes& notes_;
   Answerer answerer_;
   Answer answer_;
   Claim claim_;
   Reply reply_;
 };
 
+// What a reply says is wrong, without why.
+std::string FindingsOf(const Reply& reply) {
+  std::string findings = absl::StrCat(reply.discrepancy_count());
+  for (const Discrepancy& each : reply.discrepancies()) {
+    absl::StrAppend(&findings, " ", each.reason(), each.computed(), each.row().SerializeAsString());
+  }
+  return findings;
+}
+
+absl::StatusOr<Reply> CheckAndWeighDoubts(const Question& question, const InputFiles& inputs,
+                                          Job& job, AuditFacts* facts) {
+  Notes notes;
+  Notes table_notes;
+  std::optional<Checker> checker(std::in_place, question, inputs, job, notes, table_notes, facts);
+  TC_ASSIGN_OR_RETURN(Reply reply, checker->Run(/*explains=*/true));
+  const NullWords words = checker->null_words() & ~question.quoted_null_words;
+  checker.reset();
+
+  // A doubt about the files matters if reading them the other way finds something else.
+  const auto matters = [&](absl::FunctionRef<void(Options&)> change) {
+    InputFiles changed = inputs;
+    for (auto& [name, files] : changed.tables) {
+      for (TableFile& file : files) change(file.options);
+    }
+    for (TableFile& file : changed.claim) change(file.options);
+    Notes unused;
+    AuditFacts other_facts;
+    job.AllowPairs(Job::kMaxPairs);
+    const absl::StatusOr<Reply> other =
+        Checker(question, changed, job, unused, unused, facts != nullptr ? &other_facts : nullptr)
+            .Run(/*explains=*/false);
+    return !other.ok() || FindingsOf(*other) != FindingsOf(reply);
+  };
+  const auto take_as_null = [&](Options& options) {
+    std::ranges::copy(SpellNullWords(words), std::back_inserter(options.reading.null_tokens));
+  };
+  if (words != 0 && matters(take_as_null)) NoteNullWords(words, notes);
+  const bool empty_rows_matter = table_notes.Has(kEmptyRows) && matters([](Options& options) {
+                                   options.text.keeps_empty_rows = true;
+                                 });
+  for (const auto& [note, warning] : table_notes.all()) {
+    notes.Add(note, warning != kEmptyRows || empty_rows_matter ? warning : "");
+  }
+  if (absl::IsCancelled(job.Check())) return job.Check();
+  TC_RETURN_IF_ERROR(WriteNotes(notes, question.strict, reply));
+  return reply;
+}
+
 absl::StatusOr<Reply> CheckOnce(const Question& question, const Inputs& inputs,
                                 const Resources& resources, AuditFacts* facts) {
   try {
-    return Checker(question, inputs, resources, facts).Run();
+    Job job(resources);
+    return CheckAndWeighDoubts(question, inputs.files(), job, facts);
   } catch (const std::bad_alloc&) {
     return AllocationFailed();
   }
@@ -237,8 +292,8 @@ absl::StatusOr<Reply> CheckOnce(const Question& question, const Inputs& inputs,
 
 absl::StatusOr<Reply> Check(const Question& question, const Inputs& inputs,
                             const Resources& resources, AuditFacts* facts) {
-  if (question.values.empty() != inputs.claim().has_value()) {
-    return Refusal(inputs.claim() ? kInvalidValue : kMissingField, "",
+  if (question.values.empty() == inputs.files().claim.empty()) {
+    return Refusal(!question.values.empty() ? kInvalidValue : kMissingField, "",
                    "say what is claimed in one way, with", {{"values"}, {"claimed"}});
   }
   absl::StatusOr<Reply> reply = CheckOnce(question, inputs, resources, facts);

@@ -9,18 +9,12 @@
 #include "core/engine/functions/comparisons.h"
 #include "core/engine/functions/logic.h"
 #include "core/query/claimed_values.h"
+#include "core/sql/terms/conversions.h"
 
 namespace tablecheck::query {
 namespace {
 
 using Positions = std::vector<std::optional<size_t>>;  // For each of the result's columns.
-
-std::string Listed(const std::vector<std::string>& names) {
-  constexpr size_t kMaxListed = 12;
-  const auto quote = [](std::string* out, const std::string& name) { *out += Quote(name); };
-  return absl::StrJoin(std::span(names).first(std::min(names.size(), kMaxListed)), ", ", quote) +
-         (names.size() > kMaxListed ? " and more" : "");
-}
 
 // A name that the result has twice pairs with the claim's in turn.
 Positions ByName(const std::vector<std::string>& wanted, const std::vector<std::string>& names) {
@@ -53,9 +47,10 @@ absl::StatusOr<Positions> ByPosition(const std::vector<std::string>& wanted,
                                 [&](const std::string& each) { return NamesAreAlike(name, each); });
   }
   if (fits) return positions;
-  return Refusal(kUnknownColumn, "",
-                 absl::StrCat("its columns, ", Listed(names), ", do not pair with the result's, ",
-                              Listed(wanted), "; give them those names"));
+  return Refusal(
+      kUnknownColumn, "",
+      absl::StrCat("its columns, ", ListNames(names), ", do not pair with the result's, ",
+                   ListNames(wanted), "; give them those names"));
 }
 
 Vector IsBlank(const Vector& column) {
@@ -80,9 +75,9 @@ class ClaimReader {
     const std::vector<std::string>& values = question_.values;
     const std::string path = kQuestion.Member(question_.is_audit ? "claims" : "values").ToPointer();
     if (values.size() != wanted_.size()) {
-      return Refusal(
-          kWrongLength, path,
-          absl::StrCat("give one for each of the result's columns, which are ", Listed(wanted_)));
+      return Refusal(kWrongLength, path,
+                     absl::StrCat("give one for each of the result's columns, which are ",
+                                  ListNames(wanted_)));
     }
     claim_.row_count = 1;
     for (size_t i = 0; i < values.size(); ++i) {
@@ -90,27 +85,26 @@ class ClaimReader {
                                 std::ranges::count(question_.reading.null_tokens, values[i]) > 0
                             ? Cell()
                             : Cell::Text(values[i]);
-      claim_.columns.push_back(
-          {i, Vector::OfCells(Type::kUntyped, {1, cell}), std::nullopt, &question_.reading});
+      claim_.columns.push_back({i, Vector::OfCells(Type::kUntyped, {1, cell}), std::nullopt,
+                                &question_.reading.zone, SpellingOfValue(values[i], i)});
       claim_.columns[i].is_empty_null = values[i].empty();
       TC_RETURN_IF_ERROR(Within("", ReadValues(claim_.columns[i]), absl::StrCat(path, "/", i)));
     }
     return std::move(claim_);
   }
 
-  absl::StatusOr<Claim> FromFile(const TableFile& original) && {
-    TableFile file = original;
+  absl::StatusOr<Claim> FromFiles(std::vector<TableFile> files) && {
     const bool has_totals = std::ranges::any_of(
         answer_.columns, [](const Answer::Column& column) { return !column.is_total.empty(); });
-    if (!question_.same_columns) {
-      file.options.text.keeps_empty_rows = true;
-      if (has_totals || !file.options.text.skip_total_rows) {
-        file.options.text.skip_total_rows = false;
-      }
+    for (TableFile& each : files) {
+      if (question_.same_columns) continue;
+      TextOptions& text = each.options.text;
+      text.keeps_empty_rows = text.is_claim = true;
+      if (has_totals || !text.skip_total_rows) text.skip_total_rows = false;
     }
-    TC_ASSIGN_OR_RETURN(
-        const auto source,
-        FileSource::Open({&file, 1}, wanted_, FileSource::Json::kAsWritten, job_, notes_));
+    const TableFile& file = files[0];
+    TC_ASSIGN_OR_RETURN(const auto source,
+                        FileSource::Open(files, wanted_, Role::kClaimed, job_, notes_));
     // A list of no rows has no names either.
     const bool has_no_rows = source->column_names().empty() && source->estimated_rows() == 0;
     const absl::StatusOr<Positions> positions =
@@ -124,9 +118,17 @@ class ClaimReader {
           const Traits traits,
           has_no_rows ? Traits() : source->TraitsOf(read.emplace_back((*positions)[i].value())));
       types.push_back(traits.type);
-      claim_.columns.push_back(
-          {i, {}, traits.places, &original.options.reading, source->has_csv()});
+      claim_.columns.push_back({i,
+                                {},
+                                traits.places,
+                                &question_.reading.zone,
+                                traits.SpellingOr(file.options.reading.spelling),
+                                source->has_csv()});
     }
+    // People write 1,234 for over a thousand, unless they write decimal commas.
+    const bool may_have_commas =
+        answer_.has_decimal_commas || source->has_decimal_commas() || source->has_semicolons();
+    for (ClaimedColumn& column : claim_.columns) column.spelling.numbers.is_open &= may_have_commas;
     TableBuilder builder(types, job_);
     uint32_t piece_count = 0;
     TC_RETURN_IF_ERROR(source->Scan(read, builder.sink(), piece_count));
@@ -135,23 +137,44 @@ class ClaimReader {
       TC_RETURN_IF_ERROR(DropPadding(rows));
     }
     claim_.row_count = rows.row_count;
+    claim_.null_words = source->null_words();
     for (size_t i = 0; ClaimedColumn& column : claim_.columns) {
       column.written = rows.columns[i++];
       const absl::Status status = ReadValues(column);
       const std::optional<size_t> row = RowOf(status);
-      TC_RETURN_IF_ERROR(
-          file.Placed(row ? Within(absl::StrCat("row ", *row + 1), status) : status));
+      const absl::Status in_row = row ? Within(absl::StrCat("row ", *row + 1), status) : status;
+      TC_RETURN_IF_ERROR(files.size() == 1 ? file.Placed(in_row)
+                                           : Within("the claimed table", in_row));
     }
     return std::move(claim_);
   }
 
  private:
+  // A value may be spelt as the tables' cells are.
+  Spelling SpellingOfValue(std::string_view text, size_t column) const {
+    Spelling spelling = question_.reading.spelling;
+    if (spelling.numbers == NumberFormat() && answer_.has_decimal_commas) {
+      spelling.numbers.is_open = spelling.numbers.has_signs = true;
+      spelling.numbers.decimal_comma = !SignedText::Split(text).HasTwoReadings() &&
+                                       !Respell(SignedText::Split(text).digits, {false, true});
+    }
+    const std::optional<SpeltDate> date = ScanMoment(text) ? std::nullopt : SpeltDate::Scan(text);
+    spelling.has_dates = date || ScanMoment(text);
+    if (!date || spelling.dates != DateOrder::kIso) return spelling;
+    const bool takes_tables = date->has_two_readings() && answer_.date_orders.size() == 1 &&
+                              answer_.columns[column].values.type != Type::kUntyped;
+    spelling.dates = takes_tables ? *answer_.date_orders.begin() : DateOrder::kEvident;
+    spelling.has_open_dates = date->has_two_readings() && !takes_tables;
+    spelling.unusual_date = text;
+    return spelling;
+  }
+
   absl::StatusOr<Positions> Pair(const std::vector<std::string>& names, const TableFile& file) {
     Positions positions = ByName(wanted_, names);
     const auto missing_count =
         static_cast<size_t>(std::ranges::count(positions, std::optional<size_t>()));
     if (missing_count > 0 && !question_.same_columns) {
-      if (missing_count == wanted_.size() && file.format == v1::TABLE_FORMAT_CSV) {
+      if (missing_count == wanted_.size() && file.has_lines()) {
         claim_.doubtful_header = names;
       }
       return ByPosition(wanted_, names, file.has_column_order);
@@ -165,7 +188,7 @@ class ClaimReader {
     if (!question_.same_columns) {
       if (!others.empty()) {
         notes_.Add(absl::StrCat("The claimed table has columns that were not checked: ",
-                                Listed(others), "."),
+                                ListNames(others), "."),
                    kColumnsUnchecked);
       }
       return positions;
@@ -201,6 +224,17 @@ class ClaimReader {
   absl::Status ReadValues(ClaimedColumn& claimed) {
     const Answer::Column& computed = answer_.columns[claimed.column];
     claimed.is_empty_null |= computed.is_from_csv;
+    const Type type = computed.values.type;
+    Spelling& spelling = claimed.spelling;
+    if (type == Type::kUntyped) {
+      spelling.has_dates |= IsMoment(claimed.written.type);
+      const absl::StatusOr<DateOrder> order = SharedOrder(computed.spelling, spelling);
+      TC_RETURN_IF_ERROR(Within("column " + Quote(computed.name), order.status()));
+      spelling.dates = *order;
+      if (!question_.same_columns) computed.spelling.NoteNumbers(computed.name, notes_);
+    }
+    if (type == Type::kNumber) spelling.NoteNumbers(computed.name, notes_);
+    if (IsMoment(type)) spelling.NoteDates(computed.name, notes_);
     return Within("column " + Quote(computed.name),
                   ReadAs(computed.values.type, {!computed.is_total.empty(), question_.same_columns},
                          claimed, job_));
@@ -216,11 +250,11 @@ class ClaimReader {
 
 }  // namespace
 
-absl::StatusOr<Claim> Claim::Read(const Question& question, const Inputs& inputs,
+absl::StatusOr<Claim> Claim::Read(const Question& question, const InputFiles& inputs,
                                   const Answer& answer, Job& job, Notes& notes) {
   ClaimReader reader(question, answer, job, notes);
-  return inputs.claim() ? std::move(reader).FromFile(inputs.claim().value())
-                        : std::move(reader).FromValues();
+  return inputs.claim.empty() ? std::move(reader).FromValues()
+                              : std::move(reader).FromFiles(inputs.claim);
 }
 
 }  // namespace tablecheck::query

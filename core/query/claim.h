@@ -23,7 +23,8 @@ struct ClaimedColumn {
   size_t column = 0;  // The answer's.
   Vector written;
   std::optional<int> places;  // Of typed numbers.
-  const Reading* reading = nullptr;
+  const Zone* zone = nullptr;
+  Spelling spelling;           // Against untyped cells, its order of dates is for both sides.
   bool is_empty_null = false;  // CSV cannot tell empty text from null.
   Vector values;               // Null for an oddity.
   Flags oddities;
@@ -31,10 +32,11 @@ struct ClaimedColumn {
 
 struct Claim {
   // All must outlive the claim but `answer`.
-  static absl::StatusOr<Claim> Read(const Question& question, const Inputs& inputs,
+  static absl::StatusOr<Claim> Read(const Question& question, const InputFiles& inputs,
                                     const Answer& answer, Job& job, Notes& notes);
 
   size_t row_count = 0;
+  NullWords null_words = 0;
   std::vector<ClaimedColumn> columns;  // In the answer's order.
   // Only with `same_columns`.
   std::vector<std::string> missing_columns;

@@ -16,7 +16,7 @@ namespace {
 
 absl::StatusOr<Vector> AsTexts(const Vector& written, const ClaimedColumn& column) {
   if (HasCells(written.type) && written.type != Type::kMixed) return written;
-  return ToTexts(written, column.places, column.reading->zone);
+  return ToTexts(written, column.places, *column.zone);
 }
 
 // The usual cells, all at once.
@@ -26,7 +26,7 @@ absl::StatusOr<Vector> Convert(const Vector& written, Type type, const ClaimedCo
       return cell.has_text() && (cell.text().starts_with('0') || cell.text().starts_with("-0")) &&
              absl::StrContainsIgnoreCase(cell.text(), 'e');
     };
-    if (column.reading->number_format.decimal_comma ||
+    if (column.spelling.numbers.decimal_comma ||
         std::ranges::any_of(written.Get<Cell>(), is_unusual)) {
       return absl::UnknownError("");
     }
@@ -38,8 +38,9 @@ absl::StatusOr<Vector> Convert(const Vector& written, Type type, const ClaimedCo
   if (type == Type::kBoolean) return ToBooleans(texts);
   if (type == Type::kInterval) return ToIntervals(texts);
   if (type == Type::kTime) return ToTimesOfDay(texts);
-  Vector moments = ToMoments(texts, std::max(type, Type::kTimestamp), column.reading->zone);
-  TC_RETURN_IF_ERROR(CheckAllMoments(texts, moments));
+  Vector moments =
+      ToMoments(texts, std::max(type, Type::kTimestamp), *column.zone, column.spelling.dates);
+  TC_RETURN_IF_ERROR(CheckAllMoments(texts, moments, column.spelling.dates));
   return moments;
 }
 
@@ -54,7 +55,7 @@ absl::StatusOr<Vector> ConvertOne(size_t row, Type type, Leave leave, ClaimedCol
   }
   absl::StatusOr<Vector> value = Convert(column.written.Slice(row, 1), type, column);
   if (type == Type::kNumber) {
-    const absl::StatusOr<Claimed> number = Claimed::ReadProse(cell, column.reading->number_format);
+    const absl::StatusOr<Claimed> number = Claimed::ReadProse(cell, column.spelling.numbers);
     value = number.ok() ? VectorOf({&number->value, 1}) : absl::StatusOr<Vector>(number.status());
   }
   if (type == Type::kBoolean && (bare == "0" || bare == "1")) {
@@ -62,7 +63,11 @@ absl::StatusOr<Vector> ConvertOne(size_t row, Type type, Leave leave, ClaimedCol
   }
   if (value.ok()) return value;
   const bool is_total = leave.for_totals && MeansTotal(bare);
-  if (!is_total && !leave.for_anything) return AtRow(row, value.status());
+  // What only wants an option is no wrong cell.
+  const bool needs_option = IsMoment(type)
+                                ? SpeltDate::Scan(bare).has_value()
+                                : type == Type::kNumber && SignedText::Split(bare).HasTwoReadings();
+  if (!is_total && (!leave.for_anything || needs_option)) return AtRow(row, value.status());
   if (column.oddities.empty()) column.oddities = Flags(column.written.size(), ClaimedColumn::kNone);
   column.oddities[row] = is_total ? ClaimedColumn::kTotal : ClaimedColumn::kUnreadable;
   return Vector::Nulls(type, 1);
@@ -78,7 +83,7 @@ Vector WithoutEmptyText(const Vector& texts) {
 Cell ClaimedColumn::cell(size_t row, TextStore& store) const {
   if (written.is_null(row)) return {};
   if (HasCells(written.type)) return written.Get<Cell>()[row];
-  const Vector text = ToTexts(written.Slice(row, 1), places, reading->zone).value();
+  const Vector text = ToTexts(written.Slice(row, 1), places, *zone).value();
   const std::string_view copy = store.emplace_back(text.Get<Cell>()[0].text());
   return written.type == Type::kNumber ? Cell::Numeral(copy) : Cell::Text(copy);
 }
@@ -87,7 +92,7 @@ std::optional<Claimed> ClaimedColumn::number(size_t row) const {
   TextStore store;
   const Cell own = cell(row, store);
   if (own.is_null() || (own.has_text() && !IsMeantAsNumber(own.text()))) return std::nullopt;
-  absl::StatusOr<Claimed> claimed = Claimed::ReadProse(own, reading->number_format);
+  absl::StatusOr<Claimed> claimed = Claimed::ReadProse(own, spelling.numbers);
   return claimed.ok() ? std::optional(*std::move(claimed)) : std::nullopt;
 }
 

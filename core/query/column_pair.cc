@@ -19,7 +19,7 @@ std::string_view TextAt(const Vector& texts, uint32_t row) { return texts.Get<Ce
 
 Value NumberIn(std::string_view text, NumberFormat format) {
   if (HasLeadingZero(text) || !IsMeantAsNumber(text)) return std::nullopt;
-  if (const auto usual = format.decimal_comma ? std::nullopt : ScanShortDecimal(text)) {
+  if (const auto usual = format.takes_plain() ? ScanShortDecimal(text) : std::nullopt) {
     return Fraction{Decimal(usual->units, usual->scale)};
   }
   if (!Respell(text, format)) return std::nullopt;
@@ -63,7 +63,7 @@ ColumnPair::ColumnPair(const ClaimedColumn& claimed, const Answer::Column& compu
 
 Value ColumnPair::NumberAt(uint32_t row) const {
   if (computed_.is_null(row)) return std::nullopt;
-  if (is_untyped()) return NumberIn(TextAt(computed_, row), column_.format);
+  if (is_untyped()) return NumberIn(TextAt(computed_, row), column_.spelling.numbers);
   return computed_.type == Type::kNumber ? ValueAt(computed_, row) : std::nullopt;
 }
 
@@ -86,11 +86,13 @@ bool ColumnPair::TextsAreAlike(uint32_t claimed_row, uint32_t row) const {
                        claimed_.cell(claimed_row, store).kind() == Cell::Kind::kBoolean) {
     return ScanBoolean(text) == ScanBoolean(claim);
   }
-  const auto scan = ScanTimeOfDay(text) ? ScanTimeOfDay : ScanMoment;
+  const auto scan = [&, is_time = ScanTimeOfDay(text).has_value()](std::string_view each) {
+    return is_time ? ScanTimeOfDay(each) : ScanMoment(each, claimed_.spelling.dates);
+  };
   const std::optional<Moment> one = scan(claim);
   const std::optional<Moment> other = scan(text);
   if (!one || !other || one->nanoseconds != other->nanoseconds) return false;
-  const Zone& zone = claimed_.reading->zone;
+  const Zone& zone = *claimed_.zone;
   const int offset_count = (one->offset_seconds ? 1 : 0) + (other->offset_seconds ? 1 : 0);
   return offset_count > (zone.is_named() ? 0 : 1) ? zone.ToInstant(*one) == zone.ToInstant(*other)
                                                   : one->seconds == other->seconds;
@@ -115,13 +117,14 @@ bool ColumnPair::Holds(uint32_t claimed_row, uint32_t row) const {
 
 // Without a named zone an offset counts only against another, and then equality is not transitive.
 ColumnPair::Clocks ColumnPair::ClocksOf(Selection claimed_rows, Selection rows) const {
-  if (!is_untyped() || claimed_.reading->zone.is_named()) return Clocks::kInstants;
+  if (!is_untyped() || claimed_.zone->is_named()) return Clocks::kInstants;
   bool has_plain = false;
   const auto has_offsets = [&](const Vector& texts, Selection some) {
     bool found = false;
     for (const uint32_t row : some) {
       const std::optional<Moment> moment =
-          texts.is_null(row) ? std::nullopt : ScanMoment(TextAt(texts, row));
+          texts.is_null(row) ? std::nullopt
+                             : ScanMoment(TextAt(texts, row), claimed_.spelling.dates);
       if (moment) (moment->offset_seconds ? found : has_plain) = true;
     }
     return found;
@@ -144,10 +147,10 @@ Key ColumnPair::KeyOfText(std::string_view text, Clocks clocks) const {
   if (const std::optional<Moment> time = ScanTimeOfDay(text)) {
     return Key::Temporal(Key::Kind::kTime, time->seconds, time->nanoseconds);
   }
-  const std::optional<Moment> moment = ScanMoment(text);
+  const std::optional<Moment> moment = ScanMoment(text, claimed_.spelling.dates);
   if (!moment) return Key::Text(text);
   const int64_t seconds =
-      clocks == Clocks::kInstants ? claimed_.reading->zone.ToInstant(*moment) : moment->seconds;
+      clocks == Clocks::kInstants ? claimed_.zone->ToInstant(*moment) : moment->seconds;
   return Key::Temporal(Key::Kind::kInstant, clocks == Clocks::kMixed ? 0 : seconds,
                        moment->nanoseconds);
 }
@@ -168,12 +171,11 @@ ColumnPair::Meaning ColumnPair::MeaningOf(bool is_claimed, uint32_t row, Clocks 
   }
   // Each side also tries the other's reading, so that the same text has the same meaning.
   std::optional<Claimed> number = is_claimed ? claimed_.number(row) : std::nullopt;
-  if (Value plain = number ? Value() : NumberIn(text, column_.format)) {
+  if (Value plain = number ? Value() : NumberIn(text, column_.spelling.numbers)) {
     number = Claimed{std::move(plain)};
   }
   if (!number && !is_claimed) {
-    if (auto prose = Claimed::ReadProse(Cell::Text(text), claimed_.reading->number_format);
-        prose.ok()) {
+    if (auto prose = Claimed::ReadProse(Cell::Text(text), claimed_.spelling.numbers); prose.ok()) {
       number = *std::move(prose);
     }
   }

@@ -25,8 +25,7 @@ absl::StatusOr<v1::CheckQueryResponse> query::CheckStream(ReadMessage read,
   TC_RETURN_IF_ERROR(sequence.ForEachFile([&](const v1::StreamQueryRequest::File& file,
                                               const ByteSource& bytes) -> absl::Status {
     TC_ASSIGN_OR_RETURN(const Options options, OptionsOf(file, message, kRequest.Member("file")));
-    return inputs.AddCopy(file.claimed() ? kClaim : Use(file.table()),
-                          {file.name(), file.format(), options}, bytes);
+    return inputs.AddCopy(file.claimed() ? kClaim : Use(file.table()), file, options, bytes);
   }));
   return Check(question, inputs, resources);
 }

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "core/inputs/null_words.h"
 #include "core/inputs/options.h"
 #include "core/sql/plan/planner.h"
 #include "core/sql/syntax/tree.h"
@@ -20,6 +21,7 @@ struct Question : Options {
 
   Query tree;
   std::vector<std::string> column_names;  // That the SQL has.
+  NullWords quoted_null_words = 0;
   std::vector<std::string> values;
   std::optional<Moment> now;
   bool any_order = false;

@@ -10,8 +10,10 @@
 #include <string_view>
 #include <vector>
 
+#include "absl/container/flat_hash_set.h"
 #include "absl/status/statusor.h"
 #include "core/base/names.h"
+#include "core/base/notes.h"
 #include "core/values/cell.h"
 
 namespace tablecheck {
@@ -28,6 +30,18 @@ struct Listing {
   std::vector<unsigned> kinds;
 };
 
+// The names of one file, but for placeholders, without letter case and outer spaces.
+class NameSet {
+ public:
+  void Add(std::string_view name);
+  // Notes a column that only one of two files of a table has. A file with no names has no rows.
+  void NoteDifference(const NameSet& other, Notes& notes) const;
+  bool empty() const { return names_.empty(); }
+
+ private:
+  std::map<std::string, std::string> names_;  // And as they were written.
+};
+
 // The wanted columns of one table, which may span files. Use from any thread.
 class Columns {
  public:
@@ -38,6 +52,13 @@ class Columns {
   // It wants those of the file that was listed.
   Columns(const Listing& listing, std::vector<size_t> positions);
 
+  // Call these around each file of a table that is not listed. The file's folders give it the
+  // columns `given`, so those are not wanted of it. For each of the table's columns, the result has
+  // its place in `given`, if it is one of them.
+  std::vector<std::optional<size_t>> StartFile(std::span<const std::string> given);
+  void EndFile(Notes& notes);
+
+  // Of the file in hand.
   const std::vector<std::string>& wanted() const { return wanted_; }
   const Listing* listing() const { return listing_; }
   // Give it every row that carries its own names, after Pick.
@@ -62,16 +83,14 @@ class Columns {
 
  private:
   struct Search {
+    std::string name;
     bool is_found = false;
-    std::set<std::string, std::less<>> spellings;           // At most two.
-    std::optional<std::pair<size_t, std::string>> nearest;  // Its edit distance, and the name.
+    std::set<std::string, std::less<>> spellings;  // At most two.
   };
 
   absl::StatusOr<std::optional<size_t>> Find(size_t column, Names names) const;
   absl::Status AddToListing(Names names);
   void NoteOthers(Names names, std::span<const std::optional<size_t>> positions);
-  static void NoteNearest(std::string_view wanted, Names names, Search& search);
-  static absl::Status NotFound(std::string_view wanted, const Search& search);
 
   std::vector<std::string> wanted_;
   const Listing* listing_ = nullptr;
@@ -80,6 +99,14 @@ class Columns {
   std::map<std::string, size_t, std::less<>> listed_;
   std::mutex mutex_;
   std::vector<Search> searches_;
+  std::vector<size_t> sought_;  // The search for each wanted column.
+  NameSet first_names_;
+  NameSet file_names_;
+  std::vector<std::string> given_;
+  // The names that rows have carried, in the first file and in this one.
+  std::set<std::string, std::less<>> picked_names_;
+  absl::flat_hash_set<std::string> file_picked_;
+  size_t picked_bytes_ = 0;
   std::set<std::string, std::less<>> others_;
 };
 

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <cerrno>
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "core/readers/byte_stream.h"
 
@@ -56,14 +57,60 @@ class Transcoder {
   bool at_end_ = false;
 };
 
+class QuoteDoubler {
+ public:
+  QuoteDoubler(ByteSource bytes, std::string delimiters)
+      : bytes_(std::move(bytes)), separators_(std::move(delimiters) + "\r\n") {}
+
+  absl::StatusOr<size_t> operator()(std::span<char> buffer) {
+    while (output_.empty()) {
+      std::string input(16 << 10, '\0');
+      TC_ASSIGN_OR_RETURN(const size_t read, ReadFully(bytes_, input));
+      if (read == 0) break;
+      for (const char byte : std::string_view(input).substr(0, read)) Add(byte);
+    }
+    return MoveInto(buffer, output_);
+  }
+
+ private:
+  enum class State : uint8_t { kMayOpen, kPlain, kQuoted, kEscaped };
+
+  void Add(char byte) {
+    if (state_ == State::kEscaped) {
+      if (byte != '\\') output_ += byte == '"' ? '"' : '\\';
+      state_ = State::kQuoted;
+    } else if (state_ == State::kQuoted) {
+      if (byte == '"') state_ = State::kMayOpen;
+      if (byte == '\\') state_ = State::kEscaped;
+    } else if (state_ == State::kMayOpen && byte == '"') {
+      state_ = State::kQuoted;
+    } else if (state_ == State::kPlain || !absl::StrContains("\xEF\xBB\xBF", byte)) {
+      state_ = absl::StrContains(separators_, byte) ? State::kMayOpen : State::kPlain;
+    }
+    if (state_ != State::kEscaped) output_ += byte;
+  }
+
+  ByteSource bytes_;
+  std::string separators_;
+  std::string output_;
+  State state_ = State::kMayOpen;
+};
+
 }  // namespace
 
-absl::StatusOr<ByteSource> Gunzipped(ByteSource bytes) {
-  std::string start(2, '\0');
+ByteSource WithDoubledQuotes(ByteSource bytes, std::string delimiters) {
+  return QuoteDoubler(std::move(bytes), std::move(delimiters));
+}
+
+absl::StatusOr<ByteSource> Decompressed(ByteSource bytes) {
+  std::string start(4, '\0');
   TC_ASSIGN_OR_RETURN(ByteSource whole, Peeked(std::move(bytes), start));
-  if (start != "\x1f\x8b") return whole;
-  TC_ASSIGN_FROM_ARROW(const std::shared_ptr<arrow::util::Codec> codec,
-                       arrow::util::Codec::Create(arrow::Compression::GZIP));
+  // The second is a frame to skip, with which parallel compressors start.
+  const bool is_zstd = start == "\x28\xB5\x2F\xFD" || start == "\x50\x2A\x4D\x18";
+  if (!is_zstd && !start.starts_with("\x1F\x8B")) return whole;
+  TC_ASSIGN_FROM_ARROW(
+      const std::shared_ptr<arrow::util::Codec> codec,
+      arrow::util::Codec::Create(is_zstd ? arrow::Compression::ZSTD : arrow::Compression::GZIP));
   arrow::MemoryPool* pool = arrow::system_memory_pool();
   TC_ASSIGN_FROM_ARROW(const auto stream,
                        arrow::io::CompressedInputStream::Make(

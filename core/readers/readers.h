@@ -14,14 +14,20 @@ namespace tablecheck {
 // `text` must outlive the source.
 ByteSource BytesOf(std::string_view text);
 
-// The text formats may be gzipped. CSV's columns are kUntyped, and JSON's are kMixed.
+// The text formats may be compressed. CSV's columns are kUntyped, and JSON's are kMixed.
 OpenedReader OpenCsv(ByteSource bytes, const ReadContext& context);
+// Text as printed_sheet.h has it, so that one set of rules finds the header and the rows of both.
+OpenedReader OpenPrintedSheet(ByteSource bytes, const ReadContext& context);
 OpenedReader OpenJsonLines(ByteSource bytes, const ReadContext& context);
 OpenedReader OpenJsonArray(ByteSource bytes, const ReadContext& context);
 
 // The rows of one field of a request, such as "tables/0/rows", as one piece. A fault's path is that
 // of its row.
 OpenedReader OpenInlineRows(Tables& tables, std::string_view field, const ReadContext& context);
+
+// One sheet of an xlsx workbook. Its columns are kMixed, with dates as ISO text. The descriptor
+// must outlive the reader.
+OpenedReader OpenWorkbook(int descriptor, Extent extent, const ReadContext& context);
 
 enum class ColumnarFormat : uint8_t { kParquet, kArrow };
 
@@ -36,8 +42,8 @@ struct ColumnarFile {
 OpenedReader OpenColumnarFile(const ColumnarFile& file, const ReadContext& context);
 
 // The same from front to back. Parquet and Arrow's file format have their index at the end, so they
-// go to a nameless temporary file first, of at most `max_disk_bytes`.
-OpenedReader OpenColumnarStream(ByteSource bytes, ColumnarFormat format, size_t max_disk_bytes,
+// go to a nameless temporary file first, within the limit on disk.
+OpenedReader OpenColumnarStream(ByteSource bytes, ColumnarFormat format,
                                 const ReadContext& context);
 
 }  // namespace tablecheck

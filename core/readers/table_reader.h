@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "core/base/job.h"
 #include "core/base/notes.h"
 #include "core/engine/scanner.h"
 #include "core/readers/columns.h"
@@ -20,12 +21,19 @@ namespace tablecheck {
 // Fills the start of the buffer and says how much; 0 only at the end, and from then on.
 using ByteSource = std::function<absl::StatusOr<size_t>(std::span<char>)>;
 
+enum class Quotes : uint8_t { kDouble, kNone, kBackslash };
+
 struct TextOptions {
   std::string encoding;  // Empty for UTF-8.
   std::optional<char> delimiter;
   bool numbers_have_commas = false;
   std::optional<bool> skip_total_rows;  // If unset, a last row labelled as a total is refused.
+  std::optional<int> header_line;
+  int footer_lines = 0;
+  bool takes_short_rows = false;
+  std::optional<Quotes> quotes;  // If unset they are doubled, and a doubtful use is refused.
   bool keeps_empty_rows = false;
+  bool is_claim = false;  // A result may well have subtotals, and a last group with a null key.
 };
 
 // What a reader needs besides its bytes. All of it must outlive the reader.
@@ -33,8 +41,10 @@ struct ReadContext {
   Columns& columns;
   Notes& notes;
   const TextOptions& text;
-  size_t piece_bytes;  // How much text makes a piece. It never changes a reply.
-  int threads;         // The most scanners that there will be.
+  const Resources& resources;
+  std::span<const std::string> null_tokens;
+  std::string_view sheet;   // Of a workbook; empty for its only one.
+  bool is_preview = false;  // Only its first rows are wanted, and then it will be read again.
 };
 
 class TableReader {
@@ -47,6 +57,7 @@ class TableReader {
   virtual std::optional<int> places(size_t /*column*/) const { return std::nullopt; }
   // If the file says so before it is read.
   virtual std::optional<int64_t> row_count() const { return std::nullopt; }
+  virtual bool has_semicolons() const { return false; }  // Between its fields.
   // Each is used by one thread, and must not outlive the reader.
   virtual std::unique_ptr<Scanner> NewScanner() = 0;
   // Called once every piece has been scanned without a fault, and the scanners are gone.

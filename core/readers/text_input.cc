@@ -91,13 +91,14 @@ absl::Status TextPiece::NotText(size_t offset) const {
               {{"encoding", "windows-1252"}, {"encoding", "utf-16"}}));
 }
 
-absl::StatusOr<TextInput> TextInput::Open(ByteSource bytes, const ReadContext& context) {
-  TC_ASSIGN_OR_RETURN(bytes, Gunzipped(std::move(bytes)));
+absl::StatusOr<TextInput> TextInput::Open(ByteSource bytes, const ReadContext& context,
+                                          absl::FunctionRef<ByteSource(ByteSource)> filter) {
+  TC_ASSIGN_OR_RETURN(bytes, Decompressed(std::move(bytes)));
   if (!context.text.encoding.empty()) {
     TC_ASSIGN_OR_RETURN(bytes, AsUtf8(std::move(bytes), context.text.encoding));
   }
-  TextInput input(WithFinalLineFeed(std::move(bytes)),
-                  std::clamp<size_t>(context.piece_bytes, 1, kMaxRowBytes));
+  TextInput input(WithFinalLineFeed(filter(std::move(bytes))),
+                  std::clamp<size_t>(context.resources.piece_bytes, 1, kMaxRowBytes));
   TC_ASSIGN_OR_RETURN(const std::string_view start, input.Peek(3));
   if (start == "\xEF\xBB\xBF") input.Skip(3);
   return input;
@@ -135,15 +136,15 @@ void TextInput::PutBack(std::string_view text) {
 }
 
 absl::StatusOr<TextPiece> TextInput::TakeRows(
-    absl::FunctionRef<size_t(std::string_view)> whole_size, std::string& buffer) {
+    absl::FunctionRef<size_t(std::string_view, bool is_end)> whole_size, std::string& buffer) {
   size_t size = 0;
   for (size_t goal = piece_bytes_;; goal = std::min(goal * 2, kMaxRowBytes)) {
     buffer.resize(std::max(buffer.size(), goal + kPaddingBytes));
     TC_ASSIGN_OR_RETURN(const size_t read, Read(std::span(buffer).subspan(size, goal - size)));
     size += read;
     const std::string_view text(buffer.data(), size);
-    if (const size_t whole = whole_size(text); whole > 0 || size < goal) {
-      const TextPiece piece{whole > 0 ? text.substr(0, whole) : text, line_};
+    if (const size_t whole = whole_size(text, size < goal); whole > 0 || size < goal) {
+      const TextPiece piece{whole > 0 ? text.substr(0, whole) : text, line_, whole == 0};
       PutBack(text.substr(piece.text.size()));
       line_ += CountLineEnds(piece.text);
       return piece;

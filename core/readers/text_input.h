@@ -29,6 +29,7 @@ struct TextPiece {
 
   std::string_view text;
   int64_t first_line = 1;
+  bool is_last = false;
 };
 
 // Use from one thread at a time.
@@ -37,8 +38,11 @@ class TextInput {
   // How many bytes may be read past the end of a piece from TakeRows. They hold anything.
   static constexpr size_t kPaddingBytes = 64;
 
-  // Undoes gzip and the encoding, drops a byte order mark, and ends the last line.
-  static absl::StatusOr<TextInput> Open(ByteSource bytes, const ReadContext& context);
+  // Undoes compression and the encoding, drops a byte order mark, and ends the last line. `filter`
+  // is put on the decoded bytes.
+  static absl::StatusOr<TextInput> Open(
+      ByteSource bytes, const ReadContext& context,
+      absl::FunctionRef<ByteSource(ByteSource)> filter = std::identity());
 
   // The next `size` bytes, or all that is left. They last until the next Peek or TakeRows.
   absl::StatusOr<std::string_view> Peek(size_t size);
@@ -46,9 +50,10 @@ class TextInput {
   void Skip(size_t size);
 
   // Reads a piece of whole rows into `buffer`; an empty one at the end. `whole_size` says how much
-  // of some text that starts with a row is whole rows. The last piece holds whatever is left.
-  absl::StatusOr<TextPiece> TakeRows(absl::FunctionRef<size_t(std::string_view)> whole_size,
-                                     std::string& buffer);
+  // of some text that starts with a row is whole rows, and is told if that is all there is. The
+  // last piece holds whatever is left.
+  absl::StatusOr<TextPiece> TakeRows(
+      absl::FunctionRef<size_t(std::string_view, bool is_end)> whole_size, std::string& buffer);
 
  private:
   TextInput(ByteSource bytes, size_t piece_bytes)

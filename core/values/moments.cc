@@ -151,6 +151,14 @@ std::string PrintTimestamp(int64_t seconds, int32_t nanoseconds) {
   return absl::StrCat(PrintDate(seconds), " ", PrintTimeOfDay(in_day, nanoseconds));
 }
 
+std::string PrintMoment(const Moment& moment) {
+  if (moment.is_bare_date) return PrintDate(moment.seconds);
+  const std::string clock = PrintTimestamp(moment.seconds, moment.nanoseconds);
+  if (!moment.offset_seconds) return clock;
+  return absl::StrCat(clock, *moment.offset_seconds < 0 ? "-" : "+",
+                      PrintTimeOfDay(std::abs(*moment.offset_seconds), 0));
+}
+
 absl::StatusOr<Zone> Zone::Named(std::string_view name) {
   // Abseil would also open a path, or take the machine's own zone.
   constexpr size_t kMaxNameBytes = 64;

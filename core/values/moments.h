@@ -73,6 +73,9 @@ std::string PrintDate(int64_t seconds);
 std::string PrintTimeOfDay(int64_t seconds, int32_t nanoseconds);
 std::string PrintTimestamp(int64_t seconds, int32_t nanoseconds);
 
+// As ScanMoment would read it back.
+std::string PrintMoment(const Moment& moment);
+
 // The zone of moments that have no offset. It is UTC unless the caller named one.
 class Zone {
  public:

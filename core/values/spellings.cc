@@ -13,63 +13,50 @@
 namespace tablecheck {
 namespace {
 
-// Removes separators that stand between whole groups of three digits. Any other stays, and makes
-// the text no number.
-std::string WithoutThousands(std::string_view text, bool decimal_comma) {
-  const size_t sign = text.starts_with('-') || text.starts_with('+') ? 1 : 0;
-  const size_t first_group = LeadingDigits(text.substr(sign));
-  if (first_group < 1 || first_group > 3 || text[sign] == '0') return std::string(text);
-  std::string plain(text.substr(0, sign + first_group));
-  text.remove_prefix(plain.size());
-  for (const std::string_view separator :
-       {decimal_comma ? "." : ",", " ", "\u00A0", "\u202F", "'", "\u2019"}) {
-    if (!text.starts_with(separator)) continue;
-    while (text.starts_with(separator) && LeadingDigits(text.substr(separator.size())) == 3) {
-      plain += text.substr(separator.size(), 3);
-      text.remove_prefix(separator.size() + 3);
-    }
-    break;
-  }
-  return plain.append(text);
-}
-
 absl::Status NotANumber(std::string_view text, NumberFormat format) {
-  const auto refuse = [&](std::string_view advice, const std::vector<Option>& options) {
-    return Refusal(kNonNumericValue, "", absl::StrCat(Quote(text), " is not a number; ", advice),
+  const auto refuse = [&](std::string_view advice, const std::vector<Option>& options = {}) {
+    return Refusal(kNonNumericValue, "", absl::StrCat(Quote(text), " is not a number", advice),
                    options);
   };
-  const bool by_comma = Respell(text, {true, false}).has_value();
-  const bool by_thousands = Respell(text, {false, true}).has_value();
-  const bool by_both = Respell(text, {true, true}).has_value();
-  constexpr std::string_view kWouldRead = "it would be read with";
-  if (format.decimal_comma && by_both) return refuse(kWouldRead, {{"thousands"}});
-  if (format.decimal_comma && by_thousands) return refuse("it does not fit", {{"decimal_comma"}});
-  if (by_comma && by_thousands) {
-    return refuse("it would be read, each time in another way, with",
-                  {{"decimal_comma"}, {"thousands"}});
+  if (!CouldBeNumber(text)) {
+    if (LooksLikeNull(text)) {
+      return refuse("; if it stands for a missing value, use", {{"null_tokens", Quote(text)}});
+    }
+    return refuse(IsMeantAsNumber(text) ? "; write it like -1234.5" : "");
   }
-  if (by_comma) return refuse(kWouldRead, {{"decimal_comma"}});
-  if (by_thousands) return refuse(kWouldRead, {{"thousands"}});
-  if (by_both) return refuse(kWouldRead, {{"decimal_comma+thousands"}});
-  if (IsMeantAsNumber(text)) {
-    return refuse("write it like -1234.5, with no unit, brackets or other symbol", {});
+  const SignedText parts = SignedText::Split(text);
+  if (parts.unit != format.unit) {
+    return refuse(absl::StrCat(" like the others of its column, which ",
+                               format.unit.empty() ? "lack " : "have ",
+                               format.unit.empty() ? parts.unit : format.unit,
+                               "; give them all one unit, or keep only some rows"));
   }
-  return refuse("if it stands for a missing value, use", {{"null_tokens", Quote(text)}});
+  const auto with = [&](bool decimal_comma, bool thousands) {
+    return Respell(parts.digits, {decimal_comma, thousands});
+  };
+  if (parts.HasTwoReadings() && !format.decimal_comma && (format.is_open || !format.thousands)) {
+    return Refusal(kNonNumericValue, "",
+                   absl::StrCat(Quote(text), " could be ", with(true, true).value_or(""), " or ",
+                                with(false, true).value_or(""), "; say"),
+                   {{"decimal_comma"}, {"thousands"}});
+  }
+  constexpr std::string_view kWouldRead = "; it would be read with";
+  if (with(format.decimal_comma, format.thousands)) return refuse("; write it like -1234.5");
+  if (with(format.decimal_comma, true)) return refuse(kWouldRead, {{"thousands"}});
+  if (format.decimal_comma) return refuse(" with a decimal comma, which is how its column is read");
+  return refuse(kWouldRead, {{with(true, false) ? "decimal_comma" : "decimal_comma+thousands"}});
+}
+
+// What follows the words for a total, if it starts with them.
+std::optional<std::string_view> AfterTotal(std::string_view text) {
+  for (const std::string_view words : {"totals", "total", "subtotals", "subtotal", "sub-total",
+                                       "sub total", "grand totals", "grand total"}) {
+    if (absl::StartsWithIgnoreCase(text, words)) return text.substr(words.size());
+  }
+  return std::nullopt;
 }
 
 }  // namespace
-
-std::optional<std::string> Respell(std::string_view text, NumberFormat format) {
-  text = absl::StripAsciiWhitespace(text);
-  std::string plain =
-      format.thousands ? WithoutThousands(text, format.decimal_comma) : std::string(text);
-  if (format.decimal_comma) {
-    if (absl::StrContains(plain, '.')) return std::nullopt;
-    std::ranges::replace(plain, ',', '.');
-  }
-  if (!Numeral::Scan(plain)) return std::nullopt;
-  return plain;
-}
 
 bool IsMeantAsNumber(std::string_view text) {
   return !text.starts_with('#') && std::ranges::any_of(text, absl::ascii_isdigit);
@@ -79,7 +66,7 @@ absl::StatusOr<WrittenNumber> ReadNumber(const Cell& cell, NumberFormat format) 
   if (cell.kind() != Cell::Kind::kText) format = {};
   std::optional<ShortDecimal> usual;
   if (cell.kind() == Cell::Kind::kNumber) usual = {cell.units(), cell.scale()};
-  if (cell.has_text() && !format.decimal_comma) usual = ScanShortDecimal(cell.text());
+  if (cell.has_text() && format.takes_plain()) usual = ScanShortDecimal(cell.text());
   if (usual) return WrittenNumber{Decimal(usual->units, usual->scale), usual->scale};
 
   const std::string text = PrintCell(cell);
@@ -103,10 +90,24 @@ bool HasLeadingZero(std::string_view text) {
   return text.size() > 1 && text[0] == '0' && absl::ascii_isdigit(text[1]);
 }
 
-// StartsLikeData knows how each of these begins.
-bool MeansTotal(std::string_view text) {
-  text = absl::StripSuffix(text, ":");
-  for (const std::string_view word : {"total", "totals", "subtotal", "grand total"}) {
+bool MeansTotal(std::string_view text) { return AfterTotal(absl::StripSuffix(text, ":")) == ""; }
+
+bool StartsAsTotal(std::string_view text) {
+  const std::optional<std::string_view> rest = AfterTotal(text);
+  return rest && rest->find_first_of(" :(") == (rest->empty() ? std::string_view::npos : 0);
+}
+
+bool LooksLikeNull(std::string_view text) {
+  text = absl::StripAsciiWhitespace(text);
+  // A spreadsheet's errors, and marks such as "-", "?" or "..".
+  if (text.starts_with('#') ? text.find_first_of("!?/") != std::string_view::npos
+                            : text.find_first_not_of("-.?*_") == std::string_view::npos) {
+    return true;
+  }
+  for (const std::string_view word :
+       {"null", "(null)", "<null>", "\\n",  "na",       "n/a",       "n.a.",      "<na>",
+        "nan",  "nat",    "none",   "nil",  "missing",  "unknown",   "undefined", "(blank)",
+        "n/d",  "tbd",    "inf",    "-inf", "infinity", "-infinity", "\u2013",    "\u2014"}) {
     if (absl::EqualsIgnoreCase(text, word)) return true;
   }
   return false;

@@ -1,6 +1,8 @@
 // Numbers and booleans as real files and people write them.
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -9,18 +11,12 @@
 #include "absl/status/statusor.h"
 #include "core/values/cell.h"
 #include "core/values/decimal.h"
+#include "core/values/number_format.h"
 
 namespace tablecheck {
 
 inline constexpr size_t kMaxNumberChars = 1000;
 inline constexpr int64_t kMaxExponent = 1000;
-
-struct NumberFormat {
-  bool operator==(const NumberFormat&) const = default;
-
-  bool decimal_comma = false;
-  bool thousands = false;
-};
 
 struct WrittenNumber {
   Decimal value;
@@ -30,9 +26,6 @@ struct WrittenNumber {
 // Reads a cell that is not null. `format` applies to text only: a typed number has one spelling.
 absl::StatusOr<WrittenNumber> ReadNumber(const Cell& cell, NumberFormat format = {});
 
-// `text` with a decimal point and no separators, if it is a number in this format.
-std::optional<std::string> Respell(std::string_view text, NumberFormat format);
-
 // Whether it has digits. A spreadsheet's errors, such as #DIV/0!, do not count.
 bool IsMeantAsNumber(std::string_view text);
 
@@ -41,6 +34,22 @@ bool HasLeadingZero(std::string_view text);
 
 // Such as "Total" or "Grand total:".
 bool MeansTotal(std::string_view text);
+// The same with any more words, as in "Total sales".
+bool StartsAsTotal(std::string_view text);
+
+// What programs write for null. These stay text unless they are named as null tokens.
+inline constexpr auto kUsualNullWords =
+    std::to_array<std::string_view>({"NULL", "\\N", "NA", "N/A", "NaN", "None"});
+// Its place in kUsualNullWords, if it is one of them.
+inline std::optional<size_t> FindNullWord(std::string_view text) {
+  if (text.size() - 2 > 2 || (text[0] != 'N' && text[0] != '\\')) [[likely]] {
+    return std::nullopt;
+  }
+  const size_t place = std::ranges::find(kUsualNullWords, text) - kUsualNullWords.begin();
+  return place < kUsualNullWords.size() ? std::optional(place) : std::nullopt;
+}
+// Those, and whatever else may well stand for a missing value.
+bool LooksLikeNull(std::string_view text);
 
 // true, false, t or f, in any letter case.
 std::optional<bool> ScanBoolean(std::string_view text);

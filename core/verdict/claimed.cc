@@ -38,8 +38,8 @@ std::pair<Fraction, Fraction> Around(const Fraction& exact, const Decimal& toler
 
 NumberFormat FormatOfClaim(std::string_view text, NumberFormat format) {
   const bool is_plain =
-      !format.decimal_comma || (Numeral::Scan(text) && !Respell(text, {true, true}));
-  return is_plain ? NumberFormat{.thousands = format.thousands} : format;
+      Numeral::Scan(text) && !(format.decimal_comma && Respell(text, {true, true}));
+  return is_plain ? NumberFormat() : format;
 }
 
 absl::StatusOr<Claimed> Claimed::Read(const Cell& cell, NumberFormat format) {
@@ -85,7 +85,8 @@ absl::StatusOr<Claimed> Claimed::ReadProse(const Cell& cell, NumberFormat format
   const int power = unit == kUnits.end() ? 0 : unit->second;
   text = absl::StripAsciiWhitespace(text.substr(0, text.size() - (power == 0 ? 0 : 1)));
   if (text.empty() || text.starts_with('-') || text.starts_with('+')) return plain;
-  absl::StatusOr<Claimed> claimed = Read(Cell::Text(text), {format.decimal_comma, true});
+  absl::StatusOr<Claimed> claimed =
+      Read(Cell::Text(text), {format.decimal_comma, true, format.is_open, format.is_open});
   // Like 0e9, 0M has no significant digit.
   if (!claimed.ok() || !claimed->places || (power > 0 && claimed->value == Fraction())) {
     return plain;

@@ -23,13 +23,13 @@ void AddId(uint32_t id, std::vector<uint32_t>& ids) {
 
 // What untyped text can mean. Two texts are equal if one's meanings as a claim meet the other's as
 // a key of the table.
-std::vector<Key> MeaningsOfText(std::string_view text, NumberFormat format, const Zone& zone,
-                                bool is_claim, TextStore& store) {
+std::vector<Key> MeaningsOfText(std::string_view text, NumberFormat format, DateOrder order,
+                                const Zone& zone, bool is_claim, TextStore& store) {
   if (const auto number = ReadKey(Kind::kNumber, text, format, zone, store)) {
     return HasLeadingZero(text) ? std::vector<Key>() : std::vector{*number};
   }
   if (const auto time = ReadKey(Kind::kTime, text, format, zone, store)) return {*time};
-  const std::optional<Moment> moment = ScanMoment(text);
+  const std::optional<Moment> moment = ScanMoment(text, order);
   if (!moment) return {};
   const auto at = [&](Kind kind, int64_t seconds) {
     return Key::Temporal(kind, seconds, moment->nanoseconds);
@@ -56,13 +56,36 @@ absl::StatusOr<Key> ExactKey(const Cell& cell, TextStore& store) {
 
 }  // namespace
 
-KeyMatcher::KeyMatcher(const KeyTable& groups, std::vector<KeyOrigins> origins,
-                       const Reading& reading, Budget& budget)
+KeyMatcher::KeyMatcher(const KeyTable& groups, std::vector<KeyOrigins> origins, const Zone& zone,
+                       Budget& budget)
     : groups_(groups),
       origins_(std::move(origins)),
-      reading_(reading),
+      zone_(zone),
       budget_(budget),
       meanings_(groups.width()) {}
+
+NumberFormat KeyMatcher::FormatOf(size_t column, const Cell& cell) const {
+  if (cell.kind() != Cell::Kind::kText) return {};
+  return FormatOfClaim(cell.text(), origins_[column].claim_numbers);
+}
+
+// A key that names no group only because it cannot be read is no wrong claim.
+absl::Status KeyMatcher::CheckIsReadable(size_t column, const Cell& cell) const {
+  if (cell.kind() != Cell::Kind::kText) return absl::OkStatus();
+  const KeyIndex& index = groups_.column(column);
+  const std::string_view text = cell.text();
+  if (index.Find(Key::Text(text)) != kAbsent) return absl::OkStatus();
+  const KeyOrigins& origins = origins_[column];
+  if (SpeltDate::Scan(text) && !ScanMoment(text, origins.dates) &&
+      (index.Has(Kind::kDate) || index.Has(Kind::kTimestamp) || index.Has(Kind::kInstant))) {
+    return NotAMoment(text, origins.dates);
+  }
+  const bool is_open = origins.claim_numbers.is_open && SignedText::Split(text).HasTwoReadings();
+  if (!is_open || !(index.Has(Kind::kNumber) || origins.table_numbers.has_signs)) {
+    return absl::OkStatus();
+  }
+  return ReadNumber(cell, FormatOf(column, cell)).status();
+}
 
 std::optional<Kind> KeyMatcher::OnlyKind(size_t column) const {
   const auto is_there = [&](Kind kind) { return groups_.column(column).Has(kind); };
@@ -102,8 +125,9 @@ Buffer<uint32_t> KeyMatcher::MatchQuickly(std::span<const Vector> columns) const
 
 absl::StatusOr<Key> KeyMatcher::AsKey(size_t column, const Cell& cell, TextStore& store) const {
   if (const std::optional<Kind> kind = OnlyKind(column); kind && cell.kind() == Cell::Kind::kText) {
-    const NumberFormat format = FormatOfClaim(cell.text(), reading_.number_format);
-    if (const auto key = ReadKey(*kind, cell.text(), format, reading_.zone, store)) return *key;
+    const std::optional<Key> key =
+        ReadKey(*kind, cell.text(), FormatOf(column, cell), zone_, store, origins_[column].dates);
+    if (key) return *key;
   }
   return ExactKey(cell, store);
 }
@@ -116,16 +140,14 @@ void KeyMatcher::AddSpelt(size_t column, const Cell& cell, std::vector<uint32_t>
     AddId(index.Find(Key()), ids);
     return AddId(index.Find(Key::Text("")), ids);
   }
-  const NumberFormat format = cell.kind() == Cell::Kind::kText
-                                  ? FormatOfClaim(text, reading_.number_format)
-                                  : NumberFormat();
+  const NumberFormat format = FormatOf(column, cell);
   TextStore store;
   for (const Kind kind : kKinds) {
     if (!index.Has(kind) ||
         (kind == Kind::kNumber && index.Has(Kind::kText) && HasLeadingZero(text))) {
       continue;
     }
-    if (const auto key = ReadKey(kind, text, format, reading_.zone, store)) {
+    if (const auto key = ReadKey(kind, text, format, zone_, store, origins_[column].dates)) {
       AddId(index.Find(*key), ids);
     }
   }
@@ -141,7 +163,8 @@ absl::StatusOr<const KeyMatcher::Meanings*> KeyMatcher::MeaningsOf(size_t column
     const std::string_view text = index.key(id).text();
     TextStore store;
     std::vector<Key> values =
-        MeaningsOfText(text, reading_.number_format, reading_.zone, /*is_claim=*/false, store);
+        MeaningsOfText(text, origins_[column].table_numbers, origins_[column].dates, zone_,
+                       /*is_claim=*/false, store);
     if (const std::optional<bool> truth = ScanBoolean(text)) values.push_back(Key::Boolean(*truth));
     for (const Key& value : values) {
       TC_ASSIGN_OR_RETURN(const uint32_t value_id, meanings->values.Intern(value));
@@ -157,14 +180,12 @@ absl::StatusOr<const KeyMatcher::Meanings*> KeyMatcher::MeaningsOf(size_t column
 absl::Status KeyMatcher::AddMeant(size_t column, const Cell& cell, std::vector<uint32_t>& ids) {
   if (cell.is_null() || !origins_[column].table_is_untyped) return absl::OkStatus();
   const std::string text = PrintCell(cell);
-  const NumberFormat format = cell.kind() == Cell::Kind::kText
-                                  ? FormatOfClaim(text, reading_.number_format)
-                                  : NumberFormat();
+  const NumberFormat format = FormatOf(column, cell);
   TextStore store;
   const std::vector<Key> values =
       cell.kind() == Cell::Kind::kBoolean
           ? std::vector{Key::Boolean(cell.boolean())}
-          : MeaningsOfText(text, format, reading_.zone, /*is_claim=*/true, store);
+          : MeaningsOfText(text, format, origins_[column].dates, zone_, /*is_claim=*/true, store);
   for (const Key& value : values) {
     TC_ASSIGN_OR_RETURN(const Meanings* meanings, MeaningsOf(column));
     const uint32_t found = meanings->values.Find(value);
@@ -218,7 +239,11 @@ absl::StatusOr<uint32_t> KeyMatcher::Match(std::span<const Cell> key) {
   TC_ASSIGN_OR_RETURN(group, Choose(candidates, key));
   if (group != kAbsent) return group;
   for (size_t i = 0; i < key.size(); ++i) TC_RETURN_IF_ERROR(AddMeant(i, key[i], candidates[i]));
-  return Choose(candidates, key);
+  TC_ASSIGN_OR_RETURN(group, Choose(candidates, key));
+  for (size_t i = 0; i < key.size() && group == kAbsent; ++i) {
+    TC_RETURN_IF_ERROR(CheckIsReadable(i, key[i]));
+  }
+  return group;
 }
 
 }  // namespace tablecheck

@@ -7,7 +7,8 @@
 #include <vector>
 
 #include "core/engine/key_table.h"
-#include "core/sql/terms/reading.h"
+#include "core/values/spellings.h"
+#include "core/values/spelt_dates.h"
 
 namespace tablecheck {
 
@@ -16,14 +17,17 @@ struct KeyOrigins {
   bool table_is_untyped = false;  // Its text is from CSV or JSON, and may stand for other values.
   bool table_is_csv = false;
   bool claim_is_csv = false;  // CSV cannot tell 310 from "310", or null from empty text.
+  NumberFormat table_numbers;
+  NumberFormat claim_numbers;
+  DateOrder dates = DateOrder::kIso;  // Of both.
 };
 
 // A key names the group that it equals; or else the one that it spells; or else the one whose
 // untyped text has the same value.
 class KeyMatcher {
  public:
-  // `groups`, `reading` and `budget` must outlive it.
-  KeyMatcher(const KeyTable& groups, std::vector<KeyOrigins> origins, const Reading& reading,
+  // `groups`, `zone` and `budget` must outlive it.
+  KeyMatcher(const KeyTable& groups, std::vector<KeyOrigins> origins, const Zone& zone,
              Budget& budget);
 
   // The usual case, for many rows at once. Where it gives KeyIndex::kAbsent, ask Match.
@@ -49,6 +53,8 @@ class KeyMatcher {
 
   using Candidates = std::vector<std::vector<uint32_t>>;  // For each column, ids in it.
 
+  NumberFormat FormatOf(size_t column, const Cell& cell) const;
+  absl::Status CheckIsReadable(size_t column, const Cell& cell) const;
   std::optional<Key::Kind> OnlyKind(size_t column) const;
   void AddSpelt(size_t column, const Cell& cell, std::vector<uint32_t>& ids) const;
   absl::Status AddMeant(size_t column, const Cell& cell, std::vector<uint32_t>& ids);
@@ -57,7 +63,7 @@ class KeyMatcher {
 
   const KeyTable& groups_;
   std::vector<KeyOrigins> origins_;
-  const Reading& reading_;
+  const Zone& zone_;
   Budget& budget_;
   std::vector<std::optional<Meanings>> meanings_;  // Made when first needed.
 };

@@ -18,10 +18,13 @@ absl::StatusOr<v1::AuditTableResponse> Ask(const v1::AuditQuestion& message) {
   TC_ASSIGN_OR_RETURN(const Question question, Question::Parse(message));
   // The query fuzzer covers the others.
   if (!question.is_plain) return Refusal(kUnsupportedSql, "", "");
-  const auto open = [](const ReadContext& context) { return OpenCsv(BytesOf(kTable), context); };
+  TableFile file{"t.csv", v1::TABLE_FORMAT_CSV, question};
+  file.open = [](const ReadContext& context, TableFile::Reader reader) {
+    return ReadWith(OpenCsv(BytesOf(kTable), context), reader);
+  };
   return Audit(question, {}, Passes::kAsNeeded, [&](Auditor& auditor) {
-    TC_RETURN_IF_ERROR(auditor.Read(Role::kTable, open));
-    return question.is_grouped() ? auditor.Read(Role::kClaimed, open) : absl::OkStatus();
+    TC_RETURN_IF_ERROR(auditor.Add(Role::kTable, file));
+    return question.is_grouped() ? auditor.Add(Role::kClaimed, file) : absl::OkStatus();
   });
 }
 

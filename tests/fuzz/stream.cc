@@ -58,7 +58,7 @@ void Fuzz(std::string_view input) {
   CHECK_EQ(ToJson(*reply), ToJson(*in_small_pieces));
   std::string letters;
   for (const std::string_view part : parts) letters += part[0];
-  static const std::regex whole("Q(FC*)+E|G(FC*)+KC*E");
+  static const std::regex whole("Q(FC*)+E|G(FC*)+(KC*)+E");
   CHECK(std::regex_match(letters, whole) && parts.back() == "E") << letters;
 }
 

@@ -13,7 +13,7 @@
 namespace tablecheck {
 namespace {
 
-absl::Status Judge(std::string_view line, query::Files files, Rewrites rewrites) {
+absl::Status Judge(std::string_view line, Files files, Rewrites rewrites) {
   v1::CheckQueryRequest request;
   return WithJsonRequest(line, request, [&](Tables& tables) -> absl::Status {
     TC_ASSIGN_OR_RETURN(query::Question question, query::Question::Parse(request.question()));
@@ -30,9 +30,9 @@ absl::Status Judge(std::string_view line, query::Files files, Rewrites rewrites)
 
 void JudgeLines(std::span<char*> tables) {
   UseBundledZones();
-  query::Files files;
+  Files files;
   for (const char* table : tables) {
-    files.tables.push_back(query::Files::Named::Parse(table));
+    files.tables.push_back(Files::Named::Parse(table));
   }
   for (std::string line; std::getline(std::cin, line);) {
     for (const Rewrites rewrites : {Rewrites::kAll, Rewrites::kOnlyNeeded}) {

@@ -17,8 +17,11 @@ absl::StatusOr<std::string> Ask(const v1::AuditQuestion& message, const std::str
   TC_ASSIGN_OR_RETURN(const Question question, Question::Parse(message));
   const auto feed = [&](Auditor& auditor) {
     const auto read = [&](Role role, std::string_view text) {
-      return auditor.Read(
-          role, [&](const ReadContext& context) { return OpenCsv(BytesOf(text), context); });
+      TableFile file{"t.csv", v1::TABLE_FORMAT_CSV, question};
+      file.open = [text](const ReadContext& context, TableFile::Reader reader) {
+        return ReadWith(OpenCsv(BytesOf(text), context), reader);
+      };
+      return auditor.Add(role, file);
     };
     TC_RETURN_IF_ERROR(read(Role::kTable, csv));
     return question.is_grouped() ? read(Role::kClaimed, "k,total\nb,1\n") : absl::OkStatus();

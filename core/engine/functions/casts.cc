@@ -73,7 +73,7 @@ absl::StatusOr<Vector> FromAnyFloats(const Vector& floats,
 
 absl::StatusOr<Vector> ToNumbers(const Vector& cells, NumberFormat format) {
   NumberBuilder builder(cells.size());
-  const bool has_points = !format.decimal_comma;
+  const bool has_points = format.takes_plain();
   size_t row = 0;
   for (const Cell& cell : cells.Get<Cell>()) {
     if (const auto usual = cell.has_text() && has_points ? ScanShortDecimal(cell.text())
@@ -116,7 +116,7 @@ Vector OnlyCellsOf(Type type, const Vector& mixed) {
   return Vector::OfCells(type == Type::kUntyped ? type : Type::kMixed, kept);
 }
 
-Vector ToMoments(const Vector& texts, Type type, const Zone& zone) {
+Vector ToMoments(const Vector& texts, Type type, const Zone& zone, DateOrder order) {
   NumberBuilder builder(texts.size());
   Flags valid(texts.size());
   const bool is_shifted = type == Type::kInstant && zone.is_named();
@@ -125,7 +125,7 @@ Vector ToMoments(const Vector& texts, Type type, const Zone& zone) {
     valid[row] = 1;
     if (const std::optional<int64_t> midnight = ScanDate(cell.text())) {
       builder.Set(row, ShortDecimal{is_shifted ? zone.ToInstant(*midnight) : *midnight, 0});
-    } else if (const std::optional<Moment> moment = ScanMoment(cell.text())) {
+    } else if (const std::optional<Moment> moment = ScanMoment(cell.text(), order)) {
       builder.Set(row, moment->At(type == Type::kInstant ? zone.ToInstant(*moment)
                                                          : zone.ToClock(*moment)));
     } else {
@@ -137,16 +137,16 @@ Vector ToMoments(const Vector& texts, Type type, const Zone& zone) {
   return std::move(builder).Finish(type, valid);
 }
 
-absl::Status CheckAllMoments(const Vector& texts, const Vector& moments) {
+absl::Status CheckAllMoments(const Vector& texts, const Vector& moments, DateOrder order,
+                             bool lets_text_pass) {
   const auto nulls = [](const Vector& vector) { return std::ranges::count(vector.valid, 0); };
   if (nulls(texts) == nulls(moments)) return absl::OkStatus();
-  size_t row = 0;
-  while (texts.is_null(row) == moments.is_null(row)) ++row;
-  const std::string_view text = texts.Get<Cell>()[row].text();
-  const std::string fault = Quote(text) + " is not a date like 2025-04-12 or 2025-04-12 14:30:00";
-  if (IsMeantAsNumber(text)) return AtRow(row, Refusal(kWrongType, "", fault));
-  return AtRow(row, Refusal(kWrongType, "", fault + "; if it stands for a missing value, use",
-                            {{"null_tokens", Quote(text)}}));
+  for (size_t row = 0; row < texts.size(); ++row) {
+    if (texts.is_null(row) == moments.is_null(row)) continue;
+    const std::string_view text = texts.Get<Cell>()[row].text();
+    if (!lets_text_pass || SpeltDate::Scan(text)) return AtRow(row, NotAMoment(text, order));
+  }
+  return absl::OkStatus();
 }
 
 absl::StatusOr<Vector> ToTimesOfDay(const Vector& texts) {

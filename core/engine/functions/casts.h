@@ -11,6 +11,7 @@
 #include "core/engine/vector.h"
 #include "core/values/moments.h"
 #include "core/values/spellings.h"
+#include "core/values/spelt_dates.h"
 
 namespace tablecheck {
 
@@ -22,9 +23,11 @@ Vector OnlyCellsOf(Type type, const Vector& mixed);
 
 // Text to kTimestamp, where a cell keeps its own clock unless the zone is named, or to kInstant.
 // What is no moment is null.
-Vector ToMoments(const Vector& texts, Type type, const Zone& zone);
-// Refuses the first text that ToMoments made null.
-absl::Status CheckAllMoments(const Vector& texts, const Vector& moments);
+Vector ToMoments(const Vector& texts, Type type, const Zone& zone,
+                 DateOrder order = DateOrder::kIso);
+// Refuses the first text that ToMoments made null; if it `lets_text_pass`, the first such date.
+absl::Status CheckAllMoments(const Vector& texts, const Vector& moments, DateOrder order,
+                             bool lets_text_pass = false);
 
 absl::StatusOr<Vector> ToTimesOfDay(const Vector& texts);
 absl::StatusOr<Vector> ToIntervals(const Vector& texts);

@@ -32,14 +32,14 @@ OpenedReader OpenColumnarFile(const ColumnarFile& file, const ReadContext& conte
   return OpenIpcStream(FrontToBack(std::move(opened)), context.columns);
 }
 
-OpenedReader OpenColumnarStream(ByteSource bytes, ColumnarFormat format, size_t max_disk_bytes,
+OpenedReader OpenColumnarStream(ByteSource bytes, ColumnarFormat format,
                                 const ReadContext& context) {
   if (format == ColumnarFormat::kArrow) {
     std::string start(kIpcFileSignature.size(), '\0');
     TC_ASSIGN_OR_RETURN(bytes, Peeked(std::move(bytes), start));
     if (start != kIpcFileSignature) return OpenIpcStream(std::move(bytes), context.columns);
   }
-  TC_ASSIGN_OR_RETURN(auto copy, SeekableFile::CopyOf(bytes, max_disk_bytes));
+  TC_ASSIGN_OR_RETURN(auto copy, SeekableFile::CopyOf(bytes, context.resources.max_disk_bytes));
   const auto open = format == ColumnarFormat::kParquet ? OpenParquet : OpenIpcFile;
   return open(std::move(copy), context.columns);
 }

@@ -1,59 +1,72 @@
 #include <algorithm>
-#include <array>
 #include <mutex>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/strip.h"
 #include "core/base/error.h"
-#include "core/readers/csv/csv_header.h"
-#include "core/readers/csv/csv_tokenizer.h"
-#include "core/readers/csv/other_formats.h"
-#include "core/readers/csv/row_labels.h"
+#include "core/readers/csv/footer.h"
+#include "core/readers/csv/header_search.h"
+#include "core/readers/csv/row_chooser.h"
+#include "core/readers/decoding.h"
+#include "core/readers/printed_sheet.h"
 #include "core/readers/readers.h"
-#include "core/readers/text_input.h"
 
 namespace tablecheck {
 namespace {
 
-constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-
-// What the header settled.
-struct Layout {
-  char delimiter = ',';
-  size_t width = 0;
-  std::vector<size_t> positions;  // Of the wanted columns.
-  std::string header_line;        // Without its end.
-  bool has_space_after_delimiter = false;
-};
-
 // What a file's scanners share.
 struct CsvFile {
+  const TextOptions options;
   const ReadContext context;
-  const Layout layout;
+  const CsvLayout layout;
   TextInput input;
-  std::mutex mutex;  // For `labels`.
+  std::mutex mutex;  // For the rest.
   RowLabels labels;
+  bool has_dropped_footer = false;
 };
 
-absl::Status Ragged(std::string_view row, size_t width, const Layout& layout) {
-  const std::string detail =
-      absl::StrCat("the row ", Quote(row), " has ", width, width == 1 ? " field" : " fields",
-                   " but the header has ", layout.width);
-  if (layout.width > 1 || layout.delimiter != ',') return Refusal(kMalformedTable, "", detail);
-  return Refusal(kMalformedTable, "", detail + "; if the comma belongs to the cell, use",
-                 {{"decimal_comma"}, {"thousands"}, {"delimiter"}});
+// Drops one from the start of each cell. Says how many cells come before any that is then quoted.
+size_t DropSpaces(std::span<Cell> cells) {
+  for (size_t row = 0; row < cells.size(); ++row) {
+    if (cells[row].is_null() || !cells[row].text().starts_with(' ')) continue;
+    const std::string_view text = cells[row].text().substr(1);
+    if (text.starts_with('"')) return row;
+    cells[row] = text.empty() ? Cell() : Cell::Text(text);
+  }
+  return cells.size();
+}
+
+// For what a printed sheet has without quotes.
+absl::StatusOr<Cell> TypedCell(std::string_view text, const ReadContext& context) {
+  if (text == "true" || text == "false") return Cell::Boolean(text == "true");
+  if (text != kUncalculated && !text.starts_with('#')) return Cell::Numeral(text);
+  if (context.is_preview || std::ranges::count(context.null_tokens, text) > 0) return Cell();
+  if (text == kUncalculated) {
+    return Refusal(kMalformedTable, "",
+                   "a formula has no stored value; open the workbook in a spreadsheet program, "
+                   "recalculate it and save it");
+  }
+  return Refusal(kMalformedTable, "",
+                 absl::StrCat("the cell has the error ", Quote(text),
+                              "; mend its formula, or if it stands for a missing value, use"),
+                 {{"null_tokens", Quote(text)}});
 }
 
 class CsvScanner final : public Scanner {
  public:
   explicit CsvScanner(CsvFile& file)
-      : file_(file), layout_(file.layout), tokens_(layout_.delimiter) {
+      : file_(file),
+        layout_(file.layout),
+        tokens_(layout_.delimiter, file.options.quotes != Quotes::kNone) {
     for (size_t i = 0; i < layout_.positions.size(); ++i) cells_.emplace_back(kBatchRows);
   }
 
   absl::StatusOr<bool> Take() override {
-    const auto whole_size = [&](std::string_view text) {
-      return WholeCsvRowsSize(text, layout_.delimiter);
+    const auto whole_size = [&](std::string_view text, bool is_end) -> size_t {
+      if (is_end) return 0;
+      text = text.substr(0, WholeLinesSize(text));
+      text = text.substr(0, Footer::Find(text, file_.options.footer_lines).start);
+      return file_.options.quotes == Quotes::kNone ? text.size()
+                                                   : WholeCsvRowsSize(text, layout_.delimiter);
     };
     TC_ASSIGN_OR_RETURN(piece_, file_.input.TakeRows(whole_size, buffer_));
     return !piece_.text.empty();
@@ -61,218 +74,185 @@ class CsvScanner final : public Scanner {
 
   absl::Status Scan(BatchSink sink) override {
     const size_t bad_line = piece_.FindBadLine();
+    if (piece_.is_last && bad_line == std::string_view::npos) DropFooter();
     tokens_.Split(piece_.text.substr(0, bad_line));
+    if (layout_.is_sheet) RestoreLineEnds(std::span(buffer_).first(piece_.text.size()));
     const std::optional<size_t> stray_quote = tokens_.stray_quote();
     size_t row_count = tokens_.row_count();
     while (stray_quote && tokens_.RowStart(row_count) > *stray_quote) --row_count;
 
-    next_row_ = next_field_ = 0;
-    labels_ = {};
-    last_total_row_.reset();
-    while (next_row_ < row_count) {
-      const absl::Status fault = ChooseRows(row_count);
-      TC_RETURN_IF_ERROR(HandOver(sink));
+    RowChooser chooser(layout_, file_.options, piece_, tokens_);
+    while (chooser.is_before(row_count)) {
+      const absl::Status fault = chooser.Choose(row_count);
+      const absl::Status status = HandOver(chooser, sink);
+      const std::optional<size_t> row = status.ok() ? std::nullopt : RowOf(status);
+      TC_RETURN_IF_ERROR(row ? Within(chooser.PlaceOf(chooser.rows()[*row]), status) : status);
       TC_RETURN_IF_ERROR(fault);
     }
     if (stray_quote) {
-      return Within(piece_.Place(*stray_quote),
-                    Refusal(kMalformedTable, "",
-                            "a field opens with a quote, and text follows its closing quote; "
-                            "is a quote left open, or not doubled?"));
+      return BadQuotes(*stray_quote,
+                       "a field opens with a quote, and text follows its closing quote");
     }
     if (bad_line != std::string_view::npos) return piece_.NotText(bad_line);
     if (tokens_.RowStart(row_count) < piece_.text.size()) {
-      return InRow(row_count, Refusal(kMalformedTable, "", "a quote is never closed"));
+      return BadQuotes(tokens_.RowStart(row_count), "a quote is never closed");
     }
-    ShareLabels();
+    const RowLabels labels = chooser.Labels();
+    const std::scoped_lock lock(file_.mutex);
+    file_.labels.Merge(labels);
     return absl::OkStatus();
   }
 
  private:
-  absl::Status InRow(size_t row, const absl::Status& status) const {
-    return Within(piece_.Place(tokens_.RowStart(row)), status);
+  absl::Status BadQuotes(size_t offset, std::string_view fault) const {
+    const std::string_view line =
+        piece_.text.substr(offset, piece_.text.find('\n', offset) - offset);
+    const bool is_escaped = line.find("\\\"") != std::string_view::npos;
+    return Within(piece_.Place(offset),
+                  Refusal(kMalformedTable, "",
+                          absl::StrCat(fault,
+                                       is_escaped ? "; if quotes are escaped by a backslash"
+                                                  : "; mend it, or if quotes are plain text",
+                                       ", use"),
+                          {{"quotes", is_escaped ? "backslash" : "none"}}));
   }
 
-  // Chooses the next batch's rows from those before `end_row`. It stops short of a faulty one.
-  absl::Status ChooseRows(size_t end_row) {
-    const char* const text = piece_.text.data();
-    const char delimiter = layout_.delimiter;
-    const size_t usual_width = layout_.width;
-    const std::string_view header = layout_.header_line;
-    absl::Status fault;
-    size_t row = next_row_;
-    size_t field = next_field_;
-    size_t count = 0;
-    for (; row < end_row && count < kBatchRows; ++row) {
-      const size_t width = tokens_.Width(row, field, usual_width);
-      const char* const start = text + tokens_.RowStart(row);
-      const bool may_be_header =
-          *start == kByteOrderMark[0] || (*start == header[0] && RepeatsHeader(row));
-      bool is_kept = true;
-      if (width != usual_width || may_be_header || !StartsLikeData(start, delimiter)) [[unlikely]] {
-        fault = CheckShape(row, width);
-        if (!fault.ok()) break;
-        is_kept = width == usual_width && IsKept(row, field);
-      }
-      rows_[count] = static_cast<uint32_t>(row);
-      first_fields_[count] = static_cast<uint32_t>(field);
-      count += is_kept ? 1 : 0;
-      field += width;
-    }
-    next_row_ = row;
-    next_field_ = field;
-    chosen_count_ = count;
-    return fault;
-  }
-
-  // In a file of one column, a cell may well equal its name.
-  bool RepeatsHeader(size_t row) const {
-    const std::string_view rest =
-        absl::StripPrefix(piece_.text.substr(tokens_.RowStart(row)), kByteOrderMark);
-    const std::string_view header = layout_.header_line;
-    return layout_.width > 1 && rest.size() > header.size() && IsLineEnd(rest[header.size()]) &&
-           rest.starts_with(header);
-  }
-
-  // A row of another width passes if there is nothing in it.
-  absl::Status CheckShape(size_t row, size_t width) const {
-    if (RepeatsHeader(row)) {
-      return InRow(row, Refusal(kAmbiguousInput, "",
-                                "this line repeats the header; name each file on its own instead "
-                                "of joining them, or if it is data, quote one of its fields"));
-    }
-    const std::string_view text = tokens_.RowText(row);
-    const auto is_blank = [&](char byte) {
-      return byte == ' ' || byte == '\t' || byte == layout_.delimiter;
-    };
-    if (width == layout_.width || std::ranges::all_of(text, is_blank)) return absl::OkStatus();
-    return InRow(row, Ragged(text, width, layout_));
-  }
-
-  // Also notes the row's label.
-  bool IsKept(size_t row, size_t first_field) {
-    const RowLabel label = LabelOf(tokens_, first_field, layout_.width);
-    if (label == RowLabel::kEmpty && file_.context.text.keeps_empty_rows) return true;
-    if (label == RowLabel::kEmpty && !labels_.first_empty) labels_.first_empty = PositionOf(row);
-    if (label != RowLabel::kTotal) return label == RowLabel::kData;
-    last_total_row_ = row;
-    return file_.context.text.skip_total_rows != true;
-  }
-
-  RowLabels::Position PositionOf(size_t row) const { return {piece_.first_line, row}; }
-
-  void ShareLabels() {
-    if (last_total_row_) {
-      labels_.has_total = true;
-      if (PositionOf(*last_total_row_) >= labels_.last_filled) {
-        labels_.last_filled = PositionOf(*last_total_row_);
-        labels_.last_total_place = piece_.Place(tokens_.RowStart(*last_total_row_));
-      }
-    }
+  void DropFooter() {
+    const Footer footer = Footer::Find(piece_.text, file_.options.footer_lines);
     const std::scoped_lock lock(file_.mutex);
-    file_.labels.Merge(labels_);
+    file_.has_dropped_footer = footer.is_whole;
+    if (footer.row_count) file_.labels.stated = {*footer.row_count, piece_.Place(footer.start)};
+    if (!footer.first_dropped.empty()) {
+      file_.context.notes.Add(
+          absl::StrCat("A footer was dropped, from ", Quote(footer.first_dropped), " on."));
+    }
+    piece_.text = piece_.text.substr(0, footer.start);
   }
 
-  // Hands over the chosen rows.
-  absl::Status HandOver(BatchSink sink) {
-    if (chosen_count_ == 0) return absl::OkStatus();
-    labels_.last_filled = PositionOf(rows_[chosen_count_ - 1]);
-    Batch batch{chosen_count_};
-    batch.columns.reserve(cells_.size());
-    size_t good_count = chosen_count_;
-    for (size_t i = 0; i < cells_.size(); ++i) {
-      const std::span<Cell> cells(cells_[i].data(), chosen_count_);
-      const bool has_nulls = tokens_.ReadColumn(std::span(first_fields_).first(chosen_count_),
-                                                layout_.positions[i], cells.data());
-      const bool is_spaced = layout_.has_space_after_delimiter && layout_.positions[i] > 0;
-      if (is_spaced) good_count = std::min(good_count, DropSpaces(cells));
-      const auto values = Buffer<Cell>::Borrowing(cells);
-      batch.columns.push_back(has_nulls || is_spaced ? Vector::OfCells(Type::kUntyped, values)
-                                                     : Vector{Type::kUntyped, values});
-    }
-    if (good_count < chosen_count_) batch = batch.Slice(0, good_count);
-    if (const absl::Status status = good_count > 0 ? sink(batch) : absl::OkStatus(); !status.ok()) {
-      const std::optional<size_t> row = RowOf(status);
-      return row ? InRow(rows_[*row], status) : status;
-    }
-    if (good_count == chosen_count_) return absl::OkStatus();
-    return InRow(rows_[good_count],
-                 Refusal(kAmbiguousInput, "",
-                         "a space stands between the delimiter and an opening quote; remove it"));
-  }
-
-  // Drops one from the start of each cell. Says how many cells come before any that is then quoted.
-  static size_t DropSpaces(std::span<Cell> cells) {
+  // For rows of any width. Says how many cells come before one that is refused, and sets `fault`.
+  size_t ReadEachCell(const RowChooser& chooser, size_t column, std::span<Cell> cells,
+                      absl::Status& fault) {
+    const size_t position = layout_.positions[column];
     for (size_t row = 0; row < cells.size(); ++row) {
-      if (cells[row].is_null() || !cells[row].text().starts_with(' ')) continue;
-      const std::string_view text = cells[row].text().substr(1);
-      if (text.starts_with('"')) return row;
+      const size_t first = chooser.first_fields()[row];
+      const bool is_there = position < tokens_.Width(chooser.rows()[row], first, layout_.width);
+      const std::string_view text = is_there ? tokens_.Value(first + position) : "";
       cells[row] = text.empty() ? Cell() : Cell::Text(text);
+      if (text.empty() || !layout_.is_sheet || tokens_.IsQuoted(first + position)) continue;
+      const absl::StatusOr<Cell> typed = TypedCell(text, file_.context);
+      if (!typed.ok()) {
+        fault = Within("column " + Quote(file_.context.columns.wanted()[column]), typed.status());
+        return row;
+      }
+      cells[row] = *typed;
+      if (typed->has_text() && !has_noted_floats_ &&
+          LeadingDigits(text.substr(1)) + 1 < text.size()) {
+        file_.context.notes.Add(std::string(kFloatsNote));
+        has_noted_floats_ = true;
+      }
     }
     return cells.size();
   }
 
-  CsvFile& file_;
-  const Layout& layout_;
+  // A fault has its row among the chosen ones.
+  absl::Status HandOver(const RowChooser& chooser, BatchSink sink) {
+    const size_t count = chooser.rows().size();
+    if (count == 0) return absl::OkStatus();
+    const Type type = layout_.is_sheet ? Type::kMixed : Type::kUntyped;
+    Batch batch{count};
+    batch.columns.reserve(cells_.size());
+    size_t good_count = count;
+    absl::Status fault;
+    for (size_t i = 0; i < cells_.size(); ++i) {
+      const std::span<Cell> cells(cells_[i].data(), count);
+      bool may_have_nulls = true;
+      if (layout_.is_sheet || chooser.has_odd_widths()) {
+        std::ranges::fill(cells, Cell());
+        good_count = ReadEachCell(chooser, i, cells.first(good_count), fault);
+      } else {
+        may_have_nulls =
+            tokens_.ReadColumn(chooser.first_fields(), layout_.positions[i], cells.data());
+      }
+      if (layout_.has_space_after_delimiter && layout_.positions[i] > 0) {
+        may_have_nulls = true;
+        if (const size_t unquoted = DropSpaces(cells.first(good_count)); unquoted < good_count) {
+          good_count = unquoted;
+          fault = Refusal(kAmbiguousInput, "",
+                          "a space stands between the delimiter and an opening quote; remove it");
+        }
+      }
+      const auto values = Buffer<Cell>::Borrowing(cells);
+      batch.columns.push_back(may_have_nulls ? Vector::OfCells(type, values)
+                                             : Vector{type, values});
+    }
+    if (good_count == count) return sink(batch);
+    if (good_count > 0) TC_RETURN_IF_ERROR(sink(batch.Slice(0, good_count)));
+    return AtRow(good_count, fault);
+  }
 
-  // The piece.
+  CsvFile& file_;
+  const CsvLayout& layout_;
   std::string buffer_;
   TextPiece piece_;
   CsvTokenizer tokens_;
-  size_t next_row_ = 0;
-  size_t next_field_ = 0;
-  RowLabels labels_;
-  std::optional<size_t> last_total_row_;
-
-  // The batch.
-  size_t chosen_count_ = 0;
-  std::array<uint32_t, kBatchRows> rows_;
-  std::array<uint32_t, kBatchRows> first_fields_;
   std::vector<Buffer<Cell>> cells_;  // For each wanted column.
+  bool has_noted_floats_ = false;
 };
 
 class CsvReader final : public TableReader {
  public:
-  CsvReader(const ReadContext& context, Layout layout, TextInput input)
-      : file_{context, std::move(layout), std::move(input)} {}
+  CsvReader(const TextOptions& options, const ReadContext& context, CsvLayout layout,
+            TextInput input)
+      : file_{options, context, std::move(layout), std::move(input)} {}
 
   std::vector<Type> types() const override {
-    return std::vector(file_.layout.positions.size(), Type::kUntyped);
+    return std::vector(file_.layout.positions.size(),
+                       file_.layout.is_sheet ? Type::kMixed : Type::kUntyped);
+  }
+  bool has_semicolons() const override {
+    return file_.layout.delimiter == ';' && file_.layout.column_count > 1;
   }
   std::unique_ptr<Scanner> NewScanner() override { return std::make_unique<CsvScanner>(file_); }
-  absl::Status Finish() override { return file_.labels.Settle(file_.layout.width, file_.context); }
+  absl::Status Finish() override {
+    if (file_.options.footer_lines > 0 && !file_.has_dropped_footer) {
+      return Refusal(kMalformedTable, "", "there are not that many lines under the header; lower",
+                     {{"footer_lines"}});
+    }
+    return file_.labels.Settle(file_.layout.column_count, file_.context);
+  }
   bool SkippedRowOfNulls() const override {
-    return file_.layout.width > 1 && file_.labels.first_empty;
+    return file_.layout.column_count > 1 && file_.labels.empty_count > 0;
   }
 
  private:
   CsvFile file_;
 };
 
+// `options` replace the context's for the text's own dialect.
+OpenedReader OpenDelimited(ByteSource bytes, const TextOptions& options, const ReadContext& context,
+                           bool is_sheet) {
+  const ReadContext own{context.columns, context.notes, options, context.resources};
+  TC_ASSIGN_OR_RETURN(TextInput input, TextInput::Open(std::move(bytes), own, [&](ByteSource text) {
+                        return options.quotes == Quotes::kBackslash
+                                   ? WithDoubledQuotes(std::move(text), PossibleDelimiters(options))
+                                   : text;
+                      }));
+  TC_ASSIGN_OR_RETURN(CsvLayout layout, CsvLayout::Read(input, own, is_sheet));
+  return std::make_unique<CsvReader>(options, context, std::move(layout), std::move(input));
+}
+
 }  // namespace
 
 OpenedReader OpenCsv(ByteSource bytes, const ReadContext& context) {
-  TC_ASSIGN_OR_RETURN(TextInput input, TextInput::Open(std::move(bytes), context));
-  TC_ASSIGN_OR_RETURN(std::string_view start, input.Peek(kHeaderSearchBytes));
-  TC_RETURN_IF_ERROR(CheckIsNotAnotherFormat(start));
-  if (start.size() == kHeaderSearchBytes) {
-    start = start.substr(0, std::max<size_t>(WholeLinesSize(start), 1));
-  }
-  if (const TextPiece piece{start}; piece.FindBadLine() != std::string_view::npos) {
-    return piece.NotText(piece.FindBadLine());
-  }
-  TC_ASSIGN_OR_RETURN(const CsvHeader header, FindCsvHeader(start, context));
+  return OpenDelimited(std::move(bytes), context.text, context, /*is_sheet=*/false);
+}
 
-  const std::vector<std::string_view> names(header.names.begin(), header.names.end());
-  Layout layout{header.delimiter, names.size()};
-  TC_ASSIGN_OR_RETURN(layout.positions, context.columns.Require(names));
-  const std::string_view line = start.substr(header.begin, header.end - header.begin);
-  layout.header_line = line.substr(0, line.find_last_not_of("\r\n") + 1);
-  layout.has_space_after_delimiter =
-      names.size() > 1 && !names[0].starts_with(' ') &&
-      std::all_of(names.begin() + 1, names.end(), [](auto name) { return name.starts_with(' '); });
-  input.Skip(header.end);
-  return std::make_unique<CsvReader>(context, std::move(layout), std::move(input));
+OpenedReader OpenPrintedSheet(ByteSource bytes, const ReadContext& context) {
+  TextOptions options = context.text;
+  options.encoding.clear();
+  options.delimiter = ',';
+  options.quotes = Quotes::kDouble;
+  return OpenDelimited(std::move(bytes), options, context, /*is_sheet=*/true);
 }
 
 }  // namespace tablecheck

@@ -149,7 +149,7 @@ void CsvTokenizer::Split(std::string_view text, size_t max_rows) {
   unescaped_.release();
   stray_quote_.reset();
   has_inner_quotes_ = false;
-  const bool has_quotes = has_quotes_ = text.find('"') != kNone;
+  const bool has_quotes = has_quotes_ = takes_quotes_ && text.find('"') != kNone;
   const bool has_cr = has_cr_ = text.find('\r') != kNone;
   const char delimiter = delimiter_;
 
@@ -220,7 +220,7 @@ std::string_view CsvTokenizer::Unquoted(std::string_view field) {
 
 std::string_view CsvTokenizer::Value(size_t field) {
   const std::string_view text = Between(field_starts_[field], field_starts_[field + 1]);
-  return text.starts_with('"') ? Unquoted(text) : text;
+  return IsQuoted(field) ? Unquoted(text) : text;
 }
 
 bool CsvTokenizer::ReadColumn(std::span<const uint32_t> first_fields, size_t column, Cell* cells) {
@@ -240,6 +240,7 @@ bool CsvTokenizer::ReadColumn(std::span<const uint32_t> first_fields, size_t col
       return std::string_view(text + start, next - start - 1);
     });
   }
+  if (!has_quotes_) return read([&](size_t start, size_t next) { return Between(start, next); });
   if (!has_inner_quotes_) {
     return read([&](size_t start, size_t next) {
       const size_t quotes = text[start] == '"' ? 1 : 0;

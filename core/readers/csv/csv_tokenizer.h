@@ -22,7 +22,8 @@ size_t WholeCsvRowsSize(std::string_view text, char delimiter);
 class CsvTokenizer {
  public:
   // `delimiter` is no quote or line end.
-  explicit CsvTokenizer(char delimiter) : delimiter_(delimiter) {}
+  explicit CsvTokenizer(char delimiter, bool takes_quotes = true)
+      : delimiter_(delimiter), takes_quotes_(takes_quotes) {}
 
   // Finds the whole rows of `text`, up to `max_rows`, and forgets any others. `text` starts with a
   // row, is under 4 GiB, and is borrowed until the next Split.
@@ -45,7 +46,7 @@ class CsvTokenizer {
     return width;
   }
 
-  bool IsQuoted(size_t field) const { return text_[field_starts_[field]] == '"'; }
+  bool IsQuoted(size_t field) const { return has_quotes_ && text_[field_starts_[field]] == '"'; }
   // Without its quotes. It lasts until the next Split.
   std::string_view Value(size_t field);
   // The Value of field `column` in the rows that start at `first_fields`, and null for an empty
@@ -66,6 +67,7 @@ class CsvTokenizer {
   std::optional<size_t> FindStrayQuote(size_t block_start, uint64_t after_closing) const;
 
   char delimiter_;
+  bool takes_quotes_;
   std::string_view text_;
   Buffer<uint32_t> field_starts_;
   Buffer<uint32_t> row_starts_;

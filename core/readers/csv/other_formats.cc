@@ -16,9 +16,9 @@ absl::Status CheckIsNotAnotherFormat(std::string_view start) {
   if (start.starts_with({"ARROW1\0", 7}) || start.starts_with("\xFF\xFF\xFF\xFF")) {
     return use("Arrow", "arrow");
   }
-  if (start.starts_with("PK\x03\x04")) {
-    return Refusal(kMalformedTable, "",
-                   "this is a workbook or a zip file, not CSV; save the sheet as CSV");
+  if (start.starts_with("PK\x03\x04")) return use("a workbook or a zip file", "xlsx");
+  if (start.starts_with("\xD0\xCF\x11\xE0")) {
+    return Refusal(kMalformedTable, "", "this is an old workbook, not CSV; save it as xlsx");
   }
   start = absl::StripLeadingAsciiWhitespace(start);
   const bool is_array = absl::ConsumePrefix(&start, "[");

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <cstring>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -14,38 +13,42 @@
 
 namespace tablecheck {
 
-// What a row is, going by its first field that is not blank.
-enum class RowLabel : uint8_t { kEmpty, kData, kTotal };
+enum class RowLabel : uint8_t {
+  kEmpty,
+  kData,
+  kNumbers,  // Data that has nothing but numbers and empty fields.
+  kTotal,    // Going by its first field that is neither.
+};
 
 RowLabel LabelOf(CsvTokenizer& tokens, size_t first_field, size_t width);
 
-// A quick test that most rows of data pass, and no other row does. It reads five bytes.
-inline bool StartsLikeData(const char* row, char delimiter) {
-  constexpr auto kWord = [](std::string_view letters) {
-    return static_cast<uint32_t>(letters[0] | letters[1] << 8 | letters[2] << 16 |
-                                 letters[3] << 24);
-  };
-  row += *row == '"' ? 1 : 0;
-  uint32_t word = 0;
-  std::memcpy(&word, row, sizeof(word));
-  word |= kWord("    ");  // Lowers letters.
-  return static_cast<uint8_t>(*row) > ' ' && *row != delimiter && word != kWord("tota") &&
-         word != kWord("subt") && word != kWord("gran");
-}
+// The offset of the next "total" in any letter case, or the text's size. Every total's row has one.
+size_t FindTotalWord(std::string_view text, size_t from);
 
 // What the labels of some rows come to. These merge in any order.
 struct RowLabels {
-  // The first line of a row's piece, and its number in that piece.
-  using Position = std::pair<int64_t, size_t>;
+  // The last row that is not empty.
+  struct Last {
+    int64_t piece_line = 0;
+    std::string place;
+    bool is_total = false;
+    bool lacks_label = false;  // It has only numbers, and none under a column of text.
+  };
+  // What a footer says.
+  struct Count {
+    int64_t rows = 0;
+    std::string place;
+  };
 
   void Merge(const RowLabels& other);
   // Once they cover a file of `width` columns: adds its notes, or refuses it.
   absl::Status Settle(size_t width, const ReadContext& context) const;
 
-  std::optional<Position> first_empty;
-  std::optional<Position> last_filled;
-  std::optional<std::string> last_total_place;  // Set if `last_filled` is a total.
-  bool has_total = false;
+  int64_t row_count = 0;  // With the totals, and without the skipped empty ones.
+  int64_t total_count = 0;
+  int64_t empty_count = 0;
+  std::optional<Last> last;
+  std::optional<Count> stated;
 };
 
 }  // namespace tablecheck

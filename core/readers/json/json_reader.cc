@@ -36,7 +36,7 @@ class JsonScanner final : public Scanner {
 
   absl::StatusOr<bool> Take() override {
     rows_.clear();
-    const auto whole_size = [&](std::string_view text) {
+    const auto whole_size = [&](std::string_view text, bool /*is_end*/) {
       return file_.array ? file_.array->Frame(text, rows_) : WholeLinesSize(text);
     };
     TC_ASSIGN_OR_RETURN(piece_, file_.input.TakeRows(whole_size, buffer_));

@@ -22,7 +22,7 @@ absl::Status RecordBatcher::Add(const Record& record) {
 absl::Status RecordBatcher::Finish(const absl::Status& fault) {
   TC_RETURN_IF_ERROR(Flush());
   if (has_float_) {
-    context_.notes.Add("Binary floats were read as the shortest decimal that reads back to each.");
+    context_.notes.Add(std::string(kFloatsNote));
   }
   return fault;
 }

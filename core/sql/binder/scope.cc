@@ -74,14 +74,12 @@ absl::Status UnknownColumn(std::span<const NamedColumn> columns, const Expressio
   }
   std::string detail = "there is no column " + Quote(reference.text);
   if (!others.empty()) {
-    const auto distance = [&](const NamedColumn* column) {
-      return EditDistance(reference.text, column->name);
-    };
-    const NamedColumn* nearest = std::ranges::min(others, {}, distance);
-    absl::StrAppend(&detail, "; the nearest name is ", Quote(nearest->name));
-    if (reference.table.empty() && 2 * distance(nearest) > reference.text.size()) {
-      detail += ", and text needs single quotes";
-    }
+    std::vector<std::string> names;
+    names.reserve(others.size());
+    for (const NamedColumn* column : others) names.push_back(column->name);
+    const std::string advice = AdviceOnName(reference.text, names);
+    const bool may_be_text = reference.table.empty() && !advice.starts_with("the nearest");
+    absl::StrAppend(&detail, may_be_text ? " (text needs single quotes); " : "; ", advice);
   }
   return reference.place.Refuse(kUnknownColumn, detail);
 }

@@ -70,6 +70,7 @@ struct Binding {
   std::vector<Variation> offers;
   std::set<int> summed_items;       // See Scalar::item.
   std::map<int, int> copied_items;  // From an item that is read from a WITH to the one inside it.
+  std::set<DateOrder> date_orders;  // The settled ones that cells were read in.
   Notes notes;
   Notes open_choices;  // Each says why another result could be right too.
 };

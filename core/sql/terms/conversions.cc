@@ -60,15 +60,16 @@ Term Printed(Binding& binding, Term values, Type type) {
 
 Term FromCells(Binding& binding, Term cells, Type type) {
   if (type == Type::kNumber) {
-    NumberFormat format = cells->is_constant() ? NumberFormat() : binding.reading.number_format;
-    for (const Origin& origin : cells->origins) {
-      format = cells->origins[0].table->number_format();
-      if (origin.table->number_format() == format) continue;
+    const Spelling spelling =
+        cells->is_constant() ? Spelling() : cells->SpellingOr(binding.reading.spelling);
+    if (spelling.has_mixed_marks) {
       return Refusing(
           binding, cells, type,
           Refusal(kAmbiguousInput, "",
-                  "its tables write numbers in different ways; CAST each to numeric first"));
+                  "its columns write numbers in different ways; CAST each to numeric first"));
     }
+    spelling.NoteNumbers(cells->name, binding.notes);
+    const NumberFormat format = spelling.numbers;
     return Converted(binding, "numbers", cells, type,
                      [=](const Vector& vector) { return ToNumbers(vector, format); });
   }
@@ -162,12 +163,20 @@ Term Refusing(Binding& binding, Term values, Type type, const absl::Status& refu
                    });
 }
 
-Term AsMoments(Binding& binding, Term texts, Type type, bool refuses_others) {
+Term AsMoments(Binding& binding, Term texts, Type type, bool refuses_others,
+               std::optional<DateOrder> order) {
+  const Spelling spelling = texts->SpellingOr(binding.reading.spelling);
+  spelling.NoteDates(texts->name, binding.notes);
+  if (IsSettled(spelling.dates)) binding.date_orders.insert(spelling.dates);
+  const DateOrder used = order.value_or(
+      texts->is_constant() ? std::max(spelling.dates, DateOrder::kEvident) : spelling.dates);
   return Converted(
-      binding, refuses_others ? "moments" : "any moments", texts, type,
+      binding, absl::StrCat(refuses_others ? "moments " : "any moments ", used), texts, type,
       [=, &zone = binding.reading.zone](const Vector& cells) -> absl::StatusOr<Vector> {
-        Vector moments = ToMoments(cells, type, zone);
-        if (refuses_others) TC_RETURN_IF_ERROR(CheckAllMoments(cells, moments));
+        Vector moments = ToMoments(cells, type, zone, used);
+        if (refuses_others || used != DateOrder::kIso) {
+          TC_RETURN_IF_ERROR(CheckAllMoments(cells, moments, used, !refuses_others));
+        }
         return moments;
       });
 }

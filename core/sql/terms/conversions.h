@@ -21,8 +21,10 @@ Term ValuesOf(Binding& binding, Term stored);
 // Where that cannot be done, every cell but null is refused.
 Term As(Binding& binding, Term values, Type type);
 Term Refusing(Binding& binding, Term values, Type type, const absl::Status& refusal);
-// Text to kTimestamp or kInstant. What is no moment is refused, or else becomes null.
-Term AsMoments(Binding& binding, Term texts, Type type, bool refuses_others);
+// Text to kTimestamp or kInstant. What is no moment is refused, or else becomes null. `order`
+// replaces that of its column.
+Term AsMoments(Binding& binding, Term texts, Type type, bool refuses_others,
+               std::optional<DateOrder> order = std::nullopt);
 // For a kernel that takes text. Unlike kText, untyped cells stay as they are.
 Term AsCells(Binding& binding, Term values);
 Term AsWhole(Binding& binding, Term values);

@@ -37,8 +37,10 @@ absl::Status Unreadable(Type type, std::string_view text) {
 
 constexpr std::string_view kNotDates = "are not ISO dates, and count as unequal to the filter's.";
 
+bool IsQuoted(Term constant) { return constant->is_literal && !constant->is_null(); }
+
 std::optional<Moment> MomentIn(Term constant) {
-  return constant->is_literal && !constant->is_null() ? ScanMoment(constant->text()) : std::nullopt;
+  return IsQuoted(constant) ? ScanMoment(constant->text()) : std::nullopt;
 }
 
 bool IsClock(Term constant) {
@@ -50,21 +52,29 @@ bool IsClock(Term constant) {
 class Tester {
  public:
   Tester(Binding& binding, Comparison comparison, std::span<const Term> constants)
-      : binding_(binding), terms_(binding.terms), comparison_(comparison), constants_(constants) {}
+      : binding_(binding),
+        terms_(binding.terms),
+        comparison_(comparison),
+        constants_(constants.begin(), constants.end()) {}
 
   absl::StatusOr<Term> Test(Term values) && {
-    const auto quoted = std::ranges::find_if(
-        constants_, [](Term each) { return each->is_literal && !each->is_null(); });
+    const auto placed = [&](const absl::Status& status) {
+      return values->name.empty() ? terms_.place.Locate(status)
+                                  : Within("column " + Quote(values->name), status);
+    };
+    const auto quoted = std::ranges::find_if(constants_, IsQuoted);
+    if (quoted != constants_.end()) {
+      doubts_.literals = Quote((*quoted)->text()) + (constants_.size() > 1 ? " and the rest" : "");
+    }
+    spelling_ = values->SpellingOr(binding_.reading.spelling);
+    if (const absl::Status status = RespellDates(values); !status.ok()) return placed(status);
     // In JSON each cell has its own type.
     is_by_cell_ = quoted != constants_.end() && values->type == Type::kMixed;
     std::vector<Truth> parts;
     for (const Term cells : PartsOf(values)) {
       const absl::StatusOr<Truth> truth =
           comparison_.is_bound() ? TestBound(cells) : TestList(cells);
-      if (!truth.ok()) {
-        return values->name.empty() ? terms_.place.Locate(truth.status())
-                                    : Within("column " + Quote(values->name), truth.status());
-      }
+      if (!truth.ok()) return placed(truth.status());
       parts.push_back(*truth);
     }
     const Truth truth =
@@ -72,7 +82,6 @@ class Tester {
     doubts_.column = values->name.empty() ? terms_.place.Excerpt() : values->name;
     if (quoted != constants_.end()) {
       doubts_.text_test = terms_.place.part.data();
-      doubts_.literals = Quote((*quoted)->text()) + (constants_.size() > 1 ? " and the rest" : "");
       doubts_.is_text =
           HasCells(values->type) && !(comparison_.is_bound() && ScanMoment((*quoted)->text()));
     } else if (truth == InEverySense(truth[Doubts::kWritten]) && signs_.empty()) {
@@ -106,6 +115,33 @@ class Tester {
     return combined;
   }
 
+  // Puts ISO dates in place of literals that are spelt as the cells are.
+  absl::Status RespellDates(Term values) {
+    if (!IsMoment(values->type) &&
+        !(IsUntyped(values) && (spelling_.has_dates || comparison_.is_bound()))) {
+      return absl::OkStatus();
+    }
+    const auto spelt = [](Term each) {
+      return IsQuoted(each) && !MomentIn(each) ? SpeltDate::Scan(each->text()) : std::nullopt;
+    };
+    const auto needs_order = [&](Term each) {
+      return spelt(each).value_or(SpeltDate()).needs_order;
+    };
+    // Equality with a date that is spelt alike comes out the same in either order.
+    const bool is_alike = !comparison_.is_bound() && std::ranges::all_of(constants_, needs_order);
+    if (is_alike && spelling_.has_open_dates) spelling_.dates = DateOrder::kAsSpelt;
+    const DateOrder order = std::max(spelling_.dates, DateOrder::kEvident);
+    for (Term& constant : constants_) {
+      const std::optional<SpeltDate> date = spelt(constant);
+      if (!date) continue;
+      const std::optional<Moment> moment = date->In(order);
+      if (!moment && is_alike && order >= DateOrder::kMixed) continue;
+      if (!moment) return NotAMoment(constant->text(), order);
+      constant = terms_.Text(PrintMoment(*moment), /*is_literal=*/true);
+    }
+    return absl::OkStatus();
+  }
+
   // Unlike SQL's coalesce, it computes them all.
   Term FirstKnown(const std::vector<Term>& conditions) {
     if (conditions.size() == 1) return conditions[0];
@@ -128,16 +164,17 @@ class Tester {
   Term PartOf(Term mixed, Type type) {
     const Term part =
         terms_.Call(absl::StrCat("only ", PluralOf(type)),
-                    {type == Type::kUntyped ? type : Type::kMixed, mixed->name}, {mixed},
-                    [type](Arguments cells) { return OnlyCellsOf(type, cells[0]); });
+                    type == Type::kUntyped ? Traits{type, mixed->name, {}, mixed->origins}
+                                           : Traits{Type::kMixed, mixed->name},
+                    {mixed}, [type](Arguments cells) { return OnlyCellsOf(type, cells[0]); });
     return As(binding_, part, type);
   }
 
   // The texts that are moments with an offset, or else all the others.
   Term PartByOffset(Term texts, bool has_offsets) {
     const Term is_other = TextTest(has_offsets ? "has no offset" : "has an offset", texts,
-                                   [=](std::string_view text) {
-                                     const std::optional<Moment> moment = ScanMoment(text);
+                                   [has_offsets, order = spelling_.dates](std::string_view text) {
+                                     const std::optional<Moment> moment = ScanMoment(text, order);
                                      return (moment && moment->offset_seconds) != has_offsets;
                                    });
     return terms_.Call("null where", *texts, {texts, is_other},
@@ -164,7 +201,8 @@ class Tester {
     const bool has_zone = moment.offset_seconds || values == with_offsets_;
     if (HasCells(values->type)) {
       values = AsMoments(binding_, AsCells(binding_, values),
-                         has_zone ? Type::kInstant : Type::kTimestamp, comparison_.is_bound());
+                         has_zone ? Type::kInstant : Type::kTimestamp, comparison_.is_bound(),
+                         spelling_.dates);
     } else if (moment.offset_seconds) {
       values = As(binding_, values, Type::kInstant);
     } else if (values->own_clock != nullptr) {
@@ -216,7 +254,7 @@ class Tester {
   void DoubtText(const Comparable& sides) {
     if (!HasCells(sides.values->type) || !sides.constant->is_literal) return;
     if (const std::optional<TextDoubt> doubt =
-            DoubtAboutText(comparison_, sides.constant->text())) {
+            DoubtAboutText(comparison_, sides.constant->text(), spelling_.numbers)) {
       const Term test = terms_.Compare(sides.values, comparison_, sides.constant);
       signs_.push_back(TextTest(absl::StrCat("doubt of ", test->id), sides.values, doubt->applies));
       doubts_.notes.push_back(doubt->surprise);
@@ -322,7 +360,8 @@ class Tester {
   Binding& binding_;
   Terms& terms_;
   Comparison comparison_;
-  std::span<const Term> constants_;
+  std::vector<Term> constants_;
+  Spelling spelling_;
   bool is_by_cell_ = false;
   Term with_offsets_ = nullptr;  // One of the parts.
   Doubts doubts_;

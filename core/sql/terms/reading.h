@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "core/values/column_spelling.h"
 #include "core/values/moments.h"
 #include "core/values/spellings.h"
 
@@ -11,7 +12,7 @@ namespace tablecheck {
 
 struct Reading {
   std::vector<std::string> null_tokens;
-  NumberFormat number_format;
+  Spelling spelling;
   Zone zone;
 };
 

@@ -10,7 +10,6 @@
 #include "absl/status/statusor.h"
 #include "core/engine/table.h"
 #include "core/sql/terms/term.h"
-#include "core/values/spellings.h"
 
 namespace tablecheck {
 
@@ -23,7 +22,6 @@ class Source {
   // No column has floats. This may have to read the table.
   virtual absl::StatusOr<Traits> TraitsOf(size_t column) = 0;
   virtual double estimated_rows() const = 0;
-  virtual NumberFormat number_format() const = 0;
   // Then its nulls may be empty text.
   virtual bool has_csv() const = 0;
   // Call TraitsOf for each column first. Pieces are numbered on from `piece_count`, which is left

@@ -34,8 +34,18 @@ std::optional<Key> AsNumber(std::string_view text, NumberFormat format, TextStor
   return ReadKey(Key::Kind::kNumber, text, format, {}, store);
 }
 
-std::optional<Key> AsValue(std::string_view text, NumberFormat format, TextStore& store) {
+// Also one that cannot be read until the caller has said more.
+std::optional<Moment> AnyMoment(std::string_view text, DateOrder order) {
   const std::optional<Moment> moment = ScanMoment(text);
+  const std::optional<SpeltDate> date =
+      moment || order == DateOrder::kIso ? std::nullopt : SpeltDate::Scan(text);
+  if (!date) return moment;
+  return date->month_first ? date->month_first : date->day_first;
+}
+
+std::optional<Key> AsValue(std::string_view text, NumberFormat format, DateOrder order,
+                           TextStore& store) {
+  const std::optional<Moment> moment = ScanMoment(text, order);
   if (!moment) return AsNumber(text, format, store);
   return Key::Temporal(Key::Kind::kInstant, Zone().ToInstant(*moment), moment->nanoseconds);
 }
@@ -46,13 +56,15 @@ std::string CastOf(const Traits& cells, std::string_view type) {
 
 }  // namespace
 
-void Surveyor::Survey::Add(std::string_view text, uint32_t piece, NumberFormat format) {
+void Surveyor::Survey::Add(std::string_view text, uint32_t piece, const Spelling& spelling) {
+  const NumberFormat& format = spelling.numbers;
   Class found = kOthers;
-  if (const auto usual = format.decimal_comma ? std::nullopt : ScanShortDecimal(text)) {
+  if (const auto usual = format.takes_plain() ? ScanShortDecimal(text) : std::nullopt) {
     found = kNumbers;
     has_odd_spellings |= usual->scale > 0 ? text.ends_with('0') : text == "-0";
-  } else if (const std::optional<Moment> moment = ScanMoment(text)) {
+  } else if (const std::optional<Moment> moment = AnyMoment(text, spelling.dates)) {
     found = kMoments;
+    has_odd_spellings |= spelling.dates != DateOrder::kIso;
     if (!moment->is_bare_date) {
       moment_type =
           std::max(moment_type, moment->offset_seconds ? Type::kInstant : Type::kTimestamp);
@@ -60,6 +72,9 @@ void Surveyor::Survey::Add(std::string_view text, uint32_t piece, NumberFormat f
   } else if (TextStore store; const std::optional<Key> number = AsNumber(text, format, store)) {
     found = kNumbers;
     has_odd_spellings |= number->Print() != text;
+  } else if (format.has_signs && CouldBeNumber(text)) {
+    // Whoever reads it as one will say why that cannot be done.
+    found = kNumbers;
   } else if (ScanTimeOfDay(text)) {
     found = kTimes;
   }
@@ -82,7 +97,7 @@ absl::StatusOr<Surveyor::Survey> Surveyor::SurveyOf(std::span<const Origin> orig
       struct alignas(64) Share : Survey {};
       std::vector<Share> shares(job_.threads());
       TC_RETURN_IF_ERROR(ScanCells(origin, [&](int thread, uint32_t piece, std::string_view text) {
-        shares[thread].Add(text, piece, origin.table->number_format());
+        shares[thread].Add(text, piece, *origin.spelling);
         return absl::OkStatus();
       }));
       for (const Survey& share : shares) surveys_[key].Merge(share);
@@ -106,7 +121,7 @@ absl::StatusOr<Type> Surveyor::TypeOf(const Traits& cells) {
       absl::StrCat("column ", Quote(cells.name), " has ", number ? "numbers" : "dates", " like ",
                    Quote(value->second), " and also ", Quote(stray->second),
                    ", so it has no one order; write ", CastOf(cells, "text"));
-  if (IsMeantAsNumber(stray->second)) {
+  if (!LooksLikeNull(stray->second)) {
     return Refusal(kAmbiguousInput, "",
                    absl::StrCat(fault, " or ", CastOf(cells, number ? "numeric" : "timestamp")));
   }
@@ -122,8 +137,9 @@ absl::StatusOr<Type> Surveyor::TypeForArithmetic(const Traits& cells) {
     // A scan gives the fault that comes first in the table, so this finds the first cell.
     const absl::Status first =
         ScanCells(origin, [&](int /*thread*/, uint32_t /*piece*/, std::string_view text) {
-          return ScanMoment(text) || ScanTimeOfDay(text) ? absl::AbortedError("")
-                                                         : absl::OutOfRangeError("");
+          return AnyMoment(text, origin.spelling->dates) || ScanTimeOfDay(text)
+                     ? absl::AbortedError("")
+                     : absl::OutOfRangeError("");
         });
     if (!absl::IsAborted(first) && !absl::IsOutOfRange(first)) TC_RETURN_IF_ERROR(first);
     known->second = absl::IsOutOfRange(first);
@@ -138,11 +154,15 @@ absl::Status Surveyor::CheckSpellingsAgree(const Traits& one, const Traits& othe
   const bool numbers_may_differ = left.firsts[kNumbers] && right.firsts[kNumbers] &&
                                   (left.has_odd_spellings || right.has_odd_spellings);
   const bool moments_may_differ = left.firsts[kMoments] && right.firsts[kMoments] &&
-                                  std::max(left.moment_type, right.moment_type) > Type::kDate;
+                                  (std::max(left.moment_type, right.moment_type) > Type::kDate ||
+                                   left.has_odd_spellings || right.has_odd_spellings);
   if (!numbers_may_differ && !moments_may_differ) {
     return absl::OkStatus();
   }
   if (&one == &other) return CheckSpellingsAgree(one, Traits(other));
+  const absl::StatusOr<DateOrder> order = SharedOrder(one.SpellingOr(), other.SpellingOr());
+  TC_RETURN_IF_ERROR(Within(absl::StrCat("columns ", Quote(one.name), " and ", Quote(other.name)),
+                            order.status()));
   KeyIndex values(job_.budget());
   KeyIndex spellings(job_.budget());
   // For each value of `one`: the id of a spelling, and of another if there is one.
@@ -153,7 +173,7 @@ absl::Status Surveyor::CheckSpellingsAgree(const Traits& one, const Traits& othe
   const auto learn = [&](int /*thread*/, uint32_t /*piece*/,
                          std::string_view text) -> absl::Status {
     TextStore store;
-    const std::optional<Key> value = AsValue(text, format, store);
+    const std::optional<Key> value = AsValue(text, format, *order, store);
     if (!value) return absl::OkStatus();
     const std::scoped_lock lock(mutex);
     TC_ASSIGN_OR_RETURN(const uint32_t id, values.Intern(*value));
@@ -167,12 +187,12 @@ absl::Status Surveyor::CheckSpellingsAgree(const Traits& one, const Traits& othe
   };
   const auto check = [&](int /*thread*/, uint32_t /*piece*/, std::string_view text) {
     TextStore store;
-    const std::optional<Key> value = AsValue(text, format, store);
+    const std::optional<Key> value = AsValue(text, format, *order, store);
     const uint32_t id = value ? values.Find(*value) : KeyIndex::kAbsent;
     if (id == KeyIndex::kAbsent) return absl::OkStatus();
     for (const uint32_t spelling : spellings_of[id]) {
       if (spellings.key(spelling).text() == text) continue;
-      const bool is_moment = ScanMoment(text).has_value();
+      const bool is_moment = ScanMoment(text, *order).has_value();
       return Refusal(kAmbiguousInput, "",
                      absl::StrCat("column ", Quote(other.name), " has ", Quote(text),
                                   " where column ", Quote(one.name), " has ",
@@ -185,7 +205,7 @@ absl::Status Surveyor::CheckSpellingsAgree(const Traits& one, const Traits& othe
   };
   for (const Traits* side : {&one, &other}) {
     for (const Origin& origin : side->origins) {
-      format = origin.table->number_format();
+      format = origin.spelling->numbers;
       TC_RETURN_IF_ERROR(side == &one ? ScanCells(origin, learn) : ScanCells(origin, check));
     }
   }

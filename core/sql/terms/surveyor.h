@@ -33,13 +33,13 @@ class Surveyor {
  private:
   enum Class : uint8_t { kNumbers, kMoments, kTimes, kOthers, kClassCount };
   struct Survey {
-    void Add(std::string_view text, uint32_t piece, NumberFormat format);
+    void Add(std::string_view text, uint32_t piece, const Spelling& spelling);
     void Merge(const Survey& other);
 
     // The first cell of each class, with its piece.
     std::array<std::optional<std::pair<uint32_t, std::string>>, kClassCount> firsts;
     Type moment_type = Type::kDate;
-    bool has_odd_spellings = false;  // Of numbers, such as 1.0 or 01.
+    bool has_odd_spellings = false;  // Such as 1.0, 01 or 1/2/2025.
   };
 
   absl::StatusOr<Survey> SurveyOf(std::span<const Origin> origins);

@@ -44,6 +44,15 @@ void InheritFromArguments(Scalar& scalar) {
 
 }  // namespace
 
+Spelling Traits::SpellingOr(const Spelling& otherwise) const {
+  if (origins.empty()) return otherwise;
+  Spelling common = *origins[0].spelling;
+  for (const Origin& origin : std::span(origins).subspan(1)) {
+    common = Spelling::Common(common, *origin.spelling);
+  }
+  return common;
+}
+
 bool Scalar::Uses(const TermSet& set) const {
   return std::ranges::any_of(columns, [&](Term column) { return set.contains(column); });
 }

@@ -15,6 +15,7 @@
 #include "core/engine/functions/comparisons.h"
 #include "core/engine/program.h"
 #include "core/sql/syntax/tokens.h"
+#include "core/values/column_spelling.h"
 
 namespace tablecheck {
 
@@ -34,12 +35,16 @@ inline constexpr int kMaxTermHeight = 1024;
 struct Origin {
   bool operator==(const Origin&) const = default;
 
-  Source* table = nullptr;
+  Source* table = nullptr;  // None where tables are read once.
   size_t column = 0;
+  const Spelling* spelling = nullptr;
 };
 
 // What stays true of values wherever they are copied to.
 struct Traits {
+  // That of its origins together, or `otherwise` if it has none.
+  Spelling SpellingOr(const Spelling& otherwise = {}) const;
+
   Type type = Type::kUntyped;
   std::string name;             // The column that they are, for messages.
   std::optional<int> places;    // That PostgreSQL would write a number with, if that is known.

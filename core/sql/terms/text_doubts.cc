@@ -2,13 +2,15 @@
 
 #include "core/values/moments.h"
 #include "core/values/spellings.h"
+#include "core/values/spelt_dates.h"
 
 namespace tablecheck {
 namespace {
 
-std::optional<Decimal> AsNumber(std::string_view text) {
-  if (!Numeral::Scan(text)) return std::nullopt;
-  absl::StatusOr<WrittenNumber> number = ReadNumber(Cell::Text(text));
+std::optional<Decimal> AsNumber(std::string_view text, NumberFormat format) {
+  if (!Respell(text, format)) format = {};
+  if (!Respell(text, format)) return std::nullopt;
+  absl::StatusOr<WrittenNumber> number = ReadNumber(Cell::Text(text), format);
   return number.ok() ? std::optional(std::move(number->value)) : std::nullopt;
 }
 
@@ -27,22 +29,27 @@ std::strong_ordering Order(const Moment& one, const Moment& other) {
 
 }  // namespace
 
-std::optional<TextDoubt> DoubtAboutText(Comparison comparison, std::string_view literal) {
+std::optional<TextDoubt> DoubtAboutText(Comparison comparison, std::string_view literal,
+                                        const NumberFormat& format) {
   const bool is_bound = comparison.if_less != comparison.if_greater;
   const auto differs = [=](std::string_view cell, std::strong_ordering by_value) {
     return comparison.Holds(cell <=> literal) != comparison.Holds(by_value);
   };
-  if (const std::optional<Decimal> number = AsNumber(literal)) {
+  if (const std::optional<Decimal> number = AsNumber(literal, format)) {
     if (!is_bound) return std::nullopt;
     return TextDoubt{"are numbers, and were put in the order of their text because of the quotes.",
                      [=](std::string_view cell) {
-                       const std::optional<Decimal> value = AsNumber(cell);
+                       const std::optional<Decimal> value = AsNumber(cell, format);
                        return value && differs(cell, *value <=> *number);
                      }};
   }
   const bool is_time = ScanTimeOfDay(literal).has_value();
   const auto scan = is_time ? ScanTimeOfDay : AsMoment;
   const std::optional<Moment> moment = scan(literal);
+  if (!moment && is_bound && SpeltDate::Scan(literal)) {
+    return TextDoubt{"were compared as text with a date; CAST them to date.",
+                     [](std::string_view /*cell*/) { return true; }};
+  }
   if (!moment) return std::nullopt;
   return TextDoubt{is_time ? "are not times spelt as the filter's is, and were compared as text."
                            : "are not dates spelt as the filter's is, and were compared as text.",

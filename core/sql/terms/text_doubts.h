@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "core/engine/functions/comparisons.h"
+#include "core/values/number_format.h"
 
 namespace tablecheck {
 
@@ -14,8 +15,10 @@ struct TextDoubt {
   std::function<bool(std::string_view cell)> applies;
 };
 
-// None if text is the only way to read `literal`, which must outlive the result.
-std::optional<TextDoubt> DoubtAboutText(Comparison comparison, std::string_view literal);
+// None if text is the only way to read `literal`, which must outlive the result. `format` is that
+// of the cells.
+std::optional<TextDoubt> DoubtAboutText(Comparison comparison, std::string_view literal,
+                                        const NumberFormat& format);
 
 // Whether the text is a timestamp that starts with the ISO date, and is past its midnight.
 bool IsLaterOn(std::string_view date, std::string_view text);

@@ -21,6 +21,11 @@ class _Options(TypedDict, total=False):
     encoding: str | None
     time_zone: str | None
     total_row: Literal["skip", "keep"] | None
+    date_order: Literal["mdy", "dmy"] | None
+    header_line: int | None
+    footer_lines: int | None
+    short_rows: bool
+    quotes: Literal["none", "double", "backslash"] | None
 
 
 class Question(_Options, total=False):

@@ -2,12 +2,16 @@
 
 import io
 import os
+import re
+import stat
 from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from types import ModuleType
 from typing import IO, Any, Literal, Protocol
 
+from tablecheck._outcomes import invalid_input
+from tablecheck._paths import find_files
 from tablecheck._requests import encode_audit_row
 from tablecheck.v1 import audit_pb2
 from tablecheck.v1.audit_pb2 import AuditQuestion, StreamAuditRequest
@@ -23,7 +27,7 @@ class ArrowStream(Protocol):
 
 
 Table = str | os.PathLike[str] | IO[bytes] | io.IOBase | ArrowStream | Iterable[Mapping[str, Any]]
-Format = Literal["csv", "tsv", "jsonl", "json", "parquet", "arrow"]
+Format = Literal["csv", "tsv", "jsonl", "json", "parquet", "arrow", "xlsx"]
 
 _WIRE_FORMATS = {
     "csv": audit_pb2.TABLE_FORMAT_CSV,
@@ -32,6 +36,7 @@ _WIRE_FORMATS = {
     "json": audit_pb2.TABLE_FORMAT_JSON,
     "parquet": audit_pb2.TABLE_FORMAT_PARQUET,
     "arrow": audit_pb2.TABLE_FORMAT_ARROW,
+    "xlsx": audit_pb2.TABLE_FORMAT_XLSX,
 }
 _OTHER_SUFFIXES = {
     "tab": "tsv",
@@ -42,6 +47,7 @@ _OTHER_SUFFIXES = {
     "arrows": "arrow",
     "feather": "arrow",
     "ipc": "arrow",
+    "xlsm": "xlsx",
 }
 
 
@@ -81,7 +87,8 @@ def _messages(
     """The end message comes only once every table has been read without an error."""
     yield message(question=question)
     byte_count = 0
-    for table, fields in [*files, *([] if claimed is None else [(claimed, {"claimed": True})])]:
+    parts = [*files, *([] if claimed is None else [(claimed, {"claimed": True})])]
+    for table, fields in [file for part in parts for file in _files_of(*part)]:
         with _open(table, format, "claimed" in fields, fields.get("table")) as opened:
             name, layout, pieces = opened
             name = name.encode("utf-8", "replace").decode()
@@ -90,6 +97,20 @@ def _messages(
                 byte_count += len(chunk)
                 yield message(chunk=chunk)
     yield message(end=message.End(byte_count=byte_count))
+
+
+def _files_of(table: Table, fields: dict[str, Any]) -> list[tuple[Table, dict[str, Any]]]:
+    if not isinstance(table, str | os.PathLike):
+        return [(table, fields)]
+    return [
+        (file.path, {**fields, "sheet": file.sheet, "partition": file.partition})
+        for file in find_files(os.fspath(table))
+    ]
+
+
+def _version(file: IO[bytes]) -> tuple[int, int] | None:
+    info = os.fstat(file.fileno())
+    return (info.st_size, info.st_mtime_ns) if stat.S_ISREG(info.st_mode) else None
 
 
 @contextmanager
@@ -102,7 +123,11 @@ def _open(
         name = os.fspath(table)
         with open(table, "rb") as file:
             layout = _format_of(name, format, is_claimed)
+            version = _version(file)
             yield name, layout, _file_bytes(file, layout)
+            if _version(file) != version:
+                advice = f"{name}: it changed while it was being read; check it once it is whole"
+                raise invalid_input("unreadable_file", "", advice)
     elif hasattr(table, "__arrow_c_stream__"):
         yield name, "arrow", _arrow().from_table(table)
     elif isinstance(table, io.TextIOBase):
@@ -123,7 +148,7 @@ def _open(
 
 
 def _format_of(name: str, format: Format | None, is_claimed: bool) -> str:
-    suffix = Path(name.lower().removesuffix(".gz")).suffix.removeprefix(".")
+    suffix = Path(re.sub(r"\.(gz|zstd?)$", "", name.lower())).suffix.removeprefix(".")
     suffix = _OTHER_SUFFIXES.get(suffix, suffix)
     # The claimed table is often a small CSV beside data in another format.
     layout = suffix if format is None or (is_claimed and suffix in _WIRE_FORMATS) else format
@@ -134,8 +159,8 @@ def _format_of(name: str, format: Format | None, is_claimed: bool) -> str:
 
 def _file_bytes(file: IO[bytes], layout: str) -> Iterator[bytes]:
     """Every file goes as it is, so that the command's readers are the only ones."""
-    # Parquet counts its offsets from the file's start, wherever a writer has left the position.
-    if layout == "parquet" and hasattr(file, "seekable") and file.seekable():
+    # These count their offsets from the file's start, wherever a writer has left the position.
+    if layout in ("parquet", "xlsx") and hasattr(file, "seekable") and file.seekable():
         file.seek(0)
     while (piece := file.read(CHUNK_BYTES)) != b"":
         yield piece

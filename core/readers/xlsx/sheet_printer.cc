@@ -1,0 +1,212 @@
+// Streams a sheet's XML as the text that OpenPrintedSheet takes.
+#include <algorithm>
+#include <optional>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "core/base/error.h"
+#include "core/readers/printed_sheet.h"
+#include "core/readers/readers.h"
+#include "core/readers/xlsx/shared_strings.h"
+#include "core/readers/xlsx/sheet_cells.h"
+#include "core/values/numeral.h"
+
+namespace tablecheck {
+namespace {
+
+constexpr int64_t kMaxSheetRows = 1 << 24;  // LibreOffice's largest sheets.
+constexpr int64_t kMaxSheetColumns = 1 << 14;
+
+// From a reference such as "AB12". A is 1.
+int64_t ColumnOf(std::string_view reference) {
+  int64_t column = 0;
+  for (const char letter : reference.substr(0, 4)) {
+    if (!absl::ascii_isalpha(letter)) break;
+    column = column * 26 + (absl::ascii_toupper(letter) - 'A' + 1);
+  }
+  return column;
+}
+
+// Whether a range such as "A2:A5" lies in more than one row.
+bool SpansRows(std::string_view range) {
+  const auto row = [](std::string_view cell) {
+    return cell.substr(std::min(cell.find_first_of("0123456789"), cell.size()));
+  };
+  const size_t colon = range.find(':');
+  return colon != std::string_view::npos && row(range.substr(0, colon)) != row(range.substr(colon));
+}
+
+class SheetPrinter final : XmlPart {
+ public:
+  SheetPrinter(ByteSource bytes, const Archive& archive, Workbook book, const ReadContext& context)
+      : XmlPart(std::move(bytes), context.resources),
+        archive_(archive),
+        book_(std::move(book)),
+        notes_(context.notes),
+        resources_(context.resources),
+        bytes_left_(2 * archive.max_part_bytes()) {}
+
+  absl::StatusOr<size_t> Read(std::span<char> buffer) {
+    while (taken_ == out_.size() && !is_over()) {
+      out_.clear();
+      taken_ = 0;
+      const absl::Status status = ParseSome();
+      TC_RETURN_IF_ERROR(row_ > 0 ? Within(absl::StrCat("row ", row_), status) : status);
+      // Shared strings and gaps can make far more text than the XML has.
+      bytes_left_ -= std::ssize(out_);
+      if (bytes_left_ < 0) {
+        return Refusal(kLimitExceeded, "",
+                       absl::StrCat("this sheet's cells may inflate to at most ",
+                                    2 * archive_.max_part_bytes(), " bytes; save it as CSV"));
+      }
+    }
+    const size_t size = out_.copy(buffer.data(), buffer.size(), taken_);
+    taken_ += size;
+    return size;
+  }
+
+ private:
+  // What the tags of one cell have said.
+  struct OpenCell {
+    std::string type;
+    Shown shown = Shown::kNumber;
+    bool has_formula = false;
+    bool has_value = false;
+  };
+
+  absl::Status Start(std::string_view name, XmlAttributes attributes) override {
+    if (cell_) {
+      cell_->has_formula |= name == "f";
+      cell_->has_value |= name == "v" || name == "is";
+      text_ = name == "v" && cell_->type != "inlineStr" ? &value_ : rich_text_.Start(name, value_);
+      return absl::OkStatus();
+    }
+    is_in_data_ |= name == "sheetData";
+    if (is_in_data_ && name == "c") return StartCell(attributes);
+    if (is_in_data_ && name == "row") {
+      const std::string_view number = attributes["r"];
+      int64_t row = row_ + 1;
+      if ((!number.empty() && !absl::SimpleAtoi(number, &row)) || row <= row_ ||
+          row > kMaxSheetRows) {
+        return BrokenWorkbook("its rows are out of order or range");
+      }
+      row_ = row;
+      column_ = 0;
+    }
+    if (name == "mergeCell" && SpansRows(attributes["ref"])) {
+      notes_.Add("A merged cell has its value only in its first row, and is null below that.");
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status StartCell(XmlAttributes attributes) {
+    const std::string_view reference = attributes["r"];
+    const int64_t column = reference.empty() ? column_ + 1 : ColumnOf(reference);
+    if (row_ == 0 || column <= column_ || column > kMaxSheetColumns) {
+      return BrokenWorkbook("its cells are out of order or range");
+    }
+    column_ = column;
+    size_t style = 0;
+    if (!absl::SimpleAtoi(attributes["s"], &style)) style = 0;
+    if (style > 0 && style >= book_.styles.size()) {
+      return BrokenWorkbook("a cell has a format that is not there");
+    }
+    cell_ = {std::string(attributes["t"]),
+             book_.styles.empty() ? Shown::kNumber : book_.styles[style]};
+    value_.clear();
+    return absl::OkStatus();
+  }
+
+  absl::Status End(std::string_view name) override {
+    text_ = rich_text_.End(name);
+    is_in_data_ &= name != "sheetData";
+    if (!cell_ || name != "c") return absl::OkStatus();
+    const OpenCell cell = *std::exchange(cell_, std::nullopt);
+    // A cell that has only a format is no cell, so that rows of them do not lengthen the table.
+    if (!cell.has_value && !cell.has_formula) return absl::OkStatus();
+    if (printed_row_ < row_) {
+      out_.append(row_ - printed_row_, '\n');
+      printed_row_ = row_;
+      printed_column_ = 1;
+    }
+    out_.append(column_ - printed_column_, ',');
+    printed_column_ = column_;
+    return Print(cell);
+  }
+
+  absl::Status Print(const OpenCell& cell) {
+    const bool is_text = cell.type == "str" || cell.type == "inlineStr";
+    if (cell.has_formula &&
+        (!cell.has_value || (value_.empty() && !is_text) ||
+         (book_.awaits_calculation && value_ == "0" && !is_text && cell.type != "b"))) {
+      out_ += kUncalculated;
+    } else if (is_text || value_.empty()) {
+      PrintSheetText(value_, out_);
+    } else if (cell.type == "s") {
+      return PrintShared();
+    } else if (cell.type == "b") {
+      out_ += value_ == "0" || value_ == "false" ? "false" : "true";
+    } else if (cell.type == "d") {
+      PrintSheetMoment(value_, out_);
+    } else if (cell.type == "e") {
+      const bool is_usual = value_.starts_with('#') && value_.find_first_of(",\r\n") == value_.npos;
+      out_ += is_usual ? value_ : "#ERROR!";
+    } else {
+      return PrintSheetNumber(value_, cell.shown, book_.counts_from_1904, out_);
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status PrintShared() {
+    if (!strings_) {
+      TC_ASSIGN_OR_RETURN(ByteSource bytes, archive_.OpenPart(book_.strings_part));
+      strings_.emplace(std::move(bytes), resources_);
+    }
+    size_t index = 0;
+    if (!absl::SimpleAtoi(value_, &index)) index = SIZE_MAX;
+    TC_ASSIGN_OR_RETURN(const std::string_view text, strings_->Get(index));
+    PrintSheetText(text, out_);
+    return absl::OkStatus();
+  }
+
+  const Archive& archive_;
+  Workbook book_;
+  Notes& notes_;
+  const Resources& resources_;
+  int64_t bytes_left_;
+  std::optional<SharedStrings> strings_;
+
+  bool is_in_data_ = false;
+  int64_t row_ = 0;
+  int64_t column_ = 0;
+  std::optional<OpenCell> cell_;
+  std::string value_;
+  RichText rich_text_;
+
+  std::string out_;
+  size_t taken_ = 0;
+  int64_t printed_row_ = 1;
+  int64_t printed_column_ = 1;
+};
+
+struct OpenSheet {
+  std::unique_ptr<Archive> archive;
+  std::optional<SheetPrinter> printer;
+};
+
+}  // namespace
+
+OpenedReader OpenWorkbook(int descriptor, Extent extent, const ReadContext& context) {
+  const auto sheet = std::make_shared<OpenSheet>();
+  TC_ASSIGN_OR_RETURN(sheet->archive, Archive::Open(descriptor, extent));
+  TC_ASSIGN_OR_RETURN(Workbook book,
+                      Workbook::Read(*sheet->archive, context.sheet, context.resources));
+  TC_ASSIGN_OR_RETURN(ByteSource bytes, sheet->archive->OpenPart(book.sheet_part));
+  SheetPrinter& printer =
+      sheet->printer.emplace(std::move(bytes), *sheet->archive, std::move(book), context);
+  return OpenPrintedSheet(
+      [sheet, &printer](std::span<char> buffer) { return printer.Read(buffer); }, context);
+}
+
+}  // namespace tablecheck

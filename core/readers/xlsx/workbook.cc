@@ -1,0 +1,192 @@
+#include "core/readers/xlsx/workbook.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <map>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "core/base/error.h"
+#include "core/readers/xlsx/xml_part.h"
+
+namespace tablecheck {
+namespace {
+
+// Of the small parts, which are held in memory.
+constexpr size_t kMaxHeldBytes = 8 << 20;
+constexpr size_t kEntryBytes = 100;
+constexpr size_t kMaxStyles = 1 << 20;
+
+using Visit = absl::FunctionRef<size_t(std::string_view name, XmlAttributes attributes)>;
+
+// `visit` gets each start tag, and says how many bytes it has kept of it.
+absl::Status ForEachTag(const Archive& archive, const std::string& name, const Resources& resources,
+                        Visit visit) {
+  class Tags final : public XmlPart {
+   public:
+    Tags(ByteSource bytes, const Resources& resources, Visit visit)
+        : XmlPart(std::move(bytes), resources), visit_(visit) {}
+
+   private:
+    absl::Status Start(std::string_view name, XmlAttributes attributes) override {
+      held_bytes_ += visit_(name, attributes);
+      if (held_bytes_ <= kMaxHeldBytes) return absl::OkStatus();
+      return Refusal(kLimitExceeded, "", "the workbook has too many sheets or formats");
+    }
+
+    Visit visit_;
+    size_t held_bytes_ = 0;
+  };
+  TC_ASSIGN_OR_RETURN(ByteSource bytes, archive.OpenPart(name));
+  return Tags(std::move(bytes), resources, visit).ParseAll();
+}
+
+struct Link {
+  std::string kind;  // Such as "worksheet".
+  std::string part;
+};
+
+using Links = std::map<std::string, Link, std::less<>>;  // By their ids.
+
+absl::StatusOr<Links> LinksOf(const Archive& archive, const std::filesystem::path& part,
+                              const Resources& resources) {
+  const std::filesystem::path folder = part.parent_path();
+  Links links;
+  const auto add = [&](std::string_view name, XmlAttributes attributes) -> size_t {
+    if (name != "Relationship") return 0;
+    const std::string_view type = attributes["Type"];
+    const std::string_view id = attributes["Id"];
+    Link& link = links[std::string(id)];
+    link = {std::string(type.substr(type.rfind('/') + 1)),
+            (folder / attributes["Target"]).lexically_normal().relative_path().string()};
+    return kEntryBytes + id.size() + link.kind.size() + link.part.size();
+  };
+  TC_RETURN_IF_ERROR(
+      ForEachTag(archive, folder / "_rels" / (part.filename().string() + ".rels"), resources, add));
+  return links;
+}
+
+std::string PartOfKind(const Links& links, std::string_view kind) {
+  for (const auto& [id, link] : links) {
+    if (link.kind == kind) return link.part;
+  }
+  return "";
+}
+
+// The formats that have a number and no code. Those from 27 on are East Asian and Thai.
+Shown ShownByNumber(int id) {
+  const auto is_in = [id](int first, int last) { return id >= first && id <= last; };
+  if (is_in(18, 21) || is_in(32, 33) || id == 45 || id == 47 || is_in(75, 76) || id == 78 ||
+      id == 80) {
+    return Shown::kTime;
+  }
+  const bool is_date = is_in(14, 22) || is_in(27, 36) || is_in(50, 58) || is_in(71, 77) || id == 81;
+  return is_date ? Shown::kDate : Shown::kNumber;
+}
+
+Shown ShownByCode(std::string_view code) {
+  std::string letters;
+  for (size_t at = 0; at < code.size() && code[at] != ';'; ++at) {
+    if (absl::StrContains("\\_*", code[at])) {
+      ++at;
+    } else if (code[at] == '"' || code[at] == '[') {
+      const size_t end = std::min(code.find(code[at] == '[' ? ']' : '"', at + 1), code.size());
+      // [h]:mm is a length of time, and stays a number of days.
+      if (code[at] == '[' && end > at + 1 && code.find_first_not_of("hmsHMS", at + 1) == end) {
+        return Shown::kNumber;
+      }
+      at = end;
+    } else {
+      letters += absl::ascii_tolower(code[at]);
+    }
+  }
+  const auto has = [&](std::string_view some) {
+    return letters.find_first_of(some) != letters.npos;
+  };
+  if (has("#?") || letters.starts_with('0') || absl::StrContains(letters, "general")) {
+    return Shown::kNumber;
+  }
+  if (has("yd")) return Shown::kDate;
+  if (has("hs")) return Shown::kTime;
+  return has("m") ? Shown::kDate : Shown::kNumber;
+}
+
+absl::StatusOr<std::vector<Shown>> ReadStyles(const Archive& archive, const std::string& part,
+                                              const Resources& resources) {
+  std::map<int, Shown> codes;
+  std::vector<Shown> styles;
+  std::string list;  // Other lists have the same tags.
+  const auto add = [&](std::string_view name, XmlAttributes attributes) -> size_t {
+    if (name == "numFmts" || name == "cellXfs" || name == "cellStyleXfs" || name == "dxfs")
+      list = name;
+    int id = 0;
+    if (!absl::SimpleAtoi(attributes["numFmtId"], &id)) id = 0;
+    if (name == "numFmt" && list == "numFmts") {
+      codes[id] = ShownByCode(attributes["formatCode"]);
+      return kEntryBytes;
+    }
+    if (name != "xf" || list != "cellXfs") return 0;
+    styles.push_back(codes.contains(id) ? codes[id] : ShownByNumber(id));
+    return kMaxHeldBytes / kMaxStyles;
+  };
+  TC_RETURN_IF_ERROR(ForEachTag(archive, part, resources, add));
+  return styles;
+}
+
+absl::StatusOr<size_t> ChooseSheet(std::span<const std::string> names, std::string_view wanted) {
+  if (names.empty()) return BrokenWorkbook("it has no sheet");
+  if (wanted.empty() && names.size() == 1) return 0;
+  if (wanted.empty()) {
+    return Refusal(
+        kAmbiguousInput, "",
+        absl::StrCat("it has the sheets ", ListNames(names), "; pick one as in ",
+                     Quote("book.xlsx#" + names[0]), ", or in a stream with its file's sheet"));
+  }
+  auto found = std::ranges::find(names, wanted);
+  if (found == names.end()) {
+    found =
+        std::ranges::find_if(names, [&](const auto& name) { return NamesAreAlike(name, wanted); });
+  }
+  if (found != names.end()) return found - names.begin();
+  return Refusal(kUnknownTable, "",
+                 absl::StrCat("there is no sheet ", Quote(wanted), "; it has ", ListNames(names)));
+}
+
+bool IsSet(std::string_view flag) { return flag == "1" || flag == "true"; }
+
+}  // namespace
+
+absl::StatusOr<Workbook> Workbook::Read(const Archive& archive, std::string_view sheet,
+                                        const Resources& resources) {
+  if (!archive.Has("_rels/.rels")) {
+    return Refusal(kMalformedTable, "",
+                   "this zip file is no xlsx workbook; unpack it, or save it as xlsx or CSV");
+  }
+  TC_ASSIGN_OR_RETURN(const Links top, LinksOf(archive, "", resources));
+  const std::string main_part = PartOfKind(top, "officeDocument");
+  TC_ASSIGN_OR_RETURN(const Links links, LinksOf(archive, main_part, resources));
+
+  Workbook book;
+  std::vector<std::string> names;
+  std::vector<const Link*> sheets;
+  const auto add = [&](std::string_view name, XmlAttributes attributes) -> size_t {
+    if (name == "workbookPr") book.counts_from_1904 |= IsSet(attributes["date1904"]);
+    if (name == "calcPr") book.awaits_calculation = IsSet(attributes["fullCalcOnLoad"]);
+    const auto link = name == "sheet" ? links.find(attributes["id"]) : links.end();
+    if (link == links.end() || link->second.kind != "worksheet") return 0;
+    sheets.push_back(&link->second);
+    return kEntryBytes + names.emplace_back(attributes["name"]).size();
+  };
+  TC_RETURN_IF_ERROR(ForEachTag(archive, main_part, resources, add));
+  TC_ASSIGN_OR_RETURN(const size_t chosen, ChooseSheet(names, sheet));
+  book.sheet_part = sheets[chosen]->part;
+  book.strings_part = PartOfKind(links, "sharedStrings");
+  if (const std::string styles = PartOfKind(links, "styles"); !styles.empty()) {
+    TC_ASSIGN_OR_RETURN(book.styles, ReadStyles(archive, styles, resources));
+  }
+  return book;
+}
+
+}  // namespace tablecheck

@@ -1,0 +1,28 @@
+// What a workbook says about one of its sheets.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "core/readers/xlsx/archive.h"
+
+namespace tablecheck {
+
+// What a cell's format shows its number as.
+enum class Shown : uint8_t { kNumber, kDate, kTime };
+
+struct Workbook {
+  // `sheet` may be empty if there is only one.
+  static absl::StatusOr<Workbook> Read(const Archive& archive, std::string_view sheet,
+                                       const Resources& resources);
+
+  std::string sheet_part;
+  std::string strings_part;  // Empty if it has no shared strings.
+  std::vector<Shown> styles;
+  bool counts_from_1904 = false;
+  // A library that cannot calculate asks for this, and stores 0 for each formula.
+  bool awaits_calculation = false;
+};
+
+}  // namespace tablecheck

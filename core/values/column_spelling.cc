@@ -1,0 +1,183 @@
+#include "core/values/column_spelling.h"
+
+#include <algorithm>
+
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "core/base/error.h"
+#include "core/values/spellings.h"
+
+namespace tablecheck {
+namespace {
+
+void KeepFirst(std::string& first, std::string_view text) {
+  if (first.empty()) first = absl::StripAsciiWhitespace(text);
+}
+
+}  // namespace
+
+Spelling Spelling::Common(const Spelling& one, const Spelling& other) {
+  Spelling common = one.has_marks || !other.has_marks ? one : other;
+  const Spelling& rest = one.has_marks || !other.has_marks ? other : one;
+  NumberFormat& numbers = common.numbers;
+  common.has_mixed_marks = one.has_mixed_marks || other.has_mixed_marks ||
+                           (rest.has_marks && rest.numbers.decimal_comma != numbers.decimal_comma);
+  numbers.thousands |= rest.numbers.thousands;
+  numbers.is_open |= rest.numbers.is_open;
+  numbers.has_signs |= rest.numbers.has_signs;
+  if (numbers.unit != rest.numbers.unit) numbers.unit = "";
+  common.has_dates |= rest.has_dates;
+  common.has_open_dates |= rest.has_open_dates;
+  const bool differ = one.dates != other.dates && (IsSettled(one.dates) || one.has_open_dates) &&
+                      (IsSettled(other.dates) || other.has_open_dates);
+  common.dates = differ ? DateOrder::kMixed : std::max(one.dates, other.dates);
+  KeepFirst(common.unusual_number, rest.unusual_number);
+  KeepFirst(common.doubtful_number, rest.doubtful_number);
+  KeepFirst(common.unusual_date, rest.unusual_date);
+  return common;
+}
+
+void Spelling::NoteNumbers(std::string_view column, Notes& notes) const {
+  if (!doubtful_number.empty()) {
+    notes.Add(
+        absl::StrCat("In column ", Quote(column), ", ", Quote(doubtful_number),
+                     " was read with a decimal point, but the file has semicolons. Use "
+                     "`decimal_comma` if the point separates thousands, or else `thousands`."),
+        kAmbiguousNumber);
+  }
+  if (unusual_number.empty()) return;
+  if (const auto number = ReadNumber(Cell::Text(unusual_number), numbers); number.ok()) {
+    notes.Add(absl::StrCat("Column ", Quote(column), " has numbers like ", Quote(unusual_number),
+                           ", which was read as ", Shorten(number->value.ToString(), 40), "."));
+  }
+}
+
+void Spelling::NoteDates(std::string_view column, Notes& notes) const {
+  if (const std::optional<Moment> moment = ScanMoment(unusual_date, dates)) {
+    notes.Add(absl::StrCat("Column ", Quote(column), " has dates like ", Quote(unusual_date),
+                           ", which was read as ", PrintMoment(*moment), "."));
+  }
+}
+
+absl::StatusOr<DateOrder> SharedOrder(const Spelling& one, const Spelling& other) {
+  if (IsSettled(one.dates) && IsSettled(other.dates) && one.dates != other.dates) {
+    return Refusal(kAmbiguousInput, "",
+                   "one side writes the day first and the other the month; CAST them to date");
+  }
+  const DateOrder order = std::max(one.dates, other.dates);
+  if (order != DateOrder::kEvident || !(one.has_open_dates || other.has_open_dates)) return order;
+  const Spelling& open = one.has_open_dates ? one : other;
+  const Spelling& rest = one.has_open_dates ? other : one;
+  if (rest.has_open_dates || !rest.has_dates) return DateOrder::kAsSpelt;
+  return NotAMoment(open.unusual_date, order);
+}
+
+bool SpellingSample::AddNumber(std::string_view text) {
+  const SignedText parts = SignedText::Split(text);
+  const bool is_plain = ScanShortDecimal(text) || Numeral::Scan(absl::StripAsciiWhitespace(text));
+  const bool with_point = is_plain || Respell(parts.digits, {false, true});
+  const bool with_comma = Respell(parts.digits, {true, true}).has_value();
+  if (!with_point && !with_comma) return false;
+  if (parts.HasTwoReadings()) {
+    KeepFirst(absl::StrContains(parts.digits, '.') ? either_with_point_ : either_with_comma_, text);
+  } else if (with_point != with_comma) {
+    KeepFirst(with_point ? only_with_point_ : only_with_comma_, text);
+  }
+  if (!is_plain) KeepFirst(not_plain_, text);
+  const bool is_zero = parts.digits.find_first_not_of("0.,") == std::string_view::npos;
+  if (parts.unit.empty() ? !is_zero : !unit_) unit_ = parts.unit;
+  return true;
+}
+
+bool SpellingSample::AddDate(std::string_view text) {
+  if (ScanMoment(text)) return true;
+  const std::optional<SpeltDate> date = SpeltDate::Scan(text);
+  if (!date) return false;
+  if (!date->has_short_year && !date->day_first) KeepFirst(only_month_first_, text);
+  if (!date->has_short_year && !date->month_first) KeepFirst(only_day_first_, text);
+  if (!has_either_order_ && (date->has_two_readings() || date->has_short_year)) {
+    has_either_order_ = true;
+    not_iso_.clear();
+  }
+  KeepFirst(not_iso_, text);
+  return true;
+}
+
+void SpellingSample::Add(const Cell& cell) {
+  if (cell.is_null() || cell.kind() == Cell::Kind::kBoolean) return;
+  if (cell.kind() != Cell::Kind::kText) {
+    has_typed_fractions_ = has_typed_fractions_ || absl::StrContains(PrintCell(cell), '.');
+    unit_ = "";
+    ++number_count_;
+    return;
+  }
+  const std::string_view text = cell.text();
+  const bool has_digits = std::ranges::any_of(text, absl::ascii_isdigit);
+  const bool is_usual = ScanShortDecimal(text).has_value();
+  if (is_usual && unit_ == "" && (!only_with_point_.empty() || !absl::StrContains(text, '.'))) {
+    ++number_count_;  // It can tell nothing new.
+  } else if (has_digits && !is_usual && AddDate(text)) {
+    ++date_count_;
+  } else if (has_digits && text.size() <= kMaxNumberChars && AddNumber(text)) {
+    ++number_count_;
+  } else if (!LooksLikeNull(text)) {
+    ++other_count_;
+  }
+}
+
+void SpellingSample::SettleNumbers(Circumstances circumstances, Spelling& spelling) const {
+  const NumberFormat given = spelling.numbers;
+  NumberFormat& numbers = spelling.numbers;
+  const bool is_given = given.decimal_comma || given.thousands;
+  const bool has_point = !only_with_point_.empty();
+  const bool has_comma = !only_with_comma_.empty();
+  const bool has_either = !either_with_point_.empty() || !either_with_comma_.empty();
+  spelling.has_marks = has_point || has_comma || has_either;
+  // A few cells of a column of text settle nothing.
+  if (number_count_ < date_count_ + other_count_) return;
+  numbers.has_signs = true;
+  numbers.unit = unit_.value_or("");
+  if (!is_given) numbers.decimal_comma = has_comma && !has_point && !has_typed_fractions_;
+  if (circumstances.is_claim && has_point && !has_comma) numbers.decimal_comma = false;
+  const bool is_told = numbers.decimal_comma ? has_comma : has_point;
+  const bool is_contested = numbers.decimal_comma ? has_point : has_comma;
+  const bool trusts_given = is_given && !(circumstances.is_claim && !either_with_point_.empty());
+  if (!is_contested && (is_told || trusts_given || !has_either)) {
+    numbers.thousands |= !not_plain_.empty() || numbers.decimal_comma;
+  } else if (!is_given && !is_contested) {
+    numbers.thousands = true;
+    numbers.is_open = true;
+    if (circumstances.has_semicolons) spelling.doubtful_number = either_with_point_;
+  } else if (!is_given) {
+    numbers.is_open = true;
+  }
+  // Nothing but whole numbers leaves open what a later comma would be.
+  if (!is_given && !spelling.has_marks) numbers.is_open = true;
+  for (const std::string* cell : {&either_with_comma_, &either_with_point_, &not_plain_}) {
+    if (Respell(*cell, numbers) != Respell(*cell, given)) KeepFirst(spelling.unusual_number, *cell);
+  }
+}
+
+void SpellingSample::SettleDates(Spelling& spelling) const {
+  spelling.has_dates = date_count_ > 0 && date_count_ >= number_count_ + other_count_;
+  if (!spelling.has_dates || not_iso_.empty() || spelling.dates != DateOrder::kIso) return;
+  spelling.unusual_date = not_iso_;
+  if (only_month_first_.empty() && only_day_first_.empty()) {
+    spelling.dates = DateOrder::kEvident;
+    spelling.has_open_dates = has_either_order_;
+  } else if (only_day_first_.empty()) {
+    spelling.dates = DateOrder::kMonthFirst;
+  } else {
+    spelling.dates = only_month_first_.empty() ? DateOrder::kDayFirst : DateOrder::kMixed;
+  }
+}
+
+Spelling SpellingSample::Settle(const Spelling& given, Circumstances circumstances) const {
+  Spelling spelling = given;
+  if (number_count_ > 0) SettleNumbers(circumstances, spelling);
+  SettleDates(spelling);
+  return spelling;
+}
+
+}  // namespace tablecheck
