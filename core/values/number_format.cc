@@ -100,14 +100,15 @@ SignedText SignedText::Split(std::string_view text) {
   for (size_t size = 0; size != text.size() && !is_bare();) {
     size = text.size();
     text = WithoutSpaces(text);
-    // Excel's accounting format shows zero as the currency and a dash.
-    if (text == "-" && !has_sign && !parts.unit.empty() && parts.unit != kPercent) text = "0";
     if (!has_sign) {
       parts.is_negative = TakeMinus(text);
       has_sign = parts.is_negative || absl::ConsumePrefix(&text, "+");
     }
     if (parts.unit.empty() && !is_bare()) parts.unit = TakeUnit(text);
   }
+  // Excel's accounting format shows zero as the currency and a dash.
+  if (text.empty() && parts.is_negative && !parts.unit.empty() && parts.unit != kPercent)
+    text = "0";
   // A second sign makes it no number.
   parts.digits = text.starts_with('-') || text.starts_with('+') ? "" : text;
   return parts;

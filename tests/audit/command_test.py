@@ -119,7 +119,7 @@ def test_a_warning_comes_before_the_verdict_or_under_strict_in_its_place(way):
     ("table", "field", "flag"),
     [
         (b"k,x\na,NA\n", "null_tokens", '--null "NA"'),
-        (b'k,x\na,"12,5"\n', "decimal_comma", "--decimal-comma"),
+        (b'k,x\na,"1,234"\n', "decimal_comma", "--decimal-comma"),
         (b"k,x\na,1\nTotal,1\n", "total_row", "--total-row skip"),
     ],
 )

@@ -18,6 +18,7 @@ import pytest
 
 from tests.audit import tables
 from tests.audit.calls import assert_holds, assert_refused, claims, flags, grouped, reply, stream
+from tests.files.workbooks import row, text, workbook
 from tests.server.observe import process_status
 from tests.support.outcomes import Outcome
 from tests.support.programs import CLIENT, TIMEOUT_SECONDS, environment, run
@@ -230,3 +231,18 @@ def test_a_filtered_claim_that_holds_pays_nothing_for_causes(ids, tmp_path):
         assert_holds(outcome)
         assert reply(outcome)["notes"] == []
         assert peak < plain_peak + 16
+
+
+def test_a_sheet_of_a_million_rows_and_as_many_strings(tmp_path):
+    peaks = []
+    for count in (250_000, 1_000_000):
+        strings = (f"<si><t>order {number:020}</t></si>" for number in range(count))
+        cells = (f'<c t="s"><v>{number}</v></c><c><v>{number}</v></c>' for number in range(count))
+        path = tmp_path / "t.xlsx"
+        path.write_bytes(workbook(chain([row(text("k"), text("x"))], map(row, cells)), strings))
+        question = claims(f"count(k) = {count}", f"sum(x) = {sum(range(count))}")
+        outcome, peak = measured(question, path)
+        assert_holds(outcome)
+        peaks.append(peak)
+    print(f"sheets: {peaks[0]:.0f} and {peaks[1]:.0f} MiB")
+    assert peaks[1] < peaks[0] + 8

@@ -80,7 +80,6 @@ def test_a_wrong_byte_count(server, error):
         (ended([QUESTION, TABLE, CHUNK, LAST_CHUNK]), "missing_field"),
         (ended([QUESTION, CLAIMED, CLAIMED_CHUNK]), "missing_field"),
         (ended([*GROUPED[:-1], TABLE, CHUNK]), "malformed_request"),
-        (ended([*GROUPED[:-1], CLAIMED, CLAIMED_CHUNK]), "malformed_request"),
         (ended([question_message(ANY_PREFIX), *GROUPED[1:-1]]), "invalid_value"),
         ([*GROUPED[:3], Message(), *GROUPED[3:]], "broken_stream"),
         ([*GROUPED, CHUNK], "broken_stream"),

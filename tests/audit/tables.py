@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 type Row = dict[str, Any]
 
 # Text that a reader could split, trim, or take for a number or a null.
-REGIONS = ["north", "0310", "310", "NA", "Zürich", 'say "hi"', "a,b;c|d\te", "two\nlines", None]
+REGIONS = ["north", "0310", "310", "EMEA", "Zürich", 'say "hi"', "a,b;c|d\te", "two\nlines", None]
 
 SCHEMA = pa.schema(
     {

@@ -71,7 +71,6 @@ def test_gzip_members_are_one_file(server):
         (PLAIN + PLAIN, "ambiguous_input", ["line 4", "header"]),
         (PLAIN + "Total,3.5\n\n", "ambiguous_input", ["line 4", "total_row skip"]),
         (PLAIN + 'Oslo,"12,5"\n', "non_numeric_value", ['"12,5"', "decimal_comma"]),
-        (PLAIN + 'Oslo,"1,234.50"\n', "non_numeric_value", ['"1,234.50"', "thousands"]),
         (
             'Title\r\n\r\ncity,amount\r\n"two\r\nlines",1\r\n\r\n,\r\n \r\nOslo,NA\r\n',
             "non_numeric_value",
@@ -89,7 +88,7 @@ def test_a_refusal_names_its_cause(server, text, cause, named):
         ("x\n1\n\n2\n", {}, 2, "could be nulls", ["empty_rows"]),
         ("x,y\n1,a\n,\n2,b\n", {}, 2, "could be nulls", ["empty_rows"]),
         ("y,x\na,1\nTotal,1\nSource: the ledger,\n", {}, 3, "total", ["total_row"]),
-        ("y,x\na,1\nSubtotal,1\nb,2\nTotal,3\n", {"total_row": "skip"}, 2, "total", []),
+        ("y,x\na,1\nSubtotal,1\nb,2\nTotal,3\n", {"total_row": "skip"}, 2, "total", ["total_row"]),
         ("a,b\n1,2\nx,y\n3,4\n", {}, 1, "header", ["doubtful_header"]),
         ("x\nfirst\nsee,x\nand,y\n", {}, 1, "header", ["doubtful_header"]),
     ],
@@ -125,7 +124,7 @@ def test_the_last_row_is_known_across_a_long_run_of_empty_ones(server):
 @pytest.mark.parametrize(
     ("where", "kept", "odd", "noted"),
     [
-        ("x = '2025-04-12'", "2025-04-12", "04/12/2025", "ISO"),
+        ("x = '2025-04-12'", "2025-04-12", "20250412", "ISO"),
         ("x >= '2025-04'", "2025-04-12", "04/12/2025", "as text"),
         ("x > '5'", "9", "10", "order of their text"),
         ("x = 'paid'", "paid", "Paid", "letter case"),

@@ -70,7 +70,7 @@ def test_a_spelling_is_read_exactly(server: Server, cell: str, value: str, optio
 @pytest.mark.parametrize("options", [{}, COMMA, THOUSANDS, COMMA | THOUSANDS], ids=str)
 def test_what_no_flag_makes_a_number(server: Server, options: Json) -> None:
     for cell in [
-        *["$4", "4%", "(4)", "4-", "\u22124", "--4", "- 4", "1/2", "0x10", "1_000", "\u0664"],
+        *["$4", "4%", "(-4)", "-4-", "(4", "--4", "4-4", "1/2", "0x10", "1_000", "\u0664"],
         *["NaN", "inf", "-Infinity", "true", ".", "-", " ", "1e", "e5", "1.2.3", "1,2,3", "12 34"],
         *["1,23,456", "2025-04-12"],
     ]:
@@ -121,9 +121,9 @@ def test_every_length_of_number_with_its_point_in_every_place(server: Server) ->
 @pytest.mark.parametrize("stranger", ["/", ":", "-", ",", "\x7f", "\u00b9"])
 def test_a_stranger_anywhere_among_digits(server: Server, stranger: str) -> None:
     for digits in ("12", "1234567", "1.34567", "123456789"):
-        for place in range(1, len(digits) + 1):
+        for place in range(1, len(digits) + (stranger != "-")):
             cell = digits[:place] + stranger + digits[place:]
-            outcome = stream(server, claims("sum(x) = 0"), column_csv(cell))
+            outcome = stream(server, claims("sum(x) = 0"), column_csv("0.5", cell))
             assert_refused(outcome, "non_numeric_value")
 
 

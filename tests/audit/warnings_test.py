@@ -90,13 +90,13 @@ def test_unchecked_columns_are_named_in_any_format(server, tmp_path):
         ("x <> 'void'", []),
         ("NOT x = 'void'", []),
         ("x NOT IN ('paid', 'open')", ["filter_matches_nothing"]),
-        ("NOT (x <> 'void' OR weight = 1)", ["filter_matches_nothing"]),
+        ("NOT (x <> 'void' OR weight = 2)", ["filter_matches_nothing"]),
         ("x = 'paid' AND x = 'open'", []),
         ("weight > 100 AND x = 'open'", []),
     ],
 )
 def test_a_comparison_with_text_that_no_row_meets(server, where, expected):
-    cells = pa.array(["paid", "open", None])
+    cells = pa.array([None, "paid", "open"])
     columns = [write(*cells.to_pylist()) for write in UNTYPED] + [write(cells) for write in TYPED]
     columns.append(in_arrow(cells.dictionary_encode()))
     assert [of_filter(server, column, where) for column in columns] == [expected] * 5

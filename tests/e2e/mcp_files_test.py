@@ -102,7 +102,7 @@ def test_audit_reads_several_files_and_any_format(session, root):
         ({"paths": []}, "/paths"),
         ({"paths": "inside.csv"}, "wrong_type at /paths"),
         ({"paths": ["absent.csv"]}, "absent.csv"),
-        ({"format": "xlsx"}, "/format"),
+        ({"format": "xls"}, "/format"),
         ({"question": {"claims": ["sum(x) is 3"]}}, "syntax_error at /question/claims/0"),
         ({"question": {"claims": ["sum(y) = 3"]}}, "unknown_column"),
         ({"question": {"claims": ["sum(k) = 3"]}}, "non_numeric_value"),
@@ -162,9 +162,20 @@ def test_a_refusal_does_not_tell_whether_an_outside_file_exists(session):
 
 def test_only_regular_files_are_read(session, root):
     os.mkfifo(root / "pipe.csv")
-    for path in ("-", "", "sub", "pipe.csv", "loop.csv", "inside.csv\0.csv"):
+    for path in ("-", "", ".", "pipe.csv", "loop.csv", "inside.csv\0.csv"):
         text = session.call(AUDIT, {"paths": [path], "question": SUM_IS_3, "format": "csv"})
         assert isinstance(text, str) and "invalid_input" in text, path
+
+
+def test_every_file_of_a_folder_must_lie_inside_a_root(session, root):
+    (root / "parts/k=a").mkdir(parents=True)
+    (root / "parts/k=a/0.csv").write_text("x\n3\n")
+    arguments = {"paths": ["parts"], "question": SUM_IS_3 | {"where": "k = 'a'"}}
+    assert session.call(AUDIT, arguments)["valid"] is True
+    for name, target in [("1.csv", "../../outside/t.csv"), ("k=b", "../../outside")]:
+        (root / "parts" / name).symlink_to(target)
+        assert f"parts/{name}: there is no such file inside" in session.call(AUDIT, arguments)
+        (root / "parts" / name).unlink()
 
 
 def test_roots_take_the_place_of_the_working_directory(root):

@@ -46,7 +46,7 @@ def test_every_strict_tool_is_in_the_reference() -> None:
             assert f"`{word}`" in REFERENCE
 
 
-@pytest.mark.parametrize("name", ["audit", "errors", "query", "tools", "values"])
+@pytest.mark.parametrize("name", ["audit", "errors", "files", "query", "tools", "values"])
 def test_the_examples_print_what_is_shown(name: str) -> None:
     page = Path(f"docs/{name}.md").read_text(encoding="utf-8")
     # A command goes on for as long as its lines are indented, or to the END of a here-document.

@@ -1,13 +1,17 @@
 """Usage: seeds.py FOLDER. Writes each fuzzer's first inputs to a folder of its name there."""
 
+import io
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from random import Random
+from zipfile import ZipFile
 
 import pyarrow as pa
 
+from tests.files import workbooks
+from tests.files.workbooks import row, text
 from tests.postgres.selects import random_select
 from tests.query.functions import CASES as FUNCTIONS
 from tests.support.cases import CASES
@@ -69,6 +73,26 @@ def stream() -> Iterator[bytes]:
         yield from (b"Q\x1eF%bE" % rest, b"Q.\x1eF%bE" % rest, b"G\x1eF%bK%bE" % (rest, rest))
 
 
+def workbook() -> Iterator[bytes]:
+    rows = [
+        row(text("k"), text("x")),
+        row('<c r="A2" t="s"><v>0</v></c><c r="B2"><f>1</f><v>1.5E-3</v></c>'),
+        '<row r="5"><c s="1"><v>45678.5</v></c><c t="str"><v>1,5</v></c><c t="e"><v>#N/A</v></c></row>',
+        row('<c t="d"><v>2025-01-02T00:00</v></c><c/><c t="b"><v>1</v></c>'),
+    ]
+    data = workbooks.workbook(rows, ["<si><r><t>a_x000D_</t></r><rPh><t>b</t></rPh></si>"])
+    yield data
+    names = ["sheet.xml", "strings.xml", "styles.xml", "book.xml", "_rels/book.xml.rels"]
+    with ZipFile(io.BytesIO(data)) as archive:
+        parts = [archive.read(f"xl/{name}") for name in names] + [archive.read("_rels/.rels")]
+    yield b"\x1e".join(parts)
+    parts[2] = (
+        b'<s><numFmts><numFmt numFmtId="14" formatCode="[$-409]h:mm \\a&quot;b&quot;"/></numFmts>'
+        + parts[2][3:]
+    )
+    yield b"\x1e".join(parts)
+
+
 def mcp() -> Iterator[bytes]:
     def line(method: str, **params: object) -> bytes:
         return encode({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}) + b"\n"
@@ -83,7 +107,7 @@ def mcp() -> Iterator[bytes]:
 
 
 if __name__ == "__main__":
-    for seeds in (request, numbers, question, query, csv, stream, mcp):
+    for seeds in (request, numbers, question, query, csv, stream, workbook, mcp):
         folder = Path(sys.argv[1], seeds.__name__)
         folder.mkdir()
         for number, seed in enumerate(seeds()):

@@ -33,7 +33,9 @@ def find_files(path: str) -> list[LocalFile]:
 def _walk(folder: str, keys: tuple[str, ...], seen: set[str]) -> Iterator[LocalFile]:
     names = sorted(os.listdir(folder), key=os.fsencode)
     if (real := os.path.realpath(folder)) in seen:
-        raise invalid_input("ambiguous_input", "", f"{folder} links to a folder that is read already")
+        raise invalid_input(
+            "ambiguous_input", "", f"{folder} links to a folder that is read already"
+        )
     seen.add(real)
     if {"_delta_log", ".hoodie"} & set(names):
         advice = "is a Delta or Hudi table, whose files may hold deleted rows; export it first"
