@@ -32,8 +32,7 @@ absl::Status PreviewedTable::Add(TableFile file) {
 
 absl::Status PreviewedTable::Flush() {
   if (held_.empty()) return absl::OkStatus();
-  for (size_t i = 0; i < names_.size(); ++i)
-    spellings_[i] = preview_.value().Settle(i, reading_, role_);
+  std::ranges::move(preview_.value().Settle(reading_, role_), spellings_.begin());
   preview_.reset();
   for (const TableFile& file : std::exchange(held_, {})) {
     TC_RETURN_IF_ERROR(file.Read(columns_, notes_, resources_, read_));

@@ -15,7 +15,7 @@ inline constexpr size_t kWordBytes = 8;
 inline constexpr uint64_t kEachByte = 0x0101010101010101;
 
 // The bytes of a text of at most kWordBytes, first byte lowest, padded with zeros.
-inline uint64_t LoadWord(std::string_view text) {
+[[gnu::always_inline]] inline uint64_t LoadWord(std::string_view text) {
   const size_t size = text.size();
   if (size >= 4) {
     uint32_t first = 0;

@@ -7,9 +7,20 @@
 
 namespace tablecheck {
 
+namespace {
+
+// Every untyped cell that is read comes here.
+[[gnu::always_inline]] inline bool MayBeNullWord(const Cell& cell) {
+  const std::string_view text = cell.text();
+  return text.size() - 2 <= 2 && cell.kind() == Cell::Kind::kText &&
+         (*text.data() == 'N' || *text.data() == '\\');
+}
+
+}  // namespace
+
 NullWords NullWordsIn(std::string_view cell) {
-  const std::optional<size_t> word = FindNullWord(cell);
-  return word ? 1U << *word : 0;
+  const size_t place = std::ranges::find(kUsualNullWords, cell) - kUsualNullWords.begin();
+  return place < kUsualNullWords.size() ? 1U << place : 0;
 }
 
 NullWords NullWordsIn(const Vector& values) {
@@ -17,7 +28,9 @@ NullWords NullWordsIn(const Vector& values) {
   NullWords words = 0;
   const Vector cells = values.Flat();
   for (const Cell& cell : cells.Get<Cell>()) {
-    if (cell.kind() == Cell::Kind::kText) words |= NullWordsIn(cell.text());
+    if (MayBeNullWord(cell)) [[unlikely]] {
+      words |= NullWordsIn(cell.text());
+    }
   }
   return words;
 }

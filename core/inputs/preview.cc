@@ -34,4 +34,17 @@ void Preview::Add(const TableFile& file, Columns& columns, std::span<const size_
   if (!file.Read(columns, unused, resources_, scan, /*is_preview=*/true).ok()) rows_left_ = 0;
 }
 
+std::vector<Spelling> Preview::Settle(const Reading& reading, Role role) const {
+  const auto has_commas = [](const SpellingSample& sample) {
+    return sample.Settle({}, {}).numbers.decimal_comma;
+  };
+  const SpellingSample::Circumstances circumstances{
+      has_semicolons_ || std::ranges::any_of(samples_, has_commas), role == Role::kClaimed};
+  std::vector<Spelling> spellings;
+  spellings.reserve(samples_.size());
+  for (const SpellingSample& sample : samples_)
+    spellings.push_back(sample.Settle(reading.spelling, circumstances));
+  return spellings;
+}
+
 }  // namespace tablecheck

@@ -24,9 +24,8 @@ class Preview {
   bool is_over() const { return rows_left_ == 0; }
 
   bool has_semicolons() const { return has_semicolons_; }
-  Spelling Settle(size_t column, const Reading& reading, Role role) const {
-    return samples_[column].Settle(reading.spelling, {has_semicolons_, role == Role::kClaimed});
-  }
+  // For each column.
+  std::vector<Spelling> Settle(const Reading& reading, Role role) const;
 
  private:
   const Resources& resources_;

@@ -100,7 +100,8 @@ class ClaimReader {
       if (question_.same_columns) continue;
       TextOptions& text = each.options.text;
       text.keeps_empty_rows = text.is_claim = true;
-      if (has_totals || !text.skip_total_rows) text.skip_total_rows = false;
+      if (has_totals || (!text.skip_total_rows && HasLabelLikeTotal()))
+        text.skip_total_rows = false;
     }
     const TableFile& file = files[0];
     TC_ASSIGN_OR_RETURN(const auto source,
@@ -150,6 +151,13 @@ class ClaimReader {
   }
 
  private:
+  // Then such a claimed row is no total of the others.
+  bool HasLabelLikeTotal() const {
+    return std::ranges::any_of(answer_.columns, [](const Answer::Column& column) {
+      return HasCells(column.values.type) && AnyTrue(TestText(column.values, StartsAsTotal));
+    });
+  }
+
   // A value may be spelt as the tables' cells are.
   Spelling SpellingOfValue(std::string_view text, size_t column) const {
     Spelling spelling = question_.reading.spelling;

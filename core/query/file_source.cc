@@ -141,8 +141,8 @@ void FileSource::SettleSpellings(size_t column) {
     preview.Add(part.file, columns, places);
   }
   has_semicolons_ |= preview.has_semicolons();
-  for (size_t i = 0; i < chosen.size(); ++i) {
-    spellings_[chosen[i]] = preview.Settle(i, parts_[0].file.options.reading, role_);
+  for (size_t i = 0; Spelling& spelling : preview.Settle(parts_[0].file.options.reading, role_)) {
+    spellings_[chosen[i++]] = std::move(spelling);
   }
 }
 

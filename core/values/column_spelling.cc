@@ -42,7 +42,7 @@ void Spelling::NoteNumbers(std::string_view column, Notes& notes) const {
   if (!doubtful_number.empty()) {
     notes.Add(
         absl::StrCat("In column ", Quote(column), ", ", Quote(doubtful_number),
-                     " was read with a decimal point, but the file has semicolons. Use "
+                     " was read with a decimal point, but the file hints at commas. Use "
                      "`decimal_comma` if the point separates thousands, or else `thousands`."),
         kAmbiguousNumber);
   }
@@ -75,6 +75,7 @@ absl::StatusOr<DateOrder> SharedOrder(const Spelling& one, const Spelling& other
 
 bool SpellingSample::AddNumber(std::string_view text) {
   const SignedText parts = SignedText::Split(text);
+  if (LeadingDigits(parts.digits) == 0 && parts.digits.find_first_of(".,") != 0) return false;
   const bool is_plain = ScanShortDecimal(text) || Numeral::Scan(absl::StripAsciiWhitespace(text));
   const bool with_point = is_plain || Respell(parts.digits, {false, true});
   const bool with_comma = Respell(parts.digits, {true, true}).has_value();
@@ -148,7 +149,7 @@ void SpellingSample::SettleNumbers(Circumstances circumstances, Spelling& spelli
   } else if (!is_given && !is_contested) {
     numbers.thousands = true;
     numbers.is_open = true;
-    if (circumstances.has_semicolons) spelling.doubtful_number = either_with_point_;
+    if (circumstances.hints_at_commas) spelling.doubtful_number = either_with_point_;
   } else if (!is_given) {
     numbers.is_open = true;
   }

@@ -42,8 +42,8 @@ absl::StatusOr<DateOrder> SharedOrder(const Spelling& one, const Spelling& other
 class SpellingSample {
  public:
   struct Circumstances {
-    bool has_semicolons = false;  // A file that has them is likely to have decimal commas.
-    bool is_claim = false;        // A report often has points, whatever its source has.
+    bool hints_at_commas = false;  // By semicolons, or by decimal commas in other columns.
+    bool is_claim = false;         // A report often has points, whatever its source has.
   };
 
   void Add(const Cell& cell);

@@ -24,7 +24,9 @@ constexpr auto kCurrencyWords = std::to_array<std::string_view>(
      "PLN", "CZK", "HUF", "BRL", "MXN", "ZAR", "kr.", "kr",  "zł",  "Kč",  "Ft",  "Fr."});
 
 std::string_view WithoutSpaces(std::string_view text) {
-  for (size_t size = 0; size != text.size();) {
+  const auto is_plain = [](char byte) { return absl::ascii_isgraph(byte); };
+  for (size_t size = 0; size != text.size() && !text.empty() &&
+                        !(is_plain(text.front()) && is_plain(text.back()));) {
     size = text.size();
     for (const std::string_view space : kSpaces) {
       text = absl::StripSuffix(absl::StripPrefix(text, space), space);
@@ -35,6 +37,9 @@ std::string_view WithoutSpaces(std::string_view text) {
 
 std::string_view TakeUnit(std::string_view& text) {
   if (absl::ConsumeSuffix(&text, kPercent)) return kPercent;
+  // Most text that comes here is a code such as A12.
+  if (std::ranges::all_of(text, [](char byte) { return absl::ascii_isgraph(byte) && byte != '$'; }))
+    return "";
   for (const std::string_view sign : kCurrencySigns) {
     if (absl::ConsumePrefix(&text, sign) || absl::ConsumeSuffix(&text, sign)) return sign;
   }

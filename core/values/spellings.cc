@@ -19,10 +19,8 @@ absl::Status NotANumber(std::string_view text, NumberFormat format) {
                    options);
   };
   if (!CouldBeNumber(text)) {
-    if (LooksLikeNull(text)) {
-      return refuse("; if it stands for a missing value, use", {{"null_tokens", Quote(text)}});
-    }
-    return refuse(IsMeantAsNumber(text) ? "; write it like -1234.5" : "");
+    return RefuseText(kNonNumericValue, text,
+                      IsMeantAsNumber(text) ? "is not a number like -1234.5" : "is not a number");
   }
   const SignedText parts = SignedText::Split(text);
   if (parts.unit != format.unit) {
@@ -95,6 +93,16 @@ bool MeansTotal(std::string_view text) { return AfterTotal(absl::StripSuffix(tex
 bool StartsAsTotal(std::string_view text) {
   const std::optional<std::string_view> rest = AfterTotal(text);
   return rest && rest->find_first_of(" :(") == (rest->empty() ? std::string_view::npos : 0);
+}
+
+absl::Status RefuseText(RefusalCause cause, std::string_view text, std::string_view fault) {
+  const std::string detail = absl::StrCat(Quote(text), " ", fault);
+  if (StartsAsTotal(absl::StripAsciiWhitespace(text))) {
+    return Refusal(cause, "", detail + "; if its row is a total, use", {{"total_row", "skip"}});
+  }
+  if (!LooksLikeNull(text)) return Refusal(cause, "", detail);
+  return Refusal(cause, "", detail + "; if it stands for a missing value, use",
+                 {{"null_tokens", Quote(text)}});
 }
 
 bool LooksLikeNull(std::string_view text) {

@@ -1,7 +1,6 @@
 // Numbers and booleans as real files and people write them.
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <optional>
@@ -9,6 +8,7 @@
 #include <string_view>
 
 #include "absl/status/statusor.h"
+#include "core/base/error.h"
 #include "core/values/cell.h"
 #include "core/values/decimal.h"
 #include "core/values/number_format.h"
@@ -37,17 +37,12 @@ bool MeansTotal(std::string_view text);
 // The same with any more words, as in "Total sales".
 bool StartsAsTotal(std::string_view text);
 
+// The refusal `fault` for text that is no value, with the option that would pass over it, if any.
+absl::Status RefuseText(RefusalCause cause, std::string_view text, std::string_view fault);
+
 // What programs write for null. These stay text unless they are named as null tokens.
 inline constexpr auto kUsualNullWords =
     std::to_array<std::string_view>({"NULL", "\\N", "NA", "N/A", "NaN", "None"});
-// Its place in kUsualNullWords, if it is one of them.
-inline std::optional<size_t> FindNullWord(std::string_view text) {
-  if (text.size() - 2 > 2 || (text[0] != 'N' && text[0] != '\\')) [[likely]] {
-    return std::nullopt;
-  }
-  const size_t place = std::ranges::find(kUsualNullWords, text) - kUsualNullWords.begin();
-  return place < kUsualNullWords.size() ? std::optional(place) : std::nullopt;
-}
 // Those, and whatever else may well stand for a missing value.
 bool LooksLikeNull(std::string_view text);
 

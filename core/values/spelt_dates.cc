@@ -143,15 +143,10 @@ std::optional<Moment> ScanMoment(std::string_view text, DateOrder order) {
 absl::Status NotAMoment(std::string_view text, DateOrder order) {
   const std::optional<SpeltDate> date = SpeltDate::Scan(text);
   const auto refuse = [&](std::string_view detail, const std::vector<Option>& options = {}) {
-    return Refusal(date ? kAmbiguousInput : kWrongType, "", absl::StrCat(Quote(text), detail),
-                   options);
+    return Refusal(kAmbiguousInput, "", absl::StrCat(Quote(text), detail), options);
   };
-  if (!date) {
-    constexpr std::string_view kFault = " is not a date like 2025-04-12 or 2025-04-12 14:30:00";
-    if (!LooksLikeNull(text)) return refuse(kFault);
-    return refuse(absl::StrCat(kFault, "; if it stands for a missing value, use"),
-                  {{"null_tokens", Quote(text)}});
-  }
+  if (!date)
+    return RefuseText(kWrongType, text, "is not a date like 2025-04-12 or 2025-04-12 14:30:00");
   if (date->has_short_year) {
     return refuse(
         " has a year of two digits; write all four, or read it as in to_date(day, 'MM/DD/YY')");

@@ -80,6 +80,17 @@ def test_a_question_that_names_no_column(ways):
     assert ways.answer(preamble, "count(*)", header_line=3) == Answer(2)
 
 
+def test_a_row_of_units(ways):
+    assert ways.answer("k,x\n,kg\na,5\nb,6\n", "count(*)") == Answer(3, ["doubtful_header"])
+
+
+def test_a_total_under_a_column_of_dates_or_in_a_claim(ways):
+    dated = "d,x\n2025-01-01,1\nTotal,1\n"
+    assert "--total-row skip" in ways.refusal(dated, "sum(x)", "d > '2024-01-01'")
+    assert_names(ways.holds(ROWS, "k,total\na,5\nb,6\nTotal,11\n"), "--total-row skip")
+    assert ways.holds(ROWS, "k,total\na,5\nb,6\nTotal,11\n", total_row="skip") is True
+
+
 def test_empty_rows_warn_where_a_count_would_notice(ways):
     text = ROWS + ",\n,\n"
     assert ways.answer(text, "count(*)") == Answer(2, ["empty_rows"])

@@ -76,6 +76,8 @@ def test_a_flag_settles_numbers(ways):
     assert ways.answer(points, "sum(x)") == Answer(Fraction("873.41"), ["ambiguous_number"])
     assert ways.answer(points, "sum(x)", decimal_comma=True) == Answer(4280)
     assert ways.answer(points, "sum(x)", thousands=True) == Answer(Fraction("873.41"))
+    beside_commas = 'x\ty\n3.410\t1,5\n'
+    assert ways.answer(beside_commas, "sum(x)", "y > 1").warnings == ["ambiguous_number"]
     assert ways.answer(points, "count(x)") == Answer(2)
     assert ways.answer(column("3.410", "1.5", delimiter=";"), "sum(x)").warnings == []
 

@@ -41,6 +41,19 @@ bool IsRule(const CsvLine& line) {
 
 bool IsTotalLine(const CsvLine& line) { return std::ranges::any_of(line.fields, StartsAsTotal); }
 
+// Whether the first has no value, and text above a column of numbers.
+bool StartsWithUnits(const CsvLines& rows) {
+  if (rows.size() < 3 || rows[0].fields.size() < 2 || rows[0].HasValues()) return false;
+  for (size_t column = 0; column < rows[0].fields.size(); ++column) {
+    const auto has_number = [&](const CsvLine& row) {
+      return column < row.fields.size() && CouldBeNumber(row.fields[column]);
+    };
+    if (!LooksLikeNull(rows[0].fields[column]) && has_number(rows[1]) && has_number(rows[2]))
+      return true;
+  }
+  return false;
+}
+
 std::optional<size_t> FirstTextColumn(const CsvLines& rows, size_t width) {
   for (size_t column = 0; column < width; ++column) {
     int lead = 0;
@@ -73,6 +86,12 @@ absl::StatusOr<CsvLayout> CsvLayout::Read(TextInput& input, const ReadContext& c
     rows.erase(rows.begin());
   }
   std::erase_if(rows, [](const CsvLine& row) { return row.filled() == 0 || IsTotalLine(row); });
+
+  if (StartsWithUnits(rows)) {
+    context.notes.Add(
+        "A line under a header was read as a row, though it has no numbers where the next have.",
+        kDoubtfulHeader);
+  }
 
   std::span<const std::string> fields = header.fields;
   size_t margin = 0;
