@@ -77,12 +77,13 @@ def _prebuilt_libraries(ctx):
                        [part for part in parts if part.startswith("-")],
         )
     ctx.symlink(prefix + "/bin/protoc", "protoc")
+    ctx.symlink(prefix + "/bin/grpc_cpp_plugin", "grpc_cpp_plugin")
     ctx.symlink(prefix + "/bin/grpc_python_plugin", "grpc_python_plugin")
     ctx.symlink(prefix + "/include/google/protobuf", "imports/google/protobuf")
     for package in ["api", "rpc"]:
         source = "%s/lib/python3.12/site-packages/google/%s" % (prefix, package)
         ctx.symlink(source, "imports/google/" + package)
-    build += 'exports_files(["protoc", "grpc_python_plugin"])\n'
+    build += 'exports_files(["protoc", "grpc_cpp_plugin", "grpc_python_plugin"])\n'
     build += 'filegroup(name = "imports", srcs = glob(["imports/**/*.proto"]))\n'
     ctx.file("BUILD.bazel", build)
 

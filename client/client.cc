@@ -1,10 +1,7 @@
 #include "client/client.h"
 
 #include <grpcpp/create_channel.h>
-#include <grpcpp/impl/client_unary_call.h>
-#include <grpcpp/impl/proto_utils.h>
-#include <grpcpp/impl/rpc_method.h>
-#include <grpcpp/support/sync_stream.h>
+#include <grpcpp/generic/generic_stub.h>
 
 #include <utility>
 
@@ -13,12 +10,12 @@
 #include "core/wire/envelope.h"
 #include "core/wire/rpc_names.h"
 #include "google/rpc/status.pb.h"
+#include "tablecheck/v1/service.grpc.pb.h"
 
 namespace tablecheck {
 namespace {
 
 namespace pb = google::protobuf;
-using grpc::internal::RpcMethod;
 
 // A reply can repeat a long key many times, and so be far larger than its request.
 constexpr int kMaxReplyBytes = 256 << 20;
@@ -26,6 +23,8 @@ constexpr int kMaxReplyBytes = 256 << 20;
 std::shared_ptr<grpc::Channel> Connect(const std::string& address, const ClientOptions& options) {
   grpc::ChannelArguments arguments;
   arguments.SetMaxReceiveMessageSize(kMaxReplyBytes);
+  // By default, every call would go to the first of a name's addresses.
+  arguments.SetLoadBalancingPolicyName("round_robin");
   const bool tls = options.tls || !options.ca_pem.empty() || !options.certificate_pem.empty() ||
                    !options.key_pem.empty();
   return grpc::CreateCustomChannel(
@@ -33,6 +32,16 @@ std::shared_ptr<grpc::Channel> Connect(const std::string& address, const ClientO
       tls ? grpc::SslCredentials({options.ca_pem, options.key_pem, options.certificate_pem})
           : grpc::InsecureChannelCredentials(),
       arguments);
+}
+
+auto Start(v1::TableCheckService::Stub& stub, grpc::ClientContext& context,
+           v1::StreamAuditResponse& response) {
+  return stub.StreamAudit(&context, &response);
+}
+
+auto Start(v1::TableCheckService::Stub& stub, grpc::ClientContext& context,
+           v1::StreamQueryResponse& response) {
+  return stub.StreamQuery(&context, &response);
 }
 
 absl::Status FromGrpc(const grpc::Status& status) {
@@ -70,25 +79,29 @@ absl::Status Client::Call(const pb::Message& request, pb::Message& response) con
     return absl::InvalidArgumentError(absl::StrCat("no unary RPC takes ", request.GetTypeName(),
                                                    " and returns ", response.GetTypeName()));
   }
-  const std::string path = RpcPath(*method);
   grpc::ClientContext context;
   Prepare(context);
-  return FromGrpc(grpc::internal::BlockingUnaryCall<pb::MessageLite, pb::MessageLite>(
-      channel_.get(), RpcMethod(path.c_str(), RpcMethod::NORMAL_RPC), &context, request,
-      &response));
+  // The generated stub has a function for each RPC, and this call is chosen as the program runs.
+  grpc::CompletionQueue queue;
+  const auto call = grpc::TemplatedGenericStub<pb::Message, pb::Message>(channel_).PrepareUnaryCall(
+      &context, RpcPath(*method), request, &queue);
+  call->StartCall();
+  grpc::Status status;
+  call->Finish(&response, &status, &status);
+  void* tag = nullptr;
+  bool is_ok = false;
+  queue.Next(&tag, &is_ok);
+  return FromGrpc(status);
 }
 
-template <typename Request>
+template <typename Request, typename Response>
 absl::Status Client::Stream(
     absl::FunctionRef<absl::Status(absl::FunctionRef<bool(const Request&)>)> produce,
-    pb::Message& response) const {
-  const std::string path = RpcPath(*FindMethodTaking(*Request::descriptor()));
+    Response& response) const {
   grpc::ClientContext context;
   Prepare(context);
-  const std::unique_ptr<grpc::ClientWriter<Request>> writer(
-      grpc::internal::ClientWriterFactory<Request>::Create(
-          channel_.get(), RpcMethod(path.c_str(), RpcMethod::CLIENT_STREAMING), &context,
-          &response));
+  v1::TableCheckService::Stub stub(channel_);
+  const auto writer = Start(stub, context, response);
   bool is_open = true;
   const absl::Status produced =
       produce([&](const Request& request) { return is_open = is_open && writer->Write(request); });

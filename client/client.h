@@ -42,7 +42,7 @@ std::optional<RefusalDetails> GetRefusalDetails(const absl::Status& status);
 // status and a response whose `valid` is false.
 class Client {
  public:
-  // `address` is HOST:PORT.
+  // `address` is HOST:PORT. Calls take turns among the host's addresses.
   explicit Client(const std::string& address, ClientOptions options = {});
 
   // Calls the RPC that takes `request`, such as a v1::CheckAggregateRequest. `response` must be of
@@ -64,10 +64,10 @@ class Client {
       absl::FunctionRef<absl::Status(SendQuery)> produce) const;
 
  private:
-  template <typename Request>
+  template <typename Request, typename Response>
   absl::Status Stream(
       absl::FunctionRef<absl::Status(absl::FunctionRef<bool(const Request&)>)> produce,
-      google::protobuf::Message& response) const;
+      Response& response) const;
   void Prepare(grpc::ClientContext& context) const;
 
   ClientOptions options_;

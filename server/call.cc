@@ -39,11 +39,6 @@ std::string Timestamp() {
 
 }  // namespace
 
-absl::Status ServerBusy(std::string_view what) {
-  return Refusal(kServerBusy, "",
-                 absl::StrCat("the server is at its limit of ", what, "; try again"));
-}
-
 Call::Call(Shared& shared, std::string_view transport, const Tool* tool,
            std::string_view request_id)
     : shared_(shared),
@@ -68,9 +63,28 @@ absl::Status Call::Admit(std::string_view authorization) const {
   return absl::OkStatus();
 }
 
+absl::StatusOr<Workers*> Call::TakeSlot(size_t request_bytes) {
+  const bool takes_sql = tool_ != nullptr && tool_->takes_sql;
+  if ((takes_sql && !sql_slot_.GrowTo(1)) || !slot_.GrowTo(1)) return ServerBusy("calls in flight");
+  if (request_bytes > kUnmeteredBytes && (shared_.supervisor.is_short_of_memory() ||
+                                          (takes_sql && !sql_memory_.GrowTo(request_bytes)))) {
+    return ServerBusy("memory");
+  }
+  if (takes_sql) return &shared_.sql_workers;
+  return Workers::IsSmall(request_bytes) ? nullptr : &shared_.strict_workers;
+}
+
+absl::StatusOr<Resources> Call::StartWork(Resources resources) {
+  TC_RETURN_IF_ERROR(entry_.Interruption());
+  entry_.StartWork();
+  resources.interruption = [this] { return entry_.Interruption(); };
+  return resources;
+}
+
 // A refusal's message and path can quote the caller's data, so only its cause is logged.
 void Call::End(const absl::StatusOr<Outcome>& result) {
   ended_ = true;
+  for (Quota::Share* share : {&slot_, &sql_slot_, &sql_memory_}) share->Release();
   const auto elapsed = std::chrono::steady_clock::now() - start_;
   const std::string_view tool = tool_ != nullptr ? std::string_view(tool_->id) : kNoTool;
   const std::string_view outcome = OutcomeWord(result, tool_ != nullptr);

@@ -13,6 +13,7 @@
 #include "server/metrics.h"
 #include "server/options.h"
 #include "server/quota.h"
+#include "server/supervisor.h"
 #include "server/workers.h"
 
 namespace tablecheck::server {
@@ -29,15 +30,17 @@ struct Shared {
   Credentials credentials;
   std::atomic<Phase> phase = Phase::kServing;
   Quota calls{static_cast<size_t>(options.max_calls)};
+  // SQL can take far longer than a strict tool, so it has workers of its own and leaves some room.
+  Quota sql_calls{static_cast<size_t>(options.max_calls - options.max_calls / 4)};
+  Quota sql_requests{options.listener_memory_bytes() / 4 * 3};
   Quota streams{static_cast<size_t>(options.max_streams)};
   Quota grpc_requests{options.listener_memory_bytes()};
   Metrics metrics;
   CallLog log;
-  Workers workers{options.threads};
+  Supervisor supervisor{options};
+  Workers strict_workers{options.workers(32 << 20), /*gives_way=*/false};
+  Workers sql_workers{options.workers(Resources::Inline().max_memory_bytes), /*gives_way=*/true};
 };
-
-// The refusal for a server that is at its limit of `what`.
-absl::Status ServerBusy(std::string_view what);
 
 // One call, in flight until it is destroyed.
 class Call {
@@ -51,7 +54,14 @@ class Call {
   // Whether the server takes this call at all. Ask first.
   absl::Status Admit(std::string_view authorization) const;
 
-  // Counts and logs the call. One that is destroyed without this was cancelled.
+  // For a request that has arrived: takes its slot, and says who is to check it. That is nobody if
+  // the caller should, at once.
+  absl::StatusOr<Workers*> TakeSlot(size_t request_bytes);
+  // Call it as the work begins. The result adds the means to stop it, and borrows this call.
+  absl::StatusOr<Resources> StartWork(Resources resources);
+  Supervisor::Entry& entry() { return entry_; }
+
+  // Frees its slot, and counts and logs the call. One that is destroyed without this was cancelled.
   void End(const absl::StatusOr<Outcome>& result);
 
   const std::string& request_id() const { return request_id_; }
@@ -60,6 +70,10 @@ class Call {
   Shared& shared_;
   std::string_view transport_;
   const Tool* tool_;
+  Supervisor::Entry entry_{shared_.supervisor};
+  Quota::Share slot_{shared_.calls};
+  Quota::Share sql_slot_{shared_.sql_calls};
+  Quota::Share sql_memory_{shared_.sql_requests};
   std::string request_id_;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   bool ended_ = false;

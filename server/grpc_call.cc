@@ -1,30 +1,45 @@
 #include "server/grpc_call.h"
 
-#include <grpcpp/support/proto_buffer_reader.h>
-
 #include "core/base/error.h"
 #include "core/wire/envelope.h"
 #include "core/wire/typed_rows.h"
+#include "core/wire/wire_fields.h"
 #include "google/rpc/status.pb.h"
 
 namespace tablecheck::server {
 
-std::string_view GrpcCall::Header(const char* name) const {
-  const auto found = context_.client_metadata().find(name);
-  if (found == context_.client_metadata().end()) return "";
+namespace {
+
+std::string_view HeaderOf(const grpc::CallbackServerContext& context, const char* name) {
+  const auto found = context.client_metadata().find(name);
+  if (found == context.client_metadata().end()) return "";
   return {found->second.data(), found->second.size()};
 }
 
-absl::Status GrpcCall::TakeRoom(std::string_view what, size_t request_bytes) {
-  if (!slot_.GrowTo(1)) return ServerBusy(what);
-  return request_bytes <= kUnmeteredBytes || memory_.GrowTo(request_bytes) ? absl::OkStatus()
-                                                                           : ServerBusy("memory");
+}  // namespace
+
+GrpcCall::GrpcCall(Shared& shared, grpc::CallbackServerContext& context, const Tool* tool)
+    : Call(shared, "grpc", tool, HeaderOf(context, "x-request-id")),
+      context_(context),
+      memory_(shared.grpc_requests) {}
+
+absl::Status GrpcCall::Admit() const { return Call::Admit(HeaderOf(context_, "authorization")); }
+
+absl::Status GrpcCall::TakeMemory(size_t bytes) {
+  return bytes <= kUnmeteredBytes || memory_.GrowTo(bytes) ? absl::OkStatus()
+                                                           : ServerBusy("memory");
 }
 
-grpc::Status GrpcCall::End(const absl::StatusOr<Outcome>& result) {
-  call_.End(result);
+grpc::Status GrpcCall::End(absl::StatusOr<Outcome> result, grpc::ByteBuffer& reply) {
+  memory_.Release();
+  if (const absl::Status room = result.ok() ? TakeMemory(reply.Length()) : result.status();
+      !room.ok()) {
+    result = room;
+    reply.Clear();
+  }
+  Call::End(result);
   // Leading metadata would stop a gateway from retrying a refused call.
-  context_.AddTrailingMetadata("x-request-id", call_.request_id());
+  context_.AddTrailingMetadata("x-request-id", request_id());
   if (result.ok()) return grpc::Status::OK;
   const google::rpc::Status envelope = ToEnvelope(result.status());
   return {static_cast<grpc::StatusCode>(envelope.code()), envelope.message(),
@@ -32,10 +47,11 @@ grpc::Status GrpcCall::End(const absl::StatusOr<Outcome>& result) {
 }
 
 absl::Status ParseRequest(const grpc::ByteBuffer& bytes, google::protobuf::Message& request) {
-  grpc::ByteBuffer shared_bytes(bytes);
-  grpc::ProtoBufferReader reader(&shared_bytes);
-  if (reader.status().ok() && request.ParseFromZeroCopyStream(&reader)) return absl::OkStatus();
-  return CorruptMessage();
+  const WholeRequest whole(bytes);
+  if (!ElementLimit().Admits(whole.bytes(), *request.GetDescriptor())) {
+    return Refusal(kLimitExceeded, "", "the message has more fields than any request needs");
+  }
+  return request.ParseFromString(whole.bytes()) ? absl::OkStatus() : CorruptMessage();
 }
 
 void SerializeResponse(const google::protobuf::Message& response, grpc::ByteBuffer& bytes) {

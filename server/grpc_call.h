@@ -7,28 +7,20 @@
 
 namespace tablecheck::server {
 
-class GrpcCall {
+// It is in flight until gRPC is done with it, so that shutdown waits for its reply.
+class GrpcCall : public Call {
  public:
-  GrpcCall(Shared& shared, grpc::CallbackServerContext& context, const Tool* tool, Quota& quota)
-      : context_(context),
-        call_(shared, "grpc", tool, Header("x-request-id")),
-        slot_(quota),
-        memory_(shared.grpc_requests) {}
+  GrpcCall(Shared& shared, grpc::CallbackServerContext& context, const Tool* tool);
 
-  absl::Status Admit() const { return call_.Admit(Header("authorization")); }
+  absl::Status Admit() const;
+  // For the request while it is checked, and then for the reply until the peer has taken it.
+  absl::Status TakeMemory(size_t bytes);
 
-  // Takes one slot of the quota, which holds `what`, and memory for a request.
-  absl::Status TakeRoom(std::string_view what, size_t request_bytes);
-
-  // Ends the call, and gives the status to finish it with.
-  grpc::Status End(const absl::StatusOr<Outcome>& result);
+  // Ends the call, and gives the status to finish it with. `reply` is dropped if that is an error.
+  grpc::Status End(absl::StatusOr<Outcome> result, grpc::ByteBuffer& reply);
 
  private:
-  std::string_view Header(const char* name) const;
-
   grpc::CallbackServerContext& context_;
-  Call call_;
-  Quota::Share slot_;
   Quota::Share memory_;
 };
 

@@ -14,9 +14,10 @@ namespace {
 // A message can be several times the size of its JSON, which is what the tools limit.
 constexpr int kMaxMessageBytes = 8 << 20;
 constexpr int kMaxStreamsPerConnection = 1024;
-constexpr size_t kBytesInTransit = 256 << 20;
+// A client looks for new replicas only when a connection ends. Its calls are left to finish.
+constexpr int kMaxConnectionAgeMs = 5 * 60 * 1000;
 constexpr int kMaxReflectionThreads = 16;
-constexpr std::chrono::seconds kLastRepliesTime(1);
+constexpr std::chrono::milliseconds kLastRepliesTime(50);
 
 std::shared_ptr<grpc::ServerCredentials> ToGrpc(const Credentials& credentials) {
   if (credentials.certificate_chain.empty()) return grpc::InsecureServerCredentials();
@@ -32,7 +33,7 @@ void SetLimits(const Options& options, grpc::ServerBuilder& builder) {
   builder.SetMaxReceiveMessageSize(kMaxMessageBytes);
   // When gRPC's own quota fills it fails health checks too, so it is only a backstop behind ours.
   builder.SetResourceQuota(grpc::ResourceQuota()
-                               .Resize(options.listener_memory_bytes() + kBytesInTransit)
+                               .Resize(2 * options.max_resident_bytes())
                                .SetMaxThreads(kMaxReflectionThreads));
   for (const auto& [name, value] : std::initializer_list<std::pair<const char*, int>>{
            // Otherwise a second server would silently share the port.
@@ -43,6 +44,7 @@ void SetLimits(const Options& options, grpc::ServerBuilder& builder) {
            {GRPC_ARG_ABSOLUTE_MAX_METADATA_SIZE, kMaxHeaderBytes},
            {GRPC_ARG_SERVER_HANDSHAKE_TIMEOUT_MS, options.peer_timeout_seconds * 1000},
            {GRPC_ARG_MAX_CONNECTION_IDLE_MS, options.idle_timeout_seconds * 1000},
+           {GRPC_ARG_MAX_CONNECTION_AGE_MS, kMaxConnectionAgeMs},
            {GRPC_ARG_KEEPALIVE_TIME_MS, options.idle_timeout_seconds * 1000},
            {GRPC_ARG_KEEPALIVE_TIMEOUT_MS, options.peer_timeout_seconds * 1000},
        }) {

@@ -19,22 +19,31 @@ using Clock = std::chrono::steady_clock;
 
 // What each byte earns of the server's patience. So a trickle cannot hold a stream's slot for ever.
 constexpr std::chrono::milliseconds kWaitPerByte(1);
+constexpr std::chrono::milliseconds kBetweenPolls(25);
 
 template <typename Request, typename Response, auto kCheck>
 class StreamReactor final : public grpc::ServerReadReactor<grpc::ByteBuffer> {
  public:
   StreamReactor(Shared& shared, std::string_view tool, grpc::CallbackServerContext& context,
                 grpc::ByteBuffer& response)
-      : options_(shared.options), context_(context), response_(response) {
-    call_.emplace(shared, context, *FindTool(tool), shared.streams);
-    absl::Status admitted = call_->Admit();
-    if (admitted.ok()) admitted = call_->TakeRoom("streams", 0);
+      : options_(shared.options),
+        context_(context),
+        response_(response),
+        call_(shared, context, *FindTool(tool)),
+        slot_(shared.streams) {
+    absl::Status admitted = call_.Admit();
+    if (admitted.ok() && !slot_.GrowTo(1)) admitted = ServerBusy("streams");
     if (!admitted.ok()) {
       End(admitted);
-    } else {
-      std::thread([this] { End(Check()); }).detach();
+      return;
     }
+    std::thread([this] {
+      LowerThreadPriority();
+      End(Check());
+    }).detach();
   }
+
+  void OnCancel() override { call_.entry().Cancel(); }
 
   void OnReadDone(bool ok) override {
     const std::scoped_lock lock(mutex_);
@@ -46,13 +55,13 @@ class StreamReactor final : public grpc::ServerReadReactor<grpc::ByteBuffer> {
 
  private:
   absl::StatusOr<Outcome> Check() {
-    const Resources resources = {
+    const Resources limits = {
         .max_memory_bytes = options_.stream_memory_bytes(),
         .max_disk_bytes = options_.stream_disk_bytes(),
         .max_seconds = options_.max_seconds,
-        .threads = 1,
-        .is_cancelled = [this] { return context_.IsCancelled(); },
+        .max_batch_bytes = options_.batch_bytes(),
     };
+    TC_ASSIGN_OR_RETURN(const Resources resources, call_.StartWork(limits));
     Response response;
     TC_ASSIGN_OR_RETURN(*response.mutable_result(),
                         kCheck([this](Request& next) { return Read(next); }, resources));
@@ -64,7 +73,9 @@ class StreamReactor final : public grpc::ServerReadReactor<grpc::ByteBuffer> {
     const Clock::time_point deadline = Clock::now() + patience_;
     StartRead(&bytes_);
     std::unique_lock lock(mutex_);
-    if (!read_done_.wait_until(lock, deadline, [this] { return has_message_.has_value(); })) {
+    while (!read_done_.wait_for(lock, kBetweenPolls, [this] { return has_message_.has_value(); })) {
+      TC_RETURN_IF_ERROR(call_.entry().Interruption());
+      if (Clock::now() < deadline) continue;
       return Refusal(kPeerTooSlow, "",
                      "the stream was silent for too long, or slower than 1 kB a second");
     }
@@ -78,15 +89,15 @@ class StreamReactor final : public grpc::ServerReadReactor<grpc::ByteBuffer> {
   }
 
   void End(const absl::StatusOr<Outcome>& result) {
-    const grpc::Status status = call_->End(result);
-    call_.reset();  // The caller's next call must find the slot free.
-    Finish(status);
+    slot_.Release();  // The caller's next call must find it free.
+    Finish(call_.End(result, response_));
   }
 
   const Options& options_;
   grpc::CallbackServerContext& context_;
   grpc::ByteBuffer& response_;
-  std::optional<GrpcCall> call_;
+  GrpcCall call_;
+  Quota::Share slot_;
   const Clock::duration max_patience_ = std::chrono::seconds(options_.idle_timeout_seconds);
   Clock::duration patience_ = max_patience_;
   grpc::ByteBuffer bytes_;

@@ -1,8 +1,6 @@
 #include "server/grpc_unary_call.h"
 
-#include <grpc/event_engine/event_engine.h>
-
-#include <optional>
+#include <mutex>
 
 #include "core/base/error.h"
 #include "server/grpc_call.h"
@@ -10,68 +8,71 @@
 namespace tablecheck::server {
 namespace {
 
-using grpc_event_engine::experimental::EventEngine;
-
-EventEngine& Timers() {
-  static const auto& engine =
-      *new std::shared_ptr(grpc_event_engine::experimental::GetDefaultEventEngine());
-  return *engine;
-}
-
 class UnaryReactor final : public grpc::ServerReadReactor<grpc::ByteBuffer> {
  public:
   UnaryReactor(Shared& shared, const UnaryMethod& method, grpc::CallbackServerContext& context,
                grpc::ByteBuffer& response)
-      : shared_(shared), method_(method), context_(context), response_(response) {
-    call_.emplace(shared, context, method.tool, shared.calls);
-    if (const absl::Status admitted = call_->Admit(); !admitted.ok()) {
+      : method_(method),
+        context_(context),
+        response_(response),
+        call_(shared, context, method.tool) {
+    if (const absl::Status admitted = call_.Admit(); !admitted.ok()) {
       End(admitted);
       return;
     }
-    // gRPC holds the read back until this constructor returns, so timer_ is set before it ends.
+    // gRPC holds the read back until this constructor returns.
     StartRead(&request_);
-    timer_ = Timers().RunAfter(std::chrono::seconds(shared.options.peer_timeout_seconds), [this] {
-      End(Refusal(kPeerTooSlow, "", "the request did not arrive in time"));
-    });
+    call_.entry().AwaitRequest([this](const absl::Status& reason) { End(reason); });
   }
 
   void OnReadDone(bool ok) override {
-    if (!Timers().Cancel(timer_)) return;  // Then the timer ends the call.
+    if (!call_.entry().Arrived()) return;
+    has_request_ = true;
     if (!ok) {
       return End(context_.IsCancelled()
                      ? absl::CancelledError()
                      : Refusal(kMalformedRequest, "", "the call has no request"));
     }
     // Taken only now, so that a slow sender holds no slot.
-    if (const absl::Status room = call_->TakeRoom("calls in flight", request_.Length());
-        !room.ok()) {
-      return End(room);
-    }
-    if (Workers::IsSmall(request_.Length()) &&
-        (method_.tool == nullptr || !method_.tool->takes_sql)) {
-      return End(method_.run(request_, response_));
-    }
-    shared_.workers.Post([this] {
-      End(context_.IsCancelled() ? absl::CancelledError() : method_.run(request_, response_));
-    });
+    const absl::StatusOr<Workers*> workers = call_.TakeSlot(request_.Length());
+    const absl::Status room = workers.ok() ? call_.TakeMemory(request_.Length()) : workers.status();
+    if (!room.ok()) return End(room);
+    if (*workers == nullptr) return End(Check());
+    const std::scoped_lock lock(mutex_);
+    workers_ = *workers;
+    ticket_ = workers_->Post([this] { End(Check()); });
+  }
+
+  void OnCancel() override {
+    call_.entry().Cancel();
+    std::unique_lock lock(mutex_);
+    if (workers_ == nullptr || !workers_->Withdraw(ticket_)) return;
+    lock.unlock();
+    End(absl::CancelledError());
   }
 
   void OnDone() override { delete this; }
 
  private:
-  void End(const absl::StatusOr<Outcome>& result) {
-    const grpc::Status status = call_->End(result);
-    call_.reset();  // The caller's next call must find the slot free.
-    Finish(status);
+  absl::StatusOr<Outcome> Check() {
+    TC_ASSIGN_OR_RETURN(const Resources resources, call_.StartWork(Resources::Inline()));
+    return method_.run(request_, response_, resources);
   }
 
-  Shared& shared_;
+  void End(const absl::StatusOr<Outcome>& result) {
+    if (has_request_) request_.Clear();
+    Finish(call_.End(result, response_));
+  }
+
   const UnaryMethod& method_;
   grpc::CallbackServerContext& context_;
   grpc::ByteBuffer request_;
+  bool has_request_ = false;  // Until then, gRPC may be writing to it.
   grpc::ByteBuffer& response_;
-  std::optional<GrpcCall> call_;
-  EventEngine::TaskHandle timer_{};
+  GrpcCall call_;
+  std::mutex mutex_;  // For the rest.
+  Workers* workers_ = nullptr;
+  Workers::Ticket ticket_ = 0;
 };
 
 }  // namespace

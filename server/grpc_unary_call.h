@@ -11,8 +11,8 @@ namespace tablecheck::server {
 
 struct UnaryMethod {
   const Tool* tool;  // Null for a method that runs none.
-  std::function<absl::StatusOr<Outcome>(const grpc::ByteBuffer& request,
-                                        grpc::ByteBuffer& response)>
+  std::function<absl::StatusOr<Outcome>(const grpc::ByteBuffer& request, grpc::ByteBuffer& response,
+                                        const Resources&)>
       run;
 };
 

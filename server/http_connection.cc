@@ -1,5 +1,7 @@
 #include "server/http_connection.h"
 
+#include <poll.h>
+
 #include <array>
 #include <boost/asio/use_awaitable.hpp>
 #include <boost/asio/write.hpp>
@@ -20,6 +22,11 @@ std::string FormatHeader(const Response& response) {
     text.append(static_cast<const char*>(part.data()), part.size());
   }
   return text;
+}
+
+bool StartsWith(const boost::beast::flat_buffer& input, std::string_view start) {
+  return std::string_view(static_cast<const char*>(input.data().data()), input.size())
+      .starts_with(start);
 }
 
 }  // namespace
@@ -44,6 +51,7 @@ asio::awaitable<void> HttpConnection::ReadSome(size_t max_bytes) {
 }
 
 asio::awaitable<void> HttpConnection::AwaitRequest() {
+  while (StartsWith(input_, "\r\n")) input_.consume(2);
   if (input_.size() > 0) co_return;
   if (input_.capacity() > kFirstReadBytes) input_.shrink_to_fit();
   co_await ReadSome(kFirstReadBytes);
@@ -51,7 +59,10 @@ asio::awaitable<void> HttpConnection::AwaitRequest() {
 
 asio::awaitable<boost::system::error_code> HttpConnection::ParseSome(RequestParser& parser) {
   while (true) {
-    if (input_.size() > 0) {
+    // Some clients send a line end after a body.
+    while (!parser.got_some() && StartsWith(input_, "\r\n")) input_.consume(2);
+    if (input_.size() > 0 &&
+        (parser.got_some() || input_.size() > 1 || !StartsWith(input_, "\r"))) {
       boost::system::error_code error;
       input_.consume(parser.put(input_.data(), error));
       if (error != http::error::need_more) co_return error;
@@ -71,6 +82,23 @@ asio::awaitable<void> HttpConnection::Write(const Response& response, bool with_
   } else {
     co_await asio::async_write(tcp_, parts, asio::use_awaitable);
   }
+}
+
+// A peer that has closed and one that has only finished sending look alike, until they are sent
+// something. HTTP/1.1 lets that be an interim response.
+asio::awaitable<bool> HttpConnection::IsPeerGone(unsigned version) {
+  pollfd state{tcp_.socket().native_handle(), POLLRDHUP};
+  if (poll(&state, 1, 0) <= 0) co_return false;
+  if ((state.revents & ~POLLRDHUP) != 0 || version < 11) co_return true;
+  if (std::exchange(has_probed_, true)) co_return false;
+  try {
+    AllowSeconds(1);
+    const Response go_on(http::status::continue_, 11);
+    co_await Write(go_on, false);
+  } catch (const boost::system::system_error&) {
+    co_return true;
+  }
+  co_return poll(&state, 1, 0) > 0 && (state.revents & ~POLLRDHUP) != 0;
 }
 
 asio::awaitable<void> HttpConnection::CloseGently() {

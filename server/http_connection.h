@@ -35,6 +35,9 @@ class HttpConnection {
 
   asio::awaitable<void> Write(const Response& response, bool with_body);
 
+  // For a request that is still being worked on. It never throws.
+  asio::awaitable<bool> IsPeerGone(unsigned version);
+
   // Closing with input unread would reset the connection and could destroy our last reply, so this
   // first reads and discards what the peer still sends.
   asio::awaitable<void> CloseGently();
@@ -45,6 +48,7 @@ class HttpConnection {
   boost::beast::tcp_stream tcp_;
   std::optional<asio::ssl::stream<boost::beast::tcp_stream&>> tls_;
   boost::beast::flat_buffer input_;
+  bool has_probed_ = false;
 };
 
 }  // namespace tablecheck::server

@@ -35,7 +35,8 @@ class HttpListener final : public Listener {
     io_.stop();
     threads_.clear();
     // A check that is still running refers to its connection.
-    shared_.workers.AwaitIdle();
+    shared_.strict_workers.AwaitIdle();
+    shared_.sql_workers.AwaitIdle();
   }
 
   absl::Status UseTls(const Credentials& credentials) {
@@ -101,7 +102,7 @@ class HttpListener final : public Listener {
   asio::awaitable<void> Serve(Tcp::socket socket) {
     Quota::Share slot(connections_);
     Quota::Share spare_slot(spare_connections_);
-    const bool is_past_limit = !slot.GrowTo(1);
+    const bool is_past_limit = shared_.supervisor.is_short_of_memory() || !slot.GrowTo(1);
     if (is_past_limit && !spare_slot.GrowTo(1)) co_return;
     HttpConnection connection(std::move(socket), tls_ ? &*tls_ : nullptr);
     co_await ServeHttp(connection, shared_, bodies_, is_past_limit);

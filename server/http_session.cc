@@ -1,10 +1,14 @@
 #include "server/http_session.h"
 
 #include <boost/asio/post.hpp>
+#include <boost/asio/redirect_error.hpp>
+#include <boost/asio/steady_timer.hpp>
 #include <boost/asio/use_awaitable.hpp>
+#include <ranges>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/time/time.h"
 #include "core/base/error.h"
 #include "core/tools/catalog.h"
 #include "core/wire/envelope.h"
@@ -15,6 +19,7 @@ namespace tablecheck::server {
 namespace {
 
 constexpr int kPastLimitSeconds = 1;
+constexpr std::chrono::milliseconds kBetweenLooksAtPeer(20);
 
 absl::Status BadHttp(const boost::system::error_code& error) {
   if (error == http::error::header_limit) {
@@ -24,16 +29,33 @@ absl::Status BadHttp(const boost::system::error_code& error) {
   return Refusal(kMalformedRequest, "", absl::StrCat("not valid HTTP/1.1: ", error.message()));
 }
 
-// Runs `job` on a worker and resumes on the caller's own executor.
-asio::awaitable<void> RunOn(Workers& workers, absl::FunctionRef<void()> job) {
-  const auto initiate = [&workers, job](auto resume) {
-    workers.Post([job, resume = std::move(resume)]() mutable {
-      job();
-      asio::post(std::move(resume));
-    });
-  };
-  co_await asio::async_initiate<const asio::use_awaitable_t<>&, void()>(initiate,
-                                                                        asio::use_awaitable);
+// Formatting a date takes longer than a small check, so it is done once a second.
+const std::string& HttpDate() {
+  thread_local time_t second = 0;
+  thread_local std::string text;
+  if (const time_t now = time(nullptr); std::exchange(second, now) != now) {
+    text = absl::FormatTime("%a, %d %b %Y %H:%M:%S GMT", absl::FromTimeT(now), absl::UTCTimeZone());
+  }
+  return text;
+}
+
+// Beast takes a body whose coding it does not know for no body, and so for the next request.
+boost::system::error_code CheckFraming(const RequestParser::value_type& request) {
+  const size_t count = request.count(http::field::transfer_encoding);
+  const bool is_chunked =
+      count == 1 && request.version() >= 11 && request.count(http::field::content_length) == 0 &&
+      absl::EqualsIgnoreCase(request[http::field::transfer_encoding], "chunked");
+  if (count == 0 || is_chunked) return {};
+  return http::error::bad_transfer_encoding;
+}
+
+absl::Status CheckIsNotCompressed(const RequestParser::value_type& request) {
+  const auto [first, last] = request.equal_range(http::field::content_encoding);
+  for (const auto& field : std::ranges::subrange(first, last)) {
+    if (field.value().empty() || absl::EqualsIgnoreCase(field.value(), "identity")) continue;
+    return Refusal(kUnsupportedEncoding, "", "send the body with no Content-Encoding");
+  }
+  return absl::OkStatus();
 }
 
 // One request and its response.
@@ -50,6 +72,7 @@ class Exchange {
   asio::awaitable<bool> Run() {
     boost::system::error_code error;
     while (!error && !parser_.is_header_done()) error = co_await connection_.ParseSome(parser_);
+    if (!error) error = CheckFraming(request());
     const absl::StatusOr<Route> route = error ? BadHttp(error) : FindRoute(request().target());
     absl::StatusOr<Outcome> result = route.ok() ? Admit(*route) : route.status();
     if (result.ok()) result = co_await Answer(*route);
@@ -60,6 +83,7 @@ class Exchange {
                             !is_past_limit_ && shared_.phase != Phase::kClosing;
     if (!error) response_.version(request().version());
     response_.keep_alive(keep_alive);
+    response_.set(http::field::date, HttpDate());
     response_.prepare_payload();
     connection_.AllowSeconds(shared_.options.peer_timeout_seconds);
     co_await connection_.Write(response_, request().method() != http::verb::head);
@@ -117,20 +141,49 @@ class Exchange {
   }
 
   asio::awaitable<absl::StatusOr<Outcome>> Execute(const Tool& tool) {
+    if (const absl::Status plain = CheckIsNotCompressed(request()); !plain.ok()) co_return plain;
     const absl::Status read = co_await ReadBody();
     if (!read.ok()) co_return read;
     // Taken only now, so that a slow sender holds no slot.
-    Quota::Share slot(shared_.calls);
-    if (!slot.GrowTo(1)) co_return ServerBusy("calls in flight");
-    absl::StatusOr<Outcome> result;
-    const auto check = [&] { result = tool.RunJson(request().body(), response_.body()); };
-    if (Workers::IsSmall(request().body().size()) && !tool.takes_sql) {
+    const absl::StatusOr<Workers*> workers = call_.value().TakeSlot(request().body().size());
+    if (!workers.ok()) co_return workers.status();
+    absl::StatusOr<Outcome> result = absl::CancelledError();
+    const auto check = [&] {
+      const absl::StatusOr<Resources> resources = call_.value().StartWork(Resources::Inline());
+      result = resources.ok() ? tool.RunJson(request().body(), response_.body(), *resources)
+                              : resources.status();
+    };
+    if (*workers == nullptr) {
       check();
     } else {
-      co_await RunOn(shared_.workers, check);
+      co_await RunOn(**workers, check);
     }
     response_.body() += '\n';
     co_return Meter() ? result : ServerBusy("memory");
+  }
+
+  // Meanwhile it watches the peer, and cancels the call if that goes away.
+  asio::awaitable<void> RunOn(Workers& workers, absl::FunctionRef<void()> job) {
+    const asio::any_io_executor strand = co_await asio::this_coro::executor;
+    asio::steady_timer pause(strand);
+    bool is_done = false;
+    const Workers::Ticket ticket = workers.Post([&, strand] {
+      job();
+      asio::post(strand, [&] {
+        is_done = true;
+        pause.cancel();
+      });
+    });
+    while (!is_done) {
+      boost::system::error_code woken;
+      pause.expires_after(kBetweenLooksAtPeer);
+      co_await pause.async_wait(asio::redirect_error(asio::use_awaitable, woken));
+      if (is_done) break;
+      const bool is_gone = co_await connection_.IsPeerGone(request().version());
+      if (!is_gone) continue;
+      call_.value().entry().Cancel();
+      if (workers.Withdraw(ticket)) break;
+    }
   }
 
   asio::awaitable<absl::Status> ReadBody() {
@@ -144,7 +197,9 @@ class Exchange {
       const boost::system::error_code error = co_await connection_.ParseSome(parser_);
       if (error) co_return BadHttp(error);
       if (request().body().size() > kMaxInputBytes) co_return InputTooLarge();
-      if (!Meter()) co_return ServerBusy("memory");
+      const bool is_large = request().body().size() > kUnmeteredBytes;
+      if (!Meter() || (is_large && shared_.supervisor.is_short_of_memory()))
+        co_return ServerBusy("memory");
     }
     co_return absl::OkStatus();
   }
@@ -161,6 +216,7 @@ class Exchange {
     response_.body() = ErrorJson(status) + "\n";
     response_.body().shrink_to_fit();
     if (absl::IsUnimplemented(status)) response_.set(http::field::allow, route->allowed_methods());
+    if (response_.result_int() == 415) response_.set(http::field::accept_encoding, "identity");
     if (absl::IsUnauthenticated(status)) response_.set(http::field::www_authenticate, "Bearer");
     if (absl::IsResourceExhausted(status)) response_.set(http::field::retry_after, "1");
   }

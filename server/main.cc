@@ -41,14 +41,14 @@ void AddFlags(CLI::App& app, Options& options) {
       ->check(CLI::Range(1, 1024).description(""));
   add("max-calls", options.max_calls, "Calls being checked or queued")->check(count);
   add("max-streams", options.max_streams, "Streamed audits and queries in flight")->check(count);
-  add("max-seconds", options.max_seconds, "Working time for a streamed query")->check(count);
+  add("max-seconds", options.max_seconds, "Working time for a stream")->check(count);
   add("max-connections", options.max_connections, "Connections to each listener")->check(count);
-  add("max-memory", options.max_memory_bytes, "Memory for buffers and streams, such as 512MiB")
+  add("max-memory", options.max_memory_bytes, "The memory to keep to, such as 512MiB")
       ->transform(CLI::AsSizeValue(false).description(""))
       ->check(CLI::Range(size_t{64} << 20, size_t{1} << 40).description(""))
       ->type_name("SIZE")
       ->default_str("2GiB");
-  add("max-disk", options.max_disk_bytes, "Temporary space for streamed Parquet and Arrow files")
+  add("max-disk", options.max_disk_bytes, "Temporary space for streamed files")
       ->transform(CLI::AsSizeValue(false).description(""))
       ->type_name("SIZE")
       ->default_str("16GiB");

@@ -35,6 +35,13 @@ struct Options {
   // A quarter of the memory is for each listener's buffers, and half is for streams.
   size_t listener_memory_bytes() const { return max_memory_bytes / 4; }
   size_t stream_memory_bytes() const { return max_memory_bytes / 2 / max_streams; }
+  size_t batch_bytes() const { return std::max<size_t>(stream_memory_bytes(), 16 << 20); }
+  // The idle process takes about 50 MiB, so it cannot be held to less.
+  size_t max_resident_bytes() const { return std::max<size_t>(max_memory_bytes, 128 << 20); }
+  // Of one kind, which each take up to `call_bytes`.
+  int workers(size_t call_bytes) const {
+    return static_cast<int>(std::clamp<size_t>(max_memory_bytes / 2 / call_bytes, 1, threads));
+  }
   size_t stream_disk_bytes() const { return max_disk_bytes / max_streams; }
 };
 

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstddef>
+#include <utility>
 
 namespace tablecheck::server {
 
@@ -16,7 +17,9 @@ class Quota {
     explicit Share(Quota& quota) : quota_(quota) {}
     Share(const Share&) = delete;
     Share& operator=(const Share&) = delete;
-    ~Share() { quota_.used_ -= amount_; }
+    ~Share() { Release(); }
+
+    void Release() { quota_.used_ -= std::exchange(amount_, 0); }
 
     // Raises the share to `amount`, unless that would pass the limit.
     bool GrowTo(size_t amount) {

@@ -37,10 +37,11 @@ void Drain(Shared& shared, Listener& grpc) {
   grpc.ReportNotServing();
   absl::SleepFor(absl::Seconds(shared.options.drain_delay_seconds));
   shared.phase = Phase::kClosing;
-  const absl::Time deadline = absl::Now() + absl::Seconds(shared.options.shutdown_grace_seconds);
-  while (shared.metrics.in_flight().Value() > 0 && absl::Now() < deadline) {
-    absl::SleepFor(absl::Milliseconds(10));
-  }
+  if (shared.supervisor.AwaitNoCalls(std::chrono::seconds(shared.options.shutdown_grace_seconds)))
+    return;
+  shared.supervisor.StopAll();
+  // Long enough for those that are stopped to say so. One whose peer is stalled is just dropped.
+  shared.supervisor.AwaitNoCalls(std::chrono::milliseconds(100));
 }
 
 }  // namespace

@@ -60,6 +60,7 @@ ExitCode Refuse(const auto& flags, const absl::Status& status) {
 }
 
 ExitCode Check(auto& flags) {
+  flags.resources.max_seconds = flags.max_seconds.value_or(flags.resources.max_seconds);
   const auto reply = AskWithProgress(flags);
   if (!reply.ok()) return Refuse(flags, reply.status());
   const absl::StatusOr<std::string> text =
@@ -71,7 +72,12 @@ ExitCode Check(auto& flags) {
 
 }  // namespace
 
-ExitCode Audit(AuditFlags flags) { return Check(flags); }
+ExitCode Audit(AuditFlags flags) {
+  // Its work grows only with its files, which may be of any size.
+  const absl::StatusOr<audit::Question> question = audit::Question::Parse(flags.question);
+  if (question.ok() && question->is_plain) flags.resources.max_seconds = INT32_MAX;
+  return Check(flags);
+}
 
 ExitCode Query(QueryFlags flags, const std::optional<std::string>& sql_path) {
   if (sql_path) {

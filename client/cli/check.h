@@ -13,6 +13,7 @@ struct CheckFlags {
   Question question;
   Files files;
   Resources resources = UsualResources();
+  std::optional<int> max_seconds;
   bool json = false;
   Remote remote;
 };

@@ -151,8 +151,8 @@ void AddUsualFlags(CLI::App& command, auto& flags) {
           ->type_name("SIZE")
           ->transform(CLI::AsSizeValue(/*kb_is_1000=*/false).description(""));
   auto* seconds = command
-                      .add_option("--max-seconds", flags.resources.max_seconds,
-                                  "The time that a query or an expression may take (600)")
+                      .add_option("--max-seconds", flags.max_seconds,
+                                  "The working time to allow (600; any for a plain audit)")
                       ->type_name("N")
                       ->check(CLI::PositiveNumber.description(""));
   auto* threads = command

@@ -9,12 +9,16 @@ namespace tablecheck::cli {
 ExitCode ServeMcp(const std::vector<std::string>& folders) {
   absl::StatusOr<mcp::Roots> roots = mcp::Roots::Of(folders);
   if (!roots.ok()) return RefuseInWords(DetailOf(roots.status()));
-  mcp::Connection connection(*std::move(roots));
+  // Otherwise reading would flush the output, while another thread writes to it.
+  std::cin.tie(nullptr);
+  std::atomic<bool> is_heard = true;
+  mcp::Connection connection(*std::move(roots), [&](std::string_view message) {
+    is_heard = (std::cout << message << "\n").flush().good();
+  });
   const auto answer = [&](int64_t /*number*/, const absl::StatusOr<std::string_view>& line) {
-    if (const std::optional<std::string> response = connection.Answer(line)) {
-      std::cout << *response << "\n";
-    }
-    return std::cout.flush().good();
+    connection.Take(line);
+    if (!is_heard) connection.CancelAll();
+    return is_heard.load();
   };
   return ForEachLine(std::cin, answer) ? kHolds
                                        : RefuseInWords(DetailOf(UnreadableFile("standard input")));

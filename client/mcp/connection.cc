@@ -104,6 +104,23 @@ absl::StatusOr<std::optional<std::string>> VersionOf(const JsonMembers& params) 
   return version;
 }
 
+// As JSON, or empty if progress is not asked for.
+std::string ProgressTokenOf(const JsonMembers& params) {
+  const absl::StatusOr<JsonMembers> meta = JsonMembers::Split(params.Find("_meta").value_or("{}"));
+  const std::optional<std::string_view> token =
+      meta.ok() ? meta->Find("progressToken") : std::nullopt;
+  return token && CheckId(*token).ok() ? std::string(*token) : "";
+}
+
+std::string ToolResult(const absl::StatusOr<std::string>& output, bool is_stateless) {
+  // An error has no structured content, since clients would hold that to the output schema.
+  return Result(absl::StrCat(R"("content":[{"type":"text","text":)",
+                             JsonString(output.ok() ? *output : output.status().message()), "}],",
+                             output.ok() ? R"("isError":false,"structuredContent":)" + *output
+                                         : R"("isError":true)"),
+                is_stateless);
+}
+
 }  // namespace
 
 std::optional<std::string> Connection::Answer(const absl::StatusOr<std::string_view>& message) {
@@ -120,14 +137,24 @@ std::optional<std::string> Connection::Answer(const absl::StatusOr<std::string_v
   }
   const absl::StatusOr<std::string> method = MethodOf(*members);
   if (!method.ok()) return Response(id.value_or(""), Error(kInvalidRequest, method.status()));
-  if (!id) return std::nullopt;
   const absl::StatusOr<JsonMembers> params =
       JsonMembers::Split(members->Find("params").value_or("{}"), kParams);
-  return Response(
-      *id, params.ok() ? Dispatch(*method, *params) : Error(kInvalidParams, params.status()));
+  if (!id) {
+    const bool cancels = *method == "notifications/cancelled" && params.ok();
+    if (cancels) calls_.Cancel(params->Find("requestId").value_or(""));
+    return std::nullopt;
+  }
+  const std::string outcome =
+      params.ok() ? Dispatch(*id, *method, *params) : Error(kInvalidParams, params.status());
+  return outcome.empty() ? std::nullopt : std::optional(Response(*id, outcome));
 }
 
-std::string Connection::Dispatch(std::string_view method, const JsonMembers& params) {
+void Connection::Take(const absl::StatusOr<std::string_view>& message) {
+  if (const std::optional<std::string> response = Answer(message)) calls_.SendNow(*response);
+}
+
+std::string Connection::Dispatch(std::string_view id, std::string_view method,
+                                 const JsonMembers& params) {
   const absl::StatusOr<std::optional<std::string>> named = VersionOf(params);
   if (!named.ok()) return Error(kInvalidParams, named.status());
   const std::optional<std::string>& version = *named;
@@ -146,7 +173,7 @@ std::string Connection::Dispatch(std::string_view method, const JsonMembers& par
     return Error(kInvalidParams, absl::StrCat("put ", kVersionKey, " and ", kCapabilitiesKey,
                                               " in _meta, or send initialize first"));
   }
-  if (method == "tools/call") return Call(params, is_stateless);
+  if (method == "tools/call") return Call(id, params, is_stateless);
   if (method == "server/discover") {
     return Result(absl::StrCat(R"("supportedVersions":)", SupportedVersions(), ",", Introduction(),
                                kCacheHints),
@@ -172,20 +199,24 @@ std::string Connection::Initialize(const JsonMembers& params) {
                 /*is_stateless=*/false);
 }
 
-std::string Connection::Call(const JsonMembers& params, bool is_stateless) const {
+std::string Connection::Call(std::string_view id, const JsonMembers& params, bool is_stateless) {
   const absl::StatusOr<std::string> name = params.RequireString("name");
   if (!name.ok()) return Error(kInvalidParams, name.status());
   const absl::StatusOr<const Tool*> tool = FindTool(*name);
   if (!tool.ok()) return Error(kInvalidParams, "there is no tool " + Quote(*name));
   const std::string_view arguments = params.Find("arguments").value_or("{}");
   if (!arguments.starts_with('{')) return Error(kInvalidParams, "arguments must be an object");
-  const absl::StatusOr<std::string> output = CallTool(**tool, arguments, roots_);
-  // An error has no structured content, since clients would hold that to the output schema.
-  return Result(absl::StrCat(R"("content":[{"type":"text","text":)",
-                             JsonString(output.ok() ? *output : output.status().message()), "}],",
-                             output.ok() ? R"("isError":false,"structuredContent":)" + *output
-                                         : R"("isError":true)"),
-                is_stateless);
+  // The others are over in a moment, and so is a refusal for size.
+  if (!(*tool)->takes_sql || arguments.size() > kMaxInputBytes) {
+    return ToolResult(CallTool(**tool, arguments, roots_, {}), is_stateless);
+  }
+  calls_.Start(id, ProgressTokenOf(params),
+               [this, &tool = **tool, id = std::string(id), arguments = std::string(arguments),
+                is_stateless](const Oversight& oversight) {
+                 return Response(
+                     id, ToolResult(CallTool(tool, arguments, roots_, oversight), is_stateless));
+               });
+  return "";
 }
 
 }  // namespace tablecheck::mcp

@@ -8,6 +8,7 @@
 
 #include "absl/status/statusor.h"
 #include "client/mcp/roots.h"
+#include "client/mcp/running_calls.h"
 #include "core/wire/json_members.h"
 
 namespace tablecheck::mcp {
@@ -16,20 +17,24 @@ namespace tablecheck::mcp {
 // that version; any other needs the older `initialize` handshake first.
 class Connection {
  public:
-  explicit Connection(Roots roots) : roots_(std::move(roots)) {}
+  Connection(Roots roots, Send send) : roots_(std::move(roots)), calls_(std::move(send)) {}
 
-  // The response as one line of JSON, unless the message needs none. `message` is an error if it
-  // could not be read.
-  std::optional<std::string> Answer(const absl::StatusOr<std::string_view>& message);
+  // Sends the response now or later, unless the message needs none. `message` is an error if it
+  // could not be read. The destructor waits for the later ones.
+  void Take(const absl::StatusOr<std::string_view>& message);
+  // For a client that has gone.
+  void CancelAll() { calls_.CancelAll(); }
 
  private:
-  // These give the response's "result" or "error" member.
-  std::string Dispatch(std::string_view method, const JsonMembers& params);
+  std::optional<std::string> Answer(const absl::StatusOr<std::string_view>& message);
+  // These give the response's "result" or "error" member, or nothing if that is to come later.
+  std::string Dispatch(std::string_view id, std::string_view method, const JsonMembers& params);
   std::string Initialize(const JsonMembers& params);
-  std::string Call(const JsonMembers& params, bool is_stateless) const;
+  std::string Call(std::string_view id, const JsonMembers& params, bool is_stateless);
 
   Roots roots_;
   bool has_shaken_hands_ = false;
+  RunningCalls calls_;
 };
 
 }  // namespace tablecheck::mcp

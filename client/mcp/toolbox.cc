@@ -118,12 +118,16 @@ absl::Status ReadFiles(const JsonMembers& arguments, const Roots& roots, Files& 
 // `read_tables` reads the argument called `field`.
 template <typename Request>
 absl::StatusOr<std::string> CheckPaths(std::string_view text, const Roots& roots,
-                                       std::string_view field, auto read_tables, auto check) {
+                                       const Oversight& oversight, std::string_view field,
+                                       auto read_tables, auto check) {
   if (text.size() > kMaxInputBytes) return InputTooLarge();
   TC_ASSIGN_OR_RETURN(const JsonMembers arguments, JsonMembers::Split(text));
   TC_RETURN_IF_ERROR(
       arguments.AllowOnly({field, "question", "format", "claimed_rows", "claimed_path"}));
   Files files;
+  files.on_progress = oversight.on_progress;
+  Resources resources = UsualResources();
+  resources.interruption = oversight.interruption;
   TC_ASSIGN_OR_RETURN(files.tables, read_tables(arguments));
   TC_RETURN_IF_ERROR(ReadFiles(arguments, roots, files));
   // The rest is the REST request's, so the same codec reads it.
@@ -135,7 +139,7 @@ absl::StatusOr<std::string> CheckPaths(std::string_view text, const Roots& roots
   std::string reply;
   TC_RETURN_IF_ERROR(WithJsonRequest(rest, request, [&](Tables& tables) {
     if (claimed_rows) files.claimed_rows = &tables;
-    const auto response = check(request.question(), files, UsualResources());
+    const auto response = check(request.question(), files, resources);
     if (response.ok()) reply = ToJson(*response);
     return response.status();
   }));
@@ -165,13 +169,13 @@ std::string ListTools(const Roots& roots) {
 }
 
 absl::StatusOr<std::string> CallTool(const Tool& tool, std::string_view arguments,
-                                     const Roots& roots) {
+                                     const Roots& roots, const Oversight& oversight) {
   if (tool.id == kQueryId) {
-    return CheckPaths<v1::CheckQueryRequest>(arguments, roots, "tables", ReadTables,
+    return CheckPaths<v1::CheckQueryRequest>(arguments, roots, oversight, "tables", ReadTables,
                                              query::CheckFiles);
   }
   if (tool.id == kAuditId) {
-    return CheckPaths<v1::AuditTableRequest>(arguments, roots, "paths", ReadPaths,
+    return CheckPaths<v1::AuditTableRequest>(arguments, roots, oversight, "paths", ReadPaths,
                                              audit::AuditFiles);
   }
   std::string reply;

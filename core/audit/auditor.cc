@@ -12,7 +12,6 @@ namespace tablecheck::audit {
 
 Auditor::Auditor(const Question& question, const Resources& resources, bool explains)
     : question_(question),
-      resources_(resources),
       budget_(resources.max_memory_bytes),
       table_(question.plan.columns, Role::kTable, question.reading, resources,
              std::bind_front(&Auditor::Read, this, Role::kTable)),
@@ -50,7 +49,7 @@ absl::Status Auditor::Read(Role role, TableReader& reader) {
     TC_RETURN_IF_ERROR(tally_.Read(reader, table_.spellings()));
     return reader.Finish();
   }
-  TC_RETURN_IF_ERROR(claimed_.value().Read(reader, claimed_files_.spellings(), resources_));
+  TC_RETURN_IF_ERROR(claimed_.value().Read(reader, claimed_files_.spellings()));
   TC_RETURN_IF_ERROR(reader.Finish());
   if (reader.SkippedRowOfNulls()) claimed_.value().AddRowOfNullsIfRight();
   return absl::OkStatus();

@@ -39,7 +39,6 @@ class Auditor {
   absl::Status WriteNotes();
 
   const Question& question_;
-  const Resources& resources_;
   Budget budget_;
   Notes notes_;
   PreviewedTable table_;

@@ -78,8 +78,7 @@ absl::Status ClaimedTable::StartMatching(std::span<const Type> types) {
   return is_claimed_.GrowTo(groups_.size());
 }
 
-absl::Status ClaimedTable::Read(TableReader& reader, std::span<const Spelling> spellings,
-                                const Resources& resources) {
+absl::Status ClaimedTable::Read(TableReader& reader, std::span<const Spelling> spellings) {
   const std::vector<Type> types = reader.types();
   spellings_ = spellings;
   TC_RETURN_IF_ERROR(StartMatching(types));
@@ -101,10 +100,7 @@ absl::Status ClaimedTable::Read(TableReader& reader, std::span<const Spelling> s
     return Add(rows);
   };
   uint32_t piece_count = 0;
-  return RunScan({.new_scanner = [&] { return reader.NewScanner(); },
-                  .sink = sink,
-                  .is_cancelled = resources.is_cancelled},
-                 piece_count);
+  return RunScan({.new_scanner = [&] { return reader.NewScanner(); }, .sink = sink}, piece_count);
 }
 
 absl::Status ClaimedTable::Add(Rows& rows) {
@@ -117,6 +113,7 @@ absl::Status ClaimedTable::Add(Rows& rows) {
   for (size_t row = 0; row < size; ++row) {
     uint32_t& group = rows.groups[row];
     if (group == kAbsent) {
+      Work::PollSometimes();
       TextStore store;
       for (size_t i = 0; i < width; ++i) {
         TC_ASSIGN_OR_RETURN(key[i], rows.cell(i, row, store));

@@ -20,8 +20,7 @@ class ClaimedTable {
                Notes& notes);
 
   // For each of its files. The reader has question.claimed_columns.
-  absl::Status Read(TableReader& reader, std::span<const Spelling> spellings,
-                    const Resources& resources);
+  absl::Status Read(TableReader& reader, std::span<const Spelling> spellings);
   // For an empty CSV row, which is either padding or the claim that the null group's values are
   // null.
   void AddRowOfNullsIfRight();

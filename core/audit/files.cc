@@ -36,27 +36,29 @@ absl::Status CheckHasClaimedIfGrouped(const Question& question, const Files& fil
 
 absl::StatusOr<v1::AuditTableResponse> AuditFiles(const v1::AuditQuestion& question, Files files,
                                                   const Resources& resources) {
-  TC_ASSIGN_OR_RETURN(const Question parsed, Question::Parse(question));
-  TC_RETURN_IF_ERROR(CheckHasClaimedIfGrouped(parsed, files));
-  for (Files::Named& table : files.tables) table.name = kTableName;
-  if (!parsed.is_plain) {
-    query::Inputs inputs(resources);
-    TC_RETURN_IF_ERROR(inputs.AddFiles(files, parsed));
-    return AuditAsQuery(parsed, inputs, resources);
-  }
-  TC_ASSIGN_OR_RETURN(const std::vector<LocalFile> found, files.Find());
-  const bool has_pipe =
-      std::ranges::any_of(found, [](const LocalFile& file) { return !file.version; });
-  Arrivals arrivals(resources);
-  int pass_count = 0;
-  return Audit(parsed, resources, has_pipe ? Passes::kOne : Passes::kAsNeeded,
-               [&](Auditor& auditor) {
-                 // Nobody knows how many passes there will be, so only the first has a fraction to
-                 // tell.
-                 if (++pass_count == 2)
-                   files.on_progress = [tell = files.on_progress](auto) { tell(std::nullopt); };
-                 return FeedFiles(parsed, files, found, arrivals, auditor);
-               });
+  return Work::Run(resources, [&]() -> absl::StatusOr<v1::AuditTableResponse> {
+    TC_ASSIGN_OR_RETURN(const Question parsed, Question::Parse(question));
+    TC_RETURN_IF_ERROR(CheckHasClaimedIfGrouped(parsed, files));
+    for (Files::Named& table : files.tables) table.name = kTableName;
+    if (!parsed.is_plain) {
+      query::Inputs inputs;
+      TC_RETURN_IF_ERROR(inputs.AddFiles(files, parsed));
+      return AuditAsQuery(parsed, inputs, resources);
+    }
+    TC_ASSIGN_OR_RETURN(const std::vector<LocalFile> found, files.Find());
+    const bool has_pipe =
+        std::ranges::any_of(found, [](const LocalFile& file) { return !file.version; });
+    Arrivals arrivals;
+    int pass_count = 0;
+    return Audit(parsed, resources, has_pipe ? Passes::kOne : Passes::kAsNeeded,
+                 [&](Auditor& auditor) {
+                   // Nobody knows how many passes there will be, so only the first has a fraction
+                   // to tell.
+                   if (++pass_count == 2)
+                     files.on_progress = [tell = files.on_progress](auto) { tell(std::nullopt); };
+                   return FeedFiles(parsed, files, found, arrivals, auditor);
+                 });
+  });
 }
 
 }  // namespace tablecheck::audit

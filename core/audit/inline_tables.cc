@@ -38,7 +38,7 @@ absl::StatusOr<v1::AuditTableResponse> AuditInlineAsQuery(const v1::AuditTableRe
                                                           const audit::Question& question,
                                                           Tables& tables,
                                                           const Resources& resources) {
-  query::Inputs inputs(resources);
+  query::Inputs inputs;
   TC_RETURN_IF_ERROR(inputs.AddInline(std::string(audit::kTableName), question, tables, "",
                                       request.has_csv() ? &request.csv() : nullptr));
   if (question.is_grouped() || request.has_claimed_csv()) {
@@ -62,7 +62,7 @@ absl::Status AuditTable(const v1::AuditTableRequest& request, Tables& tables,
   const auto feed = [&](audit::Auditor& auditor) {
     return ReadBoth(request, question, tables, auditor);
   };
-  const Resources resources = query::InlineResources();
+  const Resources& resources = Work::resources();
   TC_ASSIGN_OR_RETURN(response, question.is_plain
                                     ? Audit(question, resources, audit::Passes::kAsNeeded, feed)
                                     : AuditInlineAsQuery(request, question, tables, resources));

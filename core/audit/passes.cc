@@ -1,5 +1,3 @@
-#include <new>
-
 #include "core/audit/auditor.h"
 
 namespace tablecheck::audit {
@@ -12,16 +10,17 @@ struct Outcome {
 };
 
 Outcome RunOnce(const Question& question, const Resources& resources, bool explains, Feed feed) {
-  try {
+  Outcome outcome;
+  outcome.reply = Work::Contain([&]() -> absl::StatusOr<v1::AuditTableResponse> {
     Auditor auditor(question, resources, explains);
-    const absl::Status status = feed(auditor);
-    Outcome outcome{status.ok() ? auditor.Finish() : status, auditor.wants_causes()};
-    outcome.lacked_memory =
-        outcome.reply.ok() ? auditor.lacked_memory() : IsForLackOfMemory(outcome.reply.status());
-    return outcome;
-  } catch (const std::bad_alloc&) {
-    return {AllocationFailed(), false, true};
-  }
+    TC_RETURN_IF_ERROR(feed(auditor));
+    absl::StatusOr<v1::AuditTableResponse> reply = auditor.Finish();
+    outcome.wants_causes = auditor.wants_causes();
+    outcome.lacked_memory = auditor.lacked_memory();
+    return reply;
+  });
+  if (!outcome.reply.ok()) outcome.lacked_memory = IsForLackOfMemory(outcome.reply.status());
+  return outcome;
 }
 
 // Each thread may hold every group. So that threads change no reply, one thread has the last word
@@ -45,8 +44,11 @@ absl::StatusOr<v1::AuditTableResponse> Audit(const Question& question, const Res
   Outcome verdict = Run(question, used, /*explains=*/false, feed);
   if (!verdict.reply.ok() || !verdict.wants_causes) return std::move(verdict.reply);
   Outcome explained = Run(question, used, /*explains=*/true, feed);
-  if (!IsForLackOfMemory(explained.reply.status())) return std::move(explained.reply);
-  verdict.reply->add_notes("There was not enough memory to look for causes.");
+  const bool lacked_memory = IsForLackOfMemory(explained.reply.status());
+  if (explained.reply.ok() || (!lacked_memory && Work::Check().ok()))
+    return std::move(explained.reply);
+  verdict.reply->add_notes(lacked_memory ? "There was not enough memory to look for causes."
+                                         : "There was not enough time to look for causes.");
   return std::move(verdict.reply);
 }
 

@@ -74,8 +74,7 @@ absl::Status Tally::Read(TableReader& reader, std::span<const Spelling> spelling
        .new_scanner = [&] { return reader.NewScanner(); },
        .sink = [&](int thread, uint32_t piece,
                    const Batch& batch) { return Add(bound, shares_[thread], piece, batch); },
-       .needs_order = [&] { return next_watched_size_ != FirstRowsWatch::kNever; },
-       .is_cancelled = resources_.is_cancelled},
+       .needs_order = [&] { return next_watched_size_ != FirstRowsWatch::kNever; }},
       piece_count_);
   for (Share& share : shares_) share.memory.clear();
   return status;

@@ -39,6 +39,7 @@ struct RefusalCause {
 inline constexpr RefusalCause kInputTooLarge{"input_too_large"};
 inline constexpr RefusalCause kMalformedJson{"malformed_json"};
 inline constexpr RefusalCause kMalformedRequest{"malformed_request"};
+inline constexpr RefusalCause kUnsupportedEncoding{"unsupported_encoding"};
 inline constexpr RefusalCause kDuplicateKey{"duplicate_key"};
 inline constexpr RefusalCause kUnknownField{"unknown_field"};
 inline constexpr RefusalCause kMissingField{"missing_field"};

@@ -64,19 +64,17 @@ absl::StatusOr<size_t> ReadExtent(int descriptor, Extent extent, int64_t offset,
 
 Spool::~Spool() {
   if (descriptor_ >= 0) close(descriptor_);
+  if (work_ != nullptr) work_->GiveBackDisk(size_);
 }
 
 absl::StatusOr<Extent> Spool::Append(std::string_view bytes) {
   if (descriptor_ < 0) descriptor_ = OpenNamelessFile();
   if (descriptor_ < 0) return Failed("make a temporary copy of it in TMPDIR");
-  if (bytes.size() > max_bytes_ - size_) {
-    return Refusal(kLimitExceeded, "",
-                   absl::StrCat("it is read from a temporary copy, which may take at most ",
-                                max_bytes_, " bytes; raise"),
-                   {Option{"max_disk"}});
-  }
+  TC_RETURN_IF_ERROR(Work::Check());
+  if (work_ != nullptr) TC_RETURN_IF_ERROR(work_->TakeDisk(bytes.size()));
+  const Extent extent{std::exchange(size_, size_ + std::ssize(bytes)), std::ssize(bytes)};
   TC_RETURN_IF_ERROR(WriteAll(descriptor_, bytes));
-  return Extent{std::exchange(size_, size_ + std::ssize(bytes)), std::ssize(bytes)};
+  return extent;
 }
 
 absl::StatusOr<Extent> Spool::Append(

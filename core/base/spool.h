@@ -8,6 +8,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
+#include "core/base/work.h"
 
 namespace tablecheck {
 
@@ -21,9 +22,10 @@ struct Extent {
 absl::StatusOr<size_t> ReadExtent(int descriptor, Extent extent, int64_t offset,
                                   std::span<char> buffer);
 
+// Its bytes count against the disk of the Work that made it, which must outlive it.
 class Spool {
  public:
-  explicit Spool(size_t max_bytes) : max_bytes_(max_bytes) {}
+  Spool() = default;
   Spool(const Spool&) = delete;
   Spool& operator=(const Spool&) = delete;
   ~Spool();
@@ -34,7 +36,7 @@ class Spool {
   int descriptor() const { return descriptor_; }
 
  private:
-  size_t max_bytes_;
+  Work* work_ = Work::current();
   int descriptor_ = -1;
   int64_t size_ = 0;
 };

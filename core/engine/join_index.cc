@@ -20,7 +20,7 @@ absl::StatusOr<ColumnIndex> ColumnIndex::Build(const Vector& column, bool matche
   TC_ASSIGN_OR_RETURN(const bool has_bits, index.TryBits(column));
   Buffer<uint32_t> ids(kBatchRows);
   for (size_t start = 0; !has_bits && start < column.size(); start += kBatchRows) {
-    TC_RETURN_IF_ERROR(job.Check());
+    TC_RETURN_IF_ERROR(Work::Check());
     const size_t size = std::min(kBatchRows, column.size() - start);
     TC_RETURN_IF_ERROR(index.keys_.Intern(column.Slice(start, size), ids.data()));
   }
@@ -132,7 +132,7 @@ absl::StatusOr<JoinIndex> JoinIndex::Build(std::span<const Vector> columns,
   // It holds each row's id until the rows are linked.
   TC_RETURN_IF_ERROR(index.next_rows_.GrowTo(row_count));
   for (size_t start = 0; start < row_count; start += kBatchRows) {
-    TC_RETURN_IF_ERROR(job.Check());
+    TC_RETURN_IF_ERROR(Work::Check());
     const size_t size = std::min(kBatchRows, row_count - start);
     std::vector<Vector> keys;
     for (const Vector& column : columns) keys.push_back(column.Slice(start, size));

@@ -6,6 +6,7 @@
 #include <bit>
 
 #include "absl/hash/hash.h"
+#include "core/base/work.h"
 
 namespace tablecheck {
 namespace {
@@ -28,6 +29,7 @@ template <typename OnAbsent>
 void KeyIndex::Probe(std::span<const Key> keys, uint32_t* ids, OnAbsent on_absent) const {
   std::array<uint32_t, 64> hashes;
   for (size_t start = 0; start < keys.size(); start += hashes.size()) {
+    if (keys.size() > 1) Work::Poll();
     const size_t count = std::min(hashes.size(), keys.size() - start);
     for (size_t i = 0; i < count; ++i) hashes[i] = keys[start + i].Hash(seed_);
     // Locals, since a store to an id could be to any member as far as the compiler knows.
@@ -167,6 +169,7 @@ absl::Status KeyIndex::Grow() {
   TC_RETURN_IF_ERROR(slots_.GrowTo(count));
   shift_ = 32 - std::countr_zero(count);
   for (const Slot slot : old.all()) {
+    Work::PollSometimes();
     if (slot.id != kAbsent) Place(slot);
   }
   return absl::OkStatus();

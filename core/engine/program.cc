@@ -19,7 +19,7 @@ absl::Status ChargeIfLong(Vector& result, Job& job) {
       Charge(job.budget()), result.owner);
   result.owner = owner;
   TC_RETURN_IF_ERROR(owner->first.Add(bytes));
-  return job.Check();
+  return Work::Check();
 }
 
 }  // namespace
@@ -94,6 +94,7 @@ absl::StatusOr<Vector> Frame::Compute(Step step) {
   }
   if (std::optional<Vector> result = ComputeOnEntries(step, arguments)) return *std::move(result);
   for (Vector& argument : arguments) argument = argument.Flat();
+  TC_RETURN_IF_ERROR(Work::Check());
   absl::StatusOr<Vector> result = definition.kernel(arguments);
   if (!result.ok()) return InBatch(result.status());
   if (result->size() != row_count_) return absl::InternalError("a step lost count of its rows");

@@ -2,13 +2,12 @@
 
 #include <atomic>
 #include <mutex>
-#include <new>
 #include <system_error>
 #include <thread>
 #include <vector>
 
-#include "core/base/budget.h"
 #include "core/base/error.h"
+#include "core/base/work.h"
 
 namespace tablecheck {
 namespace {
@@ -31,12 +30,15 @@ class Scheduler {
   absl::Status Run() {
     std::vector<std::jthread> others;
     bool is_shared = false;
-    Work(0, [&] {
+    ScanPieces(0, [&] {
       if (is_shared || job_.needs_order()) return;
       is_shared = true;
       try {
         for (int thread = 1; thread < job_.threads; ++thread) {
-          others.emplace_back([this, thread] { Work(thread, [] {}); });
+          others.emplace_back([this, thread, work = Work::current()] {
+            const Work::Helper helper(work);
+            ScanPieces(thread, [] {});
+          });
         }
       } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): fewer will do.
       }
@@ -48,21 +50,22 @@ class Scheduler {
  private:
   static constexpr uint32_t kNoFault = UINT32_MAX;
 
-  void Work(int thread, absl::FunctionRef<void()> before_scan) {
+  void ScanPieces(int thread, absl::FunctionRef<void()> before_scan) {
     uint32_t piece = 0;
-    try {
+    const absl::Status status = Work::Contain([&] {
       std::unique_ptr<Scanner> scanner;
       while (Take(scanner, piece)) {
         before_scan();
         const auto sink = [&](const Batch& batch) { return job_.sink(thread, piece, batch); };
         Report(piece, scanner->Scan([&](const Batch& batch) {
-          if (fault_piece_ < piece || job_.is_cancelled()) return Cancelled();
+          if (fault_piece_ < piece) return absl::CancelledError("an earlier piece has a fault");
+          TC_RETURN_IF_ERROR(Work::Check());
           return WithFirstFault(batch, sink);
         }));
       }
-    } catch (const std::bad_alloc&) {
-      Report(piece, AllocationFailed());
-    }
+      return absl::OkStatus();
+    });
+    Report(piece, status);
   }
 
   bool Take(std::unique_ptr<Scanner>& scanner, uint32_t& piece) {
@@ -72,7 +75,8 @@ class Scheduler {
     // This stands if an allocation fails, after which the reader is not fit to be asked again.
     is_all_taken_ = true;
     if (scanner == nullptr) scanner = job_.new_scanner();
-    absl::StatusOr<bool> is_taken = job_.is_cancelled() ? Cancelled() : scanner->Take();
+    Work::Poll();
+    absl::StatusOr<bool> is_taken = scanner->Take();
     if (piece == kNoFault - 1) {
       is_taken = Refusal(kLimitExceeded, "", "a table may have at most 2^32 batches");
     }
@@ -81,8 +85,6 @@ class Scheduler {
     if (!is_all_taken_) ++piece_count_;
     return !is_all_taken_;
   }
-
-  static absl::Status Cancelled() { return absl::CancelledError("the call was cancelled"); }
 
   void Report(uint32_t piece, const absl::Status& status) {
     if (status.ok()) return;

@@ -17,11 +17,11 @@ struct ScanJob {
   std::function<absl::Status(int thread, uint32_t piece, const Batch&)> sink;
   // Thread 0 works alone for as long as this gives true.
   std::function<bool()> needs_order = [] { return false; };
-  std::function<bool()> is_cancelled = [] { return false; };  // Asked from any thread.
 };
 
-// Gives the fault that comes first in the table, whatever the number of threads. Pieces are
-// numbered on from `piece_count`, which is left counting them too.
+// Its threads work for the caller's Work. Gives the fault that comes first in the table, whatever
+// the number of threads. Pieces are numbered on from `piece_count`, which is left counting them
+// too.
 absl::Status RunScan(const ScanJob& job, uint32_t& piece_count);
 
 }  // namespace tablecheck

@@ -20,23 +20,15 @@ absl::StatusOr<Array<uint32_t>> FirstRows(size_t count, Job& job) {
   return rows;
 }
 
-// The place of each of `count` values among the different ones. It sorts in runs and merges them,
-// so that it can be stopped.
+// The place of each of `count` values among the different ones.
 template <typename Less>
-absl::StatusOr<Array<uint32_t>> Ranks(size_t count, Less less, Job& job) {
-  constexpr size_t kRun = 4096;
+absl::StatusOr<Array<uint32_t>> Ranks(size_t count, Less is_less, Job& job) {
+  const auto less = [&](uint32_t one, uint32_t other) {
+    Work::PollSometimes();
+    return is_less(one, other);
+  };
   TC_ASSIGN_OR_RETURN(Array<uint32_t> order, FirstRows(count, job));
-  const auto at = [&](size_t i) { return order.data() + std::min(i, count); };
-  for (size_t width = kRun; width == kRun || width / 2 < count; width *= 2) {
-    for (size_t start = 0; start < count; start += width) {
-      TC_RETURN_IF_ERROR(job.Check());
-      if (width == kRun) {
-        std::sort(at(start), at(start + width), less);
-      } else {
-        std::inplace_merge(at(start), at(start + width / 2), at(start + width), less);
-      }
-    }
-  }
+  std::ranges::sort(order.all(), less);
   Array<uint32_t> ranks(job.budget());
   TC_RETURN_IF_ERROR(ranks.GrowTo(count));
   for (size_t i = 1; i < count; ++i) {
@@ -50,7 +42,7 @@ absl::StatusOr<Array<uint32_t>> RanksOfCells(const Vector& cells, Job& job) {
   Array<uint32_t> ids(job.budget());
   TC_RETURN_IF_ERROR(ids.GrowTo(cells.size()));
   for (size_t start = 0; start < ids.size(); start += kBatchRows) {
-    TC_RETURN_IF_ERROR(job.Check());
+    TC_RETURN_IF_ERROR(Work::Check());
     TC_RETURN_IF_ERROR(
         index.Intern(cells.Slice(start, std::min(kBatchRows, ids.size() - start)), &ids[start]));
   }
@@ -130,7 +122,7 @@ absl::Status SortByCodes(std::span<const uint64_t> codes, Array<uint32_t>& rows,
   TC_RETURN_IF_ERROR(moved.GrowTo(rows.size()));
   for (int shift = 0; shift < 64; shift += kDigitBits) {
     if ((varying_bits >> shift & kDigitMask) == 0) continue;
-    TC_RETURN_IF_ERROR(job.Check());
+    TC_RETURN_IF_ERROR(Work::Check());
     std::vector<uint32_t> starts(kDigitMask + 1);
     for (const Entry& entry : entries.all()) ++starts[entry.code >> shift & kDigitMask];
     std::exclusive_scan(starts.begin(), starts.end(), starts.begin(), 0U);

@@ -220,7 +220,7 @@ absl::StatusOr<Table> TableBuilder::Finish() && {
     return Refusal(kLimitExceeded, "", "at most 2^31 rows can be held for a join, sort or verdict");
   }
   for (size_t i = 0; i < types_.size(); ++i) {
-    TC_RETURN_IF_ERROR(job_->Check());
+    TC_RETURN_IF_ERROR(Work::Check());
     std::vector<Vector> parts;
     size_t bytes = 0;
     for (auto& [piece, batch] : batches) {
@@ -245,7 +245,7 @@ absl::Status ScanRows(size_t row_count, const RowsAt& rows, const Sink& sink, co
        .new_scanner = [&] { return std::make_unique<RangeScanner>(row_count, next_row, rows); },
        .sink =
            [&](int thread, uint32_t piece, const Batch& batch) {
-             TC_RETURN_IF_ERROR(job.Check());
+             TC_RETURN_IF_ERROR(Work::Check());
              return sink(thread, piece, batch);
            }},
       piece_count);

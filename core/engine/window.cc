@@ -20,12 +20,12 @@ struct Extent {
 };
 
 template <typename Visit>
-absl::Status ForEachExtent(const Window& window, const WindowFrame& frame, Job& job, Visit visit) {
+absl::Status ForEachExtent(const Window& window, const WindowFrame& frame, Visit visit) {
   size_t partition_start = 0;
   size_t partition_end = 0;
   Extent ties;
   for (size_t row = 0; row < window.order.rows.size(); ++row) {
-    if (row % kBatchRows == 0) TC_RETURN_IF_ERROR(job.Check());
+    if (row % kBatchRows == 0) TC_RETURN_IF_ERROR(Work::Check());
     if (row == partition_end) {
       partition_start = row;
       partition_end = window.order.EndOfTie(row, window.partition_key_count);
@@ -61,11 +61,11 @@ void Slide(Extent& held, const Extent& extent, const Vector& input, Enter enter,
 }
 
 absl::StatusOr<Vector> Counts(const Window& window, bool ranks, const WindowFrame& frame,
-                              const Vector& input, Job& job) {
+                              const Vector& input) {
   Buffer<int64_t> counts(input.size());
   Extent held;
   int64_t count = 0;
-  TC_RETURN_IF_ERROR(ForEachExtent(window, frame, job, [&](size_t row, const Extent& extent) {
+  TC_RETURN_IF_ERROR(ForEachExtent(window, frame, [&](size_t row, const Extent& extent) {
     Slide(held, extent, input, [&](size_t) { ++count; }, [&](size_t) { --count; });
     counts[row] = ranks ? extent.dense_rank : count;
     return absl::OkStatus();
@@ -89,7 +89,7 @@ absl::StatusOr<Vector> Sums(const Window& window, const WindowFrame& frame, cons
   const auto remove = [&](size_t row) {
     if (--count > 0) sum += -NumberAt(input, row);
   };
-  TC_RETURN_IF_ERROR(ForEachExtent(window, frame, job, [&](size_t row, const Extent& extent) {
+  TC_RETURN_IF_ERROR(ForEachExtent(window, frame, [&](size_t row, const Extent& extent) {
     Slide(held, extent, input, add, remove);
     TC_RETURN_IF_ERROR(size);
     TC_RETURN_IF_ERROR(charge.Change(0, sum.heap_bytes()));
@@ -121,7 +121,7 @@ absl::StatusOr<Vector> Picks(const Window& window, WindowFunction function,
   Buffer<uint32_t> picks(input.size(), 0);
   Flags is_empty(input.size());
   Extent held;
-  TC_RETURN_IF_ERROR(ForEachExtent(window, frame, job, [&](size_t row, const Extent& extent) {
+  TC_RETURN_IF_ERROR(ForEachExtent(window, frame, [&](size_t row, const Extent& extent) {
     if (is_extreme) Slide(held, extent, input, enter, leave);
     is_empty[row] = (is_extreme ? contenders.empty() : extent.start == extent.end) ? 1 : 0;
     if (is_empty[row] != 0) return absl::OkStatus();
@@ -138,7 +138,7 @@ absl::StatusOr<Vector> Window::Compute(WindowFunction function, const WindowFram
                                        const Vector& input, Job& job) const {
   if (function == WindowFunction::kSum) return Sums(*this, frame, input, job);
   if (function > WindowFunction::kSum) return Picks(*this, function, frame, input, job);
-  return Counts(*this, function == WindowFunction::kDenseRank, frame, input, job);
+  return Counts(*this, function == WindowFunction::kDenseRank, frame, input);
 }
 
 bool DependsOnTies(WindowFunction function, const WindowFrame& frame) {

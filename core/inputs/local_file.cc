@@ -55,6 +55,7 @@ class OpenFile {
 ByteSource BytesOfPipe(int descriptor, const Progress& on_progress) {
   return [descriptor, &on_progress,
           at_end = false](std::span<char> buffer) mutable -> absl::StatusOr<size_t> {
+    const Work::Wait wait;
     ssize_t size = 0;
     while (!at_end && (size = read(descriptor, buffer.data(), buffer.size())) < 0) {
       if (errno != EINTR) return UnreadableFile("reading failed");

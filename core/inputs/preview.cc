@@ -25,9 +25,7 @@ void Preview::Add(const TableFile& file, Columns& columns, std::span<const size_
   const auto scan = [&](TableReader& reader) {
     has_semicolons_ |= reader.has_semicolons();
     uint32_t piece_count = 0;
-    return RunScan({.new_scanner = [&] { return reader.NewScanner(); },
-                    .sink = sample,
-                    .is_cancelled = resources_.is_cancelled},
+    return RunScan({.new_scanner = [&] { return reader.NewScanner(); }, .sink = sample},
                    piece_count);
   };
   Notes unused;

@@ -45,8 +45,13 @@ class Sequence {
   }
 
  private:
+  absl::StatusOr<bool> Await() {
+    const Work::Wait wait;
+    return read_(current_);
+  }
+
   absl::Status Advance() {
-    TC_ASSIGN_OR_RETURN(const bool has_more, read_(current_));
+    TC_ASSIGN_OR_RETURN(const bool has_more, Await());
     if (!has_more) return Broken("the stream stopped before its end message");
     if (current_.part_case() == Message::PART_NOT_SET || !current_.unknown_fields().empty()) {
       return Broken("a message is empty, or has a field that this server does not know");
@@ -75,7 +80,7 @@ class Sequence {
 
   absl::Status Close() {
     if (!current_.has_end()) return Broken("expected a file or the end message");
-    TC_ASSIGN_OR_RETURN(const bool has_more, read_(current_));
+    TC_ASSIGN_OR_RETURN(const bool has_more, Await());
     return has_more ? Broken("there is a message after the end message") : absl::OkStatus();
   }
 

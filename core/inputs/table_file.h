@@ -65,8 +65,6 @@ class Arrivals {
   // A preview ends early if it would have to hold more.
   static constexpr size_t kMaxPreviewBytes = 16 << 20;
 
-  explicit Arrivals(const Resources& resources) : spool_(resources.max_disk_bytes) {}
-
   // The file can then be read any number of times.
   absl::Status Copy(const ByteSource& bytes, TableFile& file);
   // It can then be previewed, and read once. `bytes` are not asked again once they have ended.

@@ -1,7 +1,6 @@
 #include "core/query/check.h"
 
 #include <algorithm>
-#include <new>
 
 #include "absl/strings/str_cat.h"
 #include "core/engine/numbers.h"
@@ -62,10 +61,10 @@ class Checker {
     if (!differences.holds()) {
       NameDroppedGroups();
       OfferTolerance();
-      const absl::Status explained =
-          MistakeFinder{question_, claim_, answer_, keys, answerer_, job_, notes_}.Explain(findings,
-                                                                                           reply_);
-      if (absl::IsCancelled(job_.Check())) return job_.Check();
+      const absl::Status explained = Work::Contain([&] {
+        return MistakeFinder{question_, claim_, answer_, keys, answerer_, job_, notes_}.Explain(
+            findings, reply_);
+      });
       if (!explained.ok()) notes_.Add("There was not enough memory or time to look for causes.");
     }
     if (reply_.valid() && question_.partial && claim_.row_count == 0) {
@@ -163,7 +162,7 @@ class Checker {
     if (!answer_.may_repeat_summed_rows) return absl::OkStatus();
     job_.AllowPairs(Job::kMaxPairs);
     const absl::StatusOr<Answer> counted =
-        answerer_.Run(Variation{Variation::Kind::kCountsRepeats});
+        Work::Contain([&] { return answerer_.Run(Variation{Variation::Kind::kCountsRepeats}); });
     if (!counted.ok()) {
       notes_.Add(
           "A join may have made some rows count more than once; there was not enough memory or "
@@ -258,9 +257,11 @@ absl::StatusOr<Reply> CheckAndWeighDoubts(const Question& question, const InputF
     Notes unused;
     AuditFacts other_facts;
     job.AllowPairs(Job::kMaxPairs);
-    const absl::StatusOr<Reply> other =
-        Checker(question, changed, job, unused, unused, facts != nullptr ? &other_facts : nullptr)
-            .Run(/*explains=*/false);
+    const absl::StatusOr<Reply> other = Work::Contain([&] {
+      return Checker(question, changed, job, unused, unused,
+                     facts != nullptr ? &other_facts : nullptr)
+          .Run(/*explains=*/false);
+    });
     return !other.ok() || FindingsOf(*other) != FindingsOf(reply);
   };
   const auto take_as_null = [&](Options& options) {
@@ -273,19 +274,14 @@ absl::StatusOr<Reply> CheckAndWeighDoubts(const Question& question, const InputF
   for (const auto& [note, warning] : table_notes.all()) {
     notes.Add(note, warning != kEmptyRows || empty_rows_matter ? warning : "");
   }
-  if (absl::IsCancelled(job.Check())) return job.Check();
   TC_RETURN_IF_ERROR(WriteNotes(notes, question.strict, reply));
   return reply;
 }
 
 absl::StatusOr<Reply> CheckOnce(const Question& question, const Inputs& inputs,
                                 const Resources& resources, AuditFacts* facts) {
-  try {
-    Job job(resources);
-    return CheckAndWeighDoubts(question, inputs.files(), job, facts);
-  } catch (const std::bad_alloc&) {
-    return AllocationFailed();
-  }
+  Job job(resources);
+  return Work::Contain([&] { return CheckAndWeighDoubts(question, inputs.files(), job, facts); });
 }
 
 }  // namespace

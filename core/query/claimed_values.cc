@@ -108,7 +108,7 @@ absl::Status ReadAs(Type type, Leave leave, ClaimedColumn& column, Job& job) {
   }
   TableBuilder values({type}, job);
   for (size_t start = 0; start < written.size(); start += kBatchRows) {
-    TC_RETURN_IF_ERROR(job.Check());
+    TC_RETURN_IF_ERROR(Work::Check());
     const size_t size = std::min(kBatchRows, written.size() - start);
     absl::StatusOr<Vector> batch = Convert(written.Slice(start, size), type, column);
     if (!batch.ok()) {

@@ -214,7 +214,7 @@ absl::StatusOr<Likeness> ColumnPair::LikenessOf(Selection claimed_rows, Selectio
                    closeness_.places.value_or(0) >= 0;
   const double tolerance = closeness_.tolerance ? closeness_.tolerance->ToDouble() : 0;
   for (size_t i = 0; i < count; ++i) {
-    if (i % kBatchRows == 0) TC_RETURN_IF_ERROR(job.Check());
+    if (i % kBatchRows == 0) TC_RETURN_IF_ERROR(Work::Check());
     const bool is_claimed = i < claimed_rows.size();
     const auto [key, number] =
         MeaningOf(is_claimed, is_claimed ? claimed_rows[i] : rows[i - claimed_rows.size()], clocks);

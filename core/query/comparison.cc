@@ -48,7 +48,7 @@ absl::StatusOr<bool> Comparer::HoldsInOrder(std::span<const ColumnPair> columns)
     return column.Holds(claim, result_.first + claim);
   };
   while (claim < claim_count_ && std::ranges::all_of(columns, holds_here)) {
-    if (++claim % kBatchRows == 0) TC_RETURN_IF_ERROR(job_.Check());
+    if (++claim % kBatchRows == 0) TC_RETURN_IF_ERROR(Work::Check());
   }
   if (claim == claim_count_) return true;
   TC_ASSIGN_OR_RETURN(Matching matching, NoPairs());

@@ -147,14 +147,14 @@ void FileSource::SettleSpellings(size_t column) {
 }
 
 absl::Status FileSource::Read(const Part& part, Columns& columns, TableFile::Reader reader) {
-  TC_RETURN_IF_ERROR(job_.Check());
+  TC_RETURN_IF_ERROR(Work::Check());
   return part.file.Read(columns, notes_, job_.resources(), reader);
 }
 
 absl::Status FileSource::ScanWith(TableReader& reader, int threads, const Sink& sink,
                                   uint32_t& piece_count) {
   const auto counted = [&](int thread, uint32_t piece, const Batch& batch) {
-    TC_RETURN_IF_ERROR(job_.Check());
+    TC_RETURN_IF_ERROR(Work::Check());
     rows_scanned_ += static_cast<int64_t>(batch.row_count);
     return sink(thread, piece, batch);
   };

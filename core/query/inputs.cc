@@ -4,8 +4,6 @@
 
 namespace tablecheck::query {
 
-Resources InlineResources() { return {.max_memory_bytes = 64 << 20, .max_seconds = 5}; }
-
 absl::Status Inputs::Add(const Use& use, TableFile file) {
   if (++file_count_ > kMaxFiles) {
     return Refusal(kLimitExceeded, "",

@@ -14,20 +14,15 @@ namespace tablecheck::query {
 using Use = std::optional<std::string>;
 inline constexpr std::nullopt_t kClaim = std::nullopt;
 
-// What a request with its tables inline may use.
-Resources InlineResources();
-
 struct InputFiles {
   std::map<std::string, std::vector<TableFile>> tables;
   std::vector<TableFile> claim;
 };
 
+// All that it is given must outlive it.
 class Inputs {
  public:
   static constexpr size_t kMaxFiles = 10'000;
-
-  // All that it is given must outlive it.
-  explicit Inputs(const Resources& resources) : arrivals_(resources) {}
 
   absl::Status AddFiles(const Files& files, const Options& options);
   // `start` is the message that starts a stream's file.

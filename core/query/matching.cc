@@ -71,6 +71,7 @@ class Matcher {
       TC_ASSIGN_OR_RETURN(Likeness likeness, column.LikenessOf(claims_, rows_, job_));
       KeyIndex pairs(job_.budget());
       for (size_t i = 0; i < buckets_.size(); ++i) {
+        Work::PollSometimes();
         TC_ASSIGN_OR_RETURN(buckets_[i], pairs.Intern(Key::Pair(buckets_[i], likeness.classes[i])));
       }
       likeness.classes = Array<uint32_t>(job_.budget());
@@ -109,7 +110,10 @@ class Matcher {
       places_.emplace_back(buckets_[claims_.size() + row],
                            pivot_ != nullptr ? pivot_->values[row] : 0, row);
     }
-    std::ranges::sort(places_);
+    std::ranges::sort(places_, [](const auto& one, const auto& other) {
+      Work::PollSometimes();
+      return one < other;
+    });
     for (const auto& [bucket, value, row] : places_) slots_.push_back(row);
   }
 
@@ -124,6 +128,7 @@ class Matcher {
 
   bool Holds(uint32_t claim, uint32_t slot) {
     ++test_count_;
+    Work::PollSometimes();
     const uint32_t row = slots_[slot];
     const auto distance = [&](const Likeness& likeness) {
       return std::abs(likeness.reaches[claim].value - likeness.values[row]);
@@ -160,6 +165,7 @@ class Matcher {
     Buffer<uint32_t> order = RowRange(0, claims_.size());
     if (pivot_ != nullptr) {
       std::ranges::stable_sort(order, {}, [&](uint32_t claim) {
+        Work::PollSometimes();
         return pivot_->reaches[claim].value + pivot_->reaches[claim].outer;
       });
     }

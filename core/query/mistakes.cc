@@ -88,8 +88,8 @@ absl::Status MistakeFinder::Explain(std::span<const Finding> findings,
         job.pairs_left() <= 0) {
       break;
     }
-    const absl::StatusOr<Answer> mistaken = answerer.Run(mistake);
-    if (!job.Check().ok()) break;
+    const absl::StatusOr<Answer> mistaken = Work::Contain([&] { return answerer.Run(mistake); });
+    if (!Work::Check().ok()) break;
     if (tablecheck::CauseOf(mistaken.status()) != kLimitExceeded.word) ++tried_count;
     if (!mistaken.ok() || !HasSameTypes(answer, *mistaken)) continue;
     std::map<std::vector<size_t>, bool> fits;

@@ -18,25 +18,29 @@ absl::StatusOr<Options> OptionsOf(const google::protobuf::Message& table,
 
 absl::StatusOr<v1::CheckQueryResponse> query::CheckStream(ReadMessage read,
                                                           const Resources& resources) {
-  Sequence<v1::StreamQueryRequest> sequence(read);
-  TC_ASSIGN_OR_RETURN(const v1::QueryQuestion message, sequence.ReadQuestion());
-  TC_ASSIGN_OR_RETURN(const Question question, Question::Parse(message));
-  Inputs inputs(resources);
-  TC_RETURN_IF_ERROR(sequence.ForEachFile([&](const v1::StreamQueryRequest::File& file,
-                                              const ByteSource& bytes) -> absl::Status {
-    TC_ASSIGN_OR_RETURN(const Options options, OptionsOf(file, message, kRequest.Member("file")));
-    return inputs.AddCopy(file.claimed() ? kClaim : Use(file.table()), file, options, bytes);
-  }));
-  return Check(question, inputs, resources);
+  return Work::Run(resources, [&]() -> absl::StatusOr<v1::CheckQueryResponse> {
+    Sequence<v1::StreamQueryRequest> sequence(read);
+    TC_ASSIGN_OR_RETURN(const v1::QueryQuestion message, sequence.ReadQuestion());
+    TC_ASSIGN_OR_RETURN(const Question question, Question::Parse(message));
+    Inputs inputs;
+    TC_RETURN_IF_ERROR(sequence.ForEachFile([&](const v1::StreamQueryRequest::File& file,
+                                                const ByteSource& bytes) -> absl::Status {
+      TC_ASSIGN_OR_RETURN(const Options options, OptionsOf(file, message, kRequest.Member("file")));
+      return inputs.AddCopy(file.claimed() ? kClaim : Use(file.table()), file, options, bytes);
+    }));
+    return Check(question, inputs, resources);
+  });
 }
 
 absl::StatusOr<v1::CheckQueryResponse> query::CheckFiles(const v1::QueryQuestion& question,
                                                          const Files& files,
                                                          const Resources& resources) {
-  TC_ASSIGN_OR_RETURN(const Question parsed, Question::Parse(question));
-  Inputs inputs(resources);
-  TC_RETURN_IF_ERROR(inputs.AddFiles(files, parsed));
-  return Check(parsed, inputs, resources);
+  return Work::Run(resources, [&]() -> absl::StatusOr<v1::CheckQueryResponse> {
+    TC_ASSIGN_OR_RETURN(const Question parsed, Question::Parse(question));
+    Inputs inputs;
+    TC_RETURN_IF_ERROR(inputs.AddFiles(files, parsed));
+    return Check(parsed, inputs, resources);
+  });
 }
 
 absl::Status CheckQuery(const v1::CheckQueryRequest& request, Tables& tables,
@@ -45,8 +49,8 @@ absl::Status CheckQuery(const v1::CheckQueryRequest& request, Tables& tables,
   if (!question.text.encoding.empty()) {
     return Refusal(kInvalidValue, "/question/encoding", "inline text is always UTF-8");
   }
-  const Resources resources = query::InlineResources();
-  query::Inputs inputs(resources);
+  const Resources& resources = Work::resources();
+  query::Inputs inputs;
   const RequestPath list = kRequest.Member("tables");
   for (int i = 0; const v1::QueryTable& table : request.tables()) {
     TC_ASSIGN_OR_RETURN(const Options options,

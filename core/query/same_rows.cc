@@ -14,7 +14,7 @@ using Range = absl::FunctionRef<absl::Status(size_t start, size_t size)>;
 absl::Status InParallel(size_t row_count, Job& job, Range visit) {
   uint32_t piece_count = 0;
   const auto rows_at = [&](size_t start, size_t size) -> absl::StatusOr<Batch> {
-    TC_RETURN_IF_ERROR(job.Check());
+    TC_RETURN_IF_ERROR(Work::Check());
     TC_RETURN_IF_ERROR(visit(start, size));
     return Batch();
   };

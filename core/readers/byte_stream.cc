@@ -47,6 +47,11 @@ class SourceStream final : public arrow::io::InputStream {
 
 }  // namespace
 
+int64_t MaxArrowBytes() {
+  constexpr size_t kMost = 256 << 20;
+  return static_cast<int64_t>(std::min(kMost, Work::resources().max_batch_bytes.value_or(kMost)));
+}
+
 ByteSource BytesOf(std::string_view text) {
   return [text](std::span<char> buffer) mutable -> absl::StatusOr<size_t> {
     const size_t size = text.copy(buffer.data(), buffer.size());
@@ -94,7 +99,7 @@ absl::Status FromArrow(const arrow::Status& status) {
   // The Parquet reader passes the pool's refusal on only as text.
   if (absl::StrContains(status.message(), kPastArrowLimit)) {
     return Refusal(kLimitExceeded, "",
-                   absl::StrCat("a batch of rows may take at most ", kMaxArrowBytes >> 20,
+                   absl::StrCat("a batch of rows may take at most ", MaxArrowBytes() >> 20,
                                 " MiB once decompressed; write the table in smaller batches"));
   }
   if (status.IsOutOfMemory() || absl::StrContains(status.message(), "Out of memory")) {

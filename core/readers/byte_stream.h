@@ -14,7 +14,7 @@
 namespace tablecheck {
 
 // The most that Arrow may hold for one file at one time, after decompression.
-inline constexpr int64_t kMaxArrowBytes = 256 << 20;
+int64_t MaxArrowBytes();
 inline constexpr std::string_view kPastArrowLimit = "past the limit for one file";
 
 std::shared_ptr<arrow::io::InputStream> ToInputStream(ByteSource bytes, arrow::MemoryPool* pool);

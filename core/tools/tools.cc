@@ -65,8 +65,8 @@ std::vector<Tool> MakeTools() {
 }
 
 absl::Status Check(const Tool& tool, const pb::Message& request, Tables& tables,
-                   pb::Message& response, Outcome& outcome) {
-  TC_RETURN_IF_ERROR(tool.check(request, tables, response));
+                   pb::Message& response, const Resources& resources, Outcome& outcome) {
+  TC_RETURN_IF_ERROR(Work::Run(resources, [&] { return tool.check(request, tables, response); }));
   const pb::FieldDescriptor* valid = response.GetDescriptor()->FindFieldByName("valid");
   outcome = {response.GetReflection()->GetBool(response, valid), tables.rows_scanned()};
   return absl::OkStatus();
@@ -93,7 +93,8 @@ absl::Status UnknownTool() {
                  "no such tool, version or URL; GET /v1/tools and `tablecheck tools` list them");
 }
 
-absl::StatusOr<Outcome> Tool::RunJson(std::string_view body, std::string& reply) const {
+absl::StatusOr<Outcome> Tool::RunJson(std::string_view body, std::string& reply,
+                                      const Resources& resources) const {
   if (body.size() > kMaxInputBytes) return InputTooLarge();
   FirstBlock block;
   pb::Arena arena(block.data(), block.size());
@@ -101,13 +102,14 @@ absl::StatusOr<Outcome> Tool::RunJson(std::string_view body, std::string& reply)
   pb::Message& response = *response_prototype->New(&arena);
   Outcome outcome;
   TC_RETURN_IF_ERROR(WithJsonRequest(body, request, [&](Tables& tables) {
-    return Check(*this, request, tables, response, outcome);
+    return Check(*this, request, tables, response, resources, outcome);
   }));
   reply = ToJson(response);
   return outcome;
 }
 
-absl::StatusOr<Outcome> Tool::RunMessage(std::string_view bytes, pb::Message& response) const {
+absl::StatusOr<Outcome> Tool::RunMessage(std::string_view bytes, pb::Message& response,
+                                         const Resources& resources) const {
   FirstBlock block;
   pb::Arena arena(block.data(), block.size());
   pb::Message& request = *request_prototype->New(&arena);
@@ -116,8 +118,9 @@ absl::StatusOr<Outcome> Tool::RunMessage(std::string_view bytes, pb::Message& re
   const pb::FieldDescriptor* json = request.GetDescriptor()->FindFieldByName(kJsonField);
   if (!reflection.HasField(request, json)) {
     Outcome outcome;
-    TC_RETURN_IF_ERROR(WithTypedRequest(
-        split, [&](Tables& tables) { return Check(*this, request, tables, response, outcome); }));
+    TC_RETURN_IF_ERROR(WithTypedRequest(split, [&](Tables& tables) {
+      return Check(*this, request, tables, response, resources, outcome);
+    }));
     return outcome;
   }
   std::vector<const pb::FieldDescriptor*> set_fields;
@@ -130,7 +133,7 @@ absl::StatusOr<Outcome> Tool::RunMessage(std::string_view bytes, pb::Message& re
       pb::DownCastMessage<google::api::HttpBody>(reflection.GetMessage(request, json));
   google::api::HttpBody& reply = MutableJsonBody(response);
   reply.set_content_type("application/json");
-  return RunJson(body.data(), *reply.mutable_data());
+  return RunJson(body.data(), *reply.mutable_data(), resources);
 }
 
 }  // namespace tablecheck

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "absl/status/statusor.h"
+#include "core/base/work.h"
 #include "core/wire/tables.h"
 #include "google/protobuf/message.h"
 
@@ -20,11 +21,12 @@ struct Outcome {
 // Immutable, and safe to run from any number of threads.
 struct Tool {
   // Checks a request in JSON, and sets `reply` to one line of JSON.
-  absl::StatusOr<Outcome> RunJson(std::string_view body, std::string& reply) const;
+  absl::StatusOr<Outcome> RunJson(std::string_view body, std::string& reply,
+                                  const Resources& resources = Resources::Inline()) const;
 
   // Checks the bytes of a request message in either of its forms, and replies in the same form.
-  absl::StatusOr<Outcome> RunMessage(std::string_view bytes,
-                                     google::protobuf::Message& response) const;
+  absl::StatusOr<Outcome> RunMessage(std::string_view bytes, google::protobuf::Message& response,
+                                     const Resources& resources = Resources::Inline()) const;
 
   std::string id;
   std::string version;

@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/base/error.h"
+#include "core/base/work.h"
 
 #include <algorithm>
 #include <cstdlib>
@@ -14,6 +15,7 @@ namespace tablecheck {
 namespace {
 
 Integer TenToThe(int exponent) {
+  Work::PollSometimes();
   Integer power;
   mpz_ui_pow_ui(power.get_mpz_t(), 10, exponent);
   return power;
@@ -60,7 +62,9 @@ Decimal::Decimal(const Numeral& numeral) {
   *this = Decimal(units, std::max(places, 0));
 }
 
+// All arithmetic past a machine word comes here, and one step of it can take milliseconds.
 Integer Decimal::UnitsAt(int32_t scale) const {
+  Work::Poll();
   Integer units = wide_units_ ? *wide_units_ : Integer(units_);
   if (scale != scale_) units *= TenToThe(scale - scale_);
   return units;

@@ -257,8 +257,11 @@ class JsonRequest final : public Tables {
 
 absl::Status WithJsonRequest(std::string_view body, pb::Message& request,
                              absl::FunctionRef<absl::Status(Tables&)> check) {
-  thread_local ondemand::parser parser;
-  thread_local std::string padded;
+  // Each thread keeps these for the next small request, but not the megabytes of a large one.
+  constexpr size_t kMaxKeptBytes = 64 << 10;
+  thread_local std::pair<ondemand::parser, std::string> kept;
+  std::pair<ondemand::parser, std::string> own;
+  auto& [parser, padded] = body.size() <= kMaxKeptBytes ? kept : own;
   absl::ConsumePrefix(&body, "\xEF\xBB\xBF");
   // simdjson would quietly skip this second byte order mark.
   if (body.starts_with("\xEF\xBB\xBF")) return JsonRefusal(simdjson::NUMBER_ERROR, kRequest);

@@ -14,8 +14,8 @@
 #include "core/wire/json_mapping.h"
 #include "core/wire/proto_cells.h"
 #include "core/wire/typed_rows.h"
+#include "core/wire/wire_fields.h"
 #include "google/protobuf/unknown_field_set.h"
-#include "google/protobuf/wire_format_lite.h"
 #include "tablecheck/v1/common.pb.h"
 
 namespace tablecheck {
@@ -220,27 +220,21 @@ class TypedRequest final : public Tables {
 }  // namespace
 
 absl::StatusOr<SplitMessage> SplitMessage::Parse(std::string_view bytes, pb::Message& request) {
-  using Wire = pb::internal::WireFormatLite;
   SplitMessage split{request};
   std::string rest;
-  pb::io::CodedInputStream input(reinterpret_cast<const uint8_t*>(bytes.data()),
-                                 static_cast<int>(bytes.size()));
-  for (size_t start = 0; start < bytes.size(); start = input.CurrentPosition()) {
-    const uint32_t tag = input.ReadTag();
-    const int number = Wire::GetTagFieldNumber(tag);
-    const Field* field = request.GetDescriptor()->FindFieldByNumber(number);
-    if (field != nullptr && IsTable(*field) &&
-        Wire::GetTagWireType(tag) == Wire::WIRETYPE_LENGTH_DELIMITED) {
-      int size = 0;
-      if (!input.ReadVarintSizeAsInt(&size) || !input.Skip(size)) return CorruptMessage();
-      split.rows.push_back({number, bytes.substr(input.CurrentPosition() - size, size)});
-      // Each takes at least the three bytes of "{},".
-      if (split.rows.size() > kMaxInputBytes / 3) return InputTooLarge();
+  // Each takes at least the three bytes of "{},".
+  const auto has_room = [&] { return split.rows.size() <= kMaxInputBytes / 3; };
+  const bool is_whole = ForEachWireField(bytes, [&](const WireField& field) {
+    const Field* known = request.GetDescriptor()->FindFieldByNumber(field.number);
+    if (known != nullptr && IsTable(*known) && field.content) {
+      split.rows.push_back({field.number, *field.content});
     } else {
-      if (!Wire::SkipField(&input, tag)) return CorruptMessage();
-      rest += bytes.substr(start, input.CurrentPosition() - start);
+      rest += field.bytes;
     }
-  }
+    return has_room();
+  });
+  if (!has_room() || !ElementLimit().Admits(rest, *request.GetDescriptor())) return InputTooLarge();
+  if (!is_whole) return CorruptMessage();
   if (!request.ParseFromString(rest)) return CorruptMessage();
   return split;
 }
@@ -260,8 +254,10 @@ absl::Status CheckTypedPart(const pb::Message& part, const RequestPath& path) {
 }
 
 absl::Status InputTooLarge() {
-  return Refusal(kInputTooLarge, "",
-                 absl::StrCat("the request may be at most ", kMaxInputBytes, " bytes of JSON"));
+  return Refusal(
+      kInputTooLarge, "",
+      absl::StrCat("the request may be at most ", kMaxInputBytes,
+                   " bytes of JSON; StreamAudit and StreamQuery take tables of any size"));
 }
 
 }  // namespace tablecheck

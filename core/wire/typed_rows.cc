@@ -7,6 +7,7 @@
 
 #include "core/base/error.h"
 #include "core/wire/proto_cells.h"
+#include "core/wire/typed_request.h"
 #include "utf8_validity.h"
 
 namespace tablecheck {
@@ -79,11 +80,21 @@ bool TypedRowReader::ReadInPlace(std::string_view bytes) {
   return bytes.empty();
 }
 
+// A query may scan its rows hundreds of times, and each is kept until the end.
+absl::StatusOr<const pb::Struct*> TypedRowReader::Parse(std::string_view bytes) {
+  if (bytes.empty()) return &pb::Struct::default_instance();
+  if (const auto found = parsed_.find(bytes.data()); found != parsed_.end()) return found->second;
+  if (!limit_.Admits(bytes, *pb::Struct::descriptor())) return InputTooLarge();
+  auto* const row = pb::Arena::Create<pb::Struct>(&arena_);
+  if (!row->ParseFromString(bytes)) return CorruptMessage();
+  return parsed_[bytes.data()] = row;
+}
+
 absl::StatusOr<Record> TypedRowReader::Read(std::string_view bytes) {
   const bool has_names = std::exchange(has_row_, true);
   if (has_names && ReadInPlace(bytes)) return Record{names_, cells_, true};
-  auto& row = *pb::Arena::Create<pb::Struct>(&arena_);
-  if (!row.ParseFromString(bytes)) return CorruptMessage();
+  TC_ASSIGN_OR_RETURN(const pb::Struct* const parsed, Parse(bytes));
+  const pb::Struct& row = *parsed;
   std::vector<std::pair<std::string_view, const pb::Value*>> members;
   members.reserve(row.fields().size());
   for (const auto& [name, value] : row.fields()) members.emplace_back(name, &value);

@@ -19,6 +19,7 @@ local function wrong_method(allow)
 end
 
 local NO_QUERY = invalid("400", "malformed_request", "this URL takes no query parameters")
+local NO_ENCODING = invalid("415", "unsupported_encoding", "send the body with no Content-Encoding")
 local NO_SERVER = refusal("503", 14, "UNAVAILABLE", "no_server", "the gateway got no answer from a server; try again")
 
 -- What stands in for Envoy's own plain-text replies, by their status.
@@ -27,9 +28,12 @@ local OWN_REPLIES = {
   ["404"] = refusal("404", 5, "NOT_FOUND", "unknown_tool",
     "no such tool, version or URL; GET /v1/tools and `tablecheck tools` list them"),
   ["408"] = refusal("408", 4, "DEADLINE_EXCEEDED", "peer_too_slow", "the request took too long to arrive"),
-  ["413"] = invalid("413", "input_too_large", "the request may be at most 1048576 bytes of JSON"),
+  ["413"] = invalid("413", "input_too_large",
+    "the request may be at most 1048576 bytes of JSON; StreamAudit and StreamQuery take tables of any size"),
   ["431"] = invalid("431", "limit_exceeded", "headers may take at most 16384 bytes"),
 }
+-- A Transfer-Encoding or a version that Envoy does not know. No retry would mend these.
+OWN_REPLIES["501"], OWN_REPLIES["505"] = OWN_REPLIES["400"], OWN_REPLIES["400"]
 local HEALTH_REPLIES = {
   ["200"] = {status = "200", body = '{"status":"SERVING"}\n'},
   ["503"] = {status = "503", body = '{"status":"NOT_SERVING"}\n'},
@@ -57,6 +61,7 @@ function envoy_on_request(handle)
   local path = target:match("^[^?]*")
   local executes = path:find(TOOL .. "/execute$")
   local describes = path:find(TOOL .. "$") ~= nil
+  local encoding = (headers:get("content-encoding") or ""):lower()
   local call = {is_head = method == "HEAD", is_health = path == "/healthz", describes = describes}
   if executes and method ~= "POST" then
     call.refusal = wrong_method("POST")
@@ -64,6 +69,8 @@ function envoy_on_request(handle)
     call.refusal = wrong_method("GET, HEAD")
   elseif path ~= target and path:find("^/v1/") then
     call.refusal = NO_QUERY
+  elseif executes and encoding ~= "" and encoding ~= "identity" then
+    call.refusal = NO_ENCODING
   end
   handle:streamInfo():dynamicMetadata():set("tablecheck", "call", call)
   keep_known_headers(headers)
@@ -113,5 +120,6 @@ function envoy_on_response(handle)
     headers:replace(":status", reply.status)
     headers:replace("content-type", "application/json")
     if reply.allow then headers:replace("allow", reply.allow) end
+    if reply.status == "415" then headers:replace("accept-encoding", "identity") end
   end
 end

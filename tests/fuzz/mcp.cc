@@ -6,15 +6,16 @@
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   static const auto roots = tablecheck::mcp::Roots::Of({}).value();
-  tablecheck::mcp::Connection connection(roots);
+  tablecheck::mcp::Connection connection(roots, [](std::string_view message) {
+    CHECK_OK(tablecheck::CheckJsonSyntax(message));
+    CHECK(!absl::StrContains(message, '\n') && !absl::StrContains(message, '\r'));
+    const auto members = tablecheck::JsonMembers::Split(message).value();
+    CHECK(members.Find("method") ||
+          members.Find("result").has_value() != members.Find("error").has_value());
+  });
   for (const std::string_view line :
        absl::StrSplit(std::string_view(reinterpret_cast<const char*>(data), size), '\n')) {
-    const std::optional<std::string> response = connection.Answer(line);
-    if (!response) continue;
-    CHECK_OK(tablecheck::CheckJsonSyntax(*response));
-    CHECK(!absl::StrContains(*response, '\n') && !absl::StrContains(*response, '\r'));
-    const auto members = tablecheck::JsonMembers::Split(*response).value();
-    CHECK_NE(members.Find("result").has_value(), members.Find("error").has_value());
+    connection.Take(line);
   }
   return 0;
 }

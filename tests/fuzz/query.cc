@@ -16,14 +16,14 @@ absl::StatusOr<v1::CheckQueryResponse> Ask(const v1::CheckQueryRequest& request,
   TC_ASSIGN_OR_RETURN(Question question, Question::Parse(request.question()));
   question.rewrites = rewrites;
   const Resources resources{.max_memory_bytes = 16 << 20, .max_seconds = 2};
-  Inputs inputs(resources);
+  Inputs inputs;
   for (const char* name : {"t1", "t3"}) {
     TC_RETURN_IF_ERROR(
         inputs.AddInline(name, question, tables, "tables/0/", &request.tables(0).csv()));
   }
   TC_RETURN_IF_ERROR(inputs.AddInline("t2", question, tables, "tables/1/", nullptr));
   TC_RETURN_IF_ERROR(inputs.AddInline(kClaim, question, tables, "claimed_", nullptr));
-  return Check(question, inputs, resources);
+  return Work::Run(resources, [&] { return Check(question, inputs, resources); });
 }
 
 void Fuzz(std::string_view sql) {

@@ -15,6 +15,7 @@ from tablecheck.v1 import audit_pb2, service_pb2_grpc
 
 from tests.interop.gateway import Gateway, free_address
 from tests.server.observe import grpc_health
+from tests.server.peers import connect, post_header, read_until_closed
 from tests.support.cases import CASES
 from tests.support.outcomes import Refusal, assert_same, from_envelope, from_rpc_error
 from tests.support.programs import TIMEOUT_SECONDS, run
@@ -166,6 +167,22 @@ def test_body_limit(server, gateway, chunked, excess, status):
     if chunked:
         body = [body[start : start + 50_000] for start in range(0, len(body), 50_000)]
     assert alike(server, gateway, "POST", URL, body).status == status
+
+
+def test_a_compressed_body(server, gateway):
+    request = ("POST", TOOLS[AGGREGATE].url, b"{}", {"Content-Encoding": "gzip"})
+    own, relayed = http_call(server, *request), http_call(gateway, *request)
+    assert (relayed.status, json.loads(relayed.body)) == (415, json.loads(own.body))
+    assert relayed.headers["Accept-Encoding"] == "identity"
+
+
+@pytest.mark.parametrize("coding", [b"gzip", b"gzip, chunked"])
+def test_a_bad_transfer_encoding_is_not_worth_a_retry(gateway, coding):
+    with connect(gateway.http_address) as peer:
+        peer.sendall(post_header(None).replace(b"chunked", coding) + b"GET /healthz HTTP/1.1\r\n\r\n")
+        received = read_until_closed(peer)
+    assert received.startswith(b"HTTP/1.1 400 ") and received.count(b"HTTP/1.1 ") == 1
+    assert b"malformed_request" in received
 
 
 def test_header_limit(server, gateway):

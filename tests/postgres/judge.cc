@@ -20,7 +20,7 @@ absl::Status Judge(std::string_view line, Files files, Rewrites rewrites) {
     question.rewrites = rewrites;
     files.claimed_rows = &tables;
     const Resources resources;
-    query::Inputs inputs(resources);
+    query::Inputs inputs;
     TC_RETURN_IF_ERROR(inputs.AddFiles(files, question));
     TC_ASSIGN_OR_RETURN(const v1::CheckQueryResponse reply, Check(question, inputs, resources));
     std::cout << ToJson(reply) << '\n';

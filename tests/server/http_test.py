@@ -1,8 +1,10 @@
 """HTTP manners, mostly on a bare socket, where a client library cannot hide a fault."""
 
+import email.utils
 import json
 import re
 import socket
+import time
 
 import pytest
 
@@ -156,3 +158,42 @@ def test_broken_http_gets_400_and_the_connection_ends(peer, sent):
     header, _, body = read_until_closed(peer).partition(b"\r\n\r\n")
     assert header.startswith(b"HTTP/1.1 400 ")
     assert json.loads(body)["details"][0]["metadata"]["cause"] == "malformed_request"
+
+
+@pytest.mark.parametrize("coding", ["gzip", "chunked, gzip", "gzip, chunked", "xchunked", ""])
+@pytest.mark.parametrize("url", [URL, "/healthz"])
+def test_the_body_of_an_unknown_coding_is_not_taken_for_a_request(peer, coding, url):
+    peer.sendall(post_header(None, url=url).replace(b"chunked", coding.encode()) + LAST_CALL)
+    assert statuses(peer) == [400]
+
+
+def test_http_1_0_has_no_chunks(peer):
+    header = post_header(None, "Connection: keep-alive").replace(b"HTTP/1.1", b"HTTP/1.0")
+    peer.sendall(header + b"%x\r\n%b\r\n0\r\n\r\n" % (len(BODY), BODY) + LAST_CALL)
+    assert statuses(peer) == [400]
+
+
+def test_a_whole_url_and_line_ends_between_requests(peer):
+    absolute = post_header(len(BODY), url=f"HTTP://test:80{URL}") + BODY
+    with_query = post_header(0, url=f"http://test{URL}?a=b")
+    peer.sendall(b"\r\n" + absolute + b"\r\n\r\n" + with_query + b"\r")
+    peer.sendall(b"\n" + LAST_CALL)
+    assert statuses(peer) == [200, 400, 200]
+
+
+@pytest.mark.parametrize("path", ["/healthz", "/nothing"])
+def test_every_response_has_a_date(server, path):
+    date = http_call(server, "GET", path).headers["Date"]
+    assert re.fullmatch(r"\w{3}, \d\d \w{3} \d{4} \d\d:\d\d:\d\d GMT", date)
+    assert abs(email.utils.parsedate_to_datetime(date).timestamp() - time.time()) < 600
+
+
+def test_a_compressed_body(server):
+    response = http_call(server, "POST", URL, BODY, {"Content-Encoding": "gzip"})
+    assert (response.status, response.outcome()) == (415, invalid("unsupported_encoding"))
+    assert response.headers["Accept-Encoding"] == "identity"
+    assert http_call(server, "POST", URL, BODY, {"Content-Encoding": "Identity"}).outcome() == REPLY
+
+
+def test_a_413_names_the_streams(server):
+    assert "StreamQuery" in http_call(server, "POST", URL, bytes(MIB + 1)).outcome().message

@@ -80,9 +80,10 @@ def start_call(
     tool_id: str = AGGREGATE,
     request: Json = REQUEST,
     metadata: Metadata = (),
+    timeout: float = TIMEOUT_SECONDS,
 ) -> grpc.Future:
     method = getattr(service_pb2_grpc.TableCheckServiceStub(channel), TOOLS[tool_id].method.name)
-    return method.future(messages.to_message(tool_id, request), TIMEOUT_SECONDS, metadata)
+    return method.future(messages.to_message(tool_id, request), timeout, metadata)
 
 
 def outcome_of(call: grpc.Future) -> Outcome:

@@ -15,6 +15,7 @@ from random import Random
 import grpc
 from google.protobuf import message_factory
 
+from tests.server.costly import ENDLESS, start_stream
 from tests.server.peers import BUSY, AuditStream, connect, new_channel, post_header, rpc_path
 from tests.soak.workload import Sample, StreamSample, summary
 from tests.support import messages
@@ -26,6 +27,7 @@ from tests.support.transports import HttpResponse
 
 # As if the file came over a network. It also leaves most of the CPU to the calls.
 CHUNK_PAUSE_SECONDS = 0.03
+MAX_PATIENCE_SECONDS = 0.2
 
 
 class End(StrEnum):
@@ -37,11 +39,19 @@ class End(StrEnum):
 def _judge(outcome: Outcome, expected: Outcome) -> End:
     if outcome == BUSY:
         return End.SHED
+    if isinstance(expected, dict) and "computed" in expected:
+        outcome = summary(outcome)
     try:
         assert_same(outcome, expected)
     except AssertionError:
         raise AssertionError(f"got {outcome!r:.500}, not {expected!r:.500}") from None
     return End.ANSWERED
+
+
+def _give_up(call: grpc.Future) -> End:
+    codes = grpc.StatusCode
+    assert call.code() in (codes.DEADLINE_EXCEEDED, codes.RESOURCE_EXHAUSTED), call.exception()
+    return End.VANISHED
 
 
 def _reset(peer: socket.socket) -> None:
@@ -86,7 +96,7 @@ class Clients:
                 time.sleep(CHUNK_PAUSE_SECONDS)
                 if not stream.call.done():
                     stream.send(chunk)
-            return _judge(summary(stream.finish()), sample.expected)
+            return _judge(stream.finish(), sample.expected)
 
     def vanishing_rest(self, sample: Sample, random: Random) -> End:
         """Resets the connection partway through the request, or just after it."""
@@ -110,6 +120,23 @@ class Clients:
             time.sleep(random.uniform(0, 0.02))
             call.cancel()
         return End.VANISHED
+
+    def impatient_rest(self, sample: Sample, random: Random) -> End:
+        """Closes the connection while an endless query runs or waits."""
+        with connect(self._server.http_address) as peer:
+            peer.sendall(post_header(len(sample.body), url=TOOLS[sample.tool_id].url) + sample.body)
+            time.sleep(random.uniform(0, MAX_PATIENCE_SECONDS))
+        return End.VANISHED
+
+    def impatient_grpc(self, sample: Sample, random: Random) -> End:
+        """Lets its deadline pass."""
+        method = random.choice(self._channels).unary_unary(rpc_path(sample.tool_id))
+        return _give_up(method.future(sample.message, random.uniform(0, MAX_PATIENCE_SECONDS)))
+
+    def impatient_stream(self, _: StreamSample, random: Random) -> End:
+        sql = random.choice(list(ENDLESS.values()))
+        patience = random.uniform(0, 2 * MAX_PATIENCE_SECONDS)
+        return _give_up(start_stream(random.choice(self._channels), sql, patience))
 
     def vanishing_stream(self, sample: StreamSample, random: Random) -> End:
         """Loses the connection partway through the file."""

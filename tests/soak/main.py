@@ -54,15 +54,18 @@ def make_loads(clients: Clients) -> dict[str, Load]:
     small, large = workload.small_samples(random), workload.large_samples(random)
     oversized, streams = workload.oversized_samples(), workload.stream_samples(random)
     calls = []
-    for way, call, vanish in [
-        ("REST", clients.rest_call, clients.vanishing_rest),
-        ("gRPC", clients.grpc_call, clients.vanishing_grpc),
+    queries, endless = workload.query_samples(random), workload.endless_samples()
+    for way, call, vanish, give_up in [
+        ("REST", clients.rest_call, clients.vanishing_rest, clients.impatient_rest),
+        ("gRPC", clients.grpc_call, clients.vanishing_grpc, clients.impatient_grpc),
     ]:
-        calls += [Share(60, way, call, large), Share(32, way, call, small)]
+        calls += [Share(55, way, call, large), Share(30, way, call, small)]
+        calls += [Share(6, way, call, queries), Share(1, way, give_up, endless, vanishes=True)]
         calls += [Share(3, way, call, oversized), Share(5, way, vanish, large, vanishes=True)]
     audits = [
-        Share(90, "stream", clients.stream_call, streams),
+        Share(80, "stream", clients.stream_call, streams),
         Share(10, "stream", clients.vanishing_stream, streams, vanishes=True),
+        Share(10, "stream", clients.impatient_stream, streams, vanishes=True),
     ]
     return {"calls": Load(calls, 100, max_clients=64), "streams": Load(audits, 10, max_clients=16)}
 

@@ -13,11 +13,12 @@ from random import Random
 
 from tests.model.checks import CHECKS, InvalidInput
 from tests.model.generators import GENERATORS
+from tests.server import costly
 from tests.server.peers import MIB
 from tests.support import builders, messages
 from tests.support.cases import CASES
 from tests.support.outcomes import Outcome, Refusal, invalid
-from tests.support.tools import AGGREGATE, GROUP_BY, Json
+from tests.support.tools import AGGREGATE, GROUP_BY, QUERY, Json
 from tests.support.transports import encode
 
 LARGE_ROWS = 10_000
@@ -48,7 +49,7 @@ class StreamSample:
 
 
 def summary(outcome: Outcome) -> Json | Refusal:
-    """The parts of an audit's reply that decide whether its verdict is right."""
+    """The parts of an audit's or a query's reply that decide whether its verdict is right."""
     if isinstance(outcome, Refusal):
         return outcome
     computed = [discrepancy["computed"] for discrepancy in outcome["discrepancies"]]
@@ -106,6 +107,31 @@ def large_samples(random: Random) -> list[Sample]:
         _judged(AGGREGATE, builders.aggregate([*rows[:-1], {"x": "1,5"}], 0)),
         _sample(AGGREGATE, samples[0].body[:-1], invalid("malformed_json")),
     ]
+
+
+def query_samples(random: Random) -> list[Sample]:
+    """A join and groups over 2,000 rows: right, wrong by a cent, and of a column that is not there."""
+    amounts = [_amount(random) for _ in range(2000)]
+    csv = "id,x\n" + "".join(f"{i},{x}\n" for i, x in enumerate(amounts))
+    sql = "SELECT max(s) AS most FROM (SELECT sum(b.x) AS s FROM t a JOIN t b USING (id) GROUP BY id % 7) g"
+    most = max(sum(amounts[rest::7]) for rest in range(7))
+
+    def sample(text: str, claim: Decimal, expected: Outcome) -> Sample:
+        question = {"sql": text, "values": [str(claim)]}
+        return _sample(QUERY, {"question": question, "tables": [{"name": "t", "csv": csv}]}, expected)
+
+    holds = {"valid": True, "rows_read": len(amounts), "computed": []}
+    return [
+        sample(sql, most, holds),
+        sample(sql, most + Decimal("0.01"), holds | {"valid": False, "computed": [str(Fraction(most))]}),
+        sample(sql.replace("b.x", "b.y"), most, invalid("unknown_column", "/question/sql")),
+    ]
+
+
+def endless_samples() -> list[Sample]:
+    """Nobody waits for these."""
+    too_long = invalid("limit_exceeded")
+    return [_sample(QUERY, costly.inline(sql), too_long) for sql in costly.ENDLESS.values()]
 
 
 def oversized_samples() -> list[Sample]:

@@ -153,9 +153,10 @@ TEST(RunScan, StopsWhenCancelled) {
       ++batches;
       return absl::OkStatus();
     };
-    const ScanJob job{
-        .threads = threads, .sink = sink, .is_cancelled = [&] { return batches >= 5; }};
-    EXPECT_TRUE(absl::IsCancelled(Scan({PiecesFor(0)}, job)));
+    const ScanJob job{.threads = threads, .sink = sink};
+    const Resources resources{
+        .interruption = [&] { return batches >= 5 ? absl::CancelledError() : absl::OkStatus(); }};
+    EXPECT_TRUE(absl::IsCancelled(Work::Run(resources, [&] { return Scan({PiecesFor(0)}, job); })));
     EXPECT_LT(batches, 5 + threads);
   }
 }

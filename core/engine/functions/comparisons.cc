@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "core/base/work.h"
 #include "core/engine/functions/logic.h"
 #include "core/engine/numbers.h"
 
@@ -16,6 +17,7 @@ void CompareEach(std::span<const T> left, Comparison comparison, const Right& ri
   const auto [if_less, if_equal, if_greater] = comparison;
   for (size_t i = 0; i < left.size(); ++i) {
     if constexpr (std::is_same_v<T, Cell>) {
+      if (i % 32 == 0) Work::Poll();
       out[i] = comparison.Holds(left[i].text() <=> right(i).text());
     } else if constexpr (std::is_same_v<T, Fraction>) {
       out[i] = comparison.Holds(left[i] <=> right(i));
@@ -70,8 +72,10 @@ absl::StatusOr<Vector> AreSame(const Vector& one, const Vector& other) {
 
 Vector TestText(const Vector& texts, absl::FunctionRef<bool(std::string_view)> test) {
   Flags flags(texts.size());
-  std::ranges::transform(texts.Get<Cell>(), flags.data(),
-                         [&](const Cell& cell) { return !cell.is_null() && test(cell.text()); });
+  std::ranges::transform(texts.Get<Cell>(), flags.data(), [&](const Cell& cell) {
+    Work::PollSometimes();
+    return !cell.is_null() && test(cell.text());
+  });
   return {Type::kBoolean, flags, texts.valid};
 }
 

@@ -35,6 +35,16 @@ absl::StatusOr<Regex> Compile(const std::string& pattern, bool ignores_case) {
                               " cannot be used: ", Shorten(regex->error(), 80)));
 }
 
+// A match cannot be stopped, and at worst takes a step for each byte and each instruction.
+absl::Status CheckCost(const RE2& regex, std::string_view text) {
+  constexpr int64_t kMaxSteps = 1 << 25;
+  const int64_t most = kMaxSteps / std::max(regex.ProgramSize(), 1);
+  if (std::ssize(text) <= most) return Work::Check();
+  return Refusal(
+      kLimitExceeded, "",
+      absl::StrCat("this pattern can be matched against at most ", most, " bytes of text"));
+}
+
 class LikePattern {
  public:
   static absl::StatusOr<LikePattern> Parse(std::string_view text, std::string_view escape) {
@@ -66,7 +76,10 @@ class LikePattern {
     return pattern;
   }
 
+  const RE2* regex() const { return regex_.get(); }
+
   bool Matches(std::string_view text) const {
+    Work::PollSometimes();
     if (regex_) return RE2::FullMatch(text, *regex_);
     if (parts_.size() == 1) return text == parts_[0];
     if (!absl::ConsumePrefix(&text, parts_.front()) || !absl::ConsumeSuffix(&text, parts_.back())) {
@@ -139,6 +152,10 @@ absl::StatusOr<Vector> Like(Arguments arguments) {
       pattern = *std::move(next);
       last = text;
     }
+    if (const RE2* regex = pattern->regex()) {
+      if (const absl::Status cost = CheckCost(*regex, texts[row.index].text()); !cost.ok())
+        return AtRow(row.index, cost);
+    }
     flags[row.index] = pattern->Matches(texts[row.index].text()) ? 1 : 0;
   }
   return Vector{Type::kBoolean, flags, valid};
@@ -146,9 +163,14 @@ absl::StatusOr<Vector> Like(Arguments arguments) {
 
 absl::StatusOr<Kernel> MatchingRegex(std::string_view pattern, std::string_view flags) {
   TC_ASSIGN_OR_RETURN(const Regex regex, CompileShared(pattern, flags, /*for_parts=*/false));
-  return [regex](Arguments texts) {
-    return TestText(texts[0],
-                    [&](std::string_view text) { return RE2::PartialMatch(text, *regex); });
+  return [regex](Arguments texts) -> absl::StatusOr<Vector> {
+    absl::Status cost;
+    Vector matches = TestText(texts[0], [&](std::string_view text) {
+      cost.Update(CheckCost(*regex, text));
+      return cost.ok() && RE2::PartialMatch(text, *regex);
+    });
+    TC_RETURN_IF_ERROR(cost);
+    return matches;
   };
 }
 
@@ -168,6 +190,7 @@ absl::StatusOr<Kernel> ReplacingRegex(std::string_view pattern, std::string_view
   }
   return [=, replacement = std::string(replacement)](Arguments texts) {
     return MapToText(texts, [&](Row row, std::string& out) {
+      TC_RETURN_IF_ERROR(CheckCost(*regex, row.text(0)));
       std::string text(row.text(0));
       if (is_global || has_groups) {
         TC_RETURN_IF_ERROR(CheckTextSize(Int128{text.size()} * replacement.size()));
@@ -192,6 +215,7 @@ absl::StatusOr<Kernel> ExtractingRegex(std::string_view pattern) {
     TC_ASSIGN_OR_RETURN(const Vector parts, MapToText(texts, [&](Row row, std::string& out) {
                           std::array<std::string_view, 2> found;
                           const std::string_view text = row.text(0);
+                          TC_RETURN_IF_ERROR(CheckCost(*regex, text));
                           regex->Match(text, 0, text.size(), RE2::UNANCHORED, found.data(),
                                        group + 1);
                           is_absent[row.index] = found[group].data() == nullptr ? 1 : 0;

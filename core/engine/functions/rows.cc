@@ -48,6 +48,7 @@ absl::StatusOr<Vector> MapToText(Arguments arguments,
   std::vector<size_t> ends(arguments[0].size() + 1);
   Buffer<Cell> cells(arguments[0].size(), Cell());
   for (size_t row = 0; row < cells.size(); ++row) {
+    Work::PollSometimes();
     absl::Status status;
     if (valid.empty() || valid[row] != 0) status = append({arguments, row}, *text);
     ends[row + 1] = text->size();

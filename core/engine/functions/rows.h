@@ -51,6 +51,7 @@ absl::StatusOr<Vector> MapToDecimals(Arguments arguments, Type type, Compute com
       builder.Set(row, ShortDecimal{0, 0});
       continue;
     }
+    Work::PollSometimes();
     const absl::StatusOr<Decimal> number = compute(Row{arguments, row});
     if (!number.ok()) return AtRow(row, number.status());
     builder.Set(row, *number);

@@ -5,7 +5,7 @@
 namespace tablecheck {
 
 arrow::Status BoundedPool::Charge(int64_t bytes) {
-  const auto fits = [&] { return bytes <= kMaxArrowBytes - held_bytes_; };
+  const auto fits = [&] { return bytes <= max_bytes_ - held_bytes_; };
   if (!fits()) await_frees_();
   if (!fits()) return arrow::Status::OutOfMemory(kPastArrowLimit);
   held_bytes_ += bytes;

@@ -5,9 +5,11 @@
 #include <atomic>
 #include <functional>
 
+#include "core/readers/byte_stream.h"
+
 namespace tablecheck {
 
-// Refuses, before allocating, to hold more than kMaxArrowBytes. It must outlive all that it gave
+// Refuses, before allocating, to hold more than MaxArrowBytes(). It must outlive all that it gave
 // out, so whatever allocates from it is declared after it and never runs on one of Arrow's threads.
 class BoundedPool final : public arrow::MemoryPool {
  public:
@@ -31,6 +33,7 @@ class BoundedPool final : public arrow::MemoryPool {
  private:
   arrow::Status Charge(int64_t bytes);
 
+  int64_t max_bytes_ = MaxArrowBytes();
   std::function<void()> await_frees_;
   std::atomic<int64_t> held_bytes_ = 0;  // Any thread frees, but one at a time allocates.
 };

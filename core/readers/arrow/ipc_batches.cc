@@ -117,7 +117,7 @@ absl::StatusOr<IpcBatches> BatchesOfFile(SeekableFile& file, arrow::MemoryPool& 
     if (index == reader->num_record_batches()) return nullptr;
     file.Advance(1, reader->num_record_batches());
     // When it leaves fields out, Arrow reads the rest into memory of its own.
-    input->LimitUnpooledReads(kMaxArrowBytes);
+    input->LimitUnpooledReads(MaxArrowBytes());
     return reader->ReadRecordBatch(index++);
   };
   return IpcBatches{std::move(projection), std::move(next)};

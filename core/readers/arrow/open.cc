@@ -39,7 +39,7 @@ OpenedReader OpenColumnarStream(ByteSource bytes, ColumnarFormat format,
     TC_ASSIGN_OR_RETURN(bytes, Peeked(std::move(bytes), start));
     if (start != kIpcFileSignature) return OpenIpcStream(std::move(bytes), context.columns);
   }
-  TC_ASSIGN_OR_RETURN(auto copy, SeekableFile::CopyOf(bytes, context.resources.max_disk_bytes));
+  TC_ASSIGN_OR_RETURN(auto copy, SeekableFile::CopyOf(bytes));
   const auto open = format == ColumnarFormat::kParquet ? OpenParquet : OpenIpcFile;
   return open(std::move(copy), context.columns);
 }

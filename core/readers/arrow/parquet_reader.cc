@@ -25,6 +25,11 @@ std::unique_ptr<parquet::ParquetFileReader> OpenWith(const SeekableFile& file, B
   options.enable_buffered_stream();  // Otherwise memory would follow the row groups' size.
   options.set_buffer_size(kReadBufferBytes);
   options.set_page_checksum_verification(true);
+  // Each element of a list in the footer is built before it is read, and may take this much.
+  constexpr int64_t kElementBytes = 1024;
+  if (Work::resources().max_batch_bytes) {
+    options.set_thrift_container_size_limit(static_cast<int32_t>(MaxArrowBytes() / kElementBytes));
+  }
   return parquet::ParquetFileReader::Open(std::make_shared<ArrowFile>(file, pool), options,
                                           std::move(footer));
 }
@@ -32,6 +37,24 @@ std::unique_ptr<parquet::ParquetFileReader> OpenWith(const SeekableFile& file, B
 template <typename... Parts>
 absl::Status Corrupt(const Parts&... parts) {
   return FromArrow(arrow::Status::Invalid(absl::StrCat(parts...)));
+}
+
+// A footer is parsed in one go, outside the pool, and grows many times over.
+absl::Status CheckFooterSize(const SeekableFile& file) {
+  constexpr int64_t kGrowth = 16;
+  struct {
+    uint32_t size = 0;
+    std::array<char, 4> signature{};
+  } end;
+  if (!Work::resources().max_batch_bytes || file.size() < int64_t{sizeof(end)})
+    return absl::OkStatus();
+  TC_RETURN_IF_ERROR(
+      file.ReadAt(file.size() - int64_t{sizeof(end)}, {reinterpret_cast<char*>(&end), sizeof(end)})
+          .status());
+  if (end.size <= MaxArrowBytes() / kGrowth || end.size > file.size()) return absl::OkStatus();
+  return Refusal(kLimitExceeded, "",
+                 absl::StrCat("its footer may take at most ", MaxArrowBytes() / kGrowth,
+                              " bytes here; write it with fewer row groups"));
 }
 
 // The footer gives the number of rows three times over: for the file, each group and each chunk.
@@ -190,6 +213,7 @@ class ParquetReader final : public TableReader {
 }  // namespace
 
 OpenedReader OpenParquet(std::unique_ptr<SeekableFile> file, Columns& columns) {
+  TC_RETURN_IF_ERROR(CheckFooterSize(*file));
   return Guarded([&]() -> OpenedReader {
     BoundedPool pool;
     const Footer footer = OpenWith(*file, pool, nullptr)->metadata();

@@ -6,9 +6,8 @@
 
 namespace tablecheck {
 
-absl::StatusOr<std::unique_ptr<SeekableFile>> SeekableFile::CopyOf(const ByteSource& bytes,
-                                                                   size_t max_disk_bytes) {
-  auto spool = std::make_unique<Spool>(max_disk_bytes);
+absl::StatusOr<std::unique_ptr<SeekableFile>> SeekableFile::CopyOf(const ByteSource& bytes) {
+  auto spool = std::make_unique<Spool>();
   TC_ASSIGN_OR_RETURN(const Extent extent, spool->Append(bytes));
   auto copy = std::make_unique<SeekableFile>(ColumnarFile{spool->descriptor(), extent});
   copy->spool_ = std::move(spool);

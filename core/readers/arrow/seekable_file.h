@@ -16,8 +16,7 @@ class SeekableFile {
  public:
   explicit SeekableFile(ColumnarFile file) : file_(std::move(file)) {}
   // Reads `bytes` to their end, into a temporary file that has no name.
-  static absl::StatusOr<std::unique_ptr<SeekableFile>> CopyOf(const ByteSource& bytes,
-                                                              size_t max_disk_bytes);
+  static absl::StatusOr<std::unique_ptr<SeekableFile>> CopyOf(const ByteSource& bytes);
 
   // Fills the buffer, unless the file ends first, and says how much it read.
   absl::StatusOr<size_t> ReadAt(int64_t offset, std::span<char> buffer) const {

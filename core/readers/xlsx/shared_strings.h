@@ -14,8 +14,7 @@ namespace tablecheck {
 // temporary file.
 class SharedStrings final : XmlPart {
  public:
-  SharedStrings(ByteSource bytes, const Resources& resources)
-      : XmlPart(std::move(bytes), resources), spool_(resources.max_disk_bytes) {}
+  explicit SharedStrings(ByteSource bytes) : XmlPart(std::move(bytes)) {}
 
   // It lasts until the next call.
   absl::StatusOr<std::string_view> Get(size_t index);

@@ -40,11 +40,10 @@ bool SpansRows(std::string_view range) {
 class SheetPrinter final : XmlPart {
  public:
   SheetPrinter(ByteSource bytes, const Archive& archive, Workbook book, const ReadContext& context)
-      : XmlPart(std::move(bytes), context.resources),
+      : XmlPart(std::move(bytes)),
         archive_(archive),
         book_(std::move(book)),
         notes_(context.notes),
-        resources_(context.resources),
         bytes_left_(2 * archive.max_part_bytes()) {}
 
   absl::StatusOr<size_t> Read(std::span<char> buffer) {
@@ -161,7 +160,7 @@ class SheetPrinter final : XmlPart {
   absl::Status PrintShared() {
     if (!strings_) {
       TC_ASSIGN_OR_RETURN(ByteSource bytes, archive_.OpenPart(book_.strings_part));
-      strings_.emplace(std::move(bytes), resources_);
+      strings_.emplace(std::move(bytes));
     }
     size_t index = 0;
     if (!absl::SimpleAtoi(value_, &index)) index = SIZE_MAX;
@@ -173,7 +172,6 @@ class SheetPrinter final : XmlPart {
   const Archive& archive_;
   Workbook book_;
   Notes& notes_;
-  const Resources& resources_;
   int64_t bytes_left_;
   std::optional<SharedStrings> strings_;
 
@@ -200,8 +198,7 @@ struct OpenSheet {
 OpenedReader OpenWorkbook(int descriptor, Extent extent, const ReadContext& context) {
   const auto sheet = std::make_shared<OpenSheet>();
   TC_ASSIGN_OR_RETURN(sheet->archive, Archive::Open(descriptor, extent));
-  TC_ASSIGN_OR_RETURN(Workbook book,
-                      Workbook::Read(*sheet->archive, context.sheet, context.resources));
+  TC_ASSIGN_OR_RETURN(Workbook book, Workbook::Read(*sheet->archive, context.sheet));
   TC_ASSIGN_OR_RETURN(ByteSource bytes, sheet->archive->OpenPart(book.sheet_part));
   SheetPrinter& printer =
       sheet->printer.emplace(std::move(bytes), *sheet->archive, std::move(book), context);

@@ -22,12 +22,10 @@ constexpr size_t kMaxStyles = 1 << 20;
 using Visit = absl::FunctionRef<size_t(std::string_view name, XmlAttributes attributes)>;
 
 // `visit` gets each start tag, and says how many bytes it has kept of it.
-absl::Status ForEachTag(const Archive& archive, const std::string& name, const Resources& resources,
-                        Visit visit) {
+absl::Status ForEachTag(const Archive& archive, const std::string& name, Visit visit) {
   class Tags final : public XmlPart {
    public:
-    Tags(ByteSource bytes, const Resources& resources, Visit visit)
-        : XmlPart(std::move(bytes), resources), visit_(visit) {}
+    Tags(ByteSource bytes, Visit visit) : XmlPart(std::move(bytes)), visit_(visit) {}
 
    private:
     absl::Status Start(std::string_view name, XmlAttributes attributes) override {
@@ -40,7 +38,7 @@ absl::Status ForEachTag(const Archive& archive, const std::string& name, const R
     size_t held_bytes_ = 0;
   };
   TC_ASSIGN_OR_RETURN(ByteSource bytes, archive.OpenPart(name));
-  return Tags(std::move(bytes), resources, visit).ParseAll();
+  return Tags(std::move(bytes), visit).ParseAll();
 }
 
 struct Link {
@@ -50,8 +48,7 @@ struct Link {
 
 using Links = std::map<std::string, Link, std::less<>>;  // By their ids.
 
-absl::StatusOr<Links> LinksOf(const Archive& archive, const std::filesystem::path& part,
-                              const Resources& resources) {
+absl::StatusOr<Links> LinksOf(const Archive& archive, const std::filesystem::path& part) {
   const std::filesystem::path folder = part.parent_path();
   Links links;
   const auto add = [&](std::string_view name, XmlAttributes attributes) -> size_t {
@@ -64,7 +61,7 @@ absl::StatusOr<Links> LinksOf(const Archive& archive, const std::filesystem::pat
     return kEntryBytes + id.size() + link.kind.size() + link.part.size();
   };
   TC_RETURN_IF_ERROR(
-      ForEachTag(archive, folder / "_rels" / (part.filename().string() + ".rels"), resources, add));
+      ForEachTag(archive, folder / "_rels" / (part.filename().string() + ".rels"), add));
   return links;
 }
 
@@ -113,8 +110,7 @@ Shown ShownByCode(std::string_view code) {
   return has("m") ? Shown::kDate : Shown::kNumber;
 }
 
-absl::StatusOr<std::vector<Shown>> ReadStyles(const Archive& archive, const std::string& part,
-                                              const Resources& resources) {
+absl::StatusOr<std::vector<Shown>> ReadStyles(const Archive& archive, const std::string& part) {
   std::map<int, Shown> codes;
   std::vector<Shown> styles;
   std::string list;  // Other lists have the same tags.
@@ -131,7 +127,7 @@ absl::StatusOr<std::vector<Shown>> ReadStyles(const Archive& archive, const std:
     styles.push_back(codes.contains(id) ? codes[id] : ShownByNumber(id));
     return kMaxHeldBytes / kMaxStyles;
   };
-  TC_RETURN_IF_ERROR(ForEachTag(archive, part, resources, add));
+  TC_RETURN_IF_ERROR(ForEachTag(archive, part, add));
   return styles;
 }
 
@@ -158,15 +154,14 @@ bool IsSet(std::string_view flag) { return flag == "1" || flag == "true"; }
 
 }  // namespace
 
-absl::StatusOr<Workbook> Workbook::Read(const Archive& archive, std::string_view sheet,
-                                        const Resources& resources) {
+absl::StatusOr<Workbook> Workbook::Read(const Archive& archive, std::string_view sheet) {
   if (!archive.Has("_rels/.rels")) {
     return Refusal(kMalformedTable, "",
                    "this zip file is no xlsx workbook; unpack it, or save it as xlsx or CSV");
   }
-  TC_ASSIGN_OR_RETURN(const Links top, LinksOf(archive, "", resources));
+  TC_ASSIGN_OR_RETURN(const Links top, LinksOf(archive, ""));
   const std::string main_part = PartOfKind(top, "officeDocument");
-  TC_ASSIGN_OR_RETURN(const Links links, LinksOf(archive, main_part, resources));
+  TC_ASSIGN_OR_RETURN(const Links links, LinksOf(archive, main_part));
 
   Workbook book;
   std::vector<std::string> names;
@@ -179,12 +174,12 @@ absl::StatusOr<Workbook> Workbook::Read(const Archive& archive, std::string_view
     sheets.push_back(&link->second);
     return kEntryBytes + names.emplace_back(attributes["name"]).size();
   };
-  TC_RETURN_IF_ERROR(ForEachTag(archive, main_part, resources, add));
+  TC_RETURN_IF_ERROR(ForEachTag(archive, main_part, add));
   TC_ASSIGN_OR_RETURN(const size_t chosen, ChooseSheet(names, sheet));
   book.sheet_part = sheets[chosen]->part;
   book.strings_part = PartOfKind(links, "sharedStrings");
   if (const std::string styles = PartOfKind(links, "styles"); !styles.empty()) {
-    TC_ASSIGN_OR_RETURN(book.styles, ReadStyles(archive, styles, resources));
+    TC_ASSIGN_OR_RETURN(book.styles, ReadStyles(archive, styles));
   }
   return book;
 }

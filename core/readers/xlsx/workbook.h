@@ -14,8 +14,7 @@ enum class Shown : uint8_t { kNumber, kDate, kTime };
 
 struct Workbook {
   // `sheet` may be empty if there is only one.
-  static absl::StatusOr<Workbook> Read(const Archive& archive, std::string_view sheet,
-                                       const Resources& resources);
+  static absl::StatusOr<Workbook> Read(const Archive& archive, std::string_view sheet);
 
   std::string sheet_part;
   std::string strings_part;  // Empty if it has no shared strings.

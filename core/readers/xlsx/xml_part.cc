@@ -39,16 +39,11 @@ void XmlPart::OnEvent(void* self, Handle handle) {
   XmlPart& part = *static_cast<XmlPart*>(self);
   part.unreported_bytes_ = 0;
   if (!part.fault_.ok()) return;
-  try {
-    part.fault_ = handle(part);
-  } catch (const std::bad_alloc&) {
-    part.fault_ = AllocationFailed();
-  }
+  part.fault_ = Work::Contain([&] { return handle(part); });
   if (!part.fault_.ok()) XML_StopParser(part.parser_, XML_FALSE);
 }
 
-XmlPart::XmlPart(ByteSource bytes, const Resources& resources)
-    : bytes_(std::move(bytes)), resources_(resources), parser_(XML_ParserCreate(nullptr)) {
+XmlPart::XmlPart(ByteSource bytes) : bytes_(std::move(bytes)), parser_(XML_ParserCreate(nullptr)) {
   if (parser_ == nullptr) throw std::bad_alloc();
   XML_SetUserData(parser_, this);
   XML_SetStartElementHandler(parser_, [](void* self, const char* name, const char** attributes) {
@@ -92,7 +87,7 @@ XmlPart::~XmlPart() { XML_ParserFree(parser_); }
 
 absl::Status XmlPart::ParseSome() {
   TC_RETURN_IF_ERROR(fault_);
-  if (resources_.is_cancelled()) return absl::CancelledError("the call was cancelled");
+  TC_RETURN_IF_ERROR(Work::Check());
   char* const buffer = static_cast<char*>(XML_GetBuffer(parser_, kXmlStepBytes));
   if (buffer == nullptr) return AllocationFailed();
   TC_ASSIGN_OR_RETURN(const size_t size, ReadFully(bytes_, {buffer, kXmlStepBytes}));

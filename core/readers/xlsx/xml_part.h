@@ -26,8 +26,7 @@ class XmlAttributes {
 // A subclass gets the part's events, and may refuse one.
 class XmlPart {
  public:
-  // `resources` must outlive it.
-  XmlPart(ByteSource bytes, const Resources& resources);
+  explicit XmlPart(ByteSource bytes);
   XmlPart(const XmlPart&) = delete;
   XmlPart& operator=(const XmlPart&) = delete;
   virtual ~XmlPart();
@@ -49,7 +48,6 @@ class XmlPart {
   void CountName(std::string_view name);
 
   ByteSource bytes_;
-  const Resources& resources_;
   XML_ParserStruct* parser_;
   absl::Status fault_;
   bool is_over_ = false;

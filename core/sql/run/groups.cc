@@ -18,7 +18,7 @@ absl::StatusOr<Aggregation> Merged(Shares shares, const Plan& plan, Job& job) {
   std::ranges::sort(shares, std::greater(),
                     [](const auto& share) { return share->groups().size(); });
   for (; shares.size() > 1; shares.pop_back()) {
-    TC_RETURN_IF_ERROR(job.Check());
+    TC_RETURN_IF_ERROR(Work::Check());
     TC_RETURN_IF_ERROR(shares[0].value().Merge(shares.back().value()));
   }
   return std::move(shares[0]).value();

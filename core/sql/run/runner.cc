@@ -217,7 +217,7 @@ absl::Status Runner::RunNumbering(const Node& node, const Sink& sink) {
       if (size == 0) break;
       Batch repeated = batch.Gather(rows.Slice(0, size));
       repeated.columns.back() = {Type::kNumber, indexes.Slice(0, size)};
-      TC_RETURN_IF_ERROR(job_.Check());
+      TC_RETURN_IF_ERROR(Work::Check());
       TC_RETURN_IF_ERROR(InRows(rows, next(thread, piece, repeated)));
     }
     return absl::OkStatus();

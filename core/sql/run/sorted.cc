@@ -47,7 +47,7 @@ absl::StatusOr<Vector> IdsOf(std::span<const Vector> columns, size_t row_count, 
   const Table table{row_count, {columns.begin(), columns.end()}};
   for (size_t start = 0; start < row_count; start += kBatchRows) {
     const size_t size = std::min(kBatchRows, row_count - start);
-    TC_RETURN_IF_ERROR(job.Check());
+    TC_RETURN_IF_ERROR(Work::Check());
     TC_RETURN_IF_ERROR(keys.Intern(table.Slice(start, size).columns, size, ids.data()));
     std::copy_n(ids.data(), size, std::get<Buffer<int64_t>>(numbers.values).data() + start);
   }

@@ -105,6 +105,7 @@ std::optional<Term> Terms::Simplified(const Scalar& scalar) {
 }
 
 Term Terms::Make(Scalar scalar) {
+  Work::Poll();
   auto identity = std::tuple(scalar.kind, scalar.type, scalar.label, scalar.arguments);
   if (const auto found = made_.find(identity); found != made_.end()) return found->second;
   std::optional<Term> term = Simplified(scalar);

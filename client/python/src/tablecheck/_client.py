@@ -71,7 +71,11 @@ class Client:
             raise ValueError("give both certificate and key, or neither")
         if token is not None and not re.fullmatch(r"[ -~]+", token.strip()):
             raise ValueError("the token must be one line of printable ASCII")
-        options = [("grpc.max_receive_message_length", MAX_REPLY_BYTES)]
+        options: list[tuple[str, Any]] = [
+            ("grpc.max_receive_message_length", MAX_REPLY_BYTES),
+            # By default, every call would go to the first of a name's addresses.
+            ("grpc.lb_policy_name", "round_robin"),
+        ]
         if tls or ca is not None or key is not None:
             credentials = grpc.ssl_channel_credentials(_pem(ca), _pem(key), _pem(certificate))
             self._channel = grpc.secure_channel(address, credentials, options)

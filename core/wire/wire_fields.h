@@ -1,0 +1,38 @@
+// Looks through a message's bytes without building it.
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "absl/functional/function_ref.h"
+#include "google/protobuf/descriptor.h"
+
+namespace tablecheck {
+
+struct WireField {
+  int number = 0;                           // 0 inside a group, which no message of ours has.
+  std::optional<std::string_view> content;  // If it has a length.
+  std::string_view bytes;                   // With its tag.
+};
+
+// Visits each field until `visit` gives false. False if that happened, or the bytes are corrupt.
+bool ForEachWireField(std::string_view bytes, absl::FunctionRef<bool(const WireField&)> visit);
+
+// Two bytes on the wire can make an object of a hundred. This counts a message's fields, at any
+// depth, before any is made.
+class ElementLimit {
+ public:
+  // False once all that it was given has more of them than the JSON of a request could.
+  bool Admits(std::string_view bytes, const google::protobuf::Descriptor& type) {
+    Count(bytes, type, 0);
+    return !is_passed();
+  }
+
+ private:
+  void Count(std::string_view bytes, const google::protobuf::Descriptor& type, int depth);
+  bool is_passed() const;
+
+  size_t json_bytes_ = 0;  // At the least.
+};
+
+}  // namespace tablecheck
