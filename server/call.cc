@@ -87,7 +87,8 @@ void Call::End(const absl::StatusOr<Outcome>& result) {
   for (Quota::Share* share : {&slot_, &sql_slot_, &sql_memory_}) share->Release();
   const auto elapsed = std::chrono::steady_clock::now() - start_;
   const std::string_view tool = tool_ != nullptr ? std::string_view(tool_->id) : kNoTool;
-  const std::string_view outcome = OutcomeWord(result, tool_ != nullptr);
+  const bool is_cut_off = CauseOf(result.status()) == kNoServer.word && !entry_.Interruption().ok();
+  const std::string_view outcome = is_cut_off ? "cancelled" : OutcomeWord(result, tool_ != nullptr);
   const int64_t rows = result.ok() ? result->rows : 0;
   shared_.metrics.Count(tool, outcome, rows, std::chrono::duration<double>(elapsed).count());
   const std::string line =

@@ -36,8 +36,12 @@ struct Options {
   size_t listener_memory_bytes() const { return max_memory_bytes / 4; }
   size_t stream_memory_bytes() const { return max_memory_bytes / 2 / max_streams; }
   size_t batch_bytes() const { return std::max<size_t>(stream_memory_bytes(), 16 << 20); }
-  // The idle process takes about 50 MiB, so it cannot be held to less.
-  size_t max_resident_bytes() const { return std::max<size_t>(max_memory_bytes, 128 << 20); }
+  // Past this, calls are stopped. Until they have, they may take some tens of MiB more. The idle
+  // process takes about 50 MiB, so it cannot be held to much less than twice that.
+  size_t max_resident_bytes() const {
+    const size_t with_margin = max_memory_bytes / 4 * 5 - (80 << 20);
+    return std::max<size_t>(std::min(max_memory_bytes, with_margin), 104 << 20);
+  }
   // Of one kind, which each take up to `call_bytes`.
   int workers(size_t call_bytes) const {
     return static_cast<int>(std::clamp<size_t>(max_memory_bytes / 2 / call_bytes, 1, threads));

@@ -4,7 +4,6 @@
 #include <array>
 #include <charconv>
 #include <map>
-#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -88,25 +87,24 @@ class TypedRequest final : public Tables {
 
   // Rows are measured as they are scanned, to read them only once.
   absl::Status Scan(std::string_view field, RecordSink sink) override {
-    const bool is_measured = !measured_.emplace(field).second;
+    size_t& measured_count = measured_counts_[std::string(field)];
+    size_t count = 0;
     size_t names_bytes = 0;
-    size_t comma_bytes = 0;
     reader_.StartTable();
     for (const std::string_view row : RowsOf(field)) {
       TC_ASSIGN_OR_RETURN(const Record record, reader_.Read(row));
-      if (is_measured) {
-        TC_RETURN_IF_ERROR(sink(record));
-        continue;
-      }
       if (!record.same_names) {
         names_bytes = PunctuationBytes(record.names.size());
         for (const std::string_view name : record.names) names_bytes += StringBytes(name) + 1;
       }
-      json_bytes_ += names_bytes + std::exchange(comma_bytes, 1);
-      for (const Cell& cell : record.cells) json_bytes_ += CellBytes(cell);
-      TC_RETURN_IF_ERROR(CheckSize());
+      if (++count > measured_count) {
+        measured_count = count;
+        ++rows_scanned_;
+        json_bytes_ += names_bytes + (count > 1 ? 1 : 0);
+        for (const Cell& cell : record.cells) json_bytes_ += CellBytes(cell);
+        TC_RETURN_IF_ERROR(CheckSize());
+      }
       TC_RETURN_IF_ERROR(sink(record));
-      ++rows_scanned_;
     }
     return absl::OkStatus();
   }
@@ -212,7 +210,7 @@ class TypedRequest final : public Tables {
   const pb::Message& request_;
   std::span<const SplitMessage::Row> rows_;
   std::map<std::string, std::vector<std::string>, std::less<>> nested_rows_;
-  std::set<std::string> measured_;
+  std::map<std::string, size_t> measured_counts_;  // A scan may stop early.
   TypedRowReader reader_;
   size_t json_bytes_ = 0;
 };

@@ -13,7 +13,7 @@ TABLE = "x\n" + "".join(f"{number}\n" for number in range(1, 2001))
 _PAIRS = "t a, t b"
 _TRIPLES = "t a, t b, t c"
 _HUGE = "power(7, 50000)"
-_LONG = "(SELECT repeat('ab', 400000 + x) AS s FROM t WHERE x <= 8) l"
+_LONG = "(SELECT max(repeat('ab', 400000 + x)) AS s FROM t WHERE x <= 8 GROUP BY x) l"
 
 ENDLESS = {
     "join": f"SELECT count(*) FROM {_TRIPLES} WHERE a.x / 7 + b.x / 11 < c.x / 13",
@@ -26,7 +26,7 @@ ENDLESS = {
     "long keys": f"SELECT count(DISTINCT CASE WHEN a.x + b.x > 0 THEN s END) FROM {_PAIRS}, {_LONG}",
     "lengths": f"SELECT sum(position(a.x || 'ab' || b.x IN s)) FROM {_PAIRS}, {_LONG}",
     "window": f"SELECT max(m) FROM t c, (SELECT sum({_HUGE} / a.x) OVER (ORDER BY a.x, b.x ROWS 50 PRECEDING) > 0 m FROM t a, t b WHERE b.x < 2) w, {_PAIRS} WHERE a.x / 3 < b.x / 7",
-    "subquery": f"SELECT count(*) FROM {_PAIRS} WHERE a.x / 3 > (SELECT avg(x / 7) FROM t WHERE x / 3 < a.x + b.x)",
+    "subquery": f"SELECT count(*) FROM t o WHERE x > (SELECT avg(a.x / 7) FROM {_PAIRS} WHERE a.x / 3 + b.x / 7 < o.x)",
 }  # fmt: skip
 
 # It takes a third of a second, in arithmetic on numbers of 2,000 digits.

@@ -117,7 +117,7 @@ def test_the_end_of_the_grace_stops_all_work():
         os.kill(server.pid, signal.SIGTERM)
         assert server.wait() == 0
         assert all(isinstance(call.exception(), grpc.RpcError) for call in calls)
-        assert {line["outcome"] for line in logged(server, 4)} <= {"overloaded", "cancelled"}
+        assert {line["outcome"] for line in logged(server, 4)} == {"cancelled"}
 
 
 def test_temporary_files_have_no_name_and_end_with_their_call(tmp_path):

@@ -25,6 +25,7 @@ type Request = Json | bytes
 type Transport = Callable[[Server, str, Request], Outcome]
 
 _HTTP_STATUS_BY_CODE = {3: 400, 4: 408, 5: 404, 8: 429, 12: 405, 16: 401}
+_HTTP_STATUS_BY_CAUSE = {"input_too_large": 413, "unsupported_encoding": 415}
 
 
 def encode(request: Request) -> bytes:
@@ -45,8 +46,7 @@ class HttpResponse:
         if self.status == 200:
             return json.loads(self.body.decode())
         refusal = from_envelope(json.loads(self.body.decode()))
-        too_large = refusal.cause == "input_too_large"
-        assert self.status == (413 if too_large else _HTTP_STATUS_BY_CODE[refusal.code])
+        assert self.status == _HTTP_STATUS_BY_CAUSE.get(refusal.cause, _HTTP_STATUS_BY_CODE[refusal.code])
         return refusal
 
 
