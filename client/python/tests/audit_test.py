@@ -185,7 +185,6 @@ ODD_COLUMNS: dict[str, Callable[[], Any]] = {
     "pandas complex": lambda: with_odd_pandas([1j, 2j]),
     "pandas huge": lambda: with_odd_pandas([2**70, 1]),
     "pandas date and time": lambda: with_odd_pandas([date(2025, 4, 1), datetime(2025, 4, 1, 9)]),
-    "pandas period": lambda: with_odd_pandas(pd.period_range("2025-01", periods=2, freq="M")),
     "pandas bins": lambda: with_odd_pandas(pd.cut([1, 2], 2)),
     "polars object": lambda: with_odd_polars([object(), object()], pl.Object),
     "polars categories": lambda: with_odd_polars([["a"], ["b"]], pl.List(pl.Categorical)),

@@ -1,7 +1,19 @@
-"""A client for tablecheck. The generated stubs are in `tablecheck.v1`."""
+"""Decides claims about tables exactly. The generated stubs are in `tablecheck.v1`."""
 
 from tablecheck._client import Client
-from tablecheck._outcomes import Error, Refusal, Verdict
+from tablecheck._local import audit, diff, query
+from tablecheck._outcomes import Error, Refusal, Verdict, WrongClaim
 from tablecheck._questions import QueryOptions, Question
 
-__all__ = ["Client", "Error", "QueryOptions", "Question", "Refusal", "Verdict"]
+__all__ = [
+    "Client",
+    "Error",
+    "QueryOptions",
+    "Question",
+    "Refusal",
+    "Verdict",
+    "WrongClaim",
+    "audit",
+    "diff",
+    "query",
+]

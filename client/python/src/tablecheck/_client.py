@@ -13,14 +13,13 @@ import grpc
 from google.api import annotations_pb2
 from google.protobuf.message_factory import GetMessageClass
 
-from tablecheck._outcomes import Refusal, Verdict, from_rpc_error
-from tablecheck._questions import QueryOptions, Question, to_question
-from tablecheck._replies import to_json
-from tablecheck._requests import claimed_text, encode_request
+from tablecheck._claims import judge, name_claim
+from tablecheck._outcomes import Error, Kind, Refusal, Verdict, engine_verdict, from_rpc_error
+from tablecheck._questions import QueryOptions, Question, diff_question, query_question, to_question
+from tablecheck._requests import encode_request
 from tablecheck._tables import Format, Table, audit_messages, query_messages
 from tablecheck.v1 import service_pb2
 from tablecheck.v1.audit_pb2 import AuditQuestion
-from tablecheck.v1.query_pb2 import QueryQuestion
 from tablecheck.v1.service_pb2_grpc import TableCheckServiceStub
 
 # A reply can repeat a long key many times, and so be far larger than its request.
@@ -82,6 +81,7 @@ class Client:
         else:
             self._channel = grpc.insecure_channel(address, options)
         self._stub = TableCheckServiceStub(self._channel)
+        self._address = address
         self._timeout = timeout
         self._metadata = (("authorization", f"Bearer {token.strip()}"),) if token else ()
 
@@ -111,7 +111,7 @@ class Client:
                 metadata=self._metadata,
             )
         except grpc.RpcError as error:
-            raise from_rpc_error(error) from None
+            raise self._failure(error) from None
         return Verdict(json.loads(reply.json.data))
 
     def check_aggregate(self, rows: Rows, claims: Rows, *, timeout: float | None = None) -> Verdict:
@@ -218,8 +218,13 @@ class Client:
         given. Tables are read on this thread, and whatever they raise is raised here.
         """
         asked = to_question(AuditQuestion, question)
-        messages = audit_messages(asked, (table, *more_tables), claimed, format)
-        return self._stream(self._stub.StreamAudit, messages, timeout)
+        tables = (table, *more_tables)
+
+        def check(claim: Table | None) -> Verdict:
+            messages = audit_messages(asked, tables, claim, format)
+            return self._stream("audit", asked, messages, timeout)
+
+        return judge(check, [name_claim(claimed, asked.aggregates)], tables)
 
     def query(
         self,
@@ -237,12 +242,13 @@ class Client:
         Each is a table as for `audit`, or a list of paths. The claim is the table `claimed`, or
         for one row its `values`.
         """
-        if isinstance(values, str):
-            values = [values]
-        texts = [claimed_text(value, f"/question/values/{i}") for i, value in enumerate(values)]
-        question = to_question(QueryQuestion, {**options, "sql": sql, "values": texts})
-        messages = query_messages(question, tables, claimed, format)
-        return self._stream(self._stub.StreamQuery, messages, timeout)
+        question = query_question(sql, values, options)
+
+        def check(claim: Table | None) -> Verdict:
+            messages = query_messages(question, tables, claim, format)
+            return self._stream("query", question, messages, timeout)
+
+        return judge(check, [name_claim(claimed)], tables.values())
 
     def diff(
         self,
@@ -254,13 +260,29 @@ class Client:
         **options: Unpack[QueryOptions],
     ) -> Verdict:
         """Whether two tables have the same columns, and the same rows in any order."""
-        fields = {**options, "sql": "SELECT * FROM a", "same_columns": True}
-        messages = query_messages(to_question(QueryQuestion, fields), {"a": table}, claimed, format)
-        return self._stream(self._stub.StreamQuery, messages, timeout)
+        question = diff_question(options)
+
+        def check(a: Table, b: Table) -> Verdict:
+            messages = query_messages(question, {"a": a}, b, format)
+            return self._stream("query", question, messages, timeout)
+
+        return judge(check, [table, claimed], ())
+
+    def _failure(self, error: grpc.RpcError) -> Error:
+        failure = from_rpc_error(error)
+        if isinstance(failure, Refusal) or failure.code != grpc.StatusCode.UNAVAILABLE:
+            return failure
+        return Error(
+            failure.code,
+            f"no answer from a server at {self._address}. Start one with `make serve` or "
+            "`tablecheck-server`, or check the address and TLS settings. In the full wheel, "
+            f"tablecheck.audit, query and diff need no server. gRPC said: {failure.message}",
+        )
 
     def _stream(
-        self, method: Any, messages: Generator[Any, None, None], timeout: float | None
+        self, kind: Kind, question: Any, messages: Generator[Any, None, None], timeout: float | None
     ) -> Verdict:
+        method: Any = self._stub.StreamAudit if kind == "audit" else self._stub.StreamQuery
         # gRPC would run `messages` on a thread of its own, and swallow its exceptions.
         outbox: SimpleQueue[Any] = SimpleQueue()
         room = threading.Semaphore(MAX_QUEUED_MESSAGES)
@@ -280,8 +302,9 @@ class Client:
                 outbox.put(message)
             outbox.put(None)
             if isinstance(error := call.exception(), grpc.RpcError):
-                raise from_rpc_error(error)
-            return Verdict(to_json(call.result().result))
+                raise self._failure(error)
+            reply = call.result().result.SerializeToString()
+            return engine_verdict(kind, question.SerializeToString(), reply)
         finally:
             call.cancel()
             outbox.put(None)

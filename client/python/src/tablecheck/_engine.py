@@ -1,6 +1,7 @@
 """The command as a private child process, which keeps its Arrow apart from pyarrow's."""
 
 import os
+import select
 import signal
 import struct
 import subprocess
@@ -21,6 +22,16 @@ MAX_COMPLAINT_BYTES = 2000
 _SIZE = struct.Struct("<Q")
 
 
+def require_engine() -> None:
+    if not PROGRAM.is_file():
+        raise Error(
+            grpc.StatusCode.FAILED_PRECONDITION,
+            "this install of tablecheck is the thin client, which has no engine. In a checkout, "
+            "run `make wheel` and `pip install --force-reinstall dist/tablecheck-*.whl`; or "
+            "call a server with tablecheck.Client",
+        )
+
+
 class Engine:
     """Answers each message with one reply. A message is a count, then that many sized frames.
 
@@ -28,13 +39,7 @@ class Engine:
     """
 
     def __init__(self, pass_fds: Iterable[int] = ()) -> None:
-        if not PROGRAM.is_file():
-            raise Error(
-                grpc.StatusCode.FAILED_PRECONDITION,
-                "this install of tablecheck is the thin client, which has no engine. In a checkout, "
-                "run `make wheel` and `pip install --force-reinstall dist/tablecheck-*.whl`; or "
-                "call a server with tablecheck.Client",
-            )
+        require_engine()
         self._stderr = tempfile.TemporaryFile()  # noqa: SIM115
         try:
             self._child = subprocess.Popen(
@@ -74,8 +79,13 @@ class Engine:
                 self._stdin.write(view)
             self._stdin.flush()
 
-    def receive(self) -> list[bytes]:
-        """The next reply's frames, after its "ok"."""
+    def receive(self, timeout: float | None = None) -> list[bytes]:
+        """The next reply's frames, after its "ok". A `timeout` needs it to be the only one due."""
+        if timeout is not None:
+            poll = select.poll()
+            poll.register(self._stdout, select.POLLIN)
+            if not poll.poll(min(max(timeout, 0) * 1000, 2**31 - 1)):
+                raise Error(grpc.StatusCode.DEADLINE_EXCEEDED, f"no verdict in {timeout} seconds")
         outcome, *frames = [self._read(self._read_size()) for _ in range(self._read_size())]
         if outcome != b"ok":
             raise from_status(Status.FromString(frames[0]))

@@ -1,7 +1,7 @@
 """Converts data frames to Arrow a column at a time, so that one column cannot spoil the rest."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -16,16 +16,16 @@ def placeholder_field(name: str, kind: object) -> Any:
     return pa.field(name, PLACEHOLDER_TYPE, metadata={"ARROW:extension:name": f"unsent {kind}"})
 
 
-def to_arrow(table: Any) -> Any:
+def to_arrow(table: Any, periods_as_text: bool = False) -> Any:
     """An Arrow table for a pandas or Polars frame or series. Anything else is returned as it is."""
     if hasattr(type(table), "to_frame"):
         table = table.to_frame()
     pandas, polars = sys.modules.get("pandas"), sys.modules.get("polars")
     if pandas and isinstance(table, pandas.DataFrame):
-        # A groupby leaves its keys in the index. An index without a name is only row numbers.
-        keys = [name for name in table.index.names if name is not None and name not in table]
-        frame = table.reset_index(keys) if keys else table
-        columns = [_from_pandas(frame.iloc[:, [i]]) for i in range(frame.shape[1])]
+        columns = [
+            _from_pandas(_flat_name(name), _without_periods(series, periods_as_text))
+            for name, series in _columns(table)
+        ]
     elif polars and isinstance(table, polars.DataFrame):
         columns = [_from_polars(series) for series in table.iter_columns()]
     else:
@@ -34,13 +34,57 @@ def to_arrow(table: Any) -> Any:
     return _side_by_side(columns) if columns else _placeholder("", "", len(table)).select([])
 
 
-def _from_pandas(frame: Any) -> Any:
-    """`frame` has one column."""
-    series = frame.iloc[:, 0]
+def has_periods(table: Any) -> bool:
+    """`table` is a pandas frame or series."""
+    frame = table.to_frame() if table.ndim == 1 else table
+    return any(_periods(series) is not None for _, series in _columns(frame))
+
+
+def _columns(frame: Any) -> list[tuple[object, Any]]:
+    return [*_index_columns(frame), *frame.items()]
+
+
+def _index_columns(frame: Any) -> Iterator[tuple[object, Any]]:
+    """A groupby leaves its keys in the index. An index without a name is only row numbers."""
+    for level, name in enumerate(frame.index.names):
+        if name is None:
+            continue
+        keys = frame.index.get_level_values(level).to_series(index=frame.index)
+        # A namesake with other values, such as the key's count, must not pass for the key.
+        namesakes = (s for n, s in frame.items() if _flat_name(n) == _flat_name(name))
+        if not any(keys.equals(series) for series in namesakes):
+            yield name, keys
+
+
+def _flat_name(name: object) -> str:
+    """("amount", "sum") is amount_sum. reset_index pads a key's name with empty levels."""
+    levels = name if isinstance(name, tuple) else (name,)
+    return "_".join(text for level in levels if (text := str(level)))
+
+
+def _periods(series: Any) -> Any:
+    """The series with a Period dtype, or None if it holds anything else."""
+    pandas = sys.modules["pandas"]
+    if series.dtype == object and pandas.api.types.infer_dtype(series) == "period":
+        series = series.infer_objects()
+    kind = series.dtype
+    if isinstance(kind, pandas.CategoricalDtype):
+        kind = kind.categories.dtype
+    return series.astype(kind) if isinstance(kind, pandas.PeriodDtype) else None
+
+
+def _without_periods(series: Any, as_text: bool) -> Any:
+    """Arrow would hold only a Period's ordinal."""
+    if (periods := _periods(series)) is None:
+        return series
+    return periods.astype("string") if as_text else periods.dt.start_time
+
+
+def _from_pandas(name: str, series: Any) -> Any:
     try:
-        table = pa.Table.from_pandas(frame, preserve_index=False)
+        table = pa.Table.from_pandas(series.to_frame(name), preserve_index=False)
     except (pa.ArrowException, OverflowError, TypeError, ValueError):
-        return _placeholder(str(series.name), f"pandas {series.dtype}", len(series))
+        return _placeholder(name, f"pandas {series.dtype}", len(series))
     if series.dtype == object and pa.types.is_temporal(table.field(0).type):
         # pyarrow would give them all the first one's kind, dropping times of day or zones.
         kinds = {(isinstance(v, datetime), not getattr(v, "tzinfo", None)) for v in series.dropna()}

@@ -1,11 +1,13 @@
 """The keyword arguments of `audit`, `query` and `diff`, and their messages."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 from typing import Any, Literal, TypedDict
 
 from tablecheck._outcomes import invalid_input
 from tablecheck._replies import enum_prefix
+from tablecheck._requests import claimed_text
+from tablecheck.v1.query_pb2 import QueryQuestion
 
 
 class _Options(TypedDict, total=False):
@@ -29,7 +31,7 @@ class _Options(TypedDict, total=False):
 
 
 class Question(_Options, total=False):
-    """What `Client.audit` is asked; each is the field of that name in `AuditQuestion`."""
+    """What `audit` is asked; each is the field of that name in `AuditQuestion`."""
 
     claims: str | Sequence[str]
     group_by: str | Sequence[str]
@@ -39,11 +41,22 @@ class Question(_Options, total=False):
 
 
 class QueryOptions(_Options, total=False):
-    """For `Client.query` and `Client.diff`; each is the field of that name in `QueryQuestion`."""
+    """For `query` and `diff`; each is the field of that name in `QueryQuestion`."""
 
     now: object
     any_order: bool
     keys: str | Sequence[str]
+
+
+def query_question(sql: str, values: Iterable[object], options: Mapping[str, Any]) -> Any:
+    if isinstance(values, str):
+        values = [values]
+    texts = [claimed_text(value, f"/question/values/{i}") for i, value in enumerate(values)]
+    return to_question(QueryQuestion, {**options, "sql": sql, "values": texts})
+
+
+def diff_question(options: Mapping[str, Any]) -> Any:
+    return to_question(QueryQuestion, {**options, "sql": "SELECT * FROM a", "same_columns": True})
 
 
 def to_question(message: Any, options: Mapping[str, Any]) -> Any:

@@ -4,6 +4,7 @@ import io
 import os
 import re
 import stat
+import sys
 from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -26,7 +27,21 @@ class ArrowStream(Protocol):
     def __arrow_c_stream__(self, requested_schema: Any = None) -> Any: ...
 
 
-Table = str | os.PathLike[str] | IO[bytes] | io.IOBase | ArrowStream | Iterable[Mapping[str, Any]]
+class LazyFrame(Protocol):
+    """Polars' own."""
+
+    def collect_schema(self) -> Any: ...
+
+
+Table = (
+    str
+    | os.PathLike[str]
+    | IO[bytes]
+    | io.IOBase
+    | ArrowStream
+    | LazyFrame
+    | Iterable[Mapping[str, Any]]
+)
 Format = Literal["csv", "tsv", "jsonl", "json", "parquet", "arrow", "xlsx"]
 
 _WIRE_FORMATS = {
@@ -64,11 +79,29 @@ def query_messages(
     claimed: Table | None,
     format: Format | None,
 ) -> Generator[Any, None, None]:
-    files: list[tuple[Table, dict[str, Any]]] = []
+    files = [(part, {"table": name}) for name, part in named_parts(tables)]
+    return _messages(StreamQueryRequest, question, files, claimed, format)
+
+
+def named_parts(tables: Mapping[str, Table | Sequence[Path | str]]) -> list[tuple[str, Table]]:
+    named: list[tuple[str, Table]] = []
     for name, table in tables.items():
         parts: Any = table if _is_list_of_paths(table) else [table]
-        files += [(part, {"table": name}) for part in parts]
-    return _messages(StreamQueryRequest, question, files, claimed, format)
+        named += [(name, part) for part in parts]
+    return named
+
+
+def path_format(path: str, format: Format | None, is_claimed: bool) -> str:
+    """What to tell the engine of a path's format: nothing, if the suffix is to decide."""
+    if format is None or (is_claimed and os.path.isdir(path)):
+        return ""
+    return _format_of(re.sub(r"(?is)(\.xls[xm])#.*", r"\1", path), format, is_claimed)
+
+
+def is_instance(table: object, module: str, *classes: str) -> bool:
+    """Imports nothing: whoever has such a table has imported its module."""
+    found = sys.modules.get(module)
+    return found is not None and isinstance(table, tuple(getattr(found, c) for c in classes))
 
 
 def _is_list_of_paths(table: object) -> bool:
@@ -89,7 +122,7 @@ def _messages(
     byte_count = 0
     parts = [*files, *([] if claimed is None else [(claimed, {"claimed": True})])]
     for table, fields in [file for part in parts for file in _files_of(*part)]:
-        with _open(table, format, "claimed" in fields, fields.get("table")) as opened:
+        with open_table(table, format, "claimed" in fields, fields.get("table")) as opened:
             name, layout, pieces = opened
             name = name.encode("utf-8", "replace").decode()
             yield message(file=message.File(format=_WIRE_FORMATS[layout], name=name, **fields))
@@ -114,7 +147,7 @@ def _version(file: IO[bytes]) -> tuple[int, int] | None:
 
 
 @contextmanager
-def _open(
+def open_table(
     table: Any, format: Format | None, is_claimed: bool, name: str | None
 ) -> Iterator[tuple[str, str, Iterable[bytes]]]:
     """A table's name, its format and its bytes."""
@@ -128,7 +161,11 @@ def _open(
             if _version(file) != version:
                 advice = f"{name}: it changed while it was being read; check it once it is whole"
                 raise invalid_input("unreadable_file", "", advice)
-    elif hasattr(table, "__arrow_c_stream__"):
+    elif is_instance(table, "polars", "LazyFrame"):
+        yield name, "arrow", _arrow().from_table(table.collect())
+    elif hasattr(table, "__arrow_c_stream__") or is_instance(
+        table, "pandas", "Series", "DataFrame"
+    ):
         yield name, "arrow", _arrow().from_table(table)
     elif isinstance(table, io.TextIOBase):
         raise TypeError("open the file in binary mode")

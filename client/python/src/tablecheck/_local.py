@@ -1,0 +1,135 @@
+"""Checks that need no server: each runs in a child process of its own."""
+
+import os
+import tempfile
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, Unpack
+
+from tablecheck._claims import judge, name_claim
+from tablecheck._engine import Engine, require_engine
+from tablecheck._outcomes import Kind, Verdict, engine_verdict
+from tablecheck._questions import QueryOptions, Question, diff_question, query_question, to_question
+from tablecheck._tables import Format, Table, named_parts, open_table, path_format
+from tablecheck.v1.audit_pb2 import AuditQuestion
+
+
+def audit(
+    table: Table,
+    *more_tables: Table,
+    claimed: Table | None = None,
+    format: Format | None = None,
+    timeout: float | None = None,
+    max_memory: int | None = None,
+    max_seconds: int | None = None,
+    threads: int | None = None,
+    **question: Unpack[Question],
+) -> Verdict:
+    """Checks `claims` about a table, or its groups against `claimed`. Several tables count as one.
+
+    A table is a path, a binary file, a pandas, Polars or Arrow table, or an iterable of dicts.
+    `format` is for files whose suffix does not tell. `max_memory` is in bytes.
+    """
+    asked = to_question(AuditQuestion, question)
+    parts = [("", part) for part in (table, *more_tables)]
+    limits = _limits(max_memory=max_memory, max_seconds=max_seconds, threads=threads)
+    return judge(
+        lambda claim: _check("audit", asked, parts, claim, format, limits, timeout),
+        [name_claim(claimed, asked.aggregates)],
+        (table, *more_tables),
+    )
+
+
+def query(
+    sql: str,
+    tables: Mapping[str, Table | Sequence[Path | str]],
+    *,
+    claimed: Table | None = None,
+    values: Iterable[object] = (),
+    format: Format | None = None,
+    timeout: float | None = None,
+    max_memory: int | None = None,
+    max_seconds: int | None = None,
+    threads: int | None = None,
+    **options: Unpack[QueryOptions],
+) -> Verdict:
+    """Checks that the table `claimed`, or the one row `values`, is a result of a SELECT.
+
+    `tables` has them by their names in `sql`. Each is a table as for `audit`, or a list of paths.
+    """
+    asked = query_question(sql, values, options)
+    limits = _limits(max_memory=max_memory, max_seconds=max_seconds, threads=threads)
+    return judge(
+        lambda claim: _check("query", asked, named_parts(tables), claim, format, limits, timeout),
+        [name_claim(claimed)],
+        tables.values(),
+    )
+
+
+def diff(
+    table: Table,
+    claimed: Table,
+    *,
+    format: Format | None = None,
+    timeout: float | None = None,
+    max_memory: int | None = None,
+    max_seconds: int | None = None,
+    threads: int | None = None,
+    **options: Unpack[QueryOptions],
+) -> Verdict:
+    """Whether two tables have the same columns, and the same rows in any order."""
+    limits = _limits(max_memory=max_memory, max_seconds=max_seconds, threads=threads)
+    asked = diff_question(options)
+    return judge(
+        lambda a, b: _check("query", asked, [("a", a)], b, format, limits, timeout),
+        [table, claimed],
+        (),
+    )
+
+
+def _limits(**limits: int | None) -> list[bytes]:
+    for name, limit in limits.items():
+        if limit is not None and (type(limit) is not int or limit < 1):
+            raise ValueError(f"{name} must be a positive int, not {limit!r}")
+    return [b"" if limit is None else b"%d" % limit for limit in limits.values()]
+
+
+def _check(
+    kind: Kind,
+    asked: Any,
+    parts: Sequence[tuple[str, Table]],
+    claimed: Table | None,
+    format: Format | None,
+    limits: Sequence[bytes],
+    timeout: float | None,
+) -> Verdict:
+    # Before a large frame is written out in vain.
+    require_engine()
+    question = asked.SerializeToString()
+    frames = [kind.encode(), question, *limits]
+    descriptors = []
+    roles = [("table", name, table) for name, table in parts]
+    if claimed is not None:
+        roles.append(("claimed", "", claimed))
+    with ExitStack() as stack:
+        for role, name, table in roles:
+            is_claimed = role == "claimed"
+            if isinstance(table, str | os.PathLike):
+                path, descriptor = os.fspath(table), ""
+                if "\0" in os.fsdecode(path):
+                    raise ValueError("embedded null byte")
+                layout = path_format(os.fsdecode(path), format, is_claimed)
+            else:
+                file = stack.enter_context(tempfile.TemporaryFile())
+                with open_table(table, format, is_claimed, name) as (label, layout, pieces):
+                    file.writelines(pieces)
+                file.seek(0)
+                descriptors.append(file.fileno())
+                path, descriptor = f"<{label}>", str(file.fileno())
+            frames += [role.encode(), name.encode(), os.fsencode(path)]
+            frames += [layout.encode(), descriptor.encode()]
+        with Engine(descriptors) as engine:
+            engine.send(*frames)
+            (reply,) = engine.receive(timeout)
+    return engine_verdict(kind, question, reply)
