@@ -1,7 +1,7 @@
 # Every target installs what it needs. The README and docs/architecture.md say what each is for.
 PREFIX ?= $(HOME)/.local
 
-.PHONY: build serve test gateway install package interop postgres sanitize fuzz soak bench lint
+.PHONY: build serve test gateway install package wheel interop postgres sanitize fuzz soak bench lint
 
 build:
 	bazel/run build //server:tablecheck-server //client:tablecheck //proto:descriptor_set //proto:python_stubs
@@ -22,6 +22,10 @@ install: build
 
 package: build
 	bazel/package
+
+wheel:
+	bazel/run build //client:tablecheck
+	bazel/wheel
 
 interop: build
 	tests/interop/run

@@ -1,6 +1,7 @@
 """Bundles the built programs with their libraries, so that they run from any folder.
 
-Run it through bazel/install or bazel/package. TABLECHECK_BIN names the build's folder.
+Run it through bazel/install, bazel/package or bazel/stage-client.
+TABLECHECK_BIN names the build's folder.
 """
 
 import argparse
@@ -20,7 +21,8 @@ type Package = dict[str, Any]  # A record in an environment's conda-meta folder.
 
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("TABLECHECK_BIN") or ROOT / "bazel-bin")
-PROGRAMS = [BUILD / "server/tablecheck-server", BUILD / "client/tablecheck"]
+CLIENT = BUILD / "client/tablecheck"
+PROGRAMS = [BUILD / "server/tablecheck-server", CLIENT]
 LIBRARY_FOLDER = "lib/tablecheck"
 
 # These belong with the system's loader, so they are never copied.
@@ -37,21 +39,21 @@ def output_of(*command: str | Path) -> str:
     return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout.strip()
 
 
-def linked_environment() -> Path:
+def linked_environment(programs: list[Path]) -> Path:
     """The environment that the programs were linked against."""
-    for program in PROGRAMS:
+    for program in programs:
         if not program.is_file():
             raise BundleError(f"{program} is missing; run make build")
-    for folder in output_of("patchelf", "--print-rpath", PROGRAMS[0]).split(":"):
+    for folder in output_of("patchelf", "--print-rpath", programs[0]).split(":"):
         if (Path(folder).parent / "conda-meta").is_dir():
             return Path(folder).parent
     raise BundleError("the libraries that the programs were built with are gone; run make build")
 
 
-def needed_libraries(environment: Path) -> list[Path]:
+def needed_libraries(programs: list[Path], environment: Path) -> list[Path]:
     """All that the programs load, directly or not, under the names that the loader asks for."""
     found: set[Path] = set()
-    unread = list(PROGRAMS)
+    unread = list(programs)
     while unread:
         for name in output_of("patchelf", "--print-needed", unread.pop()).splitlines():
             library = environment / "lib" / name
@@ -78,8 +80,8 @@ def relocate(source: Path, target: Path, rpath: str, environment: Path) -> None:
     target.chmod(0o755)
 
 
-def stage(folder: Path, environment: Path, libraries: list[Path]) -> None:
-    for program in PROGRAMS:
+def stage(folder: Path, programs: list[Path], environment: Path, libraries: list[Path]) -> None:
+    for program in programs:
         rpath = f"$ORIGIN/../{LIBRARY_FOLDER}"
         relocate(program, folder / "bin" / program.name, rpath, environment)
     for library in libraries:
@@ -92,13 +94,13 @@ def stage(folder: Path, environment: Path, libraries: list[Path]) -> None:
 
 
 def install(prefix: Path) -> None:
-    environment = linked_environment()
+    environment = linked_environment(PROGRAMS)
     for folder in ("bin", "lib"):
         (prefix / folder).mkdir(parents=True, exist_ok=True)
     # Renamed into place, so a running server keeps its files and a failure leaves the old ones.
     with tempfile.TemporaryDirectory(prefix=".tablecheck-", dir=prefix / "lib") as temporary:
         staged = Path(temporary)
-        stage(staged, environment, needed_libraries(environment))
+        stage(staged, PROGRAMS, environment, needed_libraries(PROGRAMS, environment))
         if (prefix / LIBRARY_FOLDER).exists():
             (prefix / LIBRARY_FOLDER).rename(staged / "old")
         (staged / LIBRARY_FOLDER).rename(prefix / LIBRARY_FOLDER)
@@ -149,24 +151,32 @@ def notices(environment: Path, libraries: list[Path]) -> str:
     return text + section("The GNU General Public License, which some of the above refer to", gpl)
 
 
+def stage_with_notices(folder: Path, programs: list[Path], environment: Path) -> None:
+    libraries = needed_libraries(programs, environment)
+    share = folder / "share/tablecheck"
+    share.mkdir(parents=True)
+    (share / "THIRD_PARTY_NOTICES.txt").write_text(notices(environment, libraries), "utf-8")
+    for licence in ROOT.glob("LICENSE*"):
+        shutil.copyfile(licence, share / licence.name)
+    stage(folder, programs, environment, libraries)
+
+
+def stage_client(folder: Path) -> None:
+    stage_with_notices(folder, [CLIENT], linked_environment([CLIENT]))
+
+
 def anonymous(member: tarfile.TarInfo) -> tarfile.TarInfo:
     return member.replace(uid=0, gid=0, uname="", gname="", deep=False)
 
 
 def write_package(folder: Path) -> None:
-    environment = linked_environment()
-    libraries = needed_libraries(environment)
+    environment = linked_environment(PROGRAMS)
     version = output_of(PROGRAMS[0], "--version").split()[-1]
     name = f"tablecheck-{version}-linux-{platform.machine()}"
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".tablecheck-", dir=folder) as temporary:
         staged, tarball = Path(temporary, name), Path(temporary, f"{name}.tar.gz")
-        share = staged / "share/tablecheck"
-        share.mkdir(parents=True)
-        (share / "THIRD_PARTY_NOTICES.txt").write_text(notices(environment, libraries), "utf-8")
-        for licence in ROOT.glob("LICENSE*"):
-            shutil.copyfile(licence, share / licence.name)
-        stage(staged, environment, libraries)
+        stage_with_notices(staged, PROGRAMS, environment)
         with tarfile.open(tarball, "w:gz", compresslevel=4) as archive:
             archive.add(staged, name, filter=anonymous)
         print(tarball.replace(folder / tarball.name))
@@ -188,10 +198,14 @@ def main() -> None:
     commands.add_parser("package", prog="bazel/package").add_argument(
         "folder", metavar="FOLDER", type=folder_argument, nargs="?", default=ROOT / "dist"
     )
+    commands.add_parser("stage-client", prog="bazel/stage-client").add_argument(
+        "folder", metavar="FOLDER", type=folder_argument
+    )
     arguments = parser.parse_args()
+    actions = {"install": install, "package": write_package, "stage-client": stage_client}
     os.umask(0o022)
     try:
-        (install if arguments.command == "install" else write_package)(arguments.folder)
+        actions[arguments.command](arguments.folder)
     except (BundleError, OSError, subprocess.CalledProcessError) as error:
         sys.exit(f"bazel/{arguments.command}: {error}")
 
