@@ -144,25 +144,10 @@ void AddUsualFlags(CLI::App& command, auto& flags) {
           [&flags](int32_t count) { flags.question.set_max_discrepancies(count); },
           "How many to list (20); all are counted")
       ->type_name("N");
-  auto* memory =
-      command
-          .add_option("--max-memory", flags.resources.max_memory_bytes,
-                      "For groups and held rows, such as 256MiB (half of what is available)")
-          ->type_name("SIZE")
-          ->transform(CLI::AsSizeValue(/*kb_is_1000=*/false).description(""));
-  auto* seconds = command
-                      .add_option("--max-seconds", flags.max_seconds,
-                                  "The working time to allow (600; any for a plain audit)")
-                      ->type_name("N")
-                      ->check(CLI::PositiveNumber.description(""));
-  auto* threads = command
-                      .add_option("--threads", flags.resources.threads,
-                                  "How many work at once (one a core, up to 16)")
-                      ->type_name("N")
-                      ->check(CLI::Range(1, 64).description(""));
+  AddResourceFlags(command, flags.resources, flags.max_seconds);
   AddReadingFlags(command, flags.question, flags.files);
   AddRemoteFlags(command, flags.remote);
-  command.get_option("--server")->excludes(memory, seconds, threads);
+  command.get_option("--server")->excludes("--max-memory", "--max-seconds", "--threads");
 }
 
 void AddKeyFlag(CLI::App& command, v1::QueryQuestion& question) {
@@ -173,6 +158,23 @@ void AddKeyFlag(CLI::App& command, v1::QueryQuestion& question) {
 }
 
 }  // namespace
+
+void AddResourceFlags(CLI::App& command, Resources& resources, std::optional<int>& max_seconds) {
+  command
+      .add_option("--max-memory", resources.max_memory_bytes,
+                  "For groups and held rows, such as 256MiB (half of what is available)")
+      ->type_name("SIZE")
+      ->transform(CLI::AsSizeValue(/*kb_is_1000=*/false).description(""));
+  command
+      .add_option("--max-seconds", max_seconds,
+                  "The working time to allow (600; any for a plain audit)")
+      ->type_name("N")
+      ->check(CLI::PositiveNumber.description(""));
+  command
+      .add_option("--threads", resources.threads, "How many work at once (one a core, up to 16)")
+      ->type_name("N")
+      ->check(CLI::Range(1, 64).description(""));
+}
 
 void AddRemoteFlags(CLI::App& command, Remote& remote) {
   auto* server =

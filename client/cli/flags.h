@@ -7,9 +7,11 @@
 
 #include "client/cli/exit_code.h"
 #include "client/cli/remote.h"
+#include "core/base/work.h"
 
 namespace tablecheck::cli {
 
+void AddResourceFlags(CLI::App& command, Resources& resources, std::optional<int>& max_seconds);
 void AddRemoteFlags(CLI::App& command, Remote& remote);
 // An option that calls `take` with each value. CLI11's own lists would split a value like [NULL].
 CLI::Option* AddRepeatable(CLI::App& command, const std::string& name,

@@ -1,9 +1,11 @@
 #include <CLI/CLI.hpp>
 
+#include "client/checks/command.h"
 #include "client/cli/batch.h"
 #include "client/cli/flags.h"
 #include "client/cli/mcp.h"
 #include "client/cli/run.h"
+#include "client/engine/engine.h"
 #include "core/base/bundled_zones.h"
 #include "core/base/text.h"
 #include "core/base/version.h"
@@ -84,11 +86,13 @@ ExitCode Main(int argc, char** argv) {
   app.require_subcommand(1);
   ExitCode exit_code = kNotChecked;
   AddQuery(app, exit_code);
+  AddCheck(app, exit_code);
   AddDiff(app, exit_code);
   AddAudit(app, exit_code);
   AddRun(app, exit_code);
   AddMcp(app, exit_code);
   AddTools(app, exit_code);
+  AddEngine(app, exit_code);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

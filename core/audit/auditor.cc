@@ -104,7 +104,10 @@ absl::Status Auditor::WriteNotes() {
   if (lacked_memory() && wants_causes()) {
     notes_.Add("There was not enough memory to look for the cause filter_ignored.");
   }
-  return tablecheck::WriteNotes(notes_, question_.strict, reply_);
+  if (question_.exchange == nullptr)
+    return tablecheck::WriteNotes(notes_, question_.strict, reply_);
+  question_.exchange->notes = notes_.all();
+  return absl::OkStatus();
 }
 
 absl::StatusOr<v1::AuditTableResponse> Auditor::Finish() {

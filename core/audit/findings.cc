@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "core/base/error.h"
 #include "core/verdict/causes.h"
+#include "core/verdict/value_causes.h"
 #include "core/wire/proto_cells.h"
 #include "utf8_validity.h"
 
@@ -54,7 +55,8 @@ void Findings::WidenTolerance(uint32_t group, size_t measure_index, const Claime
   // Past the list, an error this small is not worth the full test.
   constexpr int kSurePlaces = 13;
   if (is_full() && !reply_.discrepancies().empty() && holds_at(kSurePlaces)) return;
-  if (!IsFloatError(tally_.EvidenceFor(group, measure_index), claimed)) {
+  if (tally_.explains() ? !IsFloatError(tally_.EvidenceFor(group, measure_index), claimed)
+                        : !Slip(claimed, computed, question_.closeness).IsWithinDoubleError()) {
     return tolerance_places_.reset();
   }
   int& places = *tolerance_places_;
@@ -66,7 +68,7 @@ absl::Status Findings::CompareValue(uint32_t group, size_t measure_index, const 
                                     const Value& computed) {
   if (claimed.Holds(computed, question_.closeness)) return absl::OkStatus();
   wants_causes_ = true;
-  if (tally_.explains()) WidenTolerance(group, measure_index, claimed, computed);
+  if (is_last_pass()) WidenTolerance(group, measure_index, claimed, computed);
   Discrepancy* discrepancy =
       Add(Discrepancy::REASON_VALUE_MISMATCH,
           is_full() ? std::vector<Key>() : tally_.matched().groups().row(group));
@@ -83,6 +85,8 @@ absl::Status Findings::CompareValue(uint32_t group, size_t measure_index, const 
   }
   if (tally_.explains()) {
     Explain(tally_.EvidenceFor(group, measure_index), claimed, question_.closeness, *discrepancy);
+  } else if (is_last_pass()) {
+    ExplainByValue(claimed, computed, question_.closeness, *discrepancy);
   }
   return ChargeFor(*discrepancy);
 }
@@ -108,7 +112,7 @@ absl::Status Findings::AddGroup(Discrepancy::Reason reason, std::span<const Key>
 
 void Findings::Finish() {
   reply_.set_valid(reply_.discrepancy_count() == 0);
-  if (!reply_.valid() && tally_.explains() && tolerance_places_) {
+  if (!reply_.valid() && is_last_pass() && tolerance_places_) {
     reply_.set_sufficient_tolerance(absl::StrCat("1e-", *tolerance_places_));
   }
 }

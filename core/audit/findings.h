@@ -35,6 +35,7 @@ class Findings {
   void Finish();
 
  private:
+  bool is_last_pass() const { return tally_.explains() || question_.exchange != nullptr; }
   // Null once the list is full.
   v1::AuditDiscrepancy* Add(v1::AuditDiscrepancy::Reason reason, std::span<const Key> key);
   absl::Status ChargeFor(const v1::AuditDiscrepancy& discrepancy);

@@ -60,6 +60,14 @@ absl::Status Tally::Read(TableReader& reader, std::span<const Spelling> spelling
       bound.counted.push_back(i);
     }
   }
+  if (question_.exchange != nullptr) {
+    std::vector<Exchange::KeyColumn> keys;
+    keys.reserve(plan_.key_columns.size());
+    for (const size_t column : plan_.key_columns) {
+      keys.push_back({types[column] == Type::kFloat ? Type::kNumber : types[column]});
+    }
+    TC_RETURN_IF_ERROR(question_.exchange->Start(plan_, keys));
+  }
   if (question_.filter) {
     TC_ASSIGN_OR_RETURN(const Term filter, bound.BindFilter(*question_.filter));
     bound.filter = bound.compiler.Add(filter);
@@ -105,7 +113,9 @@ absl::Status Tally::Add(const Bound& bound, Share& share, uint32_t piece, const 
       std::iota(kept.begin(), kept.end(), 0);
     }
     TC_RETURN_IF_ERROR(AddWatched(inputs, kept, batch.row_count));
-  } else if (const absl::Status status = share.matched->Add(inputs, rows.row_count(), piece);
+  } else if (const absl::Status status = question_.exchange != nullptr
+                                             ? question_.exchange->Add(inputs, rows.row_count())
+                                             : share.matched->Add(inputs, rows.row_count(), piece);
              !status.ok()) {
     const std::optional<size_t> row = RowOf(status);
     return some && row ? AtRow(kept[*row], status) : status;
@@ -242,6 +252,9 @@ absl::Status Tally::MergeShares(std::optional<Aggregation> Share::* part, const 
 
 absl::Status Tally::Finish() {
   TC_RETURN_IF_ERROR(MergeShares(&Share::matched, plan_, budget_));
+  if (question_.exchange != nullptr && question_.exchange->judges) {
+    TC_RETURN_IF_ERROR(question_.exchange->Fill(shares_[0].matched.value()));
+  }
   if (has_unfiltered_) {
     GiveUpUnfiltered(MergeShares(&Share::unfiltered, question_.plan, unfiltered_budget_));
   }

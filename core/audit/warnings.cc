@@ -11,6 +11,11 @@
 
 namespace tablecheck::audit {
 
+std::string OuterSpacesNote(std::string_view column) {
+  return absl::StrCat("Some cells of column ", Quote(column),
+                      " start or end with a space, which counts as part of the value.");
+}
+
 void NoteOuterSpaces(const Question& question, const Tally& tally, bool is_valid, Notes& notes) {
   for (size_t column = 0; column < question.plan.columns.size(); ++column) {
     bool has_spaces = false;
@@ -26,8 +31,7 @@ void NoteOuterSpaces(const Question& question, const Tally& tally, bool is_valid
       }
     }
     if (!has_spaces) continue;
-    notes.Add(absl::StrCat("Some cells of column ", Quote(question.plan.columns[column]),
-                           " start or end with a space, which counts as part of the value."),
+    notes.Add(OuterSpacesNote(question.plan.columns[column]),
               has_twins || !is_valid ? kOuterSpaces : "");
   }
 }

@@ -8,6 +8,7 @@
 
 namespace tablecheck::audit {
 
+std::string OuterSpacesNote(std::string_view column);
 // Notes text keys and distinct values that have outer spaces.
 void NoteOuterSpaces(const Question& question, const Tally& tally, bool is_valid, Notes& notes);
 

@@ -103,7 +103,7 @@ std::string DetailOf(const absl::Status& status);
 // The same, after the path if there is one.
 std::string PlacedDetailOf(const absl::Status& status);
 
-// The contract's word for a code, such as INVALID_INPUT.
+// The envelope's `reason` for a code, such as INVALID_INPUT.
 std::string ReasonFor(absl::StatusCode code);
 
 // Ties an error to a row of the batch in hand, for the batch's reader to say where that is.

@@ -90,10 +90,8 @@ absl::Status Aggregation::GrowStates() {
   return first_positions_.GrowTo(groups_.size(), UINT64_MAX);
 }
 
-absl::Status Aggregation::Add(std::span<const Input> inputs, size_t row_count, uint32_t piece) {
-  std::vector<Vector> keys;
-  keys.reserve(plan_->key_columns.size());
-  for (const size_t column : plan_->key_columns) keys.push_back(inputs[column].values);
+absl::StatusOr<Buffer<uint32_t>> Aggregation::GroupsOf(std::span<const Vector> keys,
+                                                       size_t row_count, uint32_t piece) {
   Buffer<uint32_t> groups(row_count);
   const size_t known = groups_.size();
   TC_RETURN_IF_ERROR(groups_.Intern(keys, row_count, groups.data()));
@@ -102,6 +100,14 @@ absl::Status Aggregation::Add(std::span<const Input> inputs, size_t row_count, u
   for (size_t group = known; group < groups_.size(); ++group) {
     first_positions_[group] = uint64_t{piece} << 32 | group;
   }
+  return groups;
+}
+
+absl::Status Aggregation::Add(std::span<const Input> inputs, size_t row_count, uint32_t piece) {
+  std::vector<Vector> keys;
+  keys.reserve(plan_->key_columns.size());
+  for (const size_t column : plan_->key_columns) keys.push_back(inputs[column].values);
+  TC_ASSIGN_OR_RETURN(const Buffer<uint32_t> groups, GroupsOf(keys, row_count, piece));
   const Input none;
   for (size_t i = 0; i < states_.size(); ++i) {
     const auto [function, column] = plan_->measures[i];
@@ -125,35 +131,13 @@ absl::Status Aggregation::Merge(const Aggregation& other, const Recode* recode) 
   return absl::OkStatus();
 }
 
-std::string Aggregation::Serialize() const {
-  StateWriter writer;
-  writer.PutNumber(std::ssize(groups_));
-  for (uint32_t group = 0; group < groups_.size(); ++group) {
-    for (const Key& key : groups_.row(group)) key.Serialize(writer);
-    writer.PutNumber(static_cast<int64_t>(first_positions_[group]));
+absl::Status Aggregation::Absorb(std::span<const Vector> keys, std::span<const Vector> results,
+                                 size_t row_count) {
+  TC_ASSIGN_OR_RETURN(const Buffer<uint32_t> groups, GroupsOf(keys, row_count, 0));
+  for (size_t i = 0; i < states_.size(); ++i) {
+    TC_RETURN_IF_ERROR(states_[i]->Absorb(groups, results[i]));
   }
-  for (const auto& state : states_) state->Serialize(writer);
-  return std::move(writer).Finish();
-}
-
-absl::StatusOr<Aggregation> Aggregation::Deserialize(std::string_view bytes, const Plan& plan,
-                                                     Budget& budget) {
-  TC_ASSIGN_OR_RETURN(Aggregation aggregation, Create(plan, budget));
-  TC_ASSIGN_OR_RETURN(StateReader reader, StateReader::Open(bytes));
-  TC_ASSIGN_OR_RETURN(const int64_t count, reader.GetNumber(std::ssize(aggregation.groups_)));
-  std::vector<Key> row(plan.key_columns.size());
-  for (int64_t expected = 0; expected < count; ++expected) {
-    for (Key& key : row) {
-      TC_ASSIGN_OR_RETURN(key, Key::Deserialize(reader));
-    }
-    TC_ASSIGN_OR_RETURN(const uint32_t group, aggregation.groups_.Intern(row));
-    if (group != expected) return StateReader::Corrupt();
-    TC_RETURN_IF_ERROR(aggregation.GrowStates());
-    TC_ASSIGN_OR_RETURN(aggregation.first_positions_[group], reader.GetNumber());
-  }
-  for (const auto& state : aggregation.states_) TC_RETURN_IF_ERROR(state->Deserialize(reader));
-  if (!reader.at_end()) return StateReader::Corrupt();
-  return aggregation;
+  return absl::OkStatus();
 }
 
 const Aggregate& Aggregation::state(Measure measure) const {

@@ -72,10 +72,10 @@ class Aggregation {
   absl::Status Add(std::span<const Input> inputs, size_t row_count, uint32_t piece = 0);
   // `other` has the same plan.
   absl::Status Merge(const Aggregation& other, const Recode* recode = nullptr);
-
-  std::string Serialize() const;
-  static absl::StatusOr<Aggregation> Deserialize(std::string_view bytes, const Plan& plan,
-                                                 Budget& budget);
+  // Adds the results of other rows, one vector for each of the plan's measures. Those rows must
+  // share no distinct value of a group with any others.
+  absl::Status Absorb(std::span<const Vector> keys, std::span<const Vector> results,
+                      size_t row_count);
 
   Vector Results(Selection groups, Measure measure) const;
   Value Result(uint32_t group, Measure measure) const;
@@ -89,6 +89,8 @@ class Aggregation {
  private:
   Aggregation(const Plan& plan, Budget& budget);
   absl::Status GrowStates();
+  absl::StatusOr<Buffer<uint32_t>> GroupsOf(std::span<const Vector> keys, size_t row_count,
+                                            uint32_t piece);
   const Aggregate& state(Measure measure) const;
 
   const Plan* plan_;

@@ -106,15 +106,15 @@ std::string Key::Print() const {
 }
 
 void Key::Serialize(StateWriter& writer) const {
-  writer.PutNumber(static_cast<int64_t>(rest_));
+  writer.PutNumber(static_cast<int64_t>(std::rotl(rest_, 8)));  // The tag alone is then small.
   if (borrows()) return writer.PutText(text());
   writer.PutNumber(static_cast<int64_t>(word_));
 }
 
 absl::StatusOr<Key> Key::Deserialize(StateReader& reader) {
-  TC_ASSIGN_OR_RETURN(const int64_t rest,
-                      reader.GetNumber(0, Tagged(Kind::kText, kBorrowingTags) | UINT32_MAX));
-  Key key(0, rest);
+  TC_ASSIGN_OR_RETURN(const uint64_t rest, reader.GetNumber());
+  Key key(0, std::rotr(rest, 8));
+  if (key.rest_ > (Tagged(Kind::kText, kBorrowingTags) | UINT32_MAX)) return StateReader::Corrupt();
   if (key.borrows()) {
     TC_ASSIGN_OR_RETURN(const std::string_view text, reader.GetText());
     return key.WithText(text);

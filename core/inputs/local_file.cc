@@ -93,7 +93,7 @@ absl::StatusOr<ByteSource> LocalFile::OpenBytes(const FileAccess& access) const 
 
 absl::StatusOr<TableFile> LocalFile::AsTableFile(const FileAccess& access,
                                                  const Options& options) const {
-  TableFile file{name(), format, options, sheet};
+  TableFile file{name(), format, own_options != nullptr ? *own_options : options, sheet};
   const absl::StatusOr<Partition> partition = Partition::Parse(folders);
   TC_RETURN_IF_ERROR(file.Placed(partition.status()));
   file.partition = *partition;
@@ -129,15 +129,19 @@ absl::StatusOr<std::vector<LocalFile>> Files::Find() const {
     return Refusal(kInvalidValue, "", "standard input can be read only once");
   }
   std::vector<LocalFile> files;
-  const auto add = [&](const std::string& text,
-                       const std::optional<std::string>& table) -> absl::Status {
-    TC_ASSIGN_OR_RETURN(std::vector<LocalPath> paths,
-                        FindFiles(*this, text, table ? Role::kTable : Role::kClaimed));
-    for (LocalPath& path : paths) files.push_back({std::move(path), table});
+  const auto add = [&](const std::string& text, const std::optional<std::string>& table,
+                       const Own& own) -> absl::Status {
+    const FileAccess access{own.format.empty() ? format : own.format, open};
+    const Role role = table || !own.format.empty() ? Role::kTable : Role::kClaimed;
+    TC_ASSIGN_OR_RETURN(std::vector<LocalPath> paths, FindFiles(access, text, role));
+    for (LocalPath& path : paths) {
+      files.push_back({std::move(path), table});
+      if (own.options) files.back().own_options = &*own.options;
+    }
     return absl::OkStatus();
   };
-  for (const auto& [name, path] : tables) TC_RETURN_IF_ERROR(add(path, name));
-  if (claimed) TC_RETURN_IF_ERROR(add(*claimed, std::nullopt));
+  for (const auto& [name, path, own] : tables) TC_RETURN_IF_ERROR(add(path, name, own));
+  if (claimed) TC_RETURN_IF_ERROR(add(*claimed, std::nullopt, claimed_own));
   const auto size = [](const LocalFile& file) {
     return static_cast<double>(file.version ? file.version->size : 0);
   };

@@ -25,22 +25,31 @@ struct LocalFile : LocalPath {
   // Its part of the whole, for telling progress.
   double done_before = 0;
   double share = 1;
+  const Options* own_options = nullptr;  // These replace the question's.
 };
 
 struct Files : FileAccess {
+  // How one table is read, where that differs from the rest.
+  struct Own {
+    std::string format;
+    std::optional<Options> options;
+  };
+
   struct Named {
     // For "NAME=PATH", or for a path alone, whose stem or sheet is then the name.
     static Named Parse(const std::string& text);
 
     std::string name;
     std::string path;
+    Own own;
   };
 
-  // The tables' files, and then the claimed table's.
+  // The tables' files, and then the claimed table's. They borrow from this.
   absl::StatusOr<std::vector<LocalFile>> Find() const;
 
   std::vector<Named> tables;
   std::optional<std::string> claimed;
+  Own claimed_own;
   // In place of `claimed`: a request whose `claimed_rows` are the claim.
   Tables* claimed_rows = nullptr;
 };

@@ -3,6 +3,7 @@
 
 #include "absl/status/statusor.h"
 #include "core/base/error.h"
+#include "core/engine/exchange.h"
 #include "core/readers/table_reader.h"
 #include "core/sql/terms/reading.h"
 #include "core/verdict/claimed.h"
@@ -23,6 +24,7 @@ struct Options {
   int max_discrepancies = 20;
   Reading reading;
   TextOptions text;
+  Exchange* exchange = nullptr;  // Only for an audit that sees part of its table.
 };
 
 // Copies the fields that are set in `from` to those of `to` that have the same name and type.

@@ -39,7 +39,7 @@ absl::StatusOr<Source*> Answerer::Find(std::string_view name) {
 
 absl::StatusOr<Answer> Answerer::Run(const std::optional<Variation>& variation) {
   Reading reading = question_.reading;
-  Binding binding{reading, &surveyor_, question_.now, variation};
+  Binding binding{reading, &surveyor_, question_.now, variation, question_.exchange};
   const Variation in_utc{Variation::Kind::kTimeZoneIgnored};
   if (variation == in_utc) {
     TC_ASSIGN_OR_RETURN(reading.zone, Zone::Named("UTC"));

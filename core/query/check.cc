@@ -124,9 +124,7 @@ class Checker {
     const Comparer comparer(question_, claim_, other, question_.closeness, job_);
     TC_ASSIGN_OR_RETURN(const bool holds, comparer.Holds(comparer.all_columns()));
     if (holds) {
-      notes_.Add(
-          "The claim holds where letters outside ASCII have a case, as they do in most databases "
-          "but not in locale C.");
+      notes_.Add(std::string(kAllLettersNote));
     }
     return holds;
   }
@@ -246,6 +244,11 @@ absl::StatusOr<Reply> CheckAndWeighDoubts(const Question& question, const InputF
   TC_ASSIGN_OR_RETURN(Reply reply, checker->Run(/*explains=*/true));
   const NullWords words = checker->null_words() & ~question.quoted_null_words;
   checker.reset();
+  if (question.exchange != nullptr) {
+    question.exchange->notes = notes.all();
+    question.exchange->notes.insert(table_notes.all().begin(), table_notes.all().end());
+    return reply;
+  }
 
   // A doubt about the files matters if reading them the other way finds something else.
   const auto matters = [&](absl::FunctionRef<void(Options&)> change) {

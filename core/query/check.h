@@ -9,6 +9,10 @@
 
 namespace tablecheck::query {
 
+inline constexpr std::string_view kAllLettersNote =
+    "The claim holds where letters outside ASCII have a case, as they do in most databases "
+    "but not in locale C.";
+
 // What an audit needs to know besides the reply.
 struct AuditFacts {
   int64_t rows_matched = 0;

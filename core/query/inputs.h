@@ -24,6 +24,7 @@ class Inputs {
  public:
   static constexpr size_t kMaxFiles = 10'000;
 
+  absl::Status Add(const Use& use, TableFile file);
   absl::Status AddFiles(const Files& files, const Options& options);
   // `start` is the message that starts a stream's file.
   absl::Status AddCopy(const Use& use, const auto& start, const Options& options,
@@ -39,8 +40,6 @@ class Inputs {
   const InputFiles& files() const { return files_; }
 
  private:
-  absl::Status Add(const Use& use, TableFile file);
-
   Arrivals arrivals_;
   size_t file_count_ = 0;
   InputFiles files_;

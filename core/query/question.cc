@@ -17,6 +17,7 @@ absl::StatusOr<Question> Question::Parse(const v1::QueryQuestion& message) {
   TC_ASSIGN_OR_RETURN(Query tree, parser.ParseStatement());
   Question question{std::move(options), std::move(tree)};
   question.column_names.assign(parser.column_names().begin(), parser.column_names().end());
+  question.table_names.assign(parser.table_names().begin(), parser.table_names().end());
   question.quoted_null_words = NullWordsQuotedIn(message.sql());
   question.values.assign(message.values().begin(), message.values().end());
   question.keys.assign(message.keys().begin(), message.keys().end());

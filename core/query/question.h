@@ -21,6 +21,7 @@ struct Question : Options {
 
   Query tree;
   std::vector<std::string> column_names;  // That the SQL has.
+  std::vector<std::string> table_names;   // Those of its WITHs too.
   NullWords quoted_null_words = 0;
   std::vector<std::string> values;
   std::optional<Moment> now;

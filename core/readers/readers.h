@@ -28,6 +28,7 @@ OpenedReader OpenInlineRows(Tables& tables, std::string_view field, const ReadCo
 // One sheet of an xlsx workbook. Its columns are kMixed, with dates as ISO text. The descriptor
 // must outlive the reader.
 OpenedReader OpenWorkbook(int descriptor, Extent extent, const ReadContext& context);
+absl::StatusOr<std::vector<std::string>> SheetNames(int descriptor, Extent extent);
 
 enum class ColumnarFormat : uint8_t { kParquet, kArrow };
 

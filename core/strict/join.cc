@@ -11,7 +11,7 @@
 namespace tablecheck {
 namespace {
 
-// Two sides of this size also keep within the spec's max_comparisons.
+// Two sides of this size also keep within the tools' limit max_comparisons.
 constexpr size_t kMaxRowsPerSide = 200;
 constexpr size_t kMaxClaimedPairs = 40'000;
 constexpr size_t kMaxKeyChars = 64;

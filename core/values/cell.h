@@ -11,7 +11,7 @@ namespace tablecheck {
 // One value of a table, whatever it was read from. It borrows its text.
 class Cell {
  public:
-  // The first four are in the specs' sort order.
+  // The first four are in the order of the strict tools' key_ascending.
   enum class Kind : uint8_t {
     kNull,
     kBoolean,

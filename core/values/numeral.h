@@ -23,7 +23,7 @@ struct Numeral {
 
   // Whether it is spelt as JSON demands.
   bool IsJson() const;
-  // Whether it is spelt as the specs' decimal pattern demands: JSON without an exponent.
+  // Whether it is spelt as the strict tools demand: JSON without an exponent.
   bool IsPlain() const { return IsJson() && !has_exponent; }
 
   // The value, if it is an integer within ±kMaxSafeInteger, however it is spelt.
@@ -75,7 +75,7 @@ std::optional<ShortDecimal> ScanWords(std::string_view text);
   return ShortDecimal{JoinDigits(digits), static_cast<int32_t>(scale)};
 }
 
-// Reads the usual cell: the specs' decimal pattern, with at most 18 significant digits in 24
+// Reads the usual cell: a JSON number with no exponent, with at most 18 significant digits in 24
 // characters. Anything else is left to Numeral::Scan.
 [[gnu::always_inline]] inline std::optional<ShortDecimal> ScanShortDecimal(std::string_view text) {
   const bool negative = text.starts_with('-');

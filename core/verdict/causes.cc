@@ -129,6 +129,19 @@ std::string SpellAggregate(const Plan& plan, Measure measure) {
                       SpellName(plan.columns[measure.column]), ")");
 }
 
+void ExplainByValue(const Claimed& claimed, const Value& computed, const Closeness& closeness,
+                    Discrepancy& discrepancy) {
+  const Slip slip(claimed, computed, closeness);
+  if (slip.is_rounded()) discrepancy.add_likely_causes(Discrepancy::CAUSE_ROUNDED);
+  if (slip.IsTruncated()) discrepancy.add_likely_causes(Discrepancy::CAUSE_TRUNCATED);
+  if (slip.IsWithinDoubleError()) discrepancy.add_likely_causes(Discrepancy::CAUSE_FLOAT_ERROR);
+  if (const std::optional<int> power = slip.PowerOfTenApart()) {
+    discrepancy.add_likely_causes(Discrepancy::CAUSE_POWER_OF_TEN);
+    discrepancy.set_power_of_ten(*power);
+  }
+  if (slip.IsSignFlipped()) discrepancy.add_likely_causes(Discrepancy::CAUSE_SIGN_FLIPPED);
+}
+
 void Explain(const Evidence& evidence, const Claimed& claimed, const Closeness& closeness,
              Discrepancy& discrepancy) {
   Explainer(evidence, claimed, closeness, discrepancy).Run();

@@ -36,5 +36,8 @@ bool IsFloatError(const Evidence& evidence, const Claimed& claimed);
 // Adds the likely causes of a claim that does not hold.
 void Explain(const Evidence& evidence, const Claimed& claimed, const Closeness& closeness,
              v1::AuditDiscrepancy& discrepancy);
+// Those that need no evidence.
+void ExplainByValue(const Claimed& claimed, const Value& computed, const Closeness& closeness,
+                    v1::AuditDiscrepancy& discrepancy);
 
 }  // namespace tablecheck

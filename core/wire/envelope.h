@@ -1,4 +1,4 @@
-// The contract's error envelope.
+// The error envelope of docs/errors.md.
 #pragma once
 
 #include <string>

@@ -28,7 +28,7 @@ TEST(Aggregates, AreExactInOnePass) {
 }
 
 // Deals the pieces out in batches of any size, and merges the shares two at a time.
-void ExpectExactAfterMerging(bool through_bytes) {
+TEST(Aggregates, AreExactForAnySplitAndOrderOfMerging) {
   for (unsigned seed = 0; seed < kSeeds; ++seed) {
     Random random(seed);
     const std::vector<Piece> pieces = RandomPieces(random, 8);
@@ -39,7 +39,6 @@ void ExpectExactAfterMerging(bool through_bytes) {
       for (size_t start = 0, size = 0; start < pieces[i].batch.row_count; start += size) {
         size = 1 + random() % (pieces[i].batch.row_count - start);
         share.Add(pieces[i].batch.Slice(start, size), i);
-        if (through_bytes) share = Totals::Deserialize(share.Serialize(), KeyCount(seed)).value();
       }
     }
     for (; shares.size() > 1; shares.pop_back()) {
@@ -50,34 +49,11 @@ void ExpectExactAfterMerging(bool through_bytes) {
   }
 }
 
-TEST(Aggregates, AreExactForAnySplitAndOrderOfMerging) { ExpectExactAfterMerging(false); }
-
-TEST(SavedState, TakesMoreRowsAndMerges) { ExpectExactAfterMerging(true); }
-
-TEST(SavedState, GivesTheSameResults) {
+TEST(Aggregates, AreTheSameOnceAbsorbed) {
   for (unsigned seed = 0; seed < kSeeds; ++seed) {
     Random random(seed);
     const Totals totals = InOnePass(RandomPieces(random, seed % 7), KeyCount(seed));
-    const absl::StatusOr<Totals> read = Totals::Deserialize(totals.Serialize(), KeyCount(seed));
-    ASSERT_TRUE(read.ok()) << read.status() << ", seed " << seed;
-    ASSERT_EQ(read->ToLines(), totals.ToLines()) << "seed " << seed;
-  }
-}
-
-TEST(SavedState, IsRefusedIfCutExtendedOrChanged) {
-  for (unsigned seed = 0; seed < 8; ++seed) {
-    Random random(seed);
-    const std::string bytes = InOnePass(RandomPieces(random, 1), KeyCount(seed)).Serialize();
-    const auto is_refused = [&](std::string_view corrupt) {
-      return CauseOf(Totals::Deserialize(corrupt, KeyCount(seed)).status()) == kBrokenStream.word;
-    };
-    ASSERT_TRUE(is_refused(bytes + '\0')) << "seed " << seed;
-    for (size_t at = 0; at < bytes.size(); ++at) {
-      ASSERT_TRUE(is_refused(bytes.substr(0, at))) << "seed " << seed << ", cut at " << at;
-      std::string changed = bytes;
-      changed[at] = static_cast<char>(changed[at] ^ 1 << random() % 8);
-      ASSERT_TRUE(is_refused(changed)) << "seed " << seed << ", changed at " << at;
-    }
+    ASSERT_EQ(totals.Absorbed().ToLines(), totals.ToLines()) << "seed " << seed;
   }
 }
 

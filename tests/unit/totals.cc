@@ -98,10 +98,17 @@ Lines SlowTotals(std::span<const Piece> pieces, size_t key_count) {
 Totals::Totals(size_t key_count)
     : Totals(Aggregation::Create(PlanFor(key_count), unlimited).value()) {}
 
-absl::StatusOr<Totals> Totals::Deserialize(std::string_view bytes, size_t key_count) {
-  TC_ASSIGN_OR_RETURN(Aggregation aggregation,
-                      Aggregation::Deserialize(bytes, PlanFor(key_count), unlimited));
-  return Totals(std::move(aggregation));
+Totals Totals::Absorbed() const {
+  const KeyTable& groups = aggregation_.groups();
+  const Buffer<uint32_t> ids = RowRange(0, groups.size());
+  std::vector<Vector> results;
+  for (const Measure measure : PlanFor(groups.width()).measures) {
+    results.push_back(aggregation_.Results(ids, measure));
+  }
+  Totals copy(groups.width());
+  CHECK_OK(copy.aggregation_.Absorb(groups.Rows(ids, std::vector(groups.width(), Type::kText)),
+                                    results, ids.size()));
+  return copy;
 }
 
 void Totals::Add(const Batch& batch, uint32_t piece) {

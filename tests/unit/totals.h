@@ -31,11 +31,11 @@ class Totals {
  public:
   // It groups by that many of a piece's keys.
   explicit Totals(size_t key_count);
-  static absl::StatusOr<Totals> Deserialize(std::string_view bytes, size_t key_count);
 
   void Add(const Batch& batch, uint32_t piece);
   void Merge(const Totals& other);
-  std::string Serialize() const { return aggregation_.Serialize(); }
+  // A copy that is made from the results alone.
+  Totals Absorbed() const;
   Lines ToLines() const;
 
  private:

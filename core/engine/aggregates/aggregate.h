@@ -7,7 +7,6 @@
 
 #include "core/base/budget.h"
 #include "core/engine/key_index.h"
-#include "core/engine/state_bytes.h"
 #include "core/engine/vector.h"
 
 namespace tablecheck {
@@ -24,10 +23,10 @@ class Aggregate {
   virtual absl::Status Update(Selection groups, const Vector& input) = 0;
   // `other` is of the same class. Its group i is groups[i] here.
   virtual absl::Status Merge(const Aggregate& other, Selection groups, const Recode* recode) = 0;
-
-  virtual void Serialize(StateWriter& writer) const = 0;
-  // Into a state that has the same number of groups and has seen no rows.
-  virtual absl::Status Deserialize(StateReader& reader) = 0;
+  // The same for what Finish gave for other rows.
+  virtual absl::Status Absorb(Selection groups, const Vector& results) {
+    return Update(groups, results);
+  }
 
   // The result of each of `groups`.
   virtual Vector Finish(Selection groups) const = 0;

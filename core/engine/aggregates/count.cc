@@ -29,14 +29,8 @@ class Count final : public Aggregate {
     return absl::OkStatus();
   }
 
-  void Serialize(StateWriter& writer) const override {
-    for (const int64_t count : counts_.all()) writer.PutNumber(count);
-  }
-
-  absl::Status Deserialize(StateReader& reader) override {
-    for (int64_t& count : counts_.all()) {
-      TC_ASSIGN_OR_RETURN(count, reader.GetNumber(0));
-    }
+  absl::Status Absorb(Selection groups, const Vector& results) override {
+    for (size_t i = 0; i < groups.size(); ++i) counts_[groups[i]] += results.Get<int64_t>()[i];
     return absl::OkStatus();
   }
 

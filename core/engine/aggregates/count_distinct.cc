@@ -35,22 +35,8 @@ class CountDistinct final : public Aggregate {
     return absl::OkStatus();
   }
 
-  void Serialize(StateWriter& writer) const override {
-    writer.PutNumber(static_cast<int64_t>(pair_count()));
-    for (size_t i = 0; i < pair_count(); ++i) {
-      writer.PutNumber(pair(i).first());
-      values_.key(pair(i).second()).Serialize(writer);
-    }
-  }
-
-  absl::Status Deserialize(StateReader& reader) override {
-    TC_ASSIGN_OR_RETURN(int64_t count, reader.GetNumber(0));
-    for (; count > 0; --count) {
-      TC_ASSIGN_OR_RETURN(const uint32_t group, reader.GetNumber(0, std::ssize(counts_) - 1));
-      TC_ASSIGN_OR_RETURN(const Key key, Key::Deserialize(reader));
-      TC_ASSIGN_OR_RETURN(const uint32_t id, values_.Intern(key));
-      TC_RETURN_IF_ERROR(Add({&group, 1}, {&id, 1}));
-    }
+  absl::Status Absorb(Selection groups, const Vector& results) override {
+    for (size_t i = 0; i < groups.size(); ++i) counts_[groups[i]] += results.Get<int64_t>()[i];
     return absl::OkStatus();
   }
 

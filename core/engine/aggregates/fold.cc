@@ -1,7 +1,6 @@
 #include "core/engine/aggregates/fold.h"
 
 #include <algorithm>
-#include <string>
 #include <vector>
 
 #include "core/engine/numbers.h"
@@ -85,34 +84,6 @@ Value Fold::Result(uint32_t group) const {
   if (!result) return found->second;
   Combine(*result, found->second);
   return result;
-}
-
-void Fold::Serialize(StateWriter& writer) const {
-  writer.PutNumber(scale_);
-  for (uint32_t group = 0; group < units_.size(); ++group) {
-    const Value result = Result(group);
-    writer.PutText(result ? result->ToString() : "");
-  }
-}
-
-absl::Status Fold::Deserialize(StateReader& reader) {
-  TC_ASSIGN_OR_RETURN(scale_, reader.GetNumber(0, INT16_MAX));
-  const Rational unit = PowerOfTen(-scale_);
-  for (uint32_t group = 0; group < units_.size(); ++group) {
-    TC_ASSIGN_OR_RETURN(const std::string_view text, reader.GetText());
-    if (text.empty()) continue;
-    Rational number;
-    if (number.set_str(std::string(text), 10) != 0 || number.get_den() <= 0) {
-      return StateReader::Corrupt();
-    }
-    number.canonicalize();
-    const Rational units = number / unit;
-    const Fraction value =
-        units.get_den() == 1 ? Fraction{{units.get_num(), scale_}} : Fraction::Of(number);
-    const auto wide = units.get_den() == 1 ? value.dividend.WideUnitsAt(scale_) : std::nullopt;
-    TC_RETURN_IF_ERROR(wide ? FoldWide(group, *wide) : Spill(group, value));
-  }
-  return absl::OkStatus();
 }
 
 Vector Fold::Finish(Selection groups) const {

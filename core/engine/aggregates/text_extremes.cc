@@ -38,23 +38,6 @@ class TextExtreme final : public Aggregate {
     return absl::OkStatus();
   }
 
-  void Serialize(StateWriter& writer) const override {
-    for (const auto& record : records_) {
-      writer.PutNumber(record ? 1 : 0);
-      if (record) writer.PutText(*record);
-    }
-  }
-
-  absl::Status Deserialize(StateReader& reader) override {
-    for (uint32_t group = 0; group < records_.size(); ++group) {
-      TC_ASSIGN_OR_RETURN(const int64_t count, reader.GetNumber(0, 1));
-      if (count == 0) continue;
-      TC_ASSIGN_OR_RETURN(const std::string_view text, reader.GetText());
-      TC_RETURN_IF_ERROR(Offer(group, text));
-    }
-    return absl::OkStatus();
-  }
-
   Vector Finish(Selection groups) const override {
     Buffer<Cell> cells(groups.size());
     std::ranges::transform(groups, cells.data(), [&](uint32_t group) {

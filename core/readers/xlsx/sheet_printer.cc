@@ -195,6 +195,12 @@ struct OpenSheet {
 
 }  // namespace
 
+absl::StatusOr<std::vector<std::string>> SheetNames(int descriptor, Extent extent) {
+  TC_ASSIGN_OR_RETURN(const auto archive, Archive::Open(descriptor, extent));
+  TC_ASSIGN_OR_RETURN(const Workbook book, Workbook::Read(*archive, std::nullopt));
+  return book.sheet_names;
+}
+
 OpenedReader OpenWorkbook(int descriptor, Extent extent, const ReadContext& context) {
   const auto sheet = std::make_shared<OpenSheet>();
   TC_ASSIGN_OR_RETURN(sheet->archive, Archive::Open(descriptor, extent));

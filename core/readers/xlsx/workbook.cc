@@ -154,7 +154,8 @@ bool IsSet(std::string_view flag) { return flag == "1" || flag == "true"; }
 
 }  // namespace
 
-absl::StatusOr<Workbook> Workbook::Read(const Archive& archive, std::string_view sheet) {
+absl::StatusOr<Workbook> Workbook::Read(const Archive& archive,
+                                        std::optional<std::string_view> sheet) {
   if (!archive.Has("_rels/.rels")) {
     return Refusal(kMalformedTable, "",
                    "this zip file is no xlsx workbook; unpack it, or save it as xlsx or CSV");
@@ -164,7 +165,7 @@ absl::StatusOr<Workbook> Workbook::Read(const Archive& archive, std::string_view
   TC_ASSIGN_OR_RETURN(const Links links, LinksOf(archive, main_part));
 
   Workbook book;
-  std::vector<std::string> names;
+  std::vector<std::string>& names = book.sheet_names;
   std::vector<const Link*> sheets;
   const auto add = [&](std::string_view name, XmlAttributes attributes) -> size_t {
     if (name == "workbookPr") book.counts_from_1904 |= IsSet(attributes["date1904"]);
@@ -175,7 +176,8 @@ absl::StatusOr<Workbook> Workbook::Read(const Archive& archive, std::string_view
     return kEntryBytes + names.emplace_back(attributes["name"]).size();
   };
   TC_RETURN_IF_ERROR(ForEachTag(archive, main_part, add));
-  TC_ASSIGN_OR_RETURN(const size_t chosen, ChooseSheet(names, sheet));
+  if (!sheet) return book;
+  TC_ASSIGN_OR_RETURN(const size_t chosen, ChooseSheet(names, *sheet));
   book.sheet_part = sheets[chosen]->part;
   book.strings_part = PartOfKind(links, "sharedStrings");
   if (const std::string styles = PartOfKind(links, "styles"); !styles.empty()) {

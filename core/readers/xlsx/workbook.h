@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -13,9 +14,11 @@ namespace tablecheck {
 enum class Shown : uint8_t { kNumber, kDate, kTime };
 
 struct Workbook {
-  // `sheet` may be empty if there is only one.
-  static absl::StatusOr<Workbook> Read(const Archive& archive, std::string_view sheet);
+  // `sheet` may be empty if there is only one. With none, only the names are read.
+  static absl::StatusOr<Workbook> Read(const Archive& archive,
+                                       std::optional<std::string_view> sheet);
 
+  std::vector<std::string> sheet_names;
   std::string sheet_part;
   std::string strings_part;  // Empty if it has no shared strings.
   std::vector<Shown> styles;

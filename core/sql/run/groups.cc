@@ -62,6 +62,14 @@ absl::Status Runner::RunAggregate(const Node& node, const Sink& sink) {
     measures.push_back(plan.AddMeasure(call.function, name_of(call.value)));
   }
 
+  Exchange* const exchange = binding_.exchange;
+  if (exchange != nullptr) {
+    std::vector<Exchange::KeyColumn> keys;
+    keys.reserve(node.keys.size());
+    for (const Definition& key : node.keys)
+      keys.push_back({key.value->type, key.value->places == 0});
+    TC_RETURN_IF_ERROR(exchange->Start(plan, keys));
+  }
   Shares shares(job_.threads());
   TC_RETURN_IF_ERROR(Stream(
       *node.inputs[0], inputs, [&](int thread, uint32_t piece, const Batch& batch) -> absl::Status {
@@ -74,9 +82,12 @@ absl::Status Runner::RunAggregate(const Node& node, const Sink& sink) {
         for (const Vector& column : batch.columns) {
           parts.push_back({column, plan.ReadsNumbers(parts.size()) ? column.Flat() : Vector()});
         }
-        return share->Add(parts, batch.row_count, piece);
+        return exchange != nullptr ? exchange->Add(parts, batch.row_count)
+                                   : share->Add(parts, batch.row_count, piece);
       }));
-  TC_ASSIGN_OR_RETURN(const Aggregation groups, Merged(std::move(shares), plan, job_));
+  if (exchange != nullptr && !exchange->judges) return absl::OkStatus();
+  TC_ASSIGN_OR_RETURN(Aggregation groups, Merged(std::move(shares), plan, job_));
+  if (exchange != nullptr) TC_RETURN_IF_ERROR(exchange->Fill(groups));
   TC_ASSIGN_OR_RETURN(const Array<uint32_t> order, InOrder(groups, job_));
 
   // The groups' ids go along in a last column, so that a refusal can say which group it concerns.

@@ -66,6 +66,10 @@ absl::Status InRows(Selection rows, const absl::Status& status) {
 }
 
 absl::Status Runner::Run(const Node& node, const Sink& sink) {
+  if (binding_.exchange != nullptr && node.kind != Kind::kScan && node.kind != Kind::kAggregate &&
+      node.kind != Kind::kCompute && node.kind != Kind::kFilter) {
+    return Exchange::CannotMerge();
+  }
   switch (node.kind) {
     case Kind::kOneRow:
       return Emit(1, [](size_t, size_t) { return Batch{1}; }, sink);

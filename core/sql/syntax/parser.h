@@ -52,6 +52,7 @@ class Parser {
   Tokens& tokens() { return tokens_; }
   // Those that it has met.
   const std::set<std::string>& column_names() const { return column_names_; }
+  const std::set<std::string>& table_names() const { return table_names_; }
 
  private:
   using Kind = Expression::Kind;
@@ -108,6 +109,7 @@ class Parser {
   Tokens tokens_;
   Input input_;
   std::set<std::string> column_names_;
+  std::set<std::string> table_names_;
   int nesting_ = 0;
   int relation_count_ = 0;
 };

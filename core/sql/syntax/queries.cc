@@ -361,6 +361,7 @@ absl::StatusOr<FromItem> Parser::ParseTable() {
     do {
       TC_ASSIGN_OR_RETURN(item.name, ParseName("a table's name"));
     } while (tokens_.Take("."));
+    table_names_.insert(item.name);
   }
   item.place = tokens_.PlaceFrom(start);
   TC_ASSIGN_OR_RETURN(const std::optional<std::string> alias, ParseAliasName());

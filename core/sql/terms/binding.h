@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "core/base/notes.h"
+#include "core/engine/exchange.h"
 #include "core/sql/terms/reading.h"
 #include "core/sql/terms/surveyor.h"
 #include "core/sql/terms/term.h"
@@ -49,6 +50,11 @@ struct Variation {
 struct Binding {
   // Whether to make this variation now. Asking also offers it for a later run.
   bool Varies(Variation::Kind kind, std::string detail = "", size_t site = 0) {
+    // Part of a table cannot be read again for a variation of the whole.
+    if (exchange != nullptr) {
+      exchange->depends_on_letters |= kind == Variation::Kind::kAllLetters;
+      return kind == Variation::Kind::kAllLetters && exchange->has_all_letters;
+    }
     const Variation offer{kind, std::move(detail), site};
     if (variation) return offer == *variation;
     constexpr size_t kMaxOffers = 1024;
@@ -65,6 +71,7 @@ struct Binding {
   Surveyor* surveyor = nullptr;  // None where tables are read once, and no column's type is open.
   std::optional<Moment> now;
   std::optional<Variation> variation;
+  Exchange* exchange = nullptr;
 
   Terms terms;
   std::vector<Variation> offers;

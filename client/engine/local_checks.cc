@@ -1,0 +1,94 @@
+#include "client/engine/local_checks.h"
+
+#include <fcntl.h>
+
+#include <algorithm>
+#include <map>
+
+#include "client/cli/report.h"
+#include "core/audit/files.h"
+#include "core/base/read_file.h"
+#include "core/query/query.h"
+
+namespace tablecheck::engine {
+namespace {
+
+constexpr size_t kLeadingFrames = 4;
+constexpr size_t kFramesPerTable = 5;
+
+absl::StatusOr<Files> FilesIn(std::span<const std::string> frames) {
+  Files files;
+  std::map<std::string, int> descriptors;
+  for (; !frames.empty(); frames = frames.subspan(kFramesPerTable)) {
+    const std::string& format = frames[3];
+    if (!format.empty() && std::ranges::count(FormatNames(), format) == 0) return BadMessage();
+    std::string path = frames[2] == "-" ? "./-" : frames[2];
+    if (!frames[4].empty()) {
+      while (descriptors.contains(path)) path += "'";
+      TC_ASSIGN_OR_RETURN(descriptors[path], NumberIn(frames[4], 0, 0, INT32_MAX));
+    }
+    if (frames[0] == "claimed") {
+      files.claimed = path;
+      files.claimed_own.format = format;
+    } else {
+      files.tables.push_back({frames[1], path, {format}});
+    }
+  }
+  files.open = [descriptors](const std::string& path) -> absl::StatusOr<int> {
+    const auto found = descriptors.find(path);
+    if (found == descriptors.end()) return OpenPath(path);
+    const int copy = fcntl(found->second, F_DUPFD_CLOEXEC, 0);
+    if (copy < 0) return UnreadableFile(path);
+    return copy;
+  };
+  return files;
+}
+
+absl::StatusOr<Frames> AsFrames(const auto& reply) {
+  TC_RETURN_IF_ERROR(reply.status());
+  return Frames{reply->SerializeAsString()};
+}
+
+template <typename Question, typename Reply>
+absl::StatusOr<Frames> ReportOf(std::span<const std::string> arguments) {
+  Question question;
+  Reply reply;
+  if (arguments.size() != 2 || !question.ParseFromString(arguments[0]) ||
+      !reply.ParseFromString(arguments[1])) {
+    return BadMessage();
+  }
+  TC_ASSIGN_OR_RETURN(std::string text, cli::Report(question, reply));
+  return Frames{std::move(text)};
+}
+
+}  // namespace
+
+absl::StatusOr<Frames> CheckLocally(bool is_audit, std::span<const std::string> arguments) {
+  if (arguments.size() % kFramesPerTable != kLeadingFrames) return BadMessage();
+  Resources resources = UsualResources();
+  TC_ASSIGN_OR_RETURN(
+      resources.max_memory_bytes,
+      NumberIn(arguments[1], static_cast<int64_t>(resources.max_memory_bytes), 1, INT64_MAX));
+  TC_ASSIGN_OR_RETURN(resources.max_seconds,
+                      NumberIn(arguments[2], resources.max_seconds, 1, INT32_MAX));
+  TC_ASSIGN_OR_RETURN(resources.threads, NumberIn(arguments[3], resources.threads, 1, 64));
+  TC_ASSIGN_OR_RETURN(const Files files, FilesIn(arguments.subspan(kLeadingFrames)));
+  if (!is_audit) {
+    v1::QueryQuestion question;
+    if (!question.ParseFromString(arguments[0])) return BadMessage();
+    return AsFrames(query::CheckFiles(question, files, resources));
+  }
+  v1::AuditQuestion question;
+  if (!question.ParseFromString(arguments[0])) return BadMessage();
+  // As for the command.
+  const absl::StatusOr<audit::Question> parsed = audit::Question::Parse(question);
+  if (parsed.ok() && parsed->is_plain && arguments[2].empty()) resources.max_seconds = INT32_MAX;
+  return AsFrames(audit::AuditFiles(question, files, resources));
+}
+
+absl::StatusOr<Frames> ReportOn(bool is_audit, std::span<const std::string> arguments) {
+  return is_audit ? ReportOf<v1::AuditQuestion, v1::AuditTableResponse>(arguments)
+                  : ReportOf<v1::QueryQuestion, v1::CheckQueryResponse>(arguments);
+}
+
+}  // namespace tablecheck::engine

@@ -1,0 +1,85 @@
+#include "client/engine/spread_steps.h"
+
+#include <algorithm>
+
+#include "core/base/names.h"
+
+namespace tablecheck::engine {
+namespace {
+
+std::string FrameOf(std::span<const uint32_t> buckets) {
+  return {reinterpret_cast<const char*>(buckets.data()), buckets.size_bytes()};
+}
+
+std::string FrameOf(bool truth) { return truth ? "1" : ""; }
+
+absl::StatusOr<Frames> FramesOf(absl::StatusOr<std::vector<spread::Parcel>> parcels) {
+  TC_RETURN_IF_ERROR(parcels.status());
+  Frames frames(1);
+  std::vector<uint32_t> buckets;
+  for (spread::Parcel& parcel : *parcels) {
+    buckets.push_back(parcel.bucket);
+    frames.push_back(std::move(parcel.bytes));
+  }
+  frames[0] = FrameOf(buckets);
+  return frames;
+}
+
+// For a question and a table's columns: whether it may name each.
+absl::StatusOr<Frames> NamedColumns(std::span<const std::string> arguments) {
+  v1::AuditQuestion message;
+  if (arguments.empty() || !message.ParseFromString(arguments[0])) return BadMessage();
+  TC_ASSIGN_OR_RETURN(audit::Question question, audit::Question::Parse(message));
+  for (const audit::Question::Item& key : question.keys)
+    question.column_names.push_back(key.spelling);
+  Frames frames;
+  for (const std::string& column : arguments.subspan(1)) {
+    const auto is_it = [&](const std::string& name) { return NamesAreAlike(name, column); };
+    frames.push_back(FrameOf(std::ranges::any_of(question.column_names, is_it)));
+  }
+  return frames;
+}
+
+}  // namespace
+
+absl::StatusOr<Frames> SpreadSteps::Start(std::span<const std::string> arguments) {
+  spread::Part::Setup setup;
+  if (arguments.size() != 6 || !setup.question.ParseFromString(arguments[0])) return BadMessage();
+  setup.empty_table = arguments[1];
+  setup.empty_claim = arguments[2];
+  TC_ASSIGN_OR_RETURN(setup.bucket_count, NumberIn(arguments[3], 1, 1, 1 << 20));
+  TC_ASSIGN_OR_RETURN(setup.max_memory_bytes, NumberIn(arguments[4], 512 << 20, 1, INT64_MAX));
+  setup.has_all_letters = !arguments[5].empty();
+  TC_ASSIGN_OR_RETURN(part_, spread::Part::Start(std::move(setup)));
+  return Frames{FrameOf(part_->has_distinct_values()), FrameOf(part_->depends_on_letters())};
+}
+
+absl::StatusOr<Frames> SpreadSteps::Answer(std::string_view verb,
+                                           std::span<const std::string> arguments) {
+  if (verb == "columns") return NamedColumns(arguments);
+  if (verb == "start") return Start(arguments);
+  if (part_ == nullptr) return BadMessage();
+  if (verb == "gather" && arguments.size() == 2)
+    return FramesOf(part_->Gather(arguments[0], arguments[1]));
+  if (verb == "hand-on") return FramesOf(part_->HandOn());
+  if (verb == "place" && arguments.size() == 1) {
+    TC_ASSIGN_OR_RETURN(const std::vector<uint32_t> buckets, part_->Place(arguments[0]));
+    return Frames{FrameOf(buckets)};
+  }
+  if (verb == "finish") {
+    TC_ASSIGN_OR_RETURN(const v1::AuditTableResponse reply, part_->Finish());
+    return Frames{reply.SerializeAsString()};
+  }
+  if (verb == "take") {
+    for (const std::string& parcel : arguments) TC_RETURN_IF_ERROR(part_->Take(parcel));
+  } else if (verb == "count") {
+    TC_RETURN_IF_ERROR(part_->Count());
+  } else if (verb == "judge" && arguments.size() == 1) {
+    TC_RETURN_IF_ERROR(part_->Judge(arguments[0]));
+  } else {
+    return BadMessage();
+  }
+  return Frames();
+}
+
+}  // namespace tablecheck::engine
