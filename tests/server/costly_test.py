@@ -69,7 +69,12 @@ def test_an_inline_call_stops_before_its_time_is_up(way):
             with post(server, QUERY, inline(JOIN)):
                 await_work(server)
         else:
-            call = start_call(server.channel, QUERY, inline(JOIN), timeout=1 if way == "deadline" else TIMEOUT_SECONDS)
+            call = start_call(
+                server.channel,
+                QUERY,
+                inline(JOIN),
+                timeout=1 if way == "deadline" else TIMEOUT_SECONDS,
+            )
             await_in_flight(server, 1)
             if way == "cancel":
                 call.cancel()
@@ -99,7 +104,9 @@ def test_costly_callers_leave_room_and_workers_for_the_strict_tools():
         eventually(lambda: sum(call.done() for call in calls) >= 3)
         assert [outcome_of(call) for call in calls if call.done()][:3] == [BUSY] * 3
         large = encode(REQUEST).ljust(100_000)
-        assert [rest(server, AGGREGATE, large), grpc_typed(server, AGGREGATE, REQUEST)] == [REPLY] * 2
+        assert [rest(server, AGGREGATE, large), grpc_typed(server, AGGREGATE, REQUEST)] == [
+            REPLY
+        ] * 2
         assert health(server) == SERVING
         assert not all(call.done() for call in calls)
         for call in calls:
@@ -109,8 +116,14 @@ def test_costly_callers_leave_room_and_workers_for_the_strict_tools():
 
 
 def test_the_end_of_the_grace_stops_all_work():
-    with Server("--shutdown-grace", "0", "--max-seconds", "100000", *PATIENT) as server, ExitStack() as stack:
-        calls = [start_stream(server.channel, JOIN), start_call(server.channel, QUERY, inline(JOIN))]
+    with (
+        Server("--shutdown-grace", "0", "--max-seconds", "100000", *PATIENT) as server,
+        ExitStack() as stack,
+    ):
+        calls = [
+            start_stream(server.channel, JOIN),
+            start_call(server.channel, QUERY, inline(JOIN)),
+        ]
         stack.enter_context(post(server, QUERY, inline(JOIN)))
         stack.enter_context(AuditStream(server.channel, "count(*) = 1"))
         await_in_flight(server, 4)
@@ -139,7 +152,10 @@ def test_temporary_files_have_no_name_and_end_with_their_call(tmp_path):
 
 def test_a_match_that_could_not_be_stopped_is_refused(patient):
     sql = "SELECT count(*) FROM t WHERE x = 1 AND repeat('ab', 400000 + x) ~ '(a|b)*a(a|b){200}c'"
-    assert "bytes of text" in rest(patient, QUERY, inline(sql.replace("FROM t", "FROM (SELECT 1 x) t"))).message
+    assert (
+        "bytes of text"
+        in rest(patient, QUERY, inline(sql.replace("FROM t", "FROM (SELECT 1 x) t"))).message
+    )
 
 
 def test_reflection_describes_every_service_that_it_lists(patient):

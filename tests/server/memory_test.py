@@ -47,34 +47,52 @@ def raw(path: str, message: Callable[[], bytes], **options) -> Callable[[Server]
 def one_large_batch() -> bytes:
     data = pa.BufferOutputStream()
     table = pa.table({"x": pa.repeat(1, 30_000_000)})
-    with pa.ipc.new_stream(data, table.schema, options=pa.ipc.IpcWriteOptions(compression="zstd")) as writer:
+    with pa.ipc.new_stream(
+        data, table.schema, options=pa.ipc.IpcWriteOptions(compression="zstd")
+    ) as writer:
         writer.write(table)
     return data.getvalue().to_pybytes()
 
 
 NESTED_ROW = field(1, field(1, field(1, b"x") + field(2, field(6, field(1, b"", 3_900_000)))))
-TEXTS = "SELECT count(DISTINCT upper(repeat('a', 30000) || x) || lower(repeat('b', 1000) || x)) FROM t"
+TEXTS = (
+    "SELECT count(DISTINCT upper(repeat('a', 30000) || x) || lower(repeat('b', 1000) || x)) FROM t"
+)
 GROUPS = "SELECT count(*) FROM (SELECT DISTINCT a.x * 10000 + b.x FROM t a, t b) d"
 
 COSTLY = {
     "empty claims": raw(rpc_path(AGGREGATE), lambda: field(2, b"", 4_000_000)),
     "as many as JSON could have": raw(rpc_path(AGGREGATE), lambda: field(2, b"", 340_000)),
-    "compressed": raw(rpc_path(AGGREGATE), lambda: field(2, b"", 4_000_000), compression=grpc.Compression.Gzip),
+    "compressed": raw(
+        rpc_path(AGGREGATE), lambda: field(2, b"", 4_000_000), compression=grpc.Compression.Gzip
+    ),
     "a nested cell": raw(rpc_path(AGGREGATE), lambda: NESTED_ROW),
-    "a stream's question": raw(f"/{SERVICE.full_name}/StreamAudit", lambda: field(1, field(1, b"", 4_000_000))),
-    "rows over REST": lambda server: rest(server, AGGREGATE, b'{"claims":[],"rows":[' + b"{}," * 340_000 + b"{}]}"),
+    "a stream's question": raw(
+        f"/{SERVICE.full_name}/StreamAudit", lambda: field(1, field(1, b"", 4_000_000))
+    ),
+    "rows over REST": lambda server: rest(
+        server, AGGREGATE, b'{"claims":[],"rows":[' + b"{}," * 340_000 + b"{}]}"
+    ),
     "long texts": lambda server: grpc_json(server, QUERY, inline(TEXTS)),
     "groups": lambda server: outcome_of(start_stream(server.channel, GROUPS)),
-    "a batch": lambda server: outcome_of(start_stream(server.channel, "SELECT sum(x) FROM t", data=one_large_batch(), layout="ARROW")),
+    "a batch": lambda server: outcome_of(
+        start_stream(server.channel, "SELECT sum(x) FROM t", data=one_large_batch(), layout="ARROW")
+    ),
 }
 
 
-@pytest.mark.parametrize(("mib", "kinds"), [(512, ["empty claims"]), (512, list(COSTLY)), (128, list(COSTLY))], ids=["one kind", "a mix", "a mix in little room"])
+@pytest.mark.parametrize(
+    ("mib", "kinds"),
+    [(512, ["empty claims"]), (512, list(COSTLY)), (128, list(COSTLY))],
+    ids=["one kind", "a mix", "a mix in little room"],
+)
 def test_costly_messages_at_once(mib, kinds):
     one_large_batch()
     with Server("--threads", "8", "--max-memory", f"{mib}MiB") as server:
         with ThreadPoolExecutor(CALLERS) as callers:
-            calls = [callers.submit(COSTLY[kinds[i % len(kinds)]], server) for i in range(2 * CALLERS)]
+            calls = [
+                callers.submit(COSTLY[kinds[i % len(kinds)]], server) for i in range(2 * CALLERS)
+            ]
             while not all(call.done() for call in calls):
                 assert health(server)[0] == "SERVING"
         outcomes = [call.result() for call in calls]

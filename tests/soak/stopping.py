@@ -14,7 +14,9 @@ from tests.support.transports import encode, rest
 
 
 def spread(seconds: list[float]) -> str:
-    return f"median {statistics.median(seconds) * 1000:.0f} ms, slowest {max(seconds) * 1000:.0f} ms"
+    return (
+        f"median {statistics.median(seconds) * 1000:.0f} ms, slowest {max(seconds) * 1000:.0f} ms"
+    )
 
 
 def stop_times(server: Server, sql: str) -> list[float]:
@@ -39,7 +41,10 @@ def main() -> None:
         calls += [start_call(server.channel, QUERY, inline(sql)) for sql in ENDLESS.values()]
         calls += [start_call(server.channel, AUDIT, WIDE_AUDIT) for _ in range(32)]
         large = encode(REQUEST).ljust(100_000)
-        for name, probe in [("health", health), ("a strict tool", lambda _: rest(server, AGGREGATE, large))]:
+        for name, probe in [
+            ("health", health),
+            ("a strict tool", lambda _: rest(server, AGGREGATE, large)),
+        ]:
             times = []
             for _ in range(100):
                 start = time.monotonic()

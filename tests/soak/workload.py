@@ -118,12 +118,16 @@ def query_samples(random: Random) -> list[Sample]:
 
     def sample(text: str, claim: Decimal, expected: Outcome) -> Sample:
         question = {"sql": text, "values": [str(claim)]}
-        return _sample(QUERY, {"question": question, "tables": [{"name": "t", "csv": csv}]}, expected)
+        return _sample(
+            QUERY, {"question": question, "tables": [{"name": "t", "csv": csv}]}, expected
+        )
 
     holds = {"valid": True, "rows_read": len(amounts), "computed": []}
     return [
         sample(sql, most, holds),
-        sample(sql, most + Decimal("0.01"), holds | {"valid": False, "computed": [str(Fraction(most))]}),
+        sample(
+            sql, most + Decimal("0.01"), holds | {"valid": False, "computed": [str(Fraction(most))]}
+        ),
         sample(sql.replace("b.x", "b.y"), most, invalid("unknown_column", "/question/sql")),
     ]
 

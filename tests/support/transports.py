@@ -46,7 +46,9 @@ class HttpResponse:
         if self.status == 200:
             return json.loads(self.body.decode())
         refusal = from_envelope(json.loads(self.body.decode()))
-        assert self.status == _HTTP_STATUS_BY_CAUSE.get(refusal.cause, _HTTP_STATUS_BY_CODE[refusal.code])
+        assert self.status == _HTTP_STATUS_BY_CAUSE.get(
+            refusal.cause, _HTTP_STATUS_BY_CODE[refusal.code]
+        )
         return refusal
 
 
