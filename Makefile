@@ -1,7 +1,7 @@
 # Every target installs what it needs. The README and docs/architecture.md say what each is for.
 PREFIX ?= $(HOME)/.local
 
-.PHONY: build serve test gateway install package wheel interop postgres sanitize fuzz soak bench lint
+.PHONY: build serve test gateway install package wheel interop spark postgres sanitize fuzz soak bench lint
 
 build:
 	bazel/run build //server:tablecheck-server //client:tablecheck //proto:descriptor_set //proto:python_stubs
@@ -30,6 +30,9 @@ wheel:
 interop: build
 	tests/interop/run
 
+spark: build
+	tests/spark/run
+
 postgres: build
 	bazel/run build //tests/postgres:judge
 	tests/postgres/run $(CASES)
@@ -48,6 +51,7 @@ soak: build
 bench: build
 	bazel/run build //tests/bench:in_core //tests/bench:load
 	tests/bench/run $(if $(QUERIES),--queries "$(QUERIES)")
+	tests/spark/run bench
 
 lint:
 	bazel/lint

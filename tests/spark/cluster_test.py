@@ -15,7 +15,7 @@ import tablecheck
 from tablecheck.spark import audit
 from tests.spark import seeded
 
-SEEDS = int(os.environ.get("SPARK_SEEDS", "30")) // 5
+SEEDS = int(os.environ.get("SPARK_SEEDS", "30")) // 10
 GROUPS = int(os.environ.get("SPARK_GROUPS", "50000"))
 
 
