@@ -1,0 +1,77 @@
+#include "client/checks/output.h"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "absl/strings/match.h"
+#include "absl/strings/str_cat.h"
+#include "client/checks/summary.h"
+#include "core/base/error.h"
+#include "core/base/read_file.h"
+#include "core/inputs/local_paths.h"
+
+namespace tablecheck::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::path Resolved(const fs::path& path) {
+  std::error_code unused;
+  return fs::weakly_canonical(fs::absolute(path, unused), unused);
+}
+
+bool IsReadAs(const std::string& output, const CheckFile::Input& input) {
+  if (IsSameFile(output, input.path) || IsSameFile(output, LocalPath::Split(input.path).path)) {
+    return true;
+  }
+  std::error_code unused;
+  if (!fs::is_directory(input.path, unused)) return false;
+  const fs::path inner = Resolved(output).lexically_relative(Resolved(input.path));
+  if (!inner.empty() && *inner.begin() != "..") return true;
+  // The folder may link to it.
+  const auto found = FindFiles({.format = "csv"}, input.path, Role::kTable);
+  const auto is_it = [&](const LocalPath& each) { return IsSameFile(output, each.path); };
+  return found.ok() && std::ranges::any_of(*found, is_it);
+}
+
+bool IsInput(const std::string& output, const CheckFile& file) {
+  const auto is_read = [&](const CheckFile::Input& input) { return IsReadAs(output, input); };
+  const auto in_table = [&](const auto& table) {
+    return std::ranges::any_of(table.inputs, is_read);
+  };
+  const auto is_claim = [&](const auto& check) { return check.claimed && is_read(*check.claimed); };
+  return std::ranges::any_of(file.tables, in_table) || std::ranges::any_of(file.checks, is_claim);
+}
+
+// The inputs of a check file that was refused are not known.
+bool MayBeInput(const std::string& output, std::string_view text) {
+  std::error_code unused;
+  if (!fs::is_regular_file(output, unused)) return false;
+  const std::string start = ReadFile(Resolved(output), kJunitStart.size()).value_or("");
+  if (start.empty() || start == kJunitStart || start.starts_with(kMarkdownStart)) return false;
+  return FormatOfExtension(Resolved(output).string()) ||
+         absl::StrContains(text, fs::path(output).filename().string());
+}
+
+}  // namespace
+
+bool IsSameFile(const std::string& one, const std::string& other) {
+  std::error_code unused;
+  if (fs::exists(one, unused)) {
+    return fs::is_regular_file(one, unused) && fs::equivalent(one, other, unused);
+  }
+  const fs::path resolved = Resolved(one);
+  return !resolved.empty() && resolved == Resolved(other);
+}
+
+absl::Status CheckOutputPath(const std::string& output, const std::string& path,
+                             std::string_view text, const absl::StatusOr<CheckFile>& file) {
+  const auto refuse = [&](std::string_view why) {
+    return Refusal(kInvalidValue, "", absl::StrCat(output, why, "; write to another path"));
+  };
+  if (IsSameFile(output, path == "-" ? "/dev/stdin" : path)) return refuse(" is the check file");
+  if (!file.ok()) return MayBeInput(output, text) ? refuse(" may be an input") : absl::OkStatus();
+  return IsInput(output, *file) ? refuse(" is an input, or in a folder that is") : absl::OkStatus();
+}
+
+}  // namespace tablecheck::cli

@@ -1,0 +1,111 @@
+#include "client/checks/result.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+#include "absl/strings/strip.h"
+#include "absl/time/clock.h"
+#include "client/cli/advice.h"
+#include "client/cli/report.h"
+#include "client/cli/terminal.h"
+#include "core/base/names.h"
+#include "core/query/query.h"
+#include "core/query/question.h"
+
+namespace tablecheck::cli {
+namespace {
+
+absl::StatusOr<Files::Own> OwnOf(const CheckFile::Input& input, v1::QueryQuestion question) {
+  Files::Own own{input.format};
+  if (input.written.empty()) return own;
+  for (const auto* field : input.written) {
+    v1::QueryQuestion::GetReflection()->ClearField(&question, field);
+  }
+  question.MergeFrom(input.options);
+  const absl::StatusOr<Options> options = Options::Read(question);
+  TC_RETURN_IF_ERROR(Within(Printable(input.path), options.status()));
+  own.options = *options;
+  return own;
+}
+
+// Only the tables that the SQL names, so that a missing file refuses no other check.
+absl::StatusOr<Files> FilesOf(const CheckFile& file, const CheckFile::Check& check) {
+  TC_ASSIGN_OR_RETURN(const auto question, query::Question::Parse(check.question));
+  Files files;
+  for (const CheckFile::Table& table : file.tables) {
+    const auto is_it = [&](const auto& name) { return NamesAreAlike(name, table.name); };
+    if (std::ranges::none_of(question.table_names, is_it)) continue;
+    for (const CheckFile::Input& input : table.inputs) {
+      files.tables.push_back({table.name, input.path});
+      TC_ASSIGN_OR_RETURN(files.tables.back().own, OwnOf(input, check.question));
+    }
+  }
+  if (check.claimed) {
+    files.claimed = check.claimed->path;
+    TC_ASSIGN_OR_RETURN(files.claimed_own, OwnOf(*check.claimed, check.question));
+  }
+  return files;
+}
+
+// The engine can list only the tables that it was given.
+absl::Status WithAllTables(const absl::Status& status, const CheckFile& file) {
+  if (CauseOf(status) != kUnknownTable.word || file.tables.empty()) return status;
+  const std::string detail = DetailOf(status);
+  size_t end = detail.rfind("; those given are ");
+  if (end == std::string::npos) end = detail.rfind(", and none was given");
+  if (end == std::string::npos) return status;
+  const auto quote = [](std::string* out, const auto& table) { *out += Quote(table.name); };
+  return Refusal(kUnknownTable, PathOf(status),
+                 absl::StrCat(detail.substr(0, end), "; those given are ",
+                              absl::StrJoin(file.tables, ", ", quote)));
+}
+
+absl::StatusOr<CheckResult> Decide(const CheckFile& file, const CheckFile::Check& check,
+                                   const Resources& resources) {
+  TC_ASSIGN_OR_RETURN(Files files, Work::Run(resources, [&] { return FilesOf(file, check); }));
+  ProgressBar bar;
+  files.on_progress = [&](std::optional<double> fraction) { bar.Show(fraction); };
+  CheckResult result{check.name, check.line, query::CheckFiles(check.question, files, resources)};
+  if (!result.reply.ok()) return WithAllTables(result.reply.status(), file);
+  if (!result.reply->valid() || !result.reply->warnings().empty()) {
+    TC_ASSIGN_OR_RETURN(result.report, Report(check.question, *result.reply));
+  }
+  return result;
+}
+
+}  // namespace
+
+CheckResult CheckResult::Run(const CheckFile& file, const CheckFile::Check& check,
+                             const Resources& resources) {
+  const absl::Time start = absl::Now();
+  absl::StatusOr<CheckResult> result = Decide(file, check, resources);
+  if (!result.ok()) result = Refused(check.name, check.line, result.status());
+  result->seconds = absl::ToDoubleSeconds(absl::Now() - start);
+  return *std::move(result);
+}
+
+CheckResult CheckResult::Refused(std::string name, int line, const absl::Status& status) {
+  const absl::Status reworded = Reworded(status, [](std::string_view field) {
+    const bool is_flag = field == "max_memory" || field == "max_seconds";
+    return is_flag ? FlagOf(field) : std::string(field);
+  });
+  return {std::move(name), line, reworded, RefusalInWords(reworded) + "\n"};
+}
+
+CheckResult::Outcome CheckResult::outcome() const {
+  if (!reply.ok()) return Outcome::kRefused;
+  return reply->valid() ? Outcome::kHeld : Outcome::kFailed;
+}
+
+std::string RefusalInWords(const absl::Status& status) {
+  const std::string path = PathOf(status);
+  std::string_view key = path;
+  const std::string place = absl::ConsumePrefix(&key, "/question/")
+                                ? absl::StrCat(key.substr(0, key.find('/')), ": ")
+                                : "";
+  const std::string cause = CauseOf(status);
+  return Printable(absl::StrCat(place, DetailOf(status), cause.empty() ? "" : " [" + cause + "]"));
+}
+
+}  // namespace tablecheck::cli
