@@ -55,8 +55,9 @@ std::string_view UnseenMistake(std::string_view source, int error_line) {
     if (absl::StrContains(line.substr(0, line.find_first_not_of(" \t")), '\t')) {
       return "; indent with spaces, not tabs";
     }
-    if (absl::StrContains(line, "\xC2\xA0"))
+    if (absl::StrContains(line, "\xC2\xA0")) {
       return "; there is a no-break space here or just above";
+    }
   }
   return "";
 }
@@ -144,7 +145,8 @@ class TreeBuilder final : public YAML::EventHandler {
   }
 
   void Count(size_t bytes, const YAML::Mark& mark) {
-    if ((bytes_ += bytes) <= kMaxExpandedBytes) return;
+    bytes_ += bytes;
+    if (bytes_ <= kMaxExpandedBytes) return;
     Fail(kLimitExceeded, mark,
          absl::StrCat("with its aliases written out, a file may take at most ", kMaxExpandedBytes,
                       " bytes"));
