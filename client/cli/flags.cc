@@ -2,6 +2,7 @@
 
 #include "absl/strings/str_join.h"
 #include "client/cli/check.h"
+#include "client/cli/describe.h"
 
 namespace tablecheck::cli {
 namespace {
@@ -287,6 +288,22 @@ void AddDiff(CLI::App& app, ExitCode& exit_code) {
   AddClosenessFlags(command, flags->question);
   AddUsualFlags(command, *flags);
   command.callback([flags, &exit_code] { exit_code = Query(*flags, std::nullopt); });
+}
+
+void AddDescribe(CLI::App& app, ExitCode& exit_code) {
+  const auto flags = std::make_shared<DescribeFlags>();
+  CLI::App& command = *app.add_subcommand(
+      "describe", "Show a table's columns: their types, nulls, ranges and commonest values");
+  command
+      .add_option_function<std::vector<std::string>>(
+          "PATH", [&paths = flags->paths](const auto& given) { paths = given; },
+          "Each is a table: a file, a folder or book.xlsx#Sheet; - is standard input")
+      ->required()
+      ->type_name("");
+  command.add_flag("--json", flags->json, "Print one JSON object");
+  AddReadingFlags(command, flags->question, flags->files);
+  command.footer("Exit codes: 0 every table was read, 2 one was not.");
+  command.callback([flags, &exit_code] { exit_code = Describe(*flags); });
 }
 
 }  // namespace tablecheck::cli

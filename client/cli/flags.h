@@ -22,5 +22,6 @@ CLI::Option* AddRepeatable(CLI::App& command, const std::string& name,
 void AddAudit(CLI::App& app, ExitCode& exit_code);
 void AddQuery(CLI::App& app, ExitCode& exit_code);
 void AddDiff(CLI::App& app, ExitCode& exit_code);
+void AddDescribe(CLI::App& app, ExitCode& exit_code);
 
 }  // namespace tablecheck::cli

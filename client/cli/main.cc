@@ -1,5 +1,6 @@
 #include <CLI/CLI.hpp>
 
+#include "absl/strings/str_split.h"
 #include "client/checks/command.h"
 #include "client/cli/batch.h"
 #include "client/cli/flags.h"
@@ -63,7 +64,15 @@ void AddMcp(CLI::App& app, ExitCode& exit_code) {
       mcp, "--root", [roots](const auto& folder) { roots->push_back(folder); },
       "A folder whose files the tools may read; repeat for more (the working directory)")
       ->type_name("DIR");
-  mcp.callback([roots, &exit_code] { exit_code = ServeMcp(*roots); });
+  const auto tool_ids = std::make_shared<std::vector<std::string>>();
+  AddRepeatable(
+      mcp, "--tools",
+      [tool_ids](const std::string& list) {
+        for (const std::string_view id : absl::StrSplit(list, ',')) tool_ids->emplace_back(id);
+      },
+      "Offer only these, briefly defined, such as table-describe,table-query-check (all)")
+      ->type_name("ID,...");
+  mcp.callback([roots, tool_ids, &exit_code] { exit_code = ServeMcp(*roots, *tool_ids); });
 }
 
 void AddTools(CLI::App& app, ExitCode& exit_code) {
@@ -89,6 +98,7 @@ ExitCode Main(int argc, char** argv) {
   AddCheck(app, exit_code);
   AddDiff(app, exit_code);
   AddAudit(app, exit_code);
+  AddDescribe(app, exit_code);
   AddRun(app, exit_code);
   AddMcp(app, exit_code);
   AddTools(app, exit_code);

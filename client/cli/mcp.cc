@@ -6,13 +6,16 @@
 
 namespace tablecheck::cli {
 
-ExitCode ServeMcp(const std::vector<std::string>& folders) {
+ExitCode ServeMcp(const std::vector<std::string>& folders,
+                  const std::vector<std::string>& tool_ids) {
   absl::StatusOr<mcp::Roots> roots = mcp::Roots::Of(folders);
   if (!roots.ok()) return RefuseInWords(DetailOf(roots.status()));
+  absl::StatusOr<mcp::Offer> offer = mcp::Offer::Of(tool_ids);
+  if (!offer.ok()) return RefuseInWords(DetailOf(offer.status()));
   // Otherwise reading would flush the output, while another thread writes to it.
   std::cin.tie(nullptr);
   std::atomic<bool> is_heard = true;
-  mcp::Connection connection(*std::move(roots), [&](std::string_view message) {
+  mcp::Connection connection(*std::move(roots), *std::move(offer), [&](std::string_view message) {
     is_heard = (std::cout << message << "\n").flush().good();
   });
   const auto answer = [&](int64_t /*number*/, const absl::StatusOr<std::string_view>& line) {

@@ -8,7 +8,8 @@
 
 namespace tablecheck::cli {
 
-// Answers messages one at a time, until standard input ends.
-ExitCode ServeMcp(const std::vector<std::string>& folders);
+// Answers messages one at a time, until standard input ends. No `tool_ids` means all.
+ExitCode ServeMcp(const std::vector<std::string>& folders,
+                  const std::vector<std::string>& tool_ids);
 
 }  // namespace tablecheck::cli

@@ -6,6 +6,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "client/mcp/definitions.h"
 #include "client/mcp/toolbox.h"
 #include "core/base/version.h"
 #include "core/wire/json_writer.h"
@@ -48,14 +49,8 @@ std::string ServerInfo() {
   return absl::StrCat(R"({"name":"tablecheck","version":")", kVersion, R"("})");
 }
 
-std::string Introduction() {
-  return R"("capabilities":{"tools":{}},"instructions":)" +
-         JsonString(
-             "Check a number about a table before you report it. For a table in a file, use "
-             "table-audit with its path, or table-query-check for whatever a SELECT can state; "
-             "the other tools take up to 1 MiB of rows inline. A "
-             "wrong claim gets valid: false and the right value. An error means that "
-             "nothing was checked: fix what it names and call again.");
+std::string Introduction(const Offer& offer) {
+  return R"("capabilities":{"tools":{}},"instructions":)" + JsonString(offer.Instructions());
 }
 
 std::string Result(std::string_view members, bool is_stateless) {
@@ -175,15 +170,16 @@ std::string Connection::Dispatch(std::string_view id, std::string_view method,
   }
   if (method == "tools/call") return Call(id, params, is_stateless);
   if (method == "server/discover") {
-    return Result(absl::StrCat(R"("supportedVersions":)", SupportedVersions(), ",", Introduction(),
-                               kCacheHints),
+    return Result(absl::StrCat(R"("supportedVersions":)", SupportedVersions(), ",",
+                               Introduction(offer_), kCacheHints),
                   /*is_stateless=*/true);
   }
   if (params.Find("cursor").value_or("null") != "null") {
     return Error(kInvalidParams, "the list has one page, so no cursor is valid");
   }
-  return Result(absl::StrCat(R"("tools":)", ListTools(roots_), is_stateless ? kCacheHints : ""),
-                is_stateless);
+  return Result(
+      absl::StrCat(R"("tools":)", ListTools(roots_, offer_), is_stateless ? kCacheHints : ""),
+      is_stateless);
 }
 
 std::string Connection::Initialize(const JsonMembers& params) {
@@ -195,23 +191,22 @@ std::string Connection::Initialize(const JsonMembers& params) {
   const std::string_view version =
       known != kHandshakeVersions.end() ? *known : kHandshakeVersions[0];
   return Result(absl::StrCat(R"("protocolVersion":")", version, R"(","serverInfo":)", ServerInfo(),
-                             ",", Introduction()),
+                             ",", Introduction(offer_)),
                 /*is_stateless=*/false);
 }
 
 std::string Connection::Call(std::string_view id, const JsonMembers& params, bool is_stateless) {
   const absl::StatusOr<std::string> name = params.RequireString("name");
   if (!name.ok()) return Error(kInvalidParams, name.status());
-  const absl::StatusOr<const Tool*> tool = FindTool(*name);
-  if (!tool.ok()) return Error(kInvalidParams, "there is no tool " + Quote(*name));
+  if (!offer_.Has(*name)) return Error(kInvalidParams, "there is no tool " + Quote(*name));
   const std::string_view arguments = params.Find("arguments").value_or("{}");
   if (!arguments.starts_with('{')) return Error(kInvalidParams, "arguments must be an object");
-  // The others are over in a moment, and so is a refusal for size.
-  if (!(*tool)->takes_sql || arguments.size() > kMaxInputBytes) {
-    return ToolResult(CallTool(**tool, arguments, roots_, {}), is_stateless);
+  // A refusal for size is over in a moment.
+  if (!MayTakeLong(*name) || arguments.size() > kMaxInputBytes) {
+    return ToolResult(CallTool(*name, arguments, roots_, {}), is_stateless);
   }
   calls_.Start(id, ProgressTokenOf(params),
-               [this, &tool = **tool, id = std::string(id), arguments = std::string(arguments),
+               [this, tool = *name, id = std::string(id), arguments = std::string(arguments),
                 is_stateless](const Oversight& oversight) {
                  return Response(
                      id, ToolResult(CallTool(tool, arguments, roots_, oversight), is_stateless));

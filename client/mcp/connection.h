@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "absl/status/statusor.h"
+#include "client/mcp/offer.h"
 #include "client/mcp/roots.h"
 #include "client/mcp/running_calls.h"
 #include "core/wire/json_members.h"
@@ -17,7 +18,8 @@ namespace tablecheck::mcp {
 // that version; any other needs the older `initialize` handshake first.
 class Connection {
  public:
-  Connection(Roots roots, Send send) : roots_(std::move(roots)), calls_(std::move(send)) {}
+  Connection(Roots roots, Offer offer, Send send)
+      : roots_(std::move(roots)), offer_(std::move(offer)), calls_(std::move(send)) {}
 
   // Sends the response now or later, unless the message needs none. `message` is an error if it
   // could not be read. The destructor waits for the later ones.
@@ -33,6 +35,7 @@ class Connection {
   std::string Call(std::string_view id, const JsonMembers& params, bool is_stateless);
 
   Roots roots_;
+  Offer offer_;
   bool has_shaken_hands_ = false;
   RunningCalls calls_;
 };

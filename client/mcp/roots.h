@@ -21,9 +21,10 @@ class Roots {
   // The folders, for a person or a model to read.
   std::string ToString() const;
 
- private:
   bool Contain(const std::filesystem::path& canonical) const;
+  const std::vector<std::filesystem::path>& folders() const { return folders_; }
 
+ private:
   std::vector<std::filesystem::path> folders_;  // Canonical.
 };
 

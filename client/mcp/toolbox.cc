@@ -2,10 +2,15 @@
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
+#include <tuple>
 
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "absl/strings/strip.h"
+#include "client/mcp/data_files.h"
+#include "client/mcp/definitions.h"
 #include "core/audit/files.h"
+#include "core/describe/describe.h"
 #include "core/query/query.h"
 #include "core/strict/strict_rows.h"
 #include "core/wire/json_members.h"
@@ -17,54 +22,6 @@ namespace tablecheck::mcp {
 namespace {
 
 using Json = nlohmann::ordered_json;
-
-constexpr std::string_view kAuditId = "table-audit";
-constexpr std::string_view kQueryId = "table-query-check";
-constexpr size_t kMaxPaths = 10'000;
-
-void TakePathsForRows(Json& tool, const Roots& roots) {
-  tool["description"] = absl::StrCat(
-      tool["description"].get<std::string>(),
-      " It reads the files itself, at any size, so prefer it whenever the table is in a file: CSV, "
-      "TSV, JSON Lines, JSON (all also compressed), Parquet, Arrow, book.xlsx#Sheet or a folder of "
-      "them, inside ",
-      roots.ToString(), ".");
-  Json& schema = tool["inputSchema"];
-  const bool is_query = tool["name"] == kQueryId;
-  schema["required"] = {is_query ? "tables" : "paths", "question"};
-  Json& properties = schema["properties"];
-  for (const char* inline_text : {"rows", "csv", "claimed_csv"}) properties.erase(inline_text);
-  properties["claimed_rows"]["description"].get_ref<std::string&>() +=
-      R"( Write each value as a string, like "12.50": a host may round a JSON number or drop its final zeros.)";
-  const Json paths = {{"description", "The table's files. Several are read as one table."},
-                      {"type", "array"},
-                      {"minItems", 1},
-                      {"maxItems", kMaxPaths},
-                      {"items", {{"type", "string"}}}};
-  if (is_query) {
-    const Json name = {{"description", "What the query calls it; the file's stem if left out."},
-                       {"type", "string"}};
-    const Json path = {
-        {"description", "Its file or folder. Entries of one name are read as one table."},
-        {"type", "string"}};
-    properties["tables"] = {{"description", "The tables that the query may name."},
-                            {"type", "array"},
-                            {"maxItems", kMaxPaths},
-                            {"items",
-                             {{"type", "object"},
-                              {"required", Json::array({"path"})},
-                              {"additionalProperties", false},
-                              {"properties", {{"name", name}, {"path", path}}}}}};
-  } else {
-    properties["paths"] = paths;
-  }
-  properties["format"] = {{"description", "The files' format, if their names do not give it."},
-                          {"type", "string"},
-                          {"enum", FormatNames()}};
-  properties["claimed_path"] = {
-      {"description", "The claimed table as a file, in place of claimed_rows."},
-      {"type", "string"}};
-}
 
 absl::StatusOr<std::vector<Files::Named>> ReadPaths(const JsonMembers& arguments) {
   TC_ASSIGN_OR_RETURN(const std::string_view text, arguments.Require("paths"));
@@ -146,40 +103,74 @@ absl::StatusOr<std::string> CheckPaths(std::string_view text, const Roots& roots
   return reply;
 }
 
-}  // namespace
-
-std::string ListTools(const Roots& roots) {
-  Json list;
-  for (const Tool& tool : AllTools()) {
-    const Json definition = Json::parse(tool.definition);
-    list.push_back({
-        {"name", tool.id},
-        {"description", definition["description"]},
-        {"inputSchema", definition["input_schema"]},
-        {"outputSchema", definition["output_schema"]},
-        {"annotations",
-         {{"readOnlyHint", true},
-          {"destructiveHint", false},
-          {"idempotentHint", true},
-          {"openWorldHint", false}}},
-    });
-    if (tool.takes_sql) TakePathsForRows(list.back(), roots);
-  }
-  return list.dump();
+// The options lie beside the paths, but are read as a question's.
+absl::Status OutsideQuestion(const absl::Status& status) {
+  const std::string path = PathOf(status);
+  return path.starts_with("/question/") ? Within("", status, absl::StripPrefix(path, "/question"))
+                                        : status;
 }
 
-absl::StatusOr<std::string> CallTool(const Tool& tool, std::string_view arguments,
+absl::StatusOr<v1::QueryQuestion> ReadReadingOptions(const JsonMembers& arguments) {
+  std::string body = R"({"question":{"sql":"SELECT 1")";
+  for (const std::string_view field : kReadingFields) {
+    if (const std::optional<std::string_view> value = arguments.Find(field)) {
+      absl::StrAppend(&body, ",\"", field, "\":", *value);
+    }
+  }
+  v1::CheckQueryRequest request;
+  TC_RETURN_IF_ERROR(OutsideQuestion(
+      WithJsonRequest(body + "}}", request, [](Tables& /*tables*/) { return absl::OkStatus(); })));
+  return request.question();
+}
+
+absl::StatusOr<std::string> DescribePaths(std::string_view text, const Roots& roots,
+                                          const Oversight& oversight) {
+  if (text.size() > kMaxInputBytes) return InputTooLarge();
+  TC_RETURN_IF_ERROR(CheckJsonSyntax(text));
+  TC_ASSIGN_OR_RETURN(const JsonMembers arguments, JsonMembers::Split(text));
+  TC_RETURN_IF_ERROR(std::apply(
+      [&](auto... fields) { return arguments.AllowOnly({"paths", "format", fields...}); },
+      kReadingFields));
+  TC_ASSIGN_OR_RETURN(const v1::QueryQuestion question, ReadReadingOptions(arguments));
+  Files files;
+  files.on_progress = oversight.on_progress;
+  TC_RETURN_IF_ERROR(ReadFiles(arguments, roots, files));
+  Resources resources = UsualResources();
+  resources.interruption = oversight.interruption;
+  const Json given = Json::parse(arguments.Find("paths").value_or("[]"), nullptr,
+                                 /*allow_exceptions=*/false);
+  if (given.empty() && !given.is_discarded()) {
+    return Work::Run(resources, [&] { return ListDataFiles(roots); });
+  }
+  TC_ASSIGN_OR_RETURN(const std::vector<Files::Named> named, ReadPaths(arguments));
+  TC_RETURN_IF_ERROR(CheckCount(named.size(), 0, kMaxDescribedPaths, kRequest.Member("paths")));
+  const auto tables =
+      describe::DescribeFiles(given.get<std::vector<std::string>>(), question, files, resources);
+  if (!tables.ok()) return OutsideQuestion(tables.status());
+  if (tables->size() == 1) TC_RETURN_IF_ERROR(tables->front().error);
+  return describe::DescriptionJson(*tables);
+}
+
+}  // namespace
+
+bool MayTakeLong(std::string_view id) {
+  return id == kQueryId || id == kAuditId || id == kDescribeId;
+}
+
+absl::StatusOr<std::string> CallTool(std::string_view id, std::string_view arguments,
                                      const Roots& roots, const Oversight& oversight) {
-  if (tool.id == kQueryId) {
+  if (id == kDescribeId) return DescribePaths(arguments, roots, oversight);
+  if (id == kQueryId) {
     return CheckPaths<v1::CheckQueryRequest>(arguments, roots, oversight, "tables", ReadTables,
                                              query::CheckFiles);
   }
-  if (tool.id == kAuditId) {
+  if (id == kAuditId) {
     return CheckPaths<v1::AuditTableRequest>(arguments, roots, oversight, "paths", ReadPaths,
                                              audit::AuditFiles);
   }
+  TC_ASSIGN_OR_RETURN(const Tool* tool, FindTool(id));
   std::string reply;
-  TC_RETURN_IF_ERROR(tool.RunJson(arguments, reply).status());
+  TC_RETURN_IF_ERROR(tool->RunJson(arguments, reply).status());
   return reply;
 }
 

@@ -1,5 +1,4 @@
-// The one table of tools, as MCP offers it. Only table-audit differs from its REST form: it takes
-// paths, so that the agent being checked does not supply the rows.
+// Runs a tool on the arguments that MCP gives it.
 #pragma once
 
 #include <string>
@@ -12,17 +11,17 @@
 
 namespace tablecheck::mcp {
 
-// A JSON array of MCP's Tool.
-std::string ListTools(const Roots& roots);
-
 // How a caller follows a check of files, and stops it.
 struct Oversight {
   std::function<absl::Status()> interruption = absl::OkStatus;
   Progress on_progress = [](std::optional<double>) {};
 };
 
+// The other tools are over in a moment.
+bool MayTakeLong(std::string_view id);
+
 // The tool's output, as JSON. `arguments` is JSON as the agent wrote it.
-absl::StatusOr<std::string> CallTool(const Tool& tool, std::string_view arguments,
+absl::StatusOr<std::string> CallTool(std::string_view id, std::string_view arguments,
                                      const Roots& roots, const Oversight& oversight);
 
 }  // namespace tablecheck::mcp

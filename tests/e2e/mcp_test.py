@@ -8,6 +8,7 @@ import pytest
 from tests.support.line_cases import LINE_CASES
 from tests.support.mcp import (
     CAPABILITIES_KEY,
+    DESCRIBE,
     HANDSHAKES,
     META,
     SERVER_KEY,
@@ -186,6 +187,7 @@ def test_protocol_errors(session):
 
 def test_tools_are_those_of_the_definitions(session):
     tools = listed_tools(session)
+    del tools[DESCRIBE]
     assert tools.keys() == TOOLS.keys()
     for tool_id, tool in tools.items():
         definition = TOOLS[tool_id].definition

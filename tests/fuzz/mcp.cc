@@ -6,7 +6,7 @@
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   static const auto roots = tablecheck::mcp::Roots::Of({}).value();
-  tablecheck::mcp::Connection connection(roots, [](std::string_view message) {
+  tablecheck::mcp::Connection connection(roots, {}, [](std::string_view message) {
     CHECK_OK(tablecheck::CheckJsonSyntax(message));
     CHECK(!absl::StrContains(message, '\n') && !absl::StrContains(message, '\r'));
     const auto members = tablecheck::JsonMembers::Split(message).value();

@@ -10,7 +10,7 @@ import json
 import pytest
 
 from tests.interop.programs import output_of, tool_from
-from tests.support.mcp import HANDSHAKES, STATELESS, examples, tool_outcome
+from tests.support.mcp import DESCRIBE, HANDSHAKES, STATELESS, examples, tool_outcome
 from tests.support.outcomes import assert_same
 from tests.support.programs import CLIENT
 from tests.support.tools import AGGREGATE, AUDIT, TOOLS
@@ -46,6 +46,7 @@ def test_host(tmp_path, language, mode, version):
         *((tool_id, arguments) for tool_id, arguments, _ in known),
         (AGGREGATE, {"rows": [{"x": "1,5"}], "claims": claims}),
         (AUDIT, {"paths": ["../outside.csv"], "question": {"claims": ["sum(x) = 1"]}}),
+        (DESCRIBE, {}),
         ("nothing", {}),
     ]
     plan = {
@@ -58,13 +59,15 @@ def test_host(tmp_path, language, mode, version):
     report = json.loads(output_of(*host_command(language), stdin=json.dumps(plan)))
 
     assert report["version"] == version
-    assert sorted(tool["name"] for tool in report["tools"]) == sorted(TOOLS)
+    assert sorted(tool["name"] for tool in report["tools"]) == sorted([DESCRIBE, *TOOLS])
     for tool in report["tools"]:
         assert tool["annotations"]["readOnlyHint"] is True
-        assert tool["outputSchema"] == TOOLS[tool["name"]].definition["output_schema"]
-    *verdicts, bad_cell, outside, unknown = report["results"]
+        if tool["name"] != DESCRIBE:
+            assert tool["outputSchema"] == TOOLS[tool["name"]].definition["output_schema"]
+    *verdicts, bad_cell, outside, listing, unknown = report["results"]
     for result, (_, _, output) in zip(verdicts, known, strict=True):
         assert_same(tool_outcome(result), output)
     assert "non_numeric_value at /rows/0/x" in tool_outcome(bad_cell)
     assert "unreadable_file" in tool_outcome(outside)
+    assert tool_outcome(listing)["files"]
     assert unknown == {"error": INVALID_PARAMS}

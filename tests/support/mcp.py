@@ -12,6 +12,7 @@ from tests.support.programs import CLIENT, TIMEOUT_SECONDS, environment
 from tests.support.tools import AUDIT, QUERY, TOOLS, Json
 from tests.support.transports import Request, encode
 
+DESCRIBE = "table-describe"
 STATELESS = "2026-07-28"
 HANDSHAKES = ["2025-11-25", "2025-06-18", "2024-11-05"]
 VERSION_KEY = "io.modelcontextprotocol/protocolVersion"
