@@ -198,8 +198,9 @@ class Exchange {
       if (error) co_return BadHttp(error);
       if (request().body().size() > kMaxInputBytes) co_return InputTooLarge();
       const bool is_large = request().body().size() > kUnmeteredBytes;
-      if (!Meter() || (is_large && shared_.supervisor.is_short_of_memory()))
+      if (!Meter() || (is_large && shared_.supervisor.is_short_of_memory())) {
         co_return ServerBusy("memory");
+      }
     }
     co_return absl::OkStatus();
   }

@@ -37,8 +37,9 @@ void Drain(Shared& shared, Listener& grpc) {
   grpc.ReportNotServing();
   absl::SleepFor(absl::Seconds(shared.options.drain_delay_seconds));
   shared.phase = Phase::kClosing;
-  if (shared.supervisor.AwaitNoCalls(std::chrono::seconds(shared.options.shutdown_grace_seconds)))
+  if (shared.supervisor.AwaitNoCalls(std::chrono::seconds(shared.options.shutdown_grace_seconds))) {
     return;
+  }
   shared.supervisor.StopAll();
   // Long enough for those that are stopped to say so. One whose peer is stalled is just dropped.
   shared.supervisor.AwaitNoCalls(std::chrono::milliseconds(100));

@@ -19,8 +19,9 @@ absl::StatusOr<Frames> AnswerFrames(const Frames& message, engine::SpreadSteps& 
   const std::string& verb = message[0];
   const auto arguments = std::span(message).subspan(1);
   if (verb == "audit" || verb == "query") return engine::CheckLocally(verb == "audit", arguments);
-  if (verb == "report-audit" || verb == "report-query")
+  if (verb == "report-audit" || verb == "report-query") {
     return engine::ReportOn(verb == "report-audit", arguments);
+  }
   return steps.Answer(verb, arguments);
 }
 

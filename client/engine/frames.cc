@@ -47,8 +47,9 @@ absl::Status BadMessage() {
 absl::StatusOr<int64_t> NumberIn(const std::string& frame, int64_t usual, int64_t min,
                                  int64_t max) {
   int64_t number = usual;
-  if (frame.empty() || (absl::SimpleAtoi(frame, &number) && number >= min && number <= max))
+  if (frame.empty() || (absl::SimpleAtoi(frame, &number) && number >= min && number <= max)) {
     return number;
+  }
   return Refusal(kInvalidValue, "",
                  absl::StrCat("a limit is ", Quote(frame), "; expected a whole number from ", min,
                               " to ", max));

@@ -30,8 +30,9 @@ absl::StatusOr<Frames> NamedColumns(std::span<const std::string> arguments) {
   v1::AuditQuestion message;
   if (arguments.empty() || !message.ParseFromString(arguments[0])) return BadMessage();
   TC_ASSIGN_OR_RETURN(audit::Question question, audit::Question::Parse(message));
-  for (const audit::Question::Item& key : question.keys)
+  for (const audit::Question::Item& key : question.keys) {
     question.column_names.push_back(key.spelling);
+  }
   Frames frames;
   for (const std::string& column : arguments.subspan(1)) {
     const auto is_it = [&](const std::string& name) { return NamesAreAlike(name, column); };
@@ -59,8 +60,9 @@ absl::StatusOr<Frames> SpreadSteps::Answer(std::string_view verb,
   if (verb == "columns") return NamedColumns(arguments);
   if (verb == "start") return Start(arguments);
   if (part_ == nullptr) return BadMessage();
-  if (verb == "gather" && arguments.size() == 2)
+  if (verb == "gather" && arguments.size() == 2) {
     return FramesOf(part_->Gather(arguments[0], arguments[1]));
+  }
   if (verb == "hand-on") return FramesOf(part_->HandOn());
   if (verb == "place" && arguments.size() == 1) {
     TC_ASSIGN_OR_RETURN(const std::vector<uint32_t> buckets, part_->Place(arguments[0]));

@@ -89,8 +89,9 @@ Discrepancy AsAudited(const v1::QueryDiscrepancy& found, const Question& questio
 absl::StatusOr<v1::AuditTableResponse> AuditAsQuery(const Question& question,
                                                     const query::Inputs& inputs,
                                                     const Resources& resources) {
-  if (inputs.files().tables.empty())
+  if (inputs.files().tables.empty()) {
     return Refusal(kMissingField, "", "there is no table to check");
+  }
   if (question.is_grouped() == inputs.files().claim.empty()) {
     return !question.is_grouped()
                ? Refusal(kInvalidValue, "", "a claimed table needs columns to group by")

@@ -104,8 +104,9 @@ absl::Status Auditor::WriteNotes() {
   if (lacked_memory() && wants_causes()) {
     notes_.Add("There was not enough memory to look for the cause filter_ignored.");
   }
-  if (question_.exchange == nullptr)
+  if (question_.exchange == nullptr) {
     return tablecheck::WriteNotes(notes_, question_.strict, reply_);
+  }
   question_.exchange->notes = notes_.all();
   return absl::OkStatus();
 }

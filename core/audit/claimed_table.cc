@@ -167,8 +167,9 @@ absl::Status ClaimedTable::AddRow(const Rows& rows, size_t row) {
 }
 
 absl::Status ClaimedTable::AddUnexpected(std::span<const Cell> key) {
-  for (const Cell& cell : key)
+  for (const Cell& cell : key) {
     unexpected_null_words_ |= cell.has_text() ? NullWordsIn(cell.text()) : 0;
+  }
   // Only a listed one need be told from a duplicate.
   if (findings_.is_full()) {
     return findings_.AddGroup(Discrepancy::REASON_UNEXPECTED_GROUP, {}, false);

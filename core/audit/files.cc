@@ -54,8 +54,9 @@ absl::StatusOr<v1::AuditTableResponse> AuditFiles(const v1::AuditQuestion& quest
                  [&](Auditor& auditor) {
                    // Nobody knows how many passes there will be, so only the first has a fraction
                    // to tell.
-                   if (++pass_count == 2)
+                   if (++pass_count == 2) {
                      files.on_progress = [tell = files.on_progress](auto) { tell(std::nullopt); };
+                   }
                    return FeedFiles(parsed, files, found, arrivals, auditor);
                  });
   });

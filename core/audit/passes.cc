@@ -45,8 +45,9 @@ absl::StatusOr<v1::AuditTableResponse> Audit(const Question& question, const Res
   if (!verdict.reply.ok() || !verdict.wants_causes) return std::move(verdict.reply);
   Outcome explained = Run(question, used, /*explains=*/true, feed);
   const bool lacked_memory = IsForLackOfMemory(explained.reply.status());
-  if (explained.reply.ok() || (!lacked_memory && Work::Check().ok()))
+  if (explained.reply.ok() || (!lacked_memory && Work::Check().ok())) {
     return std::move(explained.reply);
+  }
   verdict.reply->add_notes(lacked_memory ? "There was not enough memory to look for causes."
                                          : "There was not enough time to look for causes.");
   return std::move(verdict.reply);

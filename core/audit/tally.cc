@@ -139,8 +139,9 @@ void Tally::WatchNullWords(const Bound& bound, Frame& all, Frame& rows, Selectio
   for (const size_t column : bound.filtered) words |= words_in(all, column);
   for (const std::string& word : SpellNullWords(words & ~null_words_)) {
     Batch other{all.row_count()};
-    for (Step column = 0; column < bound.stored.size(); ++column)
+    for (Step column = 0; column < bound.stored.size(); ++column) {
       other.columns.push_back(all.Get(column).value());
+    }
     for (const size_t column : bound.filtered) {
       Vector& cells = other.columns[column];
       const Vector is_word = TestText(OnlyCellsOf(Type::kUntyped, cells),
@@ -150,8 +151,9 @@ void Tally::WatchNullWords(const Bound& bound, Frame& all, Frame& rows, Selectio
     Frame::Memory memory;
     const auto other_kept =
         Frame(bound.compiler.program(), other, memory).RowsWhere(bound.filter.value());
-    if (!other_kept.ok() || !std::ranges::equal(*other_kept, kept))
+    if (!other_kept.ok() || !std::ranges::equal(*other_kept, kept)) {
       null_words_ |= NullWordsIn(word);
+    }
   }
 }
 

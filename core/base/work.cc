@@ -54,7 +54,7 @@ const Resources& Work::resources() {
 }
 
 absl::Status Work::TakeDisk(size_t bytes) {
-  if ((disk_bytes_ += bytes) <= resources_.max_disk_bytes) return absl::OkStatus();
+  if (disk_bytes_.fetch_add(bytes) + bytes <= resources_.max_disk_bytes) return absl::OkStatus();
   disk_bytes_ -= bytes;
   return Refusal(kLimitExceeded, "",
                  absl::StrCat("it is read from a temporary copy, which may take at most ",

@@ -104,7 +104,7 @@ absl::StatusOr<TableFile> LocalFile::AsTableFile(const FileAccess& access,
     TC_ASSIGN_OR_RETURN(const auto opened, OpenFile::Open(access, local));
     const std::function<void(double)> tell =
         context.is_preview ? [](double) {} : ShareOfProgress(access, local);
-    const absl::Status status =
+    absl::Status status =
         ReadWith(OpenExtent(local.format, opened->descriptor(), {0, size}, tell, context), reader);
     // A change may be what made it look malformed.
     TC_RETURN_IF_ERROR(opened->CheckIsUnchanged());

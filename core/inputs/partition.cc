@@ -62,8 +62,9 @@ class PartitionReader final : public TableReader {
     const std::vector<Type> own = reader_.types();
     std::vector<Type> types;
     types.reserve(keys_.size());
-    for (size_t next = 0; const auto& key : keys_)
+    for (size_t next = 0; const auto& key : keys_) {
       types.push_back(key ? Type::kUntyped : own[next++]);
+    }
     return types;
   }
   bool has_semicolons() const override { return reader_.has_semicolons(); }

@@ -40,8 +40,9 @@ std::vector<Spelling> Preview::Settle(const Reading& reading, Role role) const {
       has_semicolons_ || std::ranges::any_of(samples_, has_commas), role == Role::kClaimed};
   std::vector<Spelling> spellings;
   spellings.reserve(samples_.size());
-  for (const SpellingSample& sample : samples_)
+  for (const SpellingSample& sample : samples_) {
     spellings.push_back(sample.Settle(reading.spelling, circumstances));
+  }
   return spellings;
 }
 

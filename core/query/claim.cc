@@ -100,8 +100,9 @@ class ClaimReader {
       if (question_.same_columns) continue;
       TextOptions& text = each.options.text;
       text.keeps_empty_rows = text.is_claim = true;
-      if (has_totals || (!text.skip_total_rows && HasLabelLikeTotal()))
+      if (has_totals || (!text.skip_total_rows && HasLabelLikeTotal())) {
         text.skip_total_rows = false;
+      }
     }
     const TableFile& file = files[0];
     TC_ASSIGN_OR_RETURN(const auto source,

@@ -120,8 +120,9 @@ void FileSource::SettleSpellings(size_t column) {
   std::vector<size_t> chosen = {column};
   const bool takes_all = !is_named(column);
   for (size_t each = 0; each < names_.size() && chosen.size() < kMaxAtOnce; ++each) {
-    if (each != column && !spellings_[each] && (takes_all || is_named(each)))
+    if (each != column && !spellings_[each] && (takes_all || is_named(each))) {
       chosen.push_back(each);
+    }
   }
   Preview preview(chosen.size(), job_.resources());
   for (const Part& part : parts_) {

@@ -7,16 +7,22 @@
 #include "core/sql/terms/conversions.h"
 
 namespace tablecheck::spread {
+namespace {
+
+// With expressions, a claimed key may be rounded as any other number may.
+bool AreKeysClose(const audit::Question& question) {
+  return !question.is_plain && (question.closeness.rounding || question.closeness.tolerance);
+}
+
+}  // namespace
 
 Buckets::Buckets(const audit::Question& question, std::span<const Exchange::KeyColumn> keys,
                  uint32_t count)
     : question_(question), count_(count) {
   const Closeness& closeness = question.closeness;
-  // With expressions, a claimed key may be rounded as any other number may.
-  const bool are_close = !question.is_plain && (closeness.rounding || closeness.tolerance);
   for (const auto& [type, is_whole] : keys) {
-    const bool is_loose =
-        are_close && type == Type::kNumber && (!is_whole || closeness.places.value_or(0) < 0);
+    const bool is_loose = AreKeysClose(question) && type == Type::kNumber &&
+                          (!is_whole || closeness.places.value_or(0) < 0);
     // A key that is given twice is kept once, and then nothing tells which column is which.
     if (!is_loose && type > Type::kMixed && keys.size() == question.keys.size()) {
       telling_columns_.push_back(types_.size());
@@ -90,6 +96,14 @@ absl::StatusOr<std::vector<uint32_t>> Buckets::OfClaims(std::span<const Vector> 
     TC_ASSIGN_OR_RETURN(const Buffer<Key> keys, KeysOf(values, store));
     for (size_t row = 0; row < hashes.size(); ++row) {
       TC_ASSIGN_OR_RETURN(const Key key, Meant(column, keys[row], store));
+      if (AreKeysClose(question_) && key.kind() == Key::Kind::kNumber &&
+          keys[row].Print().find_first_of(".eE") != std::string::npos) {
+        return Refusal(
+            kAmbiguousInput, "",
+            absl::StrCat("column ", Quote(question_.claimed_columns[column]), " has the key ",
+                         Quote(keys[row].Print()),
+                         ", which may stand for a whole number near it; cast it to an integer"));
+      }
       hashes[row] = Mix(hashes[row], key);
     }
   }

@@ -52,14 +52,16 @@ absl::StatusOr<v1::AuditTableResponse> Part::Audit(const TableFile& table, std::
   if (question_.is_plain) {
     audit::Auditor auditor(question_, resources_, /*explains=*/false);
     TC_RETURN_IF_ERROR(auditor.Add(Role::kTable, table));
-    if (question_.is_grouped())
+    if (question_.is_grouped()) {
       TC_RETURN_IF_ERROR(auditor.Add(Role::kClaimed, FileOf(claim, kClaimName)));
+    }
     return auditor.Finish();
   }
   query::Inputs inputs;
   TC_RETURN_IF_ERROR(inputs.Add(std::string(audit::kTableName), table));
-  if (question_.is_grouped())
+  if (question_.is_grouped()) {
     TC_RETURN_IF_ERROR(inputs.Add(query::kClaim, FileOf(claim, kClaimName)));
+  }
   absl::StatusOr<v1::AuditTableResponse> reply = AuditAsQuery(question_, inputs, resources_);
   const bool cannot_merge = DetailOf(reply.status()) == DetailOf(Exchange::CannotMerge());
   return cannot_merge ? Exchange::CannotMerge() : reply;

@@ -92,9 +92,18 @@ Type States::ResultType(size_t measure) const {
 std::vector<Vector> States::ResultsOf(Selection groups) const {
   std::vector<Vector> results;
   results.reserve(plan_.measures.size());
-  for (const Measure measure : plan_.measures)
+  for (const Measure measure : plan_.measures) {
     results.push_back(totals_.value().Results(groups, measure));
+  }
   return results;
+}
+
+std::vector<Vector> States::KeyVectors(std::span<const std::vector<Key>> columns) const {
+  std::vector<Vector> keys(width());
+  for (size_t i = 0; i < width(); ++i) {
+    keys[i] = VectorOfKeys(columns[i], RowRange(0, columns[i].size()), key_types_[i]);
+  }
+  return keys;
 }
 
 absl::Status States::Fill(Aggregation& groups) {
@@ -163,15 +172,13 @@ absl::Status States::UnpackTotals(StateReader& reader) {
     }
   }
   const Buffer<uint32_t> rows = RowRange(0, columns[0].size());
-  std::vector<Vector> keys;
   std::vector<Vector> results;
-  for (size_t i = 0; i < width(); ++i)
-    keys.push_back(VectorOfKeys(columns[i], rows, key_types_[i]));
+
   for (size_t i = 0; i < scales.size(); ++i) {
     Vector& values = results.emplace_back(VectorOfKeys(columns[width() + i], rows, ResultType(i)));
     if (values.scale < scales[i]) values = Rescaled(values, scales[i]);
   }
-  return totals_.value().Absorb(keys, results, rows.size());
+  return totals_.value().Absorb(KeyVectors(columns), results, rows.size());
 }
 
 absl::Status States::Unpack(Parcel::Kind kind, StateReader& reader) {
@@ -204,14 +211,14 @@ absl::Status States::CountDistinctValues(std::set<Notes::Note>& notes) {
         notes.emplace(audit::OuterSpacesNote(plan_.columns[distinct.column]),
                       has_twin ? kOuterSpaces : "");
       }
-      std::vector<Vector> keys;
       std::vector<Vector> results;
-      for (size_t i = 0; i < width(); ++i)
-        keys.push_back(VectorOfKeys(columns[i], RowRange(0, ids.size()), key_types_[i]));
-      for (size_t i = 0; i < plan_.measures.size(); ++i)
+
+      results.reserve(plan_.measures.size());
+      for (size_t i = 0; i < plan_.measures.size(); ++i) {
         results.push_back(Vector::Nulls(ResultType(i), ids.size()));
+      }
       results[distinct.measure] = {Type::kNumber, Buffer<int64_t>(ids.size(), 1)};
-      TC_RETURN_IF_ERROR(totals_.value().Absorb(keys, results, ids.size()));
+      TC_RETURN_IF_ERROR(totals_.value().Absorb(KeyVectors(columns), results, ids.size()));
     }
     distinct.rows.emplace(width() + 1, budget_);
   }

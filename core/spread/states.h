@@ -51,6 +51,7 @@ class States final : public Exchange {
   size_t width() const { return key_types_.size(); }
   Type ResultType(size_t measure) const;
   std::vector<Vector> ResultsOf(Selection groups) const;
+  std::vector<Vector> KeyVectors(std::span<const std::vector<Key>> columns) const;
   absl::Status PackTotals();
   void PackDistinct(size_t index);
   absl::Status UnpackTotals(StateReader& reader);

@@ -109,11 +109,12 @@ absl::StatusOr<v1::AuditTableResponse> Summary::ToReply(const audit::Question& q
       return note == audit::OuterSpacesNote(column);
     };
     const bool may_explain = !whole.valid() && std::ranges::any_of(question.plan.columns, is_about);
-    all.Add(note, may_explain ? kOuterSpaces : warning.c_str());
+    all.Add(note, may_explain ? kOuterSpaces : Warning(warning));
   }
   for (const std::optional<Unmatched>& each : unmatched) {
-    for (const auto& [start, note] : each.value_or(Unmatched()))
+    for (const auto& [start, note] : each.value_or(Unmatched())) {
       all.Add(note, kFilterMatchesNothing);
+    }
   }
   if (whole.valid() && whole.cells_checked() == 0 && (question.is_plain || question.partial)) {
     all.Add("The claimed table has no rows, so nothing was checked.", kNothingChecked);

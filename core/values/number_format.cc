@@ -38,8 +38,10 @@ std::string_view WithoutSpaces(std::string_view text) {
 std::string_view TakeUnit(std::string_view& text) {
   if (absl::ConsumeSuffix(&text, kPercent)) return kPercent;
   // Most text that comes here is a code such as A12.
-  if (std::ranges::all_of(text, [](char byte) { return absl::ascii_isgraph(byte) && byte != '$'; }))
+  if (std::ranges::all_of(text,
+                          [](char byte) { return absl::ascii_isgraph(byte) && byte != '$'; })) {
     return "";
+  }
   for (const std::string_view sign : kCurrencySigns) {
     if (absl::ConsumePrefix(&text, sign) || absl::ConsumeSuffix(&text, sign)) return sign;
   }
@@ -112,8 +114,9 @@ SignedText SignedText::Split(std::string_view text) {
     if (parts.unit.empty() && !is_bare()) parts.unit = TakeUnit(text);
   }
   // Excel's accounting format shows zero as the currency and a dash.
-  if (text.empty() && parts.is_negative && !parts.unit.empty() && parts.unit != kPercent)
+  if (text.empty() && parts.is_negative && !parts.unit.empty() && parts.unit != kPercent) {
     text = "0";
+  }
   // A second sign makes it no number.
   parts.digits = text.starts_with('-') || text.starts_with('+') ? "" : text;
   return parts;

@@ -145,8 +145,9 @@ absl::Status NotAMoment(std::string_view text, DateOrder order) {
   const auto refuse = [&](std::string_view detail, const std::vector<Option>& options = {}) {
     return Refusal(kAmbiguousInput, "", absl::StrCat(Quote(text), detail), options);
   };
-  if (!date)
+  if (!date) {
     return RefuseText(kWrongType, text, "is not a date like 2025-04-12 or 2025-04-12 14:30:00");
+  }
   if (date->has_short_year) {
     return refuse(
         " has a year of two digits; write all four, or read it as in to_date(day, 'MM/DD/YY')");

@@ -66,8 +66,9 @@ absl::StatusOr<Claimed> Claimed::Read(const Cell& cell, NumberFormat format) {
 
 absl::StatusOr<Claimed> Claimed::ReadProse(const Cell& cell, NumberFormat format) {
   absl::StatusOr<Claimed> plain = Read(cell, format);
-  if (CauseOf(plain.status()) != kNonNumericValue.word || cell.kind() != Cell::Kind::kText)
+  if (CauseOf(plain.status()) != kNonNumericValue.word || cell.kind() != Cell::Kind::kText) {
     return plain;
+  }
   std::string_view text = absl::StripAsciiWhitespace(cell.text());
   const auto take_minus = [&] {
     return absl::ConsumePrefix(&text, "-") || absl::ConsumePrefix(&text, "\u2212");

@@ -128,6 +128,13 @@ def test_a_claimed_key_that_could_go_astray_is_refused(key, claimed_key):
         in_parts(job_for(rows, claimed, group_by="k", aggregates="count(*) AS n"), [rows], claimed)
 
 
+def test_a_claimed_key_that_is_only_near_a_whole_one_is_refused():
+    rows, claimed = pa.table({"k": [2]}), pa.table({"k": [2.0000000001], "n": [2]})
+    job = job_for(rows, claimed, group_by="k", aggregates="2 * count(*) AS n", tolerance=1e-9)
+    with pytest.raises(tablecheck.Refusal, match="cast it"):
+        in_parts(job, [rows], claimed)
+
+
 def test_a_warning_is_weighed_over_all_parts():
     parts = [pa.table({"s": [word]}) for word in ("a", "b")]
     assert in_parts(job_for(parts[0], claims="count(*) = 1", where="s = 'a'", strict=True), parts)

@@ -153,8 +153,9 @@ absl::StatusOr<Vector> Like(Arguments arguments) {
       last = text;
     }
     if (const RE2* regex = pattern->regex()) {
-      if (const absl::Status cost = CheckCost(*regex, texts[row.index].text()); !cost.ok())
+      if (const absl::Status cost = CheckCost(*regex, texts[row.index].text()); !cost.ok()) {
         return AtRow(row.index, cost);
+      }
     }
     flags[row.index] = pattern->Matches(texts[row.index].text()) ? 1 : 0;
   }

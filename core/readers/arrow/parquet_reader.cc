@@ -46,8 +46,9 @@ absl::Status CheckFooterSize(const SeekableFile& file) {
     uint32_t size = 0;
     std::array<char, 4> signature{};
   } end;
-  if (!Work::resources().max_batch_bytes || file.size() < int64_t{sizeof(end)})
+  if (!Work::resources().max_batch_bytes || file.size() < int64_t{sizeof(end)}) {
     return absl::OkStatus();
+  }
   TC_RETURN_IF_ERROR(
       file.ReadAt(file.size() - int64_t{sizeof(end)}, {reinterpret_cast<char*>(&end), sizeof(end)})
           .status());

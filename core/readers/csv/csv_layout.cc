@@ -48,8 +48,9 @@ bool StartsWithUnits(const CsvLines& rows) {
     const auto has_number = [&](const CsvLine& row) {
       return column < row.fields.size() && CouldBeNumber(row.fields[column]);
     };
-    if (!LooksLikeNull(rows[0].fields[column]) && has_number(rows[1]) && has_number(rows[2]))
+    if (!LooksLikeNull(rows[0].fields[column]) && has_number(rows[1]) && has_number(rows[2])) {
       return true;
+    }
   }
   return false;
 }

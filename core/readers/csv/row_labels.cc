@@ -42,8 +42,9 @@ size_t FindTotalWord(std::string_view text, size_t from) {
                          matches(at + 4, 'l'));
   };
   // The C library finds one byte several times faster, and many tables have no such letter.
-  if (from == 0 && !absl::StrContains(text, 'l') && !absl::StrContains(text, 'L'))
+  if (from == 0 && !absl::StrContains(text, 'l') && !absl::StrContains(text, 'L')) {
     return text.size();
+  }
   for (; from + 36 <= text.size(); from += 32) {
     if (_mm_movemask_epi8(_mm_or_si128(candidates(from), candidates(from + 16))) == 0) continue;
     for (size_t at = from; at < from + 32; ++at) {

@@ -103,7 +103,7 @@ absl::StatusOr<std::unique_ptr<Archive>> Archive::Open(int descriptor, Extent ex
     return archive;
   }
   zip_source_free(opened);
-  const absl::Status status =
+  absl::Status status =
       BrokenWorkbook(source.bytes_left < 0 ? "it has too many parts" : zip_error_strerror(&error));
   zip_error_fini(&error);
   return status;

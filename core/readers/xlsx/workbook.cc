@@ -115,8 +115,9 @@ absl::StatusOr<std::vector<Shown>> ReadStyles(const Archive& archive, const std:
   std::vector<Shown> styles;
   std::string list;  // Other lists have the same tags.
   const auto add = [&](std::string_view name, XmlAttributes attributes) -> size_t {
-    if (name == "numFmts" || name == "cellXfs" || name == "cellStyleXfs" || name == "dxfs")
+    if (name == "numFmts" || name == "cellXfs" || name == "cellStyleXfs" || name == "dxfs") {
       list = name;
+    }
     int id = 0;
     if (!absl::SimpleAtoi(attributes["numFmtId"], &id)) id = 0;
     if (name == "numFmt" && list == "numFmts") {

@@ -66,8 +66,9 @@ absl::Status Runner::RunAggregate(const Node& node, const Sink& sink) {
   if (exchange != nullptr) {
     std::vector<Exchange::KeyColumn> keys;
     keys.reserve(node.keys.size());
-    for (const Definition& key : node.keys)
+    for (const Definition& key : node.keys) {
       keys.push_back({key.value->type, key.value->places == 0});
+    }
     TC_RETURN_IF_ERROR(exchange->Start(plan, keys));
   }
   Shares shares(job_.threads());

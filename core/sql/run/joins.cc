@@ -102,8 +102,9 @@ absl::Status Runner::RunJoin(const Node& node, const Sink& sink) {
                                  [](uint32_t first) { return first != JoinIndex::kNone; });
           // Whoever marks a key's first row marks the rest.
           for (uint32_t row : holds_first ? Selection(firsts) : Selection()) {
-            if (row == JoinIndex::kNone || held_match(row).load(std::memory_order_relaxed) != 0)
+            if (row == JoinIndex::kNone || held_match(row).load(std::memory_order_relaxed) != 0) {
               continue;
+            }
             for (; row != JoinIndex::kNone; row = index.After(row)) {
               held_match(row).store(1, std::memory_order_relaxed);
             }
