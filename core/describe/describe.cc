@@ -75,7 +75,7 @@ class TableProfiler {
 
   // A scan ends at its first fault, and does not say which column that was in.
   absl::Status ProfileOrSplit(std::span<const size_t> columns) {
-    const absl::Status status = Profile(columns);
+    absl::Status status = Profile(columns);
     if (status.ok()) return status;
     TC_RETURN_IF_ERROR(Work::Check());
     // A fault that comes with no column is the whole table's.
