@@ -116,11 +116,12 @@ void SpellingSample::Add(const Cell& cell) {
   const std::string_view text = cell.text();
   const bool has_digits = std::ranges::any_of(text, absl::ascii_isdigit);
   const bool is_usual = ScanShortDecimal(text).has_value();
-  if (is_usual && unit_ == "" && (!only_with_point_.empty() || !absl::StrContains(text, '.'))) {
-    ++number_count_;  // It can tell nothing new.
-  } else if (has_digits && !is_usual && AddDate(text)) {
+  const bool tells_nothing_new =
+      is_usual && unit_ == "" && (!only_with_point_.empty() || !absl::StrContains(text, '.'));
+  if (has_digits && !is_usual && AddDate(text)) {
     ++date_count_;
-  } else if (has_digits && text.size() <= kMaxNumberChars && AddNumber(text)) {
+  } else if (tells_nothing_new ||
+             (has_digits && text.size() <= kMaxNumberChars && AddNumber(text))) {
     ++number_count_;
   } else if (!LooksLikeNull(text)) {
     ++other_count_;

@@ -153,7 +153,7 @@ std::string PrintTimestamp(int64_t seconds, int32_t nanoseconds) {
 
 std::string PrintMoment(const Moment& moment) {
   if (moment.is_bare_date) return PrintDate(moment.seconds);
-  const std::string clock = PrintTimestamp(moment.seconds, moment.nanoseconds);
+  std::string clock = PrintTimestamp(moment.seconds, moment.nanoseconds);
   if (!moment.offset_seconds) return clock;
   return absl::StrCat(clock, *moment.offset_seconds < 0 ? "-" : "+",
                       PrintTimeOfDay(std::abs(*moment.offset_seconds), 0));

@@ -87,7 +87,10 @@ std::optional<SpeltDate> SpeltDate::Scan(std::string_view text) {
   std::array<DatePart, 3> parts;
   std::array<std::string_view, 2> separators;
   for (size_t i = 0; i < parts.size(); ++i) {
-    if (i > 0 && (separators[i - 1] = TakeDateSeparator(text)).empty()) return std::nullopt;
+    if (i > 0) {
+      separators[i - 1] = TakeDateSeparator(text);
+      if (separators[i - 1].empty()) return std::nullopt;
+    }
     const std::optional<DatePart> part = TakeDatePart(text);
     if (!part) return std::nullopt;
     parts[i] = *part;
