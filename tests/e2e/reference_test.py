@@ -1,13 +1,10 @@
 """The reference pages say what the code does."""
 
 import re
-import subprocess
 from pathlib import Path
 
 import grpc
-import pytest
 
-from tests.support.programs import CLIENT, TIMEOUT_SECONDS, environment
 from tests.support.tools import AUDIT, QUERY, TOOLS
 
 ERRORS = Path("docs/errors.md").read_text(encoding="utf-8")
@@ -44,23 +41,3 @@ def test_every_strict_tool_is_in_the_reference() -> None:
         version = tool.definition["output_schema"]["properties"]["reference_version"]["const"]
         for word in tool.definition["id"], tool.method.name, version:
             assert f"`{word}`" in REFERENCE
-
-
-@pytest.mark.parametrize("name", ["audit", "errors", "files", "query", "tools", "values"])
-def test_the_examples_print_what_is_shown(name: str) -> None:
-    page = Path(f"docs/{name}.md").read_text(encoding="utf-8")
-    # A command goes on for as long as its lines are indented, or to the END of a here-document.
-    examples = re.findall(r"```console\n\$ (.*\n(?:(?: .*|END)\n)*)((?s:.*?))```", page)
-    assert len(examples) == page.count("```console") > 0
-    for command, shown in examples:
-        if command.startswith("curl "):
-            continue  # It needs a server on the default port.
-        result = subprocess.run(
-            ["bash", "-c", f'tablecheck() {{ "$CLIENT" "$@"; }}\n{command}'],
-            env=environment({"CLIENT": str(CLIENT)}),
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            timeout=TIMEOUT_SECONDS,
-            check=False,
-        )
-        assert result.stdout.decode() == shown

@@ -1,4 +1,4 @@
-"""The six strict checks as their specs word them, with nested loops and plain fractions.
+"""The six strict checks as docs/tools.md words them, with nested loops and plain fractions.
 
 Shares nothing with core. A request must have the shape of its schema; the model rules on values.
 """
@@ -40,7 +40,7 @@ class InvalidInput(Exception):
 
 
 def same_cell(a: Cell, b: Cell) -> bool:
-    """Python takes True for 1; the specs do not."""
+    """Python takes True for 1; the strict tools do not."""
     return type(a) is type(b) and a == b
 
 

@@ -1,6 +1,6 @@
 """Seeded requests: right, subtly wrong, or spoiled in exactly one place.
 
-One place at most, because the specs leave open which of two faults is reported.
+One place at most, because docs/errors.md leaves open which of two faults is reported.
 """
 
 import json
