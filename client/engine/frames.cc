@@ -44,14 +44,14 @@ absl::Status BadMessage() {
                  "the package and its engine do not agree; install it again");
 }
 
-absl::StatusOr<int64_t> NumberIn(const std::string& frame, int64_t usual, int64_t min,
-                                 int64_t max) {
+absl::StatusOr<int64_t> NumberIn(const std::string& frame, std::string_view name, int64_t usual,
+                                 int64_t min, int64_t max) {
   int64_t number = usual;
   if (frame.empty() || (absl::SimpleAtoi(frame, &number) && number >= min && number <= max)) {
     return number;
   }
   return Refusal(kInvalidValue, "",
-                 absl::StrCat("a limit is ", Quote(frame), "; expected a whole number from ", min,
+                 absl::StrCat(name, " is ", Quote(frame), "; expected a whole number from ", min,
                               " to ", max));
 }
 

@@ -19,6 +19,7 @@ bool WriteFrames(const Frames& frames, std::ostream& out);
 
 absl::Status BadMessage();
 // From decimal digits, or `usual` for an empty frame.
-absl::StatusOr<int64_t> NumberIn(const std::string& frame, int64_t usual, int64_t min, int64_t max);
+absl::StatusOr<int64_t> NumberIn(const std::string& frame, std::string_view name, int64_t usual,
+                                 int64_t min, int64_t max);
 
 }  // namespace tablecheck::engine

@@ -25,7 +25,7 @@ absl::StatusOr<Files> FilesIn(std::span<const std::string> frames) {
     std::string path = frames[2] == "-" ? "./-" : frames[2];
     if (!frames[4].empty()) {
       while (descriptors.contains(path)) path += "'";
-      TC_ASSIGN_OR_RETURN(descriptors[path], NumberIn(frames[4], 0, 0, INT32_MAX));
+      TC_ASSIGN_OR_RETURN(descriptors[path], NumberIn(frames[4], "a descriptor", 0, 0, INT32_MAX));
     }
     if (frames[0] == "claimed") {
       files.claimed = path;
@@ -66,12 +66,13 @@ absl::StatusOr<Frames> ReportOf(std::span<const std::string> arguments) {
 absl::StatusOr<Frames> CheckLocally(bool is_audit, std::span<const std::string> arguments) {
   if (arguments.size() % kFramesPerTable != kLeadingFrames) return BadMessage();
   Resources resources = UsualResources();
-  TC_ASSIGN_OR_RETURN(
-      resources.max_memory_bytes,
-      NumberIn(arguments[1], static_cast<int64_t>(resources.max_memory_bytes), 1, INT64_MAX));
+  TC_ASSIGN_OR_RETURN(resources.max_memory_bytes,
+                      NumberIn(arguments[1], "max_memory",
+                               static_cast<int64_t>(resources.max_memory_bytes), 1, INT64_MAX));
   TC_ASSIGN_OR_RETURN(resources.max_seconds,
-                      NumberIn(arguments[2], resources.max_seconds, 1, INT32_MAX));
-  TC_ASSIGN_OR_RETURN(resources.threads, NumberIn(arguments[3], resources.threads, 1, 64));
+                      NumberIn(arguments[2], "max_seconds", resources.max_seconds, 1, INT32_MAX));
+  TC_ASSIGN_OR_RETURN(resources.threads,
+                      NumberIn(arguments[3], "threads", resources.threads, 1, 64));
   TC_ASSIGN_OR_RETURN(const Files files, FilesIn(arguments.subspan(kLeadingFrames)));
   if (!is_audit) {
     v1::QueryQuestion question;

@@ -48,8 +48,10 @@ absl::StatusOr<Frames> SpreadSteps::Start(std::span<const std::string> arguments
   if (arguments.size() != 6 || !setup.question.ParseFromString(arguments[0])) return BadMessage();
   setup.empty_table = arguments[1];
   setup.empty_claim = arguments[2];
-  TC_ASSIGN_OR_RETURN(setup.bucket_count, NumberIn(arguments[3], 1, 1, 1 << 20));
-  TC_ASSIGN_OR_RETURN(setup.max_memory_bytes, NumberIn(arguments[4], 512 << 20, 1, INT64_MAX));
+  TC_ASSIGN_OR_RETURN(setup.bucket_count,
+                      NumberIn(arguments[3], "spark.sql.shuffle.partitions", 1, 1, 1 << 20));
+  TC_ASSIGN_OR_RETURN(setup.max_memory_bytes,
+                      NumberIn(arguments[4], "max_memory", 512 << 20, 1, INT64_MAX));
   setup.has_all_letters = !arguments[5].empty();
   TC_ASSIGN_OR_RETURN(part_, spread::Part::Start(std::move(setup)));
   return Frames{FrameOf(part_->has_distinct_values()), FrameOf(part_->depends_on_letters())};

@@ -8,6 +8,7 @@ import pyarrow as pa
 from pyspark.sql import DataFrame, functions
 
 from tablecheck import _spark_tasks as tasks
+from tablecheck._claims import name_claim
 from tablecheck._engine import Engine
 from tablecheck._frames import to_arrow
 from tablecheck._outcomes import Verdict, engine_verdict
@@ -34,9 +35,11 @@ def audit(
     """
     if not _is_spark(table):
         raise TypeError(f"expected a Spark data frame, not {type(table).__name__}")
-    asked = to_question(AuditQuestion, question).SerializeToString()
+    message = to_question(AuditQuestion, question)
+    asked = message.SerializeToString()
     rows, schema, all_columns = _named_columns(table, asked)
-    claimed = claimed if claimed is None or _is_spark(claimed) else _as_arrow(claimed)
+    if claimed is not None and not _is_spark(claimed):
+        claimed = _as_arrow(name_claim(claimed, message.aggregates))
     partitions = table.sparkSession.conf.get("spark.sql.shuffle.partitions") or ""
     job = tasks.Job(
         question=asked,
