@@ -237,7 +237,8 @@ class ClaimReader {
     Spelling& spelling = claimed.spelling;
     if (type == Type::kUntyped) {
       spelling.has_dates |= IsMoment(claimed.written.type);
-      const absl::StatusOr<DateOrder> order = SharedOrder(computed.spelling, spelling);
+      const absl::StatusOr<DateOrder> order =
+          IsSettled(spelling.dates) ? spelling.dates : SharedOrder(computed.spelling, spelling);
       TC_RETURN_IF_ERROR(Within("column " + Quote(computed.name), order.status()));
       spelling.dates = *order;
       if (!question_.same_columns) computed.spelling.NoteNumbers(computed.name, notes_);

@@ -24,7 +24,7 @@ struct ClaimedColumn {
   Vector written;
   std::optional<int> places;  // Of typed numbers.
   const Zone* zone = nullptr;
-  Spelling spelling;           // Against untyped cells, its order of dates is for both sides.
+  Spelling spelling;  // Against untyped cells, its order of dates is theirs too if they have none.
   bool is_empty_null = false;  // CSV cannot tell empty text from null.
   Vector values;               // Null for an oddity.
   Flags oddities;

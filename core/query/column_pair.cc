@@ -41,6 +41,11 @@ double ToDouble(const Fraction& number) {
              : std::clamp(number.ToRational().get_d(), -1e305, 1e305);
 }
 
+bool HasTwoReadings(std::string_view text) {
+  const std::optional<SpeltDate> date = SpeltDate::Scan(text);
+  return date ? date->has_two_readings() : SignedText::Split(text).HasTwoReadings();
+}
+
 bool IsWhole(const Fraction& number) {
   return number.is_decimal() && number.dividend.Trimmed().scale() == 0;
 }
@@ -53,10 +58,11 @@ struct ColumnPair::Meaning {
 };
 
 ColumnPair::ColumnPair(const ClaimedColumn& claimed, const Answer::Column& computed,
-                       Closeness closeness)
+                       Closeness closeness, bool is_key)
     : claimed_(claimed),
       column_(computed),
       closeness_(std::move(closeness)),
+      is_key_(is_key),
       computed_(HasCells(computed.values.type) && claimed.is_empty_null
                     ? WithoutEmptyText(computed.values)
                     : computed.values) {}
@@ -67,30 +73,58 @@ Value ColumnPair::NumberAt(uint32_t row) const {
   return computed_.type == Type::kNumber ? ValueAt(computed_, row) : std::nullopt;
 }
 
+// The year 2024 is within 0.1% of 2025, but it names another group.
+bool ColumnPair::IsClose(const std::optional<Claimed>& claimed, const Fraction& number) const {
+  if (!claimed) return false;
+  if (is_key_ && claimed->value && IsWhole(*claimed->value) && IsWhole(number)) {
+    return claimed->Holds(number, {closeness_.rounding, closeness_.places});
+  }
+  return claimed->Holds(number, closeness_);
+}
+
 bool ColumnPair::IsTotal(uint32_t claimed_row) const {
   if (!HasCells(computed_.type)) return claimed_.oddity(claimed_row) == ClaimedColumn::kTotal;
   return !column_.is_total.empty() && !claimed_.values.is_null(claimed_row) &&
          MeansTotal(TextAt(claimed_.values, claimed_row));
 }
 
+DateOrder ColumnPair::OrderOf(bool is_claimed) const {
+  return is_claimed || !IsSettled(column_.spelling.dates) ? claimed_.spelling.dates
+                                                          : column_.spelling.dates;
+}
+
+bool ColumnPair::ReadsApart() const {
+  const auto is_told = [](const Spelling& each) {
+    return each.has_marks && each.numbers.has_signs && !each.numbers.is_open;
+  };
+  const Spelling& one = claimed_.spelling;
+  const Spelling& other = column_.spelling;
+  return is_untyped() && (OrderOf(true) != OrderOf(false) ||
+                          (is_told(one) && is_told(other) &&
+                           one.numbers.decimal_comma != other.numbers.decimal_comma));
+}
+
 bool ColumnPair::TextsAreAlike(uint32_t claimed_row, uint32_t row) const {
   const std::string_view claim = TextAt(claimed_.values, claimed_row);
   const std::string_view text = TextAt(computed_, row);
-  if (claim == text || !is_untyped()) return claim == text;
+  if (!is_untyped() || (claim == text && !(ReadsApart() && HasTwoReadings(text)))) {
+    return claim == text;
+  }
   if (const Value number = NumberAt(row)) {
-    const std::optional<Claimed> claimed =
-        HasLeadingZero(claim) ? std::nullopt : claimed_.number(claimed_row);
-    return claimed && claimed->Holds(number, closeness_);
+    return !HasLeadingZero(claim) &&
+           !AreOtherCurrencies(SignedText::Split(claim).unit, SignedText::Split(text).unit) &&
+           IsClose(claimed_.number(claimed_row), *number);
   }
   if (TextStore store; claimed_.written.type == Type::kBoolean ||
                        claimed_.cell(claimed_row, store).kind() == Cell::Kind::kBoolean) {
     return ScanBoolean(text) == ScanBoolean(claim);
   }
-  const auto scan = [&, is_time = ScanTimeOfDay(text).has_value()](std::string_view each) {
-    return is_time ? ScanTimeOfDay(each) : ScanMoment(each, claimed_.spelling.dates);
+  const auto scan = [&, is_time = ScanTimeOfDay(text).has_value()](std::string_view each,
+                                                                   bool is_claimed) {
+    return is_time ? ScanTimeOfDay(each) : ScanMoment(each, OrderOf(is_claimed));
   };
-  const std::optional<Moment> one = scan(claim);
-  const std::optional<Moment> other = scan(text);
+  const std::optional<Moment> one = scan(claim, true);
+  const std::optional<Moment> other = scan(text, false);
   if (!one || !other || one->nanoseconds != other->nanoseconds) return false;
   const Zone& zone = *claimed_.zone;
   const int offset_count = (one->offset_seconds ? 1 : 0) + (other->offset_seconds ? 1 : 0);
@@ -110,9 +144,8 @@ bool ColumnPair::Holds(uint32_t claimed_row, uint32_t row) const {
     return values.Get<uint8_t>()[claimed_row] == computed_.Get<uint8_t>()[row];
   }
   const Fraction number = MeasureAt(computed_, row);
-  if (MeasureAt(values, claimed_row) == number) return true;
-  const std::optional<Claimed> claimed = is_close() ? claimed_.number(claimed_row) : std::nullopt;
-  return claimed && claimed->Holds(number, closeness_);
+  return MeasureAt(values, claimed_row) == number ||
+         (is_close() && IsClose(claimed_.number(claimed_row), number));
 }
 
 // Without a named zone an offset counts only against another, and then equality is not transitive.
@@ -124,7 +157,7 @@ ColumnPair::Clocks ColumnPair::ClocksOf(Selection claimed_rows, Selection rows) 
     for (const uint32_t row : some) {
       const std::optional<Moment> moment =
           texts.is_null(row) ? std::nullopt
-                             : ScanMoment(TextAt(texts, row), claimed_.spelling.dates);
+                             : ScanMoment(TextAt(texts, row), OrderOf(&texts != &computed_));
       if (moment) (moment->offset_seconds ? found : has_plain) = true;
     }
     return found;
@@ -141,13 +174,13 @@ bool ColumnPair::IsLoose() const {
                                   RowRange(0, computed_.size())) == Clocks::kMixed;
 }
 
-Key ColumnPair::KeyOfText(std::string_view text, Clocks clocks) const {
+Key ColumnPair::KeyOfText(std::string_view text, bool is_claimed, Clocks clocks) const {
   if (!is_untyped()) return Key::Text(text);
   if (const std::optional<bool> truth = ScanBoolean(text)) return Key::Boolean(*truth);
   if (const std::optional<Moment> time = ScanTimeOfDay(text)) {
     return Key::Temporal(Key::Kind::kTime, time->seconds, time->nanoseconds);
   }
-  const std::optional<Moment> moment = ScanMoment(text, claimed_.spelling.dates);
+  const std::optional<Moment> moment = ScanMoment(text, OrderOf(is_claimed));
   if (!moment) return Key::Text(text);
   const int64_t seconds =
       clocks == Clocks::kInstants ? claimed_.zone->ToInstant(*moment) : moment->seconds;
@@ -164,7 +197,7 @@ ColumnPair::Meaning ColumnPair::MeaningOf(bool is_claimed, uint32_t row, Clocks 
   }
   const std::string_view text = TextAt(values, row);
   if (!column_.is_total.empty() && MeansTotal(text)) return {};
-  const Key key = KeyOfText(text, clocks);
+  const Key key = KeyOfText(text, is_claimed, clocks);
   if (!is_untyped() || key.kind() != Key::Kind::kText || HasLeadingZero(text) ||
       !IsMeantAsNumber(text)) {
     return {key};
@@ -193,7 +226,7 @@ Likeness::Reach ColumnPair::ReachOf(const Claimed& number) const {
   Likeness::Reach reach{value, unit + tolerance * (size + unit) / (1 - tolerance) * 1.001 + noise};
   if (size <= (tolerance + unit) * 1.001) reach.outer = std::max(reach.outer, size + noise);
   if (size > 1e300 || tolerance > 0.99 || !std::isfinite(reach.outer)) return {0, kInfinity};
-  if (!is_rounded) reach.inner = size * tolerance / 2 - noise;
+  if (!is_rounded && !is_key_) reach.inner = size * tolerance / 2 - noise;
   if (is_rounded && closeness_.rounding != Rounding::kDown && number.places <= places) {
     reach.inner = unit * 0.499 - noise;
   }
@@ -210,9 +243,10 @@ absl::StatusOr<Likeness> ColumnPair::LikenessOf(Selection claimed_rows, Selectio
   TC_RETURN_IF_ERROR(likeness.values.GrowTo(is_close() ? rows.size() : 0));
   KeyIndex keys(job.budget());
   // Whole numbers, such as ids, are only ever close to themselves.
-  bool are_whole = !(closeness_.rounding == Rounding::kDown && closeness_.tolerance) &&
+  const bool is_tolerant = closeness_.tolerance && !is_key_;
+  bool are_whole = !(closeness_.rounding == Rounding::kDown && is_tolerant) &&
                    closeness_.places.value_or(0) >= 0;
-  const double tolerance = closeness_.tolerance ? closeness_.tolerance->ToDouble() : 0;
+  const double tolerance = is_tolerant ? closeness_.tolerance->ToDouble() : 0;
   for (size_t i = 0; i < count; ++i) {
     if (i % kBatchRows == 0) TC_RETURN_IF_ERROR(Work::Check());
     const bool is_claimed = i < claimed_rows.size();

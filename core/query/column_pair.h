@@ -28,12 +28,15 @@ struct Likeness {
 class ColumnPair {
  public:
   // Both columns must outlive it.
-  ColumnPair(const ClaimedColumn& claimed, const Answer::Column& computed, Closeness closeness);
+  ColumnPair(const ClaimedColumn& claimed, const Answer::Column& computed, Closeness closeness,
+             bool is_key);
 
   bool Holds(uint32_t claimed_row, uint32_t row) const;
   absl::StatusOr<Likeness> LikenessOf(Selection claimed_rows, Selection rows, Job& job) const;
   // Whether a claimed cell can match two values that are not equal.
   bool IsLoose() const;
+  // Whether the same text, such as 1.200 or 01/02/2025, can have another value on each side.
+  bool ReadsApart() const;
 
   // Null unless the cell is a number, or untyped text that spells one.
   Value NumberAt(uint32_t row) const;
@@ -52,16 +55,19 @@ class ColumnPair {
            (is_untyped() || computed_.type == Type::kNumber);
   }
   bool is_untyped() const { return computed_.type == Type::kUntyped; }
+  bool IsClose(const std::optional<Claimed>& claimed, const Fraction& number) const;
   bool IsTotal(uint32_t claimed_row) const;
   bool TextsAreAlike(uint32_t claimed_row, uint32_t row) const;
   Clocks ClocksOf(Selection claimed_rows, Selection rows) const;
-  Key KeyOfText(std::string_view text, Clocks clocks) const;
+  DateOrder OrderOf(bool is_claimed) const;
+  Key KeyOfText(std::string_view text, bool is_claimed, Clocks clocks) const;
   Meaning MeaningOf(bool is_claimed, uint32_t row, Clocks clocks) const;
   Likeness::Reach ReachOf(const Claimed& number) const;
 
   const ClaimedColumn& claimed_;
   const Answer::Column& column_;
   Closeness closeness_;
+  bool is_key_;
   Vector computed_;
 };
 

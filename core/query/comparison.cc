@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/base/names.h"
+
 namespace tablecheck::query {
 namespace {
 
@@ -24,7 +26,12 @@ Comparer::Comparer(const Question& question, const Claim& claim, const Answer& a
       is_partial_(question.partial),
       job_(job) {
   for (const ClaimedColumn& column : claim.columns) {
-    columns_.emplace_back(column, answer.columns[column.column], closeness);
+    const Answer::Column& computed = answer.columns[column.column];
+    const bool is_key = std::ranges::count(answer.key_columns, column.column) > 0 ||
+                        std::ranges::any_of(question.keys, [&](const std::string& name) {
+                          return NamesAreAlike(computed.name, name);
+                        });
+    columns_.emplace_back(column, computed, closeness, is_key);
   }
 }
 

@@ -67,7 +67,10 @@ absl::Status Verify(std::span<const ColumnPair> columns, const Table& claimed,
 absl::Status MatchSameRows(std::span<const ColumnPair> columns, Matching& matching, Job& job) {
   Table claimed{matching.row_of.size()};
   Table computed{matching.claim_of.size()};
-  if (claimed.row_count == 0 || computed.row_count == 0) return absl::OkStatus();
+  if (claimed.row_count == 0 || computed.row_count == 0 ||
+      std::ranges::any_of(columns, &ColumnPair::ReadsApart)) {
+    return absl::OkStatus();
+  }
   for (const ColumnPair& column : columns) {
     computed.columns.push_back(column.computed());
     claimed.columns.emplace_back(column.claimed().values).type = column.computed().type;

@@ -61,6 +61,8 @@ bool TakeMinus(std::string_view& text) {
     text = text.substr(1, text.size() - 2);
     return true;
   }
+  // In a price such as 5,- or 5.- the dash stands for no cents.
+  if (text.ends_with(",-") || text.ends_with(".-")) text.remove_suffix(1);
   return absl::ConsumePrefix(&text, "-") || absl::ConsumePrefix(&text, "\u2212") ||
          absl::ConsumeSuffix(&text, "-");
 }
@@ -127,6 +129,21 @@ bool SignedText::HasTwoReadings() const {
   return whole >= 1 && whole <= 3 && digits[0] != '0' && digits.size() == whole + 4 &&
          (digits[whole] == '.' || digits[whole] == ',') &&
          LeadingDigits(digits.substr(whole + 1)) == 3;
+}
+
+bool AreOtherCurrencies(std::string_view one, std::string_view other) {
+  if (one.empty() || other.empty() || one == kPercent || other == kPercent) return false;
+  // Each line has the signs that one currency is written with.
+  constexpr auto kAlike = std::to_array<std::string_view>(
+      {" USD US$ $ ",  " CAD CA$ C$ $ ", " AUD AU$ A$ $ ", " NZD NZ$ $ ", " MXN MX$ $ ",
+       " HK$ $ ",      " NT$ $ ",        " S$ $ ",         " BRL R$ ",    " EUR € ",
+       " GBP £ ",      " JPY ¥ ￥ ",     " CNY ¥ ￥ ",     " INR ₹ ",     " CHF Fr. ",
+       " SEK kr kr. ", " NOK kr kr. ",   " DKK kr kr. ",   " PLN zł ",    " CZK Kč ",
+       " HUF Ft "});
+  return one != other && std::ranges::none_of(kAlike, [&](std::string_view signs) {
+           return absl::StrContains(signs, absl::StrCat(" ", one, " ")) &&
+                  absl::StrContains(signs, absl::StrCat(" ", other, " "));
+         });
 }
 
 std::optional<std::string> Respell(std::string_view text, const NumberFormat& format) {

@@ -34,6 +34,9 @@ struct SignedText {
   std::string_view unit;  // A currency or kPercent. It lasts for ever.
 };
 
+// Whether two units are currencies that cannot be the same one, as $ and USD can.
+bool AreOtherCurrencies(std::string_view one, std::string_view other);
+
 // `text` as Numeral::Scan takes it, if it is a number in this format.
 std::optional<std::string> Respell(std::string_view text, const NumberFormat& format);
 

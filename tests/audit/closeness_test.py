@@ -137,6 +137,14 @@ def test_float_sums_hold_under_the_tolerance_that_the_reply_names(server, seed, 
     assert outcome().get("sufficient_tolerance") is None
 
 
+@pytest.mark.parametrize("aggregate", ["sum(x) AS x", "sum(x) + 0 AS x"])
+def test_a_tolerance_does_not_reach_a_neighbouring_id(server, aggregate):
+    table, claimed = b"id,x\n9000000001,5\n", b"id,x\n9000000002,5\n"
+    result = reply(stream(server, grouped("id", aggregate, **NEAR), table, claimed=claimed))
+    reasons = {found["reason"] for found in result["discrepancies"]}
+    assert reasons == {"missing_group", "unexpected_group"}
+
+
 def test_a_float_that_should_have_cancelled_to_zero(server):
     question = claims(f"sum(x) = {0.1 + 0.2 - 0.3}")
     rows = [{"x": "0.1"}, {"x": "0.2"}, {"x": "-0.3"}]

@@ -31,6 +31,26 @@ def test_columns_that_do_not_pair_are_refused(server, claimed):
     assert_refused(ask(server, BY_CLUB, claimed, GOALS), "unknown_column", '"club", "total"')
 
 
+@pytest.mark.parametrize("rounding", [{}, {"round": "half_up"}, {"round": "down"}])
+@pytest.mark.parametrize(
+    ("sql", "keys"),
+    [
+        ("SELECT y, sum(x) AS x FROM t GROUP BY y", []),
+        ("SELECT y * 3 / 3 AS y, sum(x) AS x FROM t GROUP BY 1", []),
+        ("SELECT y, x FROM t", ["y"]),
+    ],
+)
+def test_a_tolerance_does_not_take_one_whole_key_for_another(server, sql, keys, rounding):
+    def found(claimed):
+        table = {"t": "y,x\n2024,1000\n2025,3000\n"}
+        return reasons(ask(server, sql, claimed, table, keys=keys, tolerance="0.01", **rounding))
+
+    assert found("y,x\n2024,1001\n2025.0000001,3000\n") == []
+    assert found("y,x\n2025,1000\n2024,3000\n") == ["value_mismatch"] * 2
+    assert found("y,x\n2025,1000\n2024.0000001,3000\n") != []
+    assert sorted(found("y,x\n2023,1000\n2025,3000\n")) == ["missing_row", "unexpected_row"]
+
+
 def test_a_claim_without_a_header_is_refused(server):
     assert_refused(ask(server, BY_CLUB, "ash,7\nelm,7\noak,2\n", GOALS), "ambiguous_input", "first")
 
