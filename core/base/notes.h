@@ -24,6 +24,7 @@ inline constexpr Warning kOuterSpaces = "outer_spaces";
 inline constexpr Warning kEmptyRows = "empty_rows";
 inline constexpr Warning kTotalRow = "total_row";
 inline constexpr Warning kDoubtfulHeader = "doubtful_header";
+inline constexpr Warning kDoubtfulFooter = "doubtful_footer";
 inline constexpr Warning kAmbiguousNumber = "ambiguous_number";
 inline constexpr Warning kNullWords = "null_words";
 inline constexpr Warning kFilesDiffer = "files_differ";

@@ -32,10 +32,12 @@ bool Work::MustStop() {
   is_out_of_time_ = interruption.ok();
   reason_ = interruption;
   if (is_out_of_time_) {
-    reason_ = Refusal(kLimitExceeded, "",
-                      absl::StrCat("the check needs more than ", resources_.max_seconds,
-                                   " s of working time; ask for less, or raise"),
-                      {{"max_seconds"}});
+    reason_ =
+        Refusal(kLimitExceeded, "",
+                absl::StrCat(
+                    "the check needs more than ", resources_.max_seconds,
+                    " s of working time; ask for less. Unless its tables are inline, the limit is"),
+                {{"max_seconds"}});
   }
   return is_stopped_ = true;
 }

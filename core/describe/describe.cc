@@ -134,7 +134,9 @@ absl::StatusOr<std::vector<TableDescription>> DescribeFiles(std::span<const std:
     TC_ASSIGN_OR_RETURN(const Options options, Options::Read(question));
     std::vector<TableDescription> tables;
     for (const std::string& path : paths) {
-      const std::vector<std::string> sheets = SheetsAt(access, path);
+      std::vector<std::string> sheets = SheetsAt(access, path);
+      // Its path is then all that a query needs.
+      if (sheets.size() == 1) sheets.clear();
       for (const std::string& sheet : sheets) {
         tables.push_back({sheet, absl::StrCat(path, "#", sheet)});
       }

@@ -19,8 +19,8 @@ class Exchange {
 
   static absl::Status CannotMerge() {
     return Refusal(kUnsupportedSql, "",
-                   "a median, a percentile, a sum or an average of DISTINCT values, a window and a "
-                   "subquery all need the whole table on one machine");
+                   "a median, a percentile, a sum or an average of DISTINCT values and a window "
+                   "all need the whole table on one machine");
   }
 
   virtual ~Exchange() = default;

@@ -38,7 +38,10 @@ bool IsPassedOver(std::string_view name) {
 bool IsNoData(std::string_view file) {
   const std::string name = absl::AsciiStrToLower(file);
   const auto ends_it = [&](std::string_view end) { return name.ends_with(end); };
-  return name.starts_with("readme") || name.starts_with("license") || name.starts_with("licence") ||
+  // license_fees.csv is data.
+  const bool is_prose = !FormatOfExtension(name) || name.ends_with(".txt");
+  const std::string stem = name.substr(0, name.find_first_of(is_prose ? ".-" : ""));
+  return stem == "readme" || stem == "license" || stem == "licence" ||
          std::ranges::any_of(
              std::initializer_list<std::string_view>{
                  ".md", ".crc", ".md5", ".sha256", ".log", ".pdf", ".png", ".jpg", ".yaml", ".yml",
@@ -95,7 +98,15 @@ class FileFinder {
     // Spark writes an empty file for a partition with no rows.
     if (!is_named && (info.st_size == 0 || IsNoData(name))) return absl::OkStatus();
     file.version = FileVersion::Of(descriptor);
-    return AddFile(std::move(file));
+    TC_RETURN_IF_ERROR(AddFile(std::move(file)));
+    // Spark and DuckDB give the extension .json to JSON Lines.
+    char first = 0;
+    if (found_.back().format == v1::TABLE_FORMAT_JSON && access_.format.empty() &&
+        (name.starts_with("part-") || name.starts_with("data_")) && !is_named &&
+        pread(descriptor, &first, 1, 0) == 1 && first != '[') {
+      found_.back().format = v1::TABLE_FORMAT_JSON_LINES;
+    }
+    return absl::OkStatus();
   }
 
   absl::Status AddFolder(const LocalPath& folder, int descriptor) {

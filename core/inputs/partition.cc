@@ -100,7 +100,7 @@ absl::StatusOr<Partition> Partition::Parse(std::string_view folders) {
       return Refusal(kAmbiguousInput, "", "two of its folders give column " + Quote(name));
     }
     partition.names.push_back(std::move(name));
-    partition.values.push_back(value == "__HIVE_DEFAULT_PARTITION__" ? "" : std::move(value));
+    partition.values.push_back(std::move(value));
   }
   return partition;
 }

@@ -12,10 +12,12 @@
 namespace tablecheck {
 
 struct Partition {
+  static constexpr std::string_view kNull = "__HIVE_DEFAULT_PARTITION__";
+
   // Such as "region=east/2025/month=04". A folder with no sign gives nothing.
   static absl::StatusOr<Partition> Parse(std::string_view folders);
 
-  Cell cell(size_t key) const { return values[key].empty() ? Cell() : Cell::Text(values[key]); }
+  Cell cell(size_t key) const { return values[key] == kNull ? Cell() : Cell::Text(values[key]); }
 
   // `reader` with more columns. `keys` has, for each of the result's, its key here or else none.
   // Both it and this must outlive the result.
@@ -23,7 +25,7 @@ struct Partition {
                                      std::vector<std::optional<size_t>> keys) const;
 
   std::vector<std::string> names;
-  std::vector<std::string> values;  // Empty for null.
+  std::vector<std::string> values;
 };
 
 }  // namespace tablecheck

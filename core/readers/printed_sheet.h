@@ -11,6 +11,8 @@
 namespace tablecheck {
 
 inline constexpr std::string_view kUncalculated = "=";
+// The error below a merged cell whose value is not repeated.
+inline constexpr std::string_view kMergedAbove = "#MERGED";
 // In text these stand for LF and CR. XML has no way to write them.
 inline constexpr char kPrintedLf = '\x01';
 inline constexpr char kPrintedCr = '\x02';

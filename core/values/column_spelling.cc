@@ -47,7 +47,9 @@ void Spelling::NoteNumbers(std::string_view column, Notes& notes) const {
         kAmbiguousNumber);
   }
   if (unusual_number.empty()) return;
-  if (const auto number = ReadNumber(Cell::Text(unusual_number), numbers); number.ok()) {
+  NumberFormat format = numbers;
+  format.thousands |= format.decimal_comma;
+  if (const auto number = ReadNumber(Cell::Text(unusual_number), format); number.ok()) {
     notes.Add(absl::StrCat("Column ", Quote(column), " has numbers like ", Quote(unusual_number),
                            ", which was read as ", Shorten(number->value.ToString(), 40), "."));
   }
@@ -144,7 +146,8 @@ void SpellingSample::SettleNumbers(Circumstances circumstances, Spelling& spelli
   if (circumstances.is_claim && has_point && !has_comma) numbers.decimal_comma = false;
   const bool is_told = numbers.decimal_comma ? has_comma : has_point;
   const bool is_contested = numbers.decimal_comma ? has_point : has_comma;
-  const bool trusts_given = is_given && !(circumstances.is_claim && !either_with_point_.empty());
+  const bool trusts_given = is_given && (!circumstances.is_claim || circumstances.hints_at_commas ||
+                                         either_with_point_.empty());
   if (!is_contested && (is_told || trusts_given || !has_either)) {
     numbers.thousands |= !not_plain_.empty() || numbers.decimal_comma;
   } else if (!is_given && !is_contested) {
@@ -153,6 +156,8 @@ void SpellingSample::SettleNumbers(Circumstances circumstances, Spelling& spelli
     if (circumstances.hints_at_commas) spelling.doubtful_number = either_with_point_;
   } else if (!is_given) {
     numbers.is_open = true;
+  } else if (!is_contested && numbers.decimal_comma) {
+    spelling.unusual_number = either_with_point_;
   }
   // Nothing but whole numbers leaves open what a later comma would be.
   if (!is_given && !spelling.has_marks) numbers.is_open = true;
@@ -177,7 +182,10 @@ void SpellingSample::SettleDates(Spelling& spelling) const {
 
 Spelling SpellingSample::Settle(const Spelling& given, Circumstances circumstances) const {
   Spelling spelling = given;
-  if (number_count_ > 0) SettleNumbers(circumstances, spelling);
+  // Else a later $9 or 1/2/2025 would pass for text, and be put in the order of text.
+  const bool is_blank = number_count_ + date_count_ + other_count_ == 0;
+  if (is_blank) spelling.dates = std::max(spelling.dates, DateOrder::kEvident);
+  if (number_count_ > 0 || is_blank) SettleNumbers(circumstances, spelling);
   SettleDates(spelling);
   return spelling;
 }

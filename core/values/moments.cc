@@ -155,8 +155,9 @@ std::string PrintMoment(const Moment& moment) {
   if (moment.is_bare_date) return PrintDate(moment.seconds);
   std::string clock = PrintTimestamp(moment.seconds, moment.nanoseconds);
   if (!moment.offset_seconds) return clock;
+  const std::string offset = PrintTimeOfDay(std::abs(*moment.offset_seconds), 0);
   return absl::StrCat(clock, *moment.offset_seconds < 0 ? "-" : "+",
-                      PrintTimeOfDay(std::abs(*moment.offset_seconds), 0));
+                      absl::StripSuffix(offset, ":00"));
 }
 
 absl::StatusOr<Zone> Zone::Named(std::string_view name) {

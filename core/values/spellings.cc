@@ -23,7 +23,7 @@ absl::Status NotANumber(std::string_view text, NumberFormat format) {
                       IsMeantAsNumber(text) ? "is not a number like -1234.5" : "is not a number");
   }
   const SignedText parts = SignedText::Split(text);
-  if (parts.unit != format.unit) {
+  if (parts.unit != format.unit && format.has_signs) {
     return refuse(absl::StrCat(" like the others of its column, which ",
                                format.unit.empty() ? "lack " : "have ",
                                format.unit.empty() ? parts.unit : format.unit,
@@ -33,14 +33,17 @@ absl::Status NotANumber(std::string_view text, NumberFormat format) {
     return Respell(parts.digits, {decimal_comma, thousands});
   };
   if (parts.HasTwoReadings() && !format.decimal_comma && (format.is_open || !format.thousands)) {
+    const std::string_view percent = parts.unit == kPercent ? kPercent : "";
     return Refusal(kNonNumericValue, "",
-                   absl::StrCat(Quote(text), " could be ", with(true, true).value_or(""), " or ",
-                                with(false, true).value_or(""), "; say"),
+                   absl::StrCat(Quote(text), " could be ", with(true, true).value_or(""), percent,
+                                " or ", with(false, true).value_or(""), percent, "; say"),
                    {{"decimal_comma"}, {"thousands"}});
   }
   constexpr std::string_view kWouldRead = "; it would be read with";
   if (with(format.decimal_comma, format.thousands)) return refuse("; write it like -1234.5");
-  if (with(format.decimal_comma, true)) return refuse(kWouldRead, {{"thousands"}});
+  if (with(format.decimal_comma, true)) {
+    return refuse(kWouldRead, {{format.decimal_comma ? "decimal_comma+thousands" : "thousands"}});
+  }
   if (format.decimal_comma) return refuse(" with a decimal comma, which is how its column is read");
   return refuse(kWouldRead, {{with(true, false) ? "decimal_comma" : "decimal_comma+thousands"}});
 }
@@ -92,7 +95,8 @@ bool MeansTotal(std::string_view text) { return AfterTotal(absl::StripSuffix(tex
 
 bool StartsAsTotal(std::string_view text) {
   const std::optional<std::string_view> rest = AfterTotal(text);
-  return rest && rest->find_first_of(" :(") == (rest->empty() ? std::string_view::npos : 0);
+  return rest && (rest->empty() || rest->find_first_of(" \t:(-*") == 0 ||
+                  rest->starts_with("\u00A0") || rest->starts_with("\u2013"));
 }
 
 absl::Status RefuseText(RefusalCause cause, std::string_view text, std::string_view fault) {

@@ -86,6 +86,11 @@ absl::StatusOr<Claimed> Claimed::ReadProse(const Cell& cell, NumberFormat format
       std::ranges::find_if(kUnits, [&](const auto& each) { return text.ends_with(each.first); });
   const int power = unit == kUnits.end() ? 0 : unit->second;
   text = absl::StripAsciiWhitespace(text.substr(0, text.size() - (power == 0 ? 0 : 1)));
+  if (LeadingDigits(text) > 0 &&
+      (text.ends_with('m') || text.ends_with("bn") || text.ends_with("illion"))) {
+    return Refusal(kNonNumericValue, "",
+                   Quote(cell.text()) + " is not a number; write a scale as K, M or B, as in 1.2M");
+  }
   if (text.empty() || text.starts_with('-') || text.starts_with('+')) return plain;
   absl::StatusOr<Claimed> claimed =
       Read(Cell::Text(text), {format.decimal_comma, true, format.is_open, format.is_open});

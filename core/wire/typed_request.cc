@@ -102,8 +102,9 @@ class TypedRequest final : public Tables {
         ++rows_scanned_;
         json_bytes_ += names_bytes + (count > 1 ? 1 : 0);
         for (const Cell& cell : record.cells) json_bytes_ += CellBytes(cell);
-        TC_RETURN_IF_ERROR(CheckSize());
       }
+      // Every time, since a preview keeps its refusal to itself.
+      TC_RETURN_IF_ERROR(CheckSize());
       TC_RETURN_IF_ERROR(sink(record));
     }
     return absl::OkStatus();

@@ -212,7 +212,7 @@ def test_mistakes_in_a_grouped_report(server: Server, seed: int) -> None:
         return [found["likely_causes"] for found in result["discrepancies"]]
 
     assert causes([row for row in paid(table) if row["region"]]) == [["null_group_dropped"]]
-    assert causes([row for row in paid(table) if row["region"] != "NA"]) == [[]]
+    assert causes([row for row in paid(table) if row["region"] != "EMEA"]) == [[]]
     assert {"filter_ignored" in listed for listed in causes(table)} == {True}
 
 

@@ -129,3 +129,19 @@ def test_a_file_that_changes_while_it_is_read(ways, way):
     writer.join()
     assert result.returncode == 2
     assert b"t.csv: it changed while it was being read" in result.stderr
+
+
+def test_data_is_not_taken_for_a_companion(ways):
+    for x, name in enumerate(["a.csv", "license_fees.csv", "readme_views.csv", "licence.csv"]):
+        ways.write(f"x\n{2**x}\n", f"t/{name}")
+    for name in "README", "README.txt", "LICENSE-MIT":
+        ways.write("x\n100\n", f"t/{name}")
+    assert ways.answer(ways.folder / "t", "sum(x)") == Answer(15)
+
+
+def test_json_lines_as_spark_and_duckdb_name_them(ways):
+    ways.write('{"x":1}\n{"x":2}\n', "t/k=/data_0.json")
+    ways.write('{"x":4}\n', "t/k=__HIVE_DEFAULT_PARTITION__/part-00000.json")
+    ways.write('[{"x":8}]', "t/k=a/data_1.json")
+    assert ways.answer(ways.folder / "t", "sum(x)") == Answer(15)
+    assert ways.answer(ways.folder / "t", "sum(x)", "k IS NULL") == Answer(4)

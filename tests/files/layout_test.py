@@ -19,6 +19,14 @@ ROWS = "k,x\na,5\nb,6\n"
         ("Account,7\nx,EUR\n,\n" + ROWS, {}, ["doubtful_header"]),
         ("k,x\nx,5\nb,6\n", {}, []),
         ("k,x\na,5\n\nx,6\n", {}, []),
+        ("x,All\n\nx,2024\n5,1\n6,3\n", {}, ["doubtful_header"]),
+        (ROWS + "Total\u00a0sales,11\n", {"total_row": "skip"}, []),
+        (ROWS + "Total-2024,11\n", {"total_row": "skip"}, []),
+        ("d,k,x\n2025-01-01,a,5\n-,b,6\n2025-01-02,Total,11\n", {"total_row": "skip"}, []),
+        ("d,k,x\n1,a,5\n2,b,6\n-,Total,11\n", {"total_row": "skip"}, []),
+        ("k,x,y\na,5,$1\n,6,$ -\n", {}, ["total_row"]),
+        (ROWS + '"(2 rows)",\n', {}, []),
+        (ROWS + "c,9\n", {"footer_lines": 1}, ["doubtful_footer"]),
         ('a "title\nk,x\n' + ROWS, {"header_line": 3}, []),
         ("note\n" * 150 + ROWS, {"header_line": 151}, []),
         (ROWS + "Total sales,11\n", {"total_row": "skip"}, []),
@@ -103,13 +111,15 @@ def test_a_footer_is_found_wherever_the_pieces_end(ways, padding):
     count = (2**19 - 4 - padding) // 4
     rows = "k,x\n" + "a,1\n" * count
     assert ways.answer(f"{rows}({count} rows)\n", "sum(x)") == Answer(count)
-    assert ways.answer(f"{rows}b,1000\nc,1000\nend\n", "sum(x)", footer_lines=3) == Answer(count)
+    assert ways.answer(f"{rows}b,\nc,1000\nend\n", "sum(x)", footer_lines=3) == Answer(count)
 
 
 def test_the_options_apply_to_a_claimed_table_too(ways):
     table = "Title\n" + ROWS + "end\n"
     options = {"header_line": 2, "footer_lines": 1}
     assert ways.holds(table, "Report\nk,total\na,5\nb,6\nend\n", **options) is True
+    assert ways.holds(table, "k,total\na,5\nb,6\n", **options) is True
+    assert ways.holds(table, "k,total\na,5\nb,6\nc,1\n", **options) is False
     assert ways.holds("Title\n" + ROWS, "k,total\na,5\nb,6\n", header_line=2) is True
     assert ways.holds(ROWS, "k,total\na,5\nb,6\n(2 rows)\n", strict=True) is True
     assert ways.holds("k,x\n,6\na,5\n", "k,total\na,5\n,6\n", strict=True) is True

@@ -10,6 +10,7 @@ import pytest
 from tests.audit import tables
 from tests.audit.calls import assert_holds, assert_refused, claims, command, inline, reply
 from tests.files.ways import Answer, assert_names
+from tests.support.programs import CLIENT, run
 
 
 def column(*cells: str, delimiter: str = ",") -> str:
@@ -76,7 +77,7 @@ def test_a_flag_settles_numbers(ways):
     assert ways.answer(points, "sum(x)") == Answer(Fraction("873.41"), ["ambiguous_number"])
     assert ways.answer(points, "sum(x)", decimal_comma=True) == Answer(4280)
     assert ways.answer(points, "sum(x)", thousands=True) == Answer(Fraction("873.41"))
-    beside_commas = 'x\ty\n3.410\t1,5\n'
+    beside_commas = "x\ty\n3.410\t1,5\n"
     assert ways.answer(beside_commas, "sum(x)", "y > 1").warnings == ["ambiguous_number"]
     assert ways.answer(points, "count(x)") == Answer(2)
     assert ways.answer(column("3.410", "1.5", delimiter=";"), "sum(x)").warnings == []
@@ -235,3 +236,55 @@ def test_a_group_that_is_named_by_such_a_word(ways):
     table = "k,x\nNA,1\nEU,2\n"
     assert ways.holds(table, "k,total\nNA,1\nEU,2\n", strict=True) is True
     assert_names(ways.holds(table, "k,total\n,1\nEU,2\n", strict=True), "null_words")
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "are_same"),
+    [
+        ("k;v\na;1.200\nb;2,5\n", "k,v\na,1.200\nb,2.5\n", False),
+        ("k;v\na;1.200\nb;2,5\n", "k,v\na,1200\nb,2.5\n", True),
+        ("k,v\na,$5\n", "k,v\na,€5\n", False),
+        ("k,v\na,$5\nb,$6\n", "k,v\na,$5\nb,€6\n", False),
+        ("k,v\na,$5\n", "k,v\na,5.00 USD\n", True),
+        ("k,v\na,12/15/2024\nb,1/2/2025\n", "k,v\na,15/12/2024\nb,2/1/2025\n", True),
+        ("k,v\na,12/15/2024\nb,1/2/2025\n", "k,v\na,15/12/2024\nb,1/2/2025\n", False),
+    ],
+)
+def test_each_side_of_a_diff_has_its_own_spellings(ways, one, other, are_same):
+    paths = [ways.write(one, "a.csv"), ways.write(other, "b.csv")]
+    for pair in paths, paths[::-1]:
+        assert run(CLIENT, "diff", *pair).returncode == (0 if are_same else 1)
+
+
+@pytest.mark.parametrize(
+    "cells", ["5,- €\nb;6,50 €", "€ 5,-\nb;€ 6,50", "5.-\nb;6.50", "17,50\nb;-6,-"]
+)
+def test_a_dash_for_no_cents_is_no_minus(ways, cells):
+    assert ways.answer(f"k;x\na;{cells}\n", "sum(x) * 2") == Answer(23)
+
+
+@pytest.mark.parametrize("literal", ["2025", "2025-01"])
+def test_a_year_or_a_month_against_spelt_dates(ways, literal):
+    table = "d,x\n12/15/2024,1\n3/1/2025,2\n1/10/2025,4\n"
+    assert ways.answer(table, "sum(x)", f"d >= '{literal}'") == Answer(6)
+
+
+@pytest.mark.parametrize(
+    "months", [("Dec 2024", "Jan 2025"), ("12/2024", "01/2025"), ("Q4 2024", "Q1 2025")]
+)
+def test_dates_that_are_not_known_are_not_ordered_in_silence(ways, months):
+    table = "m,x\n{},1\n{},2\n".format(*months)
+    assert ways.answer(table, "sum(x)", f"m >= '{months[1]}'").warnings == ["compared_as_text"]
+
+
+def test_cells_after_the_first_rows_of_an_empty_column_are_not_ordered_as_text(ways):
+    def latest(cells, claimed):
+        table = ways.write("k,v\n" + "a,\n" * 10_000 + "b,{}\nc,{}\n".format(*cells))
+        return run(CLIENT, "query", "SELECT max(v) FROM t", "--table", table, "--value", claimed)
+
+    assert latest(["12/15/2024", "1/15/2025"], "2025-01-15").returncode == 0
+    assert b"line 10002" in latest(["$9.00", "$10.00"], "$9.00").stderr
+
+
+def test_a_claim_with_semicolons_takes_the_decimal_comma_that_is_given(ways):
+    assert ways.holds("k;x\na;1234\nb;2\n", "k;total\na;1.234\nb;2\n", decimal_comma=True) is True

@@ -36,7 +36,8 @@ def workbook(rows: Iterable[str], strings: Iterable[str] = (), prolog: str = "")
         archive.writestr("xl/_rels/book.xml.rels", _links(**parts))
         archive.writestr(
             "xl/book.xml",
-            f'<x:workbook xmlns:x="x" xmlns:r="{_LINKS}"><x:sheet name="S" r:id="worksheet"/></x:workbook>',
+            f'<x:workbook xmlns:x="x" xmlns:r="{_LINKS}">'
+            '<x:sheet name="S" r:id="worksheet"/></x:workbook>',
         )
         archive.writestr("xl/styles.xml", '<s><cellXfs><xf/><xf numFmtId="14"/></cellXfs></s>')
         for name, start, pieces, end in [

@@ -155,6 +155,46 @@ def test_formulas_and_errors_are_refused_only_where_needed(ways):
     assert ways.answer(book, "avg(b)", null_tokens=["#DIV/0!"]) == Answer(2)
 
 
+def merged(rows, *ranges) -> bytes:
+    book = openpyxl.load_workbook(io.BytesIO(by_openpyxl(rows)))
+    for cells in ranges:
+        book.active.merge_cells(cells)
+    book.save(data := io.BytesIO())
+    return data.getvalue()
+
+
+def test_a_merged_label_is_in_each_of_its_rows(ways):
+    rows = [["k", "x", "z"], ["a", 1, "p"], [None, 2], [None, 4], [None, 8], ["b", 16], [None, 32]]
+    book = ways.write(merged(rows, "A2:A4", "A6:A7", "C2:C3"), "t.xlsx")
+    for where, total in {"k = 'a'": 7, "k IS NULL": 8, "k = 'b'": 48, "z = 'p'": 3}.items():
+        assert ways.answer(book, "sum(x)", where=where) == Answer(total)
+
+
+def test_a_merged_amount_is_refused_where_it_is_needed(ways):
+    book = ways.write(merged([["k", "fee"], ["a", 5], ["b"], ["c", 2]], "B2:B3"), "t.xlsx")
+    assert_names(ways.refusal(book, "sum(fee)"), "row 3", '"fee"', '--null "#MERGED"')
+    assert ways.answer(book, "sum(fee)", null_tokens=["#MERGED"]) == Answer(7)
+    assert ways.answer(book, "count(k)") == Answer(3)
+
+
+@pytest.mark.parametrize("aggregate", ["sum(x) AS x", "sum(x) + 0 AS x"])
+def test_a_claim_with_merged_keys_as_pandas_writes_it(tmp_path, aggregate):
+    (table := tmp_path / "t.csv").write_text("y,k,x\n2024,a,1\n2024,b,2\n2025,a,4\n")
+    rows = [["y", "k", "x"], [2024, "a", 1], [None, "b", 2], [2025, "a", 4]]
+    (claimed := tmp_path / "c.xlsx").write_bytes(merged(rows, "A2:A3"))
+    question = {"group_by": ["y", "k"], "aggregates": [aggregate], "strict": True}
+    assert_holds(command(question, table, f"--claimed={claimed}"))
+
+
+def test_a_count_of_rows_and_a_total_with_its_label_beside_it(ways):
+    def book(last):
+        return ways.write(by_openpyxl([["k", "x"], ["a", 1], ["b", 2], last]), "t.xlsx")
+
+    assert ways.answer(book(["(2 rows)"]), "count(k)") == Answer(2)
+    assert_names(ways.refusal(book(["(5 rows)"]), "count(k)"), "5 rows")
+    assert ways.answer(book([None, 3, "Total"]), "sum(x)", total_row="skip") == Answer(3)
+
+
 def test_the_rules_of_layout_apply(ways):
     rows = [["k", "x"], ["a", 5], [], ["b", 6], ["Total", "=SUM(B2:B4)"]]
     book = ways.write(by_openpyxl(rows), "t.xlsx")

@@ -77,8 +77,10 @@ def workbook() -> Iterator[bytes]:
     rows = [
         row(text("k"), text("x")),
         row('<c r="A2" t="s"><v>0</v></c><c r="B2"><f>1</f><v>1.5E-3</v></c>'),
-        '<row r="5"><c s="1"><v>45678.5</v></c><c t="str"><v>1,5</v></c><c t="e"><v>#N/A</v></c></row>',
+        '<row r="5"><c s="1"><v>45678.5</v></c><c t="str"><v>1,5</v></c>'
+        + '<c t="e"><v>#N/A</v></c></row>',
         row('<c t="d"><v>2025-01-02T00:00</v></c><c/><c t="b"><v>1</v></c>'),
+        '<mergeCell ref="A2:A9"/><mergeCell ref="B2:C6"/>',
     ]
     data = workbooks.workbook(rows, ["<si><r><t>a_x000D_</t></r><rPh><t>b</t></rPh></si>"])
     yield data

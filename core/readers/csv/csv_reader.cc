@@ -9,6 +9,7 @@
 #include "core/readers/decoding.h"
 #include "core/readers/printed_sheet.h"
 #include "core/readers/readers.h"
+#include "core/values/spellings.h"
 
 namespace tablecheck {
 namespace {
@@ -44,6 +45,12 @@ absl::StatusOr<Cell> TypedCell(std::string_view text, const ReadContext& context
     return Refusal(kMalformedTable, "",
                    "a formula has no stored value; open the workbook in a spreadsheet program, "
                    "recalculate it and save it");
+  }
+  if (text == kMergedAbove) {
+    return Refusal(kAmbiguousInput, "",
+                   "the cell is merged with one above, whose value may belong to each row or be "
+                   "shared by them; write it in each row, or to count it once, use",
+                   {{"null_tokens", Quote(text)}});
   }
   return Refusal(kMalformedTable, "",
                  absl::StrCat("the cell has the error ", Quote(text),
@@ -117,14 +124,31 @@ class CsvScanner final : public Scanner {
                           {{"quotes", is_escaped ? "backslash" : "none"}}));
   }
 
+  bool LooksLikeRow(std::string_view line) const {
+    const CsvLines lines = SplitFirstLines(absl::StrCat(line, "\n"), layout_.delimiter,
+                                           file_.options, layout_.is_sheet);
+    return !lines.empty() && lines[0].filled() >= layout_.column_count &&
+           std::ranges::any_of(lines[0].fields, CouldBeNumber) &&
+           std::ranges::none_of(lines[0].fields, StartsAsTotal);
+  }
+
   void DropFooter() {
-    const Footer footer = Footer::Find(piece_.text, file_.options.footer_lines);
+    Footer footer = Footer::Find(piece_.text, file_.options.footer_lines);
     const std::scoped_lock lock(file_.mutex);
+    Notes& notes = file_.context.notes;
+    // The option is for all of a check's files, and a report seldom has its source's footer.
+    if (file_.options.is_claim && LooksLikeRow(footer.last_dropped)) {
+      notes.Add(
+          "The claimed table ends in a row like any other, so no footer was dropped from it.");
+      footer = Footer::Find(piece_.text, 0);
+    }
     file_.has_dropped_footer = footer.is_whole;
     if (footer.row_count) file_.labels.stated = {*footer.row_count, piece_.Place(footer.start)};
     if (!footer.first_dropped.empty()) {
-      file_.context.notes.Add(
-          absl::StrCat("A footer was dropped, from ", Quote(footer.first_dropped), " on."));
+      const bool is_doubtful = LooksLikeRow(footer.first_dropped);
+      notes.Add(absl::StrCat("A footer was dropped, from ", Quote(footer.first_dropped), " on",
+                             is_doubtful ? ", though that line looks like a row." : "."),
+                is_doubtful ? kDoubtfulFooter : "");
     }
     piece_.text = piece_.text.substr(0, footer.start);
   }

@@ -1,5 +1,7 @@
 #include "core/readers/csv/footer.h"
 
+#include <algorithm>
+
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/strip.h"
@@ -32,6 +34,9 @@ std::string_view LineAt(std::string_view text, size_t start) {
 // As psql, sqlcmd and others end their output.
 std::optional<int64_t> RowCountIn(std::string_view line) {
   int64_t count = 0;
+  // In a sheet it has quotes, and may stand in any column.
+  line.remove_prefix(std::min(line.find_first_not_of(','), line.size()));
+  if (absl::ConsumePrefix(&line, "\"")) absl::ConsumeSuffix(&line, "\"");
   if (!absl::ConsumePrefix(&line, "(") ||
       !absl::SimpleAtoi(line.substr(0, LeadingDigits(line)), &count)) {
     return std::nullopt;
@@ -50,7 +55,7 @@ Footer Footer::Find(std::string_view text, int line_count) {
   size_t start = LastFilledLine(text, text.size());
   if (start == std::string_view::npos) return footer;
   if (line_count > 0) {
-    footer.first_dropped = LineAt(text, start);
+    footer.first_dropped = footer.last_dropped = LineAt(text, start);
     for (; line_count > 1 && start > 0; --line_count) {
       start = LineStart(text, start - (text.substr(0, start).ends_with("\r\n") ? 2 : 1));
       if (!LineAt(text, start).empty()) footer.first_dropped = LineAt(text, start);

@@ -16,6 +16,7 @@ struct Footer {
   size_t start = 0;      // The text's size, if it has no footer.
   bool is_whole = true;  // Whether there were that many lines.
   std::string_view first_dropped;
+  std::string_view last_dropped;
   std::optional<int64_t> row_count;  // From "(2 rows)".
 };
 

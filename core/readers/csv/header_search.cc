@@ -131,7 +131,13 @@ class HeaderSearch {
       const bool is_exact = std::ranges::all_of(names, [&](const std::string& name) {
         return std::ranges::count(first->fields, name) > 0;
       });
-      if (is_past_gap && (first->HasValues() || !line.HasValues())) {
+      // A header may have years in it, but so may a row whose cell is its column's name.
+      const auto is_filled = [&](const CsvLine* each) {
+        return each != lines.data() + lines.size() && each->filled() > 0;
+      };
+      const bool starts_table = !is_filled(&line - 1) && is_filled(&line + 1) &&
+                                (LineAfter(lines, *first) == &line || !HeadsValues(lines, *first));
+      if (is_past_gap && (first->HasValues() || !line.HasValues() || starts_table)) {
         return AmongRivals(lines, &line, names);
       }
       if (!is_exact) {

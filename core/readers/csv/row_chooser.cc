@@ -103,17 +103,22 @@ absl::Status RowChooser::Ragged(size_t row, size_t width, RowLabel label) const 
   };
   if (label == RowLabel::kTotal) return refuse("; if it is a total, use", {{"total_row", "skip"}});
   if (width < layout_.width) {
-    const int64_t lines_left = CountLineEnds(piece_.text.substr(tokens_.RowStart(row)));
-    constexpr int64_t kMaxLikelyFooterLines = 20;
-    if (!piece_.is_last || lines_left > kMaxLikelyFooterLines) {
-      return refuse("; to take what it lacks as null, use", {{"short_rows"}});
-    }
-    return refuse("; to take what it lacks as null, or else to drop the last lines, use",
+    return refuse("; to take what it lacks as null, or to drop it if it is in a footer, use",
                   {{"short_rows"}, {"footer_lines"}});
   }
   if (layout_.column_count > 1 || layout_.delimiter != ',') return refuse("", {});
   return refuse("; if the comma belongs to the cell, use",
                 {{"decimal_comma"}, {"thousands"}, {"delimiter"}});
+}
+
+RowLabel RowChooser::Label(Row row, size_t width) const {
+  // What stands beside a sheet's table counts only as the label of a row that has none.
+  RowLabel label =
+      LabelOf(tokens_, row.first_field, layout_.is_sheet ? std::min(width, layout_.width) : width);
+  if (label == RowLabel::kNumbers && LabelOf(tokens_, row.first_field, width) == RowLabel::kTotal) {
+    label = RowLabel::kTotal;
+  }
+  return label == RowLabel::kTotal && layout_.column_count == 1 ? RowLabel::kData : label;
 }
 
 absl::StatusOr<bool> RowChooser::IsKept(Row row, size_t width) {
@@ -128,9 +133,7 @@ absl::StatusOr<bool> RowChooser::IsKept(Row row, size_t width) {
                    "plain text, or else if they do enclose it, say",
                    {{"quotes", "none"}, {"quotes", "double"}});
   }
-  RowLabel label =
-      LabelOf(tokens_, row.first_field, layout_.is_sheet ? std::min(width, layout_.width) : width);
-  if (label == RowLabel::kTotal && layout_.column_count == 1) label = RowLabel::kData;
+  const RowLabel label = Label(row, width);
   const bool fits =
       layout_.is_sheet ||
       (width == layout_.width &&
@@ -152,9 +155,8 @@ RowLabels RowChooser::Labels() {
   if (!last_filled_) return labels_;
   const auto [row, first_field] = *last_filled_;
   const size_t width = tokens_.Width(row, first_field, layout_.width);
-  const RowLabel label =
-      LabelOf(tokens_, first_field, layout_.is_sheet ? std::min(width, layout_.width) : width);
-  const bool is_total = label == RowLabel::kTotal && layout_.column_count > 1;
+  const RowLabel label = Label(*last_filled_, width);
+  const bool is_total = label == RowLabel::kTotal;
   const std::optional<size_t> text = layout_.text_column;
   labels_.last = {piece_.first_line, is_total ? PlaceOf(row) : "", is_total,
                   label == RowLabel::kNumbers && text && *text < width &&

@@ -39,6 +39,7 @@ class RowChooser {
 
   // For a row that is not plainly data.
   absl::StatusOr<bool> IsKept(Row row, size_t width);
+  RowLabel Label(Row row, size_t width) const;
   bool RepeatsHeader(size_t row) const;
   bool HidesRows(size_t row) const;
   absl::Status Ragged(size_t row, size_t width, RowLabel label) const;

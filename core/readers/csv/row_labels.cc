@@ -8,24 +8,29 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "core/base/error.h"
+#include "core/readers/csv/first_lines.h"
 #include "core/values/spellings.h"
 
 namespace tablecheck {
 
 RowLabel LabelOf(CsvTokenizer& tokens, size_t first_field, size_t width) {
   RowLabel label = RowLabel::kEmpty;
+  bool has_others = false;  // Dates and dashes, which are no labels either.
   for (size_t field = first_field; field < first_field + width; ++field) {
     const std::string_view text = absl::StripAsciiWhitespace(tokens.Value(field));
     if (text.empty()) {
       if (label == RowLabel::kEmpty && tokens.IsQuoted(field)) label = RowLabel::kData;
-    } else if (ScanShortDecimal(text) || CouldBeNumber(text)) {
+    } else if (ScanShortDecimal(text) || CouldBeNumber(text) ||
+               SignedText::Split(text).digits == "0") {
       label = RowLabel::kNumbers;
+    } else if (text == "-" || IsValueLike(text)) {
+      has_others = true;
     } else {
       // A total needs a second column to stand in.
       return width > 1 && StartsAsTotal(text) ? RowLabel::kTotal : RowLabel::kData;
     }
   }
-  return label;
+  return has_others ? RowLabel::kData : label;
 }
 
 size_t FindTotalWord(std::string_view text, size_t from) {

@@ -2,12 +2,12 @@
 #include <algorithm>
 #include <optional>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "core/base/error.h"
 #include "core/readers/printed_sheet.h"
 #include "core/readers/readers.h"
+#include "core/readers/xlsx/merged_cells.h"
 #include "core/readers/xlsx/shared_strings.h"
 #include "core/readers/xlsx/sheet_cells.h"
 #include "core/values/numeral.h"
@@ -17,33 +17,19 @@ namespace {
 
 constexpr int64_t kMaxSheetRows = 1 << 24;  // LibreOffice's largest sheets.
 constexpr int64_t kMaxSheetColumns = 1 << 14;
-
-// From a reference such as "AB12". A is 1.
-int64_t ColumnOf(std::string_view reference) {
-  int64_t column = 0;
-  for (const char letter : reference.substr(0, 4)) {
-    if (!absl::ascii_isalpha(letter)) break;
-    column = column * 26 + (absl::ascii_toupper(letter) - 'A' + 1);
-  }
-  return column;
-}
-
-// Whether a range such as "A2:A5" lies in more than one row.
-bool SpansRows(std::string_view range) {
-  const auto row = [](std::string_view cell) {
-    return cell.substr(std::min(cell.find_first_of("0123456789"), cell.size()));
-  };
-  const size_t colon = range.find(':');
-  return colon != std::string_view::npos && row(range.substr(0, colon)) != row(range.substr(colon));
-}
+// A row gets a copy of each merged cell that reaches it.
+constexpr size_t kMaxMergedCellBytes = 1 << 10;
 
 class SheetPrinter final : XmlPart {
  public:
-  SheetPrinter(ByteSource bytes, const Archive& archive, Workbook book, const ReadContext& context)
+  SheetPrinter(ByteSource bytes, const Archive& archive, Workbook book, MergedCells merged,
+               const ReadContext& context)
       : XmlPart(std::move(bytes)),
         archive_(archive),
         book_(std::move(book)),
+        merged_(std::move(merged)),
         notes_(context.notes),
+        is_claim_(context.text.is_claim),
         bytes_left_(2 * archive.max_part_bytes()) {}
 
   absl::StatusOr<size_t> Read(std::span<char> buffer) {
@@ -93,9 +79,6 @@ class SheetPrinter final : XmlPart {
       row_ = row;
       column_ = 0;
     }
-    if (name == "mergeCell" && SpansRows(attributes["ref"])) {
-      notes_.Add("A merged cell has its value only in its first row, and is null below that.");
-    }
     return absl::OkStatus();
   }
 
@@ -120,6 +103,9 @@ class SheetPrinter final : XmlPart {
   absl::Status End(std::string_view name) override {
     text_ = rich_text_.End(name);
     is_in_data_ &= name != "sheetData";
+    if (name == "row" && printed_row_ == row_) {
+      TC_RETURN_IF_ERROR(PrintMergedBefore(kMaxSheetColumns + 1));
+    }
     if (!cell_ || name != "c") return absl::OkStatus();
     const OpenCell cell = *std::exchange(cell_, std::nullopt);
     // A cell that has only a format is no cell, so that rows of them do not lengthen the table.
@@ -127,11 +113,41 @@ class SheetPrinter final : XmlPart {
     if (printed_row_ < row_) {
       out_.append(row_ - printed_row_, '\n');
       printed_row_ = row_;
-      printed_column_ = 1;
+      printed_column_ = 0;
     }
-    out_.append(column_ - printed_column_, ',');
-    printed_column_ = column_;
-    return Print(cell);
+    TC_RETURN_IF_ERROR(PrintMergedBefore(column_));
+    MoveTo(column_);
+    const size_t start = out_.size();
+    TC_RETURN_IF_ERROR(Print(cell));
+    if (std::string* const below = merged_.Start(row_, column_)) {
+      const std::string_view text = std::string_view(out_).substr(start);
+      // In a table, a number may be a label of all its rows, or an amount that they share.
+      const bool is_label = is_claim_ || text.empty() || text.starts_with('"');
+      *below = is_label && text.size() <= kMaxMergedCellBytes ? text : kMergedAbove;
+    }
+    return absl::OkStatus();
+  }
+
+  void MoveTo(int64_t column) {
+    out_.append(column - std::max<int64_t>(printed_column_, 1), ',');
+    printed_column_ = column;
+  }
+
+  absl::Status PrintMergedBefore(int64_t end) {
+    const auto& ranges = merged_.In(row_);
+    for (auto each = ranges.upper_bound(printed_column_); each != ranges.end() && each->first < end;
+         ++each) {
+      MoveTo(each->first);
+      out_ += each->second.text;
+      if (!std::exchange(has_merged_, true)) {
+        notes_.Add("A label that is merged over several rows was read in each of them.");
+      }
+    }
+    // One step of the XML may hold hundreds of rows.
+    constexpr size_t kMaxStepBytes = 64 << 20;
+    return out_.size() <= kMaxStepBytes
+               ? absl::OkStatus()
+               : Refusal(kLimitExceeded, "", "these rows inflate to too much text; save it as CSV");
   }
 
   absl::Status Print(const OpenCell& cell) {
@@ -171,7 +187,9 @@ class SheetPrinter final : XmlPart {
 
   const Archive& archive_;
   Workbook book_;
+  MergedCells merged_;
   Notes& notes_;
+  bool is_claim_;
   int64_t bytes_left_;
   std::optional<SharedStrings> strings_;
 
@@ -185,7 +203,8 @@ class SheetPrinter final : XmlPart {
   std::string out_;
   size_t taken_ = 0;
   int64_t printed_row_ = 1;
-  int64_t printed_column_ = 1;
+  int64_t printed_column_ = 0;
+  bool has_merged_ = false;
 };
 
 struct OpenSheet {
@@ -206,8 +225,9 @@ OpenedReader OpenWorkbook(int descriptor, Extent extent, const ReadContext& cont
   TC_ASSIGN_OR_RETURN(sheet->archive, Archive::Open(descriptor, extent));
   TC_ASSIGN_OR_RETURN(Workbook book, Workbook::Read(*sheet->archive, context.sheet));
   TC_ASSIGN_OR_RETURN(ByteSource bytes, sheet->archive->OpenPart(book.sheet_part));
-  SheetPrinter& printer =
-      sheet->printer.emplace(std::move(bytes), *sheet->archive, std::move(book), context);
+  TC_ASSIGN_OR_RETURN(MergedCells merged, MergedCells::Read(*sheet->archive, book.sheet_part));
+  SheetPrinter& printer = sheet->printer.emplace(std::move(bytes), *sheet->archive, std::move(book),
+                                                 std::move(merged), context);
   return OpenPrintedSheet(
       [sheet, &printer](std::span<char> buffer) { return printer.Read(buffer); }, context);
 }

@@ -223,7 +223,12 @@ class Tester {
     const std::string_view text = literal->text();
     std::optional<Moment> moment =
         IsMoment(type) || type == Type::kUntyped ? ScanMoment(text) : std::nullopt;
-    if (!moment && IsMoment(type) && comparison_.is_bound()) moment = ScanYearOrMonth(text);
+    // As text, only ISO dates sort beside a year or a month.
+    const bool has_spelt_dates =
+        type == Type::kUntyped && spelling_.has_dates && spelling_.dates != DateOrder::kIso;
+    if (!moment && (IsMoment(type) || has_spelt_dates) && comparison_.is_bound()) {
+      moment = ScanYearOrMonth(text);
+    }
     if (moment) return WithMoment(values, *moment);
     if (HasCells(type)) return Comparable{values, literal};
     const Term constant = As(binding_, literal, type);

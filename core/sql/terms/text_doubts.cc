@@ -3,6 +3,7 @@
 #include "core/values/moments.h"
 #include "core/values/spellings.h"
 #include "core/values/spelt_dates.h"
+#include "re2/re2.h"
 
 namespace tablecheck {
 namespace {
@@ -17,6 +18,14 @@ std::optional<Decimal> AsNumber(std::string_view text, NumberFormat format) {
 std::optional<Moment> AsMoment(std::string_view text) {
   const std::optional<Moment> moment = ScanMoment(text);
   return moment ? moment : ScanYearOrMonth(text);
+}
+
+// Such as "Dec 2024" or "12/2024", whose text is not in the order of time.
+bool HasYearAfterMonth(std::string_view text) {
+  static const RE2 pattern(
+      R"((?i)(\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec).*|(^|\D)\d\d?[/.-]|\bq[1-4].?))"
+      R"((19|20)\d\d\b)");
+  return RE2::PartialMatch(text, pattern);
 }
 
 std::strong_ordering Order(const Moment& one, const Moment& other) {
@@ -46,7 +55,7 @@ std::optional<TextDoubt> DoubtAboutText(Comparison comparison, std::string_view 
   const bool is_time = ScanTimeOfDay(literal).has_value();
   const auto scan = is_time ? ScanTimeOfDay : AsMoment;
   const std::optional<Moment> moment = scan(literal);
-  if (!moment && is_bound && SpeltDate::Scan(literal)) {
+  if (!moment && is_bound && (SpeltDate::Scan(literal) || HasYearAfterMonth(literal))) {
     return TextDoubt{"were compared as text with a date; CAST them to date.",
                      [](std::string_view /*cell*/) { return true; }};
   }
