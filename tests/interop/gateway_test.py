@@ -179,7 +179,9 @@ def test_a_compressed_body(server, gateway):
 @pytest.mark.parametrize("coding", [b"gzip", b"gzip, chunked"])
 def test_a_bad_transfer_encoding_is_not_worth_a_retry(gateway, coding):
     with connect(gateway.http_address) as peer:
-        peer.sendall(post_header(None).replace(b"chunked", coding) + b"GET /healthz HTTP/1.1\r\n\r\n")
+        peer.sendall(
+            post_header(None).replace(b"chunked", coding) + b"GET /healthz HTTP/1.1\r\n\r\n"
+        )
         received = read_until_closed(peer)
     assert received.startswith(b"HTTP/1.1 400 ") and received.count(b"HTTP/1.1 ") == 1
     assert b"malformed_request" in received

@@ -68,6 +68,7 @@ with pytest.raises(tablecheck.Error, match="DEADLINE_EXCEEDED"):
 BLOCKED = """
 import os, signal, tablecheck
 signal.signal(signal.SIGINT, signal.default_int_handler)
+import polars  # Its handler restarts a read that a signal interrupts.
 try:
     tablecheck.audit("pipe.csv", claims="count(*) = 1")
 except (KeyboardInterrupt, tablecheck.Error) as error:

@@ -53,3 +53,46 @@ def test_a_refusal(client: Client) -> None:
     with pytest.raises(Refusal, match="totl") as raised:
         client.query("SELECT sum(totl) FROM orders", {"orders": ORDERS}, values=[1])
     assert raised.value.cause == "unknown_column"
+
+
+def test_labels_with_no_name_are_compared(client: Client) -> None:
+    one = pd.DataFrame({"x": [10, 20]}, index=["west", "east"])
+    assert client.diff(one, one[::-1]).valid
+    assert not client.diff(one, one.set_axis(["east", "west"])).valid
+    sql = "SELECT order_id || 'x', count(*) FROM items GROUP BY 1"
+    assert client.query(sql, {"items": ITEMS}, claimed=pd.Series({"1x": 2, "2x": 1})).valid
+
+
+def test_values_with_names_pair_by_them(client: Client) -> None:
+    def holds(values) -> bool:
+        sql = "SELECT min(id) AS min, max(id) AS max FROM t"
+        return client.query(sql, {"t": ORDERS}, values=values).valid
+
+    assert holds(ORDERS["id"].agg(["max", "min"]))
+    assert holds({"max": 3, "min": 1})
+    assert holds(pl.DataFrame({"max": [3], "min": [1]}))
+    assert holds(pd.Series([1, 3]))
+    assert not holds(pd.Series({"max": 1, "min": 3}))
+    assert not holds(pd.DataFrame([[5, 6]], columns=[1, 3]))
+    with pytest.raises(TypeError, match="set"):
+        holds({1, 3})
+
+
+@pytest.mark.parametrize(
+    ("sql", "value"),
+    [
+        ("sum(id)", ORDERS["id"].sum()),
+        ("bool_or(id > 2)", (ORDERS["id"] > 2).any()),
+        ("max(day)", ORDERS["day"].to_numpy()[2]),
+        ("to_char(max(day), 'YYYY-MM')", pd.Period("2025-02")),
+        ("3, min(NULL)", pd.Series([3, float("nan")])),
+    ],
+)
+def test_what_pandas_gives_for_one_value(client: Client, sql: str, value: object) -> None:
+    assert client.query(f"SELECT {sql} FROM t", {"t": ORDERS}, values=value).valid
+
+
+def test_a_series_claims_an_aggregate_that_has_no_name(client: Client) -> None:
+    items = ITEMS.to_pandas()
+    for sizes in items.groupby("order_id").size(), items["order_id"].value_counts():
+        assert client.audit(items, group_by="order_id", aggregates="count(*)", claimed=sizes).valid

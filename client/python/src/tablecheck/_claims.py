@@ -1,8 +1,8 @@
-"""Settles what a pandas claim leaves open: a Series' name, and how a Period is spelt."""
+"""Settles what a claim leaves open: a Series' name, the order of values, a Period's spelling."""
 
 import os
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from typing import Any
 
 from tablecheck._outcomes import Refusal, Verdict, invalid_input
@@ -15,12 +15,31 @@ def name_claim(claimed: Any, aggregates: Sequence[str] = ()) -> Any:
     """A Series with no name of its own, as from `groupby().size()`, claims the only aggregate."""
     if not is_instance(claimed, "pandas", "Series"):
         return claimed
+    alias = _ALIAS.search(aggregates[0]) if len(aggregates) == 1 else None
+    if len(aggregates) == 1 and not alias:
+        return claimed.rename(aggregates[0].strip())
     if claimed.name is not None and claimed.name not in claimed.index.names:
         return claimed
-    if len(aggregates) == 1 and (alias := _ALIAS.search(aggregates[0])):
+    if alias:
         return claimed.rename(alias[1] or alias[2].replace('""', '"'))
     # A column that is only its own index has nothing else to claim.
     return claimed if claimed.index.to_series().equals(claimed) else claimed.rename(None)
+
+
+def split_claim(values: Any, claimed: Any) -> tuple[Iterable[object], Any]:
+    """A query's `values` and `claimed`. Values that have names pair by them, as a table's do."""
+    if is_instance(values, "pandas", "Series"):
+        cells = values.astype(object).where(values.notna(), None)
+        values = dict(cells.items()) if values.index.inferred_type == "string" else list(cells)
+    if isinstance(values, Set):
+        raise TypeError("values must be in the order of the columns, and a set has none")
+    is_table = any(hasattr(type(values), name) for name in ("columns", "column_names"))
+    if not is_table and not isinstance(values, Mapping):
+        is_one = isinstance(values, str) or not isinstance(values, Iterable)
+        return [values] if is_one else values, name_claim(claimed)
+    if claimed is not None:
+        raise TypeError("give values or claimed, not both")
+    return (), values if is_table else [values]
 
 
 def judge(check: Callable[..., Verdict], claims: Sequence[Any], tables: Iterable[Any]) -> Verdict:

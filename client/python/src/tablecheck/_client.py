@@ -13,7 +13,7 @@ import grpc
 from google.api import annotations_pb2
 from google.protobuf.message_factory import GetMessageClass
 
-from tablecheck._claims import judge, name_claim
+from tablecheck._claims import judge, name_claim, split_claim
 from tablecheck._outcomes import Error, Kind, Refusal, Verdict, engine_verdict, from_rpc_error
 from tablecheck._questions import QueryOptions, Question, diff_question, query_question, to_question
 from tablecheck._requests import encode_request
@@ -232,7 +232,7 @@ class Client:
         tables: Mapping[str, Table | Sequence[Path | str]],
         *,
         claimed: Table | None = None,
-        values: Iterable[object] = (),
+        values: object = (),
         format: Format | None = None,
         timeout: float | None = None,
         **options: Unpack[QueryOptions],
@@ -242,13 +242,14 @@ class Client:
         Each is a table as for `audit`, or a list of paths. The claim is the table `claimed`, or
         for one row its `values`.
         """
-        question = query_question(sql, values, options)
+        row, claimed = split_claim(values, claimed)
+        question = query_question(sql, row, options)
 
         def check(claim: Table | None) -> Verdict:
             messages = query_messages(question, tables, claim, format)
             return self._stream("query", question, messages, timeout)
 
-        return judge(check, [name_claim(claimed)], tables.values())
+        return judge(check, [claimed], tables.values())
 
     def diff(
         self,

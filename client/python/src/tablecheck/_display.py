@@ -2,7 +2,7 @@
 
 import html
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from tablecheck.v1.audit_pb2 import AuditDiscrepancy
@@ -42,13 +42,13 @@ def summary(reply: Reply) -> str:
 def to_html(reply: Reply) -> str:
     rows = _discrepancies(reply)[:MAX_HTML_ROWS]
     names = [name for name in columns(reply) if any(_is_shown(name, row) for row in rows)]
-    head = "".join(f"<th>{_markup(name)}</th>" for name in names)
+    head = "".join(f"<th>{_markup(_heading(name, reply))}</th>" for name in names)
     body = ""
     for row in rows:
         texts = (_shown(_cell(n, row[n])) if _is_shown(n, row) else "" for n in names)
         body += "<tr>" + "".join(f"<td>{_markup(text)}</td>" for text in texts) + "</tr>"
     table = f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>" if rows else ""
-    remarks = filter(None, [_unlisted(reply, len(rows)), *_remarks(reply)])
+    remarks = filter(None, [_unlisted(reply, len(rows)), *_remarks(reply), *_footing(reply)])
     return (
         '<div class="tex2jax_ignore mathjax_ignore">'
         f"<p><strong>{_markup(_headline(reply))}</strong></p>{table}"
@@ -69,6 +69,18 @@ def _headline(reply: Reply) -> str:
     if not (count := reply.get("discrepancy_count")):
         return "WRONG: the claim does not hold"
     return f"WRONG: {count} {'discrepancy' if count == 1 else 'discrepancies'}"
+
+
+def _heading(name: str, reply: Reply) -> str:
+    parts = reply.get({"key": "key_columns", "row": "columns"}.get(name, ""))
+    return f"{name} ({_shown(', '.join(parts))})" if parts else name
+
+
+def _footing(reply: Reply) -> Iterator[str]:
+    if tolerance := reply.get("sufficient_tolerance"):
+        yield f"note: tolerance={tolerance} accepts all of these, as floating-point error."
+    if "cells_checked" in reply:
+        yield f"Rows read: {reply['rows_read']:,}. Cells checked: {reply['cells_checked']:,}."
 
 
 def _unlisted(reply: Reply, listed: int) -> str:

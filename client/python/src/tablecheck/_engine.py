@@ -80,12 +80,12 @@ class Engine:
             self._stdin.flush()
 
     def receive(self, timeout: float | None = None) -> list[bytes]:
-        """The next reply's frames, after its "ok". A `timeout` needs it to be the only one due."""
-        if timeout is not None:
-            poll = select.poll()
-            poll.register(self._stdout, select.POLLIN)
-            if not poll.poll(min(max(timeout, 0) * 1000, 2**31 - 1)):
-                raise Error(grpc.StatusCode.DEADLINE_EXCEEDED, f"no verdict in {timeout} seconds")
+        """The frames, after its "ok", of the one reply that is due."""
+        # Once Polars has set its signal handler, Ctrl-C interrupts a poll but not a read.
+        poll = select.poll()
+        poll.register(self._stdout, select.POLLIN)
+        if not poll.poll(None if timeout is None else min(max(timeout, 0) * 1000, 2**31 - 1)):
+            raise Error(grpc.StatusCode.DEADLINE_EXCEEDED, f"no verdict in {timeout} seconds")
         outcome, *frames = [self._read(self._read_size()) for _ in range(self._read_size())]
         if outcome != b"ok":
             raise from_status(Status.FromString(frames[0]))

@@ -2,12 +2,12 @@
 
 import os
 import tempfile
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, Unpack
 
-from tablecheck._claims import judge, name_claim
+from tablecheck._claims import judge, name_claim, split_claim
 from tablecheck._engine import Engine, require_engine
 from tablecheck._outcomes import Kind, Verdict, engine_verdict
 from tablecheck._questions import QueryOptions, Question, diff_question, query_question, to_question
@@ -46,7 +46,7 @@ def query(
     tables: Mapping[str, Table | Sequence[Path | str]],
     *,
     claimed: Table | None = None,
-    values: Iterable[object] = (),
+    values: object = (),
     format: Format | None = None,
     timeout: float | None = None,
     max_memory: int | None = None,
@@ -58,11 +58,14 @@ def query(
 
     `tables` has them by their names in `sql`. Each is a table as for `audit`, or a list of paths.
     """
-    asked = query_question(sql, values, options)
+    if not isinstance(tables, Mapping):
+        raise TypeError('tables must map names to tables, as in {"orders": frame}')
+    row, claimed = split_claim(values, claimed)
+    asked = query_question(sql, row, options)
     limits = _limits(max_memory=max_memory, max_seconds=max_seconds, threads=threads)
     return judge(
         lambda claim: _check("query", asked, named_parts(tables), claim, format, limits, timeout),
-        [name_claim(claimed)],
+        [claimed],
         tables.values(),
     )
 

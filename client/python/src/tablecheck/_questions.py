@@ -49,8 +49,6 @@ class QueryOptions(_Options, total=False):
 
 
 def query_question(sql: str, values: Iterable[object], options: Mapping[str, Any]) -> Any:
-    if isinstance(values, str):
-        values = [values]
     texts = [claimed_text(value, f"/question/values/{i}") for i, value in enumerate(values)]
     return to_question(QueryQuestion, {**options, "sql": sql, "values": texts})
 
@@ -67,7 +65,7 @@ def to_question(message: Any, options: Mapping[str, Any]) -> Any:
             raise TypeError(f"got an unexpected keyword argument {name!r}")
         if field.is_repeated and isinstance(value, str):
             value = [value]
-        elif name in ("tolerance", "now") and value is not None:
+        elif name in ("tolerance", "now", "time_zone") and value is not None:
             value = str(value)
         elif field.enum_type and value is not None:
             prefix = enum_prefix(field.enum_type)

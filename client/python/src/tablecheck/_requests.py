@@ -7,7 +7,7 @@ then judge the shape, with the same causes and paths as over REST.
 import json
 import math
 from collections.abc import Callable, Iterable, Mapping
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, time
 from decimal import Decimal
 from fractions import Fraction
 from numbers import Integral, Rational, Real
@@ -43,7 +43,11 @@ def claimed_text(value: object, path: str) -> str:
     """One of a query's claimed values, as it would be written on a command line."""
     if isinstance(value, str):
         return value
+    if isinstance(value, time) or type(value).__name__ in ("Period", "datetime64"):
+        return "null" if value != value else str(value)
     text = _audit_cell(value, path, _as_claimed_cell)
+    if text == _PLACEHOLDER and isinstance(value, float):
+        raise _not_finite(value, path)
     if text == _PLACEHOLDER:
         raise _wrong_type(value, path, "None, a bool, a str, a date or a finite number")
     return text.strip('"')
@@ -124,6 +128,8 @@ def _audit_cell(value: object, path: str, write_number: NumberWriter) -> str:
             value.encode()  # A lone surrogate would spoil the whole line.
         elif isinstance(value, Real) and not isinstance(value, Rational):
             value = _shortest_decimal(value)
+        elif type(value).__name__ in ("bool", "bool_"):
+            value = bool(value)  # NumPy has its own.
         elif type(value).__name__ == "timedelta64":
             return _PLACEHOLDER  # NumPy calls it an integer.
         return _scalar(value, path, write_number)
