@@ -168,7 +168,7 @@ void AddResourceFlags(CLI::App& command, Resources& resources, std::optional<int
       ->transform(CLI::AsSizeValue(/*kb_is_1000=*/false).description(""));
   command
       .add_option("--max-seconds", max_seconds,
-                  "The working time to allow (600; any for a plain audit)")
+                  "The working time to allow (600; no limit for an audit of plain columns)")
       ->type_name("N")
       ->check(CLI::PositiveNumber.description(""));
   command

@@ -18,7 +18,9 @@ def start(session, call_id, sql=ENDLESS["powers"], **meta):
 
 
 def cancel(session, call_id):
-    session.send({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": call_id}})
+    session.send(
+        {"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": call_id}}
+    )
 
 
 @pytest.fixture
@@ -38,14 +40,18 @@ def test_later_requests_are_answered_and_cancelled_ones_are_not(session):
     assert "tools" in session.request("tools/list")["result"]
     for call_id in ["absent", 1, *range(100, 112)]:
         cancel(session, call_id)
-    session.send(b'{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":"lon\\u0067"}}')
+    session.send(
+        b'{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":"lon\\u0067"}}'
+    )
     assert session.call(AUDIT, COUNT)["valid"] is True
 
 
 def test_progress_rises_until_the_call_is_cancelled(session):
     start(session, "long", progressToken="p")
     told = [json.loads(session.receive_line()) for _ in range(3)]
-    assert {(each["method"], each["params"]["progressToken"]) for each in told} == {("notifications/progress", "p")}
+    assert {(each["method"], each["params"]["progressToken"]) for each in told} == {
+        ("notifications/progress", "p")
+    }
     amounts = [each["params"]["progress"] for each in told]
     assert amounts == sorted(set(amounts))
     cancel(session, "long")

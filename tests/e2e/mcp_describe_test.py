@@ -1,6 +1,7 @@
 """table-describe, and the short list of tools that the manual sets up."""
 
 import json
+import shutil
 
 import jsonschema
 import pytest
@@ -28,9 +29,10 @@ def root(tmp_path):
 
 
 @pytest.mark.parametrize("flags", [(), PAIR], ids=["full", "brief"])
-def test_the_descriptions_are_enough_to_check_a_sentence(flags):
+def test_the_descriptions_are_enough_to_check_a_sentence(root, flags):
     """Revenue grew 12.4% to $1.2M; the top region was West."""
-    with Session("--root", "docs/examples", *flags) as session:
+    shutil.copyfile("docs/examples/sales.csv", root / "sales.csv")
+    with Session("--root", str(root), *flags) as session:
         tools = listed_tools(session)
         for words in (
             "in that order",

@@ -110,10 +110,13 @@ def large_samples(random: Random) -> list[Sample]:
 
 
 def query_samples(random: Random) -> list[Sample]:
-    """A join and groups over 2,000 rows: right, wrong by a cent, and of a column that is not there."""
+    """A join and groups over 2,000 rows: right, wrong by a cent, and of an unknown column."""
     amounts = [_amount(random) for _ in range(2000)]
     csv = "id,x\n" + "".join(f"{i},{x}\n" for i, x in enumerate(amounts))
-    sql = "SELECT max(s) AS most FROM (SELECT sum(b.x) AS s FROM t a JOIN t b USING (id) GROUP BY id % 7) g"
+    sql = (
+        "SELECT max(s) AS most "
+        "FROM (SELECT sum(b.x) AS s FROM t a JOIN t b USING (id) GROUP BY id % 7) g"
+    )
     most = max(sum(amounts[rest::7]) for rest in range(7))
 
     def sample(text: str, claim: Decimal, expected: Outcome) -> Sample:

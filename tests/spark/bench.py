@@ -10,10 +10,10 @@ from functools import partial
 import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql import functions as f
-
 from tablecheck import _spark_tasks as tasks
 from tablecheck.spark import audit
 from tablecheck.v1.audit_pb2 import AuditQuestion
+
 from tests.spark.cluster import local_cluster
 
 AGGREGATES = ["count(*) AS n", "sum(amount) AS total", "max(qty) AS most"]
@@ -85,10 +85,8 @@ def main() -> None:
                     size = state_bytes(spark, folder)
                 for shape, key in SHAPES.items():
                     own, peer = measure(spark, folder, key)
-                    print(
-                        f"| {shape} | {executor_count} | {own:.1f} s | {peer:.1f} s | {own / peer:.2f} |",
-                        flush=True,
-                    )
+                    times = f"{own:.1f} s | {peer:.1f} s | {own / peer:.2f}"
+                    print(f"| {shape} | {executor_count} | {times} |", flush=True)
     print(f"\n{row_count:,} rows. A group's key and states take {size:.0f} bytes.")
 
 

@@ -9,10 +9,10 @@ from pathlib import Path
 import pandas as pd
 import pyarrow as pa
 import pytest
-from pyspark.sql import functions as f
-
 import tablecheck
+from pyspark.sql import functions as f
 from tablecheck.spark import audit
+
 from tests.spark import seeded
 
 SEEDS = int(os.environ.get("SPARK_SEEDS", "30")) // 10

@@ -7,7 +7,6 @@ from decimal import Decimal
 
 import pyarrow as pa
 import pyarrow.compute as pc
-
 import tablecheck
 
 KEYS = [
@@ -16,8 +15,9 @@ KEYS = [
     "upper(region) AS loud", "price / 8 AS eighth",
 ]  # fmt: skip
 PLAIN = [
-    "count(*)", "count(price)", "sum(price)", "avg(price)", "min(ratio)", "max(price)", "sum(ratio)",
-    "sum(huge)", "count(DISTINCT shop)", "count(DISTINCT region)", "count(DISTINCT at)",
+    "count(*)", "count(price)", "sum(price)", "avg(price)", "min(ratio)", "max(price)",
+    "sum(ratio)", "sum(huge)", "count(DISTINCT shop)", "count(DISTINCT region)",
+    "count(DISTINCT at)",
 ]  # fmt: skip
 COMPUTED = [
     "sum(price * shop)", "sum(price / (shop + 1))", "sum(huge * huge)", "var_pop(price)",

@@ -1,4 +1,4 @@
-"""The executors' steps with the real engine, and a shuffle by hand, which is quick enough for many seeds."""
+"""The executors' steps with the real engine, and a shuffle by hand, which suits many seeds."""
 
 import os
 import random
@@ -7,13 +7,13 @@ from decimal import Decimal
 
 import pyarrow as pa
 import pytest
-
 import tablecheck
 from tablecheck import _spark_tasks as tasks
 from tablecheck._engine import Engine
 from tablecheck._outcomes import engine_verdict
 from tablecheck._questions import to_question
 from tablecheck.v1.audit_pb2 import AuditQuestion
+
 from tests.spark import seeded
 
 
