@@ -288,3 +288,8 @@ def test_cells_after_the_first_rows_of_an_empty_column_are_not_ordered_as_text(w
 
 def test_a_claim_with_semicolons_takes_the_decimal_comma_that_is_given(ways):
     assert ways.holds("k;x\na;1234\nb;2\n", "k;total\na;1.234\nb;2\n", decimal_comma=True) is True
+
+
+def test_a_code_that_starts_like_a_date_stays_text(ways):
+    table = "k,x\n2025-04-0A,1\n2025-04-1B,2\n"
+    assert ways.answer(table, "sum(x)", "k >= '2025-04-1'").value == 2

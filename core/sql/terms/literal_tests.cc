@@ -121,8 +121,12 @@ class Tester {
         !(IsUntyped(values) && (spelling_.has_dates || comparison_.is_bound()))) {
       return absl::OkStatus();
     }
-    const auto spelt = [](Term each) {
-      return IsQuoted(each) && !MomentIn(each) ? SpeltDate::Scan(each->text()) : std::nullopt;
+    const auto spelt = [&](Term each) -> std::optional<SpeltDate> {
+      if (!IsQuoted(each) || MomentIn(each)) return std::nullopt;
+      // Beside cells that are no dates, 2025-04-1 is a code or the start of one.
+      const bool is_code = !IsMoment(values->type) && !spelling_.has_dates &&
+                           spelling_.dates == DateOrder::kIso && LeadingDigits(each->text()) == 4;
+      return is_code ? std::nullopt : SpeltDate::Scan(each->text());
     };
     const auto needs_order = [&](Term each) {
       return spelt(each).value_or(SpeltDate()).needs_order;
