@@ -39,7 +39,7 @@ postgres: build
 	tests/postgres/run queries $(CASES)
 
 sanitize:
-	bazel/sanitized test //...
+	bazel/sanitized test //... --test_env=TEST_STEP=$(STEP)
 	bazel/sanitized --threads test //tests/unit:threads
 
 fuzz:

@@ -1,5 +1,6 @@
 """Fixtures for every Python test."""
 
+import os
 from collections.abc import Iterator
 
 import pytest
@@ -15,3 +16,12 @@ def server() -> Iterator[Server]:
     """One server with default settings. A test that needs flags starts its own."""
     with Server() as running:
         yield running
+
+
+def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
+    """TEST_STEP=4 runs every fourth test of the suites that are slow under a sanitizer."""
+    step = int(os.environ.get("TEST_STEP") or 1)
+    slow = [item for item in items if item.path.parent.name in ("audit", "files", "query")]
+    left_out = {item for index, item in enumerate(slow) if index % step}
+    config.hook.pytest_deselected(items=list(left_out))
+    items[:] = [item for item in items if item not in left_out]

@@ -100,7 +100,8 @@ std::string ToJson(const pb::Message& reply) {
 
 std::string JsonString(std::string_view text) {
   Builder out;
-  out.escape_and_append_with_quotes(text);
+  // An empty view may have a null pointer, which simdjson would hand to memcpy.
+  out.escape_and_append_with_quotes(text.empty() ? "" : text);
   return std::string(out.view().value());
 }
 

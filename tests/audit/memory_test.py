@@ -246,3 +246,14 @@ def test_a_sheet_of_a_million_rows_and_as_many_strings(tmp_path):
         peaks.append(peak)
     print(f"sheets: {peaks[0]:.0f} and {peaks[1]:.0f} MiB")
     assert peaks[1] < peaks[0] + 8
+
+
+def test_describing_does_not_grow_with_distinct_values(tmp_path):
+    def peak_kib(row_count):
+        (path := tmp_path / "t.csv").write_text(
+            "id\n" + "".join(map("{}\n".format, range(row_count)))
+        )
+        command = [sys.executable, "-c", MEASURE, CLIENT, "describe", path]
+        return int(subprocess.run(command, capture_output=True, check=True).stdout.split()[-1])
+
+    assert peak_kib(3_000_000) - peak_kib(300_000) < 20_000

@@ -4,7 +4,6 @@ import datetime as dt
 import json
 import os
 import random
-import subprocess
 from collections import Counter
 from decimal import Decimal
 
@@ -165,20 +164,3 @@ def test_any_bytes_are_safe_to_print(tmp_path):
 def test_text_that_the_layout_would_hide_is_quoted():
     lines = run(CLIENT, "describe", "-", stdin=b'x\n" a"\n"b, c"\n').stdout.decode().splitlines()
     assert lines[2].endswith('" a"  "b, c"  " a" (1), "b, c" (1)')
-
-
-def test_memory_does_not_grow_with_distinct_values(tmp_path):
-    def peak_kib(rows):
-        with (tmp_path / "t.csv").open("w") as file:
-            file.write("id\n")
-            file.writelines(f"{i}\n" for i in range(rows))
-        # Without it, a sanitizer would hold on to what is freed.
-        env = os.environ | {"ASAN_OPTIONS": "quarantine_size_mb=1"}
-        with subprocess.Popen(
-            [CLIENT, "describe", file.name], stdout=subprocess.DEVNULL, env=env
-        ) as child:
-            _, status, usage = os.wait4(child.pid, 0)
-        assert status == 0
-        return usage.ru_maxrss
-
-    assert peak_kib(3_000_000) - peak_kib(300_000) < 20_000

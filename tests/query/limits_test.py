@@ -44,9 +44,7 @@ def test_size(server, size, query):
 def test_depth_of_the_plan(server):
     assert_holds(ask(server, chain_of_steps(100), [1]))
     windows = ", ".join(f"rank() OVER (ORDER BY x + {i})" for i in range(1100))
-    assert_refused(
-        ask(server, f"SELECT {windows} FROM t", [1], {"t": "x\n1\n"}), "limit_exceeded", "deep"
-    )
+    assert_refused(command(f"SELECT {windows} FROM (VALUES (1)) t(x)", 1), "limit_exceeded", "deep")
 
 
 def test_a_subquery_that_doubles_at_each_level_is_refused(server):

@@ -19,7 +19,7 @@ constexpr std::string_view kTag = "mergeCell";
 constexpr size_t kMaxRanges = 1 << 20;
 
 // Few sheets have any, and a search is far quicker than parsing. A NUL is a sign of UTF-16.
-absl::StatusOr<bool> MayHaveMerges(ByteSource bytes) {
+absl::StatusOr<bool> MayHaveMerges(const ByteSource& bytes) {
   std::string window(size_t{64} << 10, ' ');
   while (true) {
     TC_RETURN_IF_ERROR(Work::Check());
@@ -74,8 +74,8 @@ int64_t ColumnOf(std::string_view reference) {
 
 absl::StatusOr<MergedCells> MergedCells::Read(const Archive& archive, const std::string& part) {
   MergedCells cells;
-  TC_ASSIGN_OR_RETURN(ByteSource searched, archive.OpenPart(part));
-  TC_ASSIGN_OR_RETURN(const bool may_have_some, MayHaveMerges(std::move(searched)));
+  TC_ASSIGN_OR_RETURN(const ByteSource searched, archive.OpenPart(part));
+  TC_ASSIGN_OR_RETURN(const bool may_have_some, MayHaveMerges(searched));
   if (!may_have_some) return cells;
   TC_ASSIGN_OR_RETURN(ByteSource parsed, archive.OpenPart(part));
   RangeList list(std::move(parsed));
