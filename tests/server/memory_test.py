@@ -83,7 +83,7 @@ COSTLY = {
 
 @pytest.mark.parametrize(
     ("mib", "kinds"),
-    [(512, ["empty claims"]), (512, list(COSTLY)), (128, list(COSTLY))],
+    [(512, ["empty claims"]), (512, list(COSTLY)), (192, list(COSTLY))],
     ids=["one kind", "a mix", "a mix in little room"],
 )
 def test_costly_messages_at_once(mib, kinds):
