@@ -32,7 +32,7 @@ def _literal(random: Random, table: Table, column: str, is_typed: bool, is_bound
         case Kind.TEXT:
             text = random.choice(cells if cells and random.random() < 0.7 else TEXTS)
             # A whole date as a bound would have every other cell refused.
-            return sql_text(text[:-1] if is_bound and _DATE.fullmatch(text) else text)
+            return sql_text(text[:-2] if is_bound and _DATE.fullmatch(text) else text)
         case Kind.BOOLEAN if is_quoted:
             return sql_text(random.choice(["t", "f", "true", "False"]))
         case Kind.BOOLEAN:
