@@ -47,10 +47,12 @@ def _columns(frame: Any) -> list[tuple[object, Any]]:
 def _index_columns(frame: Any) -> Iterator[tuple[object, Any]]:
     """A groupby leaves its keys in the index. Integers without a name are only row numbers."""
     for level, name in enumerate(frame.index.names):
-        keys = frame.index.get_level_values(level).to_series(index=frame.index)
+        labels = frame.index.get_level_values(level)
+        if name is None and labels.inferred_type in ("integer", "empty"):
+            continue
+        keys = labels.to_series(index=frame.index)
         if name is None:
-            if frame.index.get_level_values(level).inferred_type not in ("integer", "empty"):
-                yield f"__index_level_{level}__", keys  # As in a Parquet file.
+            yield f"__index_level_{level}__", keys  # As in a Parquet file.
             continue
         # A namesake with other values, such as the key's count, must not pass for the key.
         namesakes = (s for n, s in frame.items() if _flat_name(n) == _flat_name(name))
