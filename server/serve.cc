@@ -8,7 +8,7 @@
 #include "absl/log/globals.h"
 #include "absl/time/clock.h"
 #include "core/base/error.h"
-#include "server/listener.h"
+#include "server/calls/listener.h"
 
 namespace tablecheck::server {
 namespace {

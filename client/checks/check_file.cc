@@ -11,7 +11,7 @@
 #include "absl/strings/str_replace.h"
 #include "client/checks/yaml.h"
 #include "core/base/names.h"
-#include "core/inputs/table_file.h"
+#include "core/tables/table_file.h"
 
 namespace tablecheck::cli {
 namespace {

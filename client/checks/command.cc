@@ -9,7 +9,7 @@
 #include "client/checks/yaml.h"
 #include "client/cli/flags.h"
 #include "core/base/read_file.h"
-#include "core/inputs/local_file.h"
+#include "core/tables/local_file.h"
 
 namespace tablecheck::cli {
 namespace {

@@ -8,7 +8,7 @@
 #include "client/checks/summary.h"
 #include "core/base/error.h"
 #include "core/base/read_file.h"
-#include "core/inputs/local_paths.h"
+#include "core/tables/local_paths.h"
 
 namespace tablecheck::cli {
 namespace {

@@ -10,8 +10,8 @@
 #include "client/cli/report.h"
 #include "client/cli/terminal.h"
 #include "core/base/names.h"
-#include "core/query/query.h"
-#include "core/query/question.h"
+#include "core/check/ask/query.h"
+#include "core/check/ask/question.h"
 
 namespace tablecheck::cli {
 namespace {

@@ -6,7 +6,7 @@
 #include "client/cli/advice.h"
 #include "client/cli/page.h"
 #include "client/cli/report.h"
-#include "core/audit/question.h"
+#include "core/check/plain/question.h"
 
 namespace tablecheck::cli {
 namespace {

@@ -3,8 +3,8 @@
 
 #include "client/cli/exit_code.h"
 #include "client/cli/remote.h"
-#include "core/audit/files.h"
-#include "core/query/query.h"
+#include "core/check/ask/query.h"
+#include "core/check/plain/files.h"
 
 namespace tablecheck::cli {
 

@@ -12,7 +12,7 @@
 #include "client/cli/advice.h"
 #include "client/cli/terminal.h"
 #include "core/describe/describe.h"
-#include "core/inputs/local_file.h"
+#include "core/tables/local_file.h"
 
 namespace tablecheck::cli {
 namespace {

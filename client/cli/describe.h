@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "client/cli/exit_code.h"
-#include "core/inputs/local_paths.h"
+#include "core/tables/local_paths.h"
 
 namespace tablecheck::cli {
 

@@ -8,7 +8,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "client/cli/advice.h"
-#include "core/inputs/options.h"
+#include "core/tables/options.h"
 #include "core/wire/json_mapping.h"
 #include "core/wire/json_writer.h"
 

@@ -7,7 +7,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_split.h"
 #include "core/base/error.h"
-#include "core/query/question.h"
+#include "core/check/ask/question.h"
 
 namespace tablecheck::cli {
 namespace {

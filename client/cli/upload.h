@@ -4,8 +4,8 @@
 
 #include "absl/status/status.h"
 #include "client/client.h"
-#include "core/audit/files.h"
-#include "core/query/inputs.h"
+#include "core/check/plain/files.h"
+#include "core/tables/inputs.h"
 
 namespace tablecheck::cli {
 

@@ -6,9 +6,9 @@
 #include <map>
 
 #include "client/cli/report.h"
-#include "core/audit/files.h"
 #include "core/base/read_file.h"
-#include "core/query/query.h"
+#include "core/check/ask/query.h"
+#include "core/check/plain/files.h"
 
 namespace tablecheck::engine {
 namespace {

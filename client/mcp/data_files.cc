@@ -5,7 +5,7 @@
 #include <set>
 
 #include "core/base/work.h"
-#include "core/inputs/formats.h"
+#include "core/tables/formats.h"
 
 namespace tablecheck::mcp {
 namespace {

@@ -3,7 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "absl/strings/str_cat.h"
-#include "core/inputs/formats.h"
+#include "core/tables/formats.h"
 #include "core/tools/tools.h"
 
 namespace tablecheck::mcp {

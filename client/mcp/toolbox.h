@@ -6,7 +6,7 @@
 
 #include "absl/status/statusor.h"
 #include "client/mcp/roots.h"
-#include "core/inputs/local_paths.h"
+#include "core/tables/local_paths.h"
 #include "core/tools/tools.h"
 
 namespace tablecheck::mcp {

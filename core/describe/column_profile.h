@@ -6,7 +6,7 @@
 
 #include "core/describe/cell_survey.h"
 #include "core/describe/value_counts.h"
-#include "core/sql/terms/reading.h"
+#include "core/sql/terms/reading_options.h"
 #include "core/sql/terms/term.h"
 
 namespace tablecheck::describe {

@@ -7,8 +7,8 @@
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
 #include "core/describe/column_profile.h"
-#include "core/query/file_source.h"
-#include "core/query/inputs.h"
+#include "core/tables/file_source.h"
+#include "core/tables/inputs.h"
 
 namespace tablecheck::describe {
 namespace {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/describe/description.h"
-#include "core/inputs/local_paths.h"
+#include "core/tables/local_paths.h"
 
 namespace tablecheck::describe {
 

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "core/audit/question.h"
+#include "core/check/plain/question.h"
 
 namespace tablecheck::spread {
 

@@ -3,11 +3,11 @@
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
-#include "core/audit/as_query.h"
-#include "core/audit/auditor.h"
 #include "core/base/names.h"
 #include "core/base/version.h"
-#include "core/query/file_source.h"
+#include "core/check/plain/as_query.h"
+#include "core/check/plain/auditor.h"
+#include "core/tables/file_source.h"
 
 namespace tablecheck::spread {
 namespace {

@@ -10,9 +10,9 @@
 #include <string_view>
 #include <vector>
 
-#include "core/inputs/table_file.h"
 #include "core/spread/states.h"
 #include "core/spread/summary.h"
+#include "core/tables/table_file.h"
 
 namespace tablecheck::spread {
 

@@ -1,7 +1,7 @@
 #include "core/spread/states.h"
 
 #include "absl/strings/ascii.h"
-#include "core/audit/warnings.h"
+#include "core/check/plain/warnings.h"
 #include "core/engine/numbers.h"
 
 namespace tablecheck::spread {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/audit/warnings.h"
-#include "core/query/check.h"
+#include "core/check/ask/check.h"
+#include "core/check/plain/warnings.h"
 
 namespace tablecheck::spread {
 namespace {

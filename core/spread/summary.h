@@ -7,7 +7,7 @@
 #include <set>
 #include <string>
 
-#include "core/audit/question.h"
+#include "core/check/plain/question.h"
 
 namespace tablecheck::spread {
 

@@ -7,9 +7,9 @@
 
 #include "absl/log/check.h"
 #include "absl/strings/str_split.h"
+#include "core/check/claim/claimed_number.h"
 #include "core/engine/aggregates/aggregate.h"
 #include "core/engine/functions/casts.h"
-#include "core/verdict/claimed.h"
 
 namespace tablecheck {
 namespace {

@@ -1,6 +1,6 @@
 // SQL, through the parser, the binder, the planner and a run over two small tables.
 #include "absl/log/check.h"
-#include "core/query/check.h"
+#include "core/check/ask/check.h"
 #include "core/wire/json_request.h"
 
 namespace tablecheck::query {

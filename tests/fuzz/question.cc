@@ -1,8 +1,8 @@
 // Claim and filter text. The first line is a claim or an aggregate, and the rest a filter.
 #include "absl/log/check.h"
 #include "absl/strings/str_split.h"
-#include "core/audit/auditor.h"
 #include "core/base/error.h"
+#include "core/check/plain/auditor.h"
 
 namespace tablecheck::audit {
 namespace {

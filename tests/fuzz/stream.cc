@@ -5,8 +5,8 @@
 
 #include "absl/log/check.h"
 #include "absl/strings/str_split.h"
-#include "core/audit/audit.h"
 #include "core/base/error.h"
+#include "core/check/plain/audit.h"
 #include "core/wire/json_writer.h"
 
 namespace tablecheck::audit {

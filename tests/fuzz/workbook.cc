@@ -7,8 +7,8 @@
 
 #include "absl/log/check.h"
 #include "absl/strings/str_split.h"
-#include "core/audit/files.h"
 #include "core/base/error.h"
+#include "core/check/plain/files.h"
 
 namespace tablecheck {
 namespace {

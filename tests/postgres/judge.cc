@@ -6,7 +6,7 @@
 #include <string>
 
 #include "core/base/bundled_zones.h"
-#include "core/query/check.h"
+#include "core/check/ask/check.h"
 #include "core/wire/json_request.h"
 #include "core/wire/json_writer.h"
 

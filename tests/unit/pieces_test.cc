@@ -5,8 +5,8 @@
 #include <random>
 
 #include "absl/strings/str_cat.h"
-#include "core/audit/auditor.h"
 #include "core/base/error.h"
+#include "core/check/plain/auditor.h"
 #include "core/wire/json_writer.h"
 
 namespace tablecheck::audit {

@@ -11,7 +11,7 @@
 
 #include "core/base/notes.h"
 #include "core/engine/exchange.h"
-#include "core/sql/terms/reading.h"
+#include "core/sql/terms/reading_options.h"
 #include "core/sql/terms/surveyor.h"
 #include "core/sql/terms/term.h"
 

@@ -11,7 +11,7 @@
 
 #include "absl/status/statusor.h"
 #include "core/base/job.h"
-#include "core/sql/terms/reading.h"
+#include "core/sql/terms/reading_options.h"
 #include "core/sql/terms/term.h"
 
 namespace tablecheck {

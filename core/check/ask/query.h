@@ -1,0 +1,26 @@
+// table-query-check over a request, a stream or local files.
+#pragma once
+
+#include "absl/functional/function_ref.h"
+#include "absl/status/statusor.h"
+#include "core/base/job.h"
+#include "core/tables/inputs.h"
+#include "core/wire/tables.h"
+#include "tablecheck/v1/query.pb.h"
+
+namespace tablecheck {
+namespace query {
+
+// Sets its argument to the stream's next message, or gives false at the stream's end.
+using ReadMessage = absl::FunctionRef<absl::StatusOr<bool>(v1::StreamQueryRequest&)>;
+
+absl::StatusOr<v1::CheckQueryResponse> CheckStream(ReadMessage read, const Resources& resources);
+absl::StatusOr<v1::CheckQueryResponse> CheckFiles(const v1::QueryQuestion& question,
+                                                  const Files& files, const Resources& resources);
+
+}  // namespace query
+
+absl::Status CheckQuery(const v1::CheckQueryRequest& request, Tables& tables,
+                        v1::CheckQueryResponse& response);
+
+}  // namespace tablecheck

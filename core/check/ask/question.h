@@ -1,0 +1,38 @@
+// A QueryQuestion, parsed and checked.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "absl/status/statusor.h"
+#include "core/sql/plan/planner.h"
+#include "core/sql/syntax/tree.h"
+#include "core/tables/null_words.h"
+#include "core/tables/options.h"
+
+namespace tablecheck::query {
+
+struct Question : Options {
+  static constexpr size_t kMaxSqlBytes = 64 << 10;
+
+  // It borrows the message's SQL.
+  static absl::StatusOr<Question> Parse(const v1::QueryQuestion& message);
+
+  Query tree;
+  std::vector<std::string> column_names;  // That the SQL has.
+  std::vector<std::string> table_names;   // Those of its WITHs too.
+  NullWords quoted_null_words = 0;
+  std::vector<std::string> values;
+  std::optional<Moment> now;
+  bool any_order = false;
+  std::vector<std::string> keys;
+  bool same_columns = false;
+  Rewrites rewrites = Rewrites::kAll;
+
+  // For an audit. Its last column counts rows and is not claimed.
+  bool is_audit = false;
+  bool partial = false;
+};
+
+}  // namespace tablecheck::query

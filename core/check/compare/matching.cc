@@ -1,0 +1,287 @@
+#include "core/check/compare/matching.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <set>
+
+#include "core/engine/key_index.h"
+
+namespace tablecheck::query {
+namespace {
+
+// The positions that are left of 0 to a size, of which the next from any is found at once.
+class Remaining {
+ public:
+  explicit Remaining(size_t size) : next_(size + 1) { std::iota(next_.begin(), next_.end(), 0); }
+
+  uint32_t From(uint32_t position) {
+    while (next_[position] != position) position = next_[position] = next_[next_[position]];
+    return position;
+  }
+  void Remove(uint32_t position) { next_[position] = position + 1; }
+  // Undoes all the removals, which were of those positions.
+  void Restore(Selection removed) {
+    for (const uint32_t position : removed) next_[position] = position;
+  }
+
+ private:
+  std::vector<uint32_t> next_;
+};
+
+// Rows are called by their positions in the two selections, or by their slots: the order in which
+// those that a claim may hold for lie together.
+class Matcher {
+ public:
+  Matcher(std::span<const ColumnPair> columns, Selection claims, Selection rows,
+          const Result& result, Job& job)
+      : columns_(columns), claims_(claims), rows_(rows), result_(result), job_(job) {}
+
+  absl::Status Run(Ranks ranks, Matching& matching) {
+    Charge charge(job_.budget());
+    constexpr size_t kBytesPerRow = 48;
+    TC_RETURN_IF_ERROR(charge.Add((claims_.size() + rows_.size()) * kBytesPerRow));
+    TC_RETURN_IF_ERROR(Classify(ranks));
+    if (ranks == Ranks::kByCount) SetQuotas();
+    Arrange();
+    slot_of_.assign(claims_.size(), kNone);
+    claim_in_.assign(rows_.size(), kNone);
+    TC_RETURN_IF_ERROR(MatchGreedily());
+    TC_RETURN_IF_ERROR(Augment());
+    for (size_t claim = 0; claim < claims_.size(); ++claim) {
+      if (slot_of_[claim] != kNone) matching.Pair(claims_[claim], rows_[slots_[slot_of_[claim]]]);
+    }
+    return absl::OkStatus();
+  }
+
+ private:
+  struct Quota {
+    uint32_t rank = 0;
+    size_t left = 0;
+  };
+
+  absl::Status Classify(Ranks ranks) {
+    buckets_.assign(claims_.size() + rows_.size(), 0);
+    for (size_t i = 0; ranks == Ranks::kByPlace && i < buckets_.size(); ++i) {
+      buckets_[i] =
+          result_
+              .ranks[i < claims_.size() ? result_.first + claims_[i] : rows_[i - claims_.size()]];
+    }
+    for (const ColumnPair& column : columns_) {
+      TC_ASSIGN_OR_RETURN(Likeness likeness, column.LikenessOf(claims_, rows_, job_));
+      KeyIndex pairs(job_.budget());
+      for (size_t i = 0; i < buckets_.size(); ++i) {
+        Work::PollSometimes();
+        TC_ASSIGN_OR_RETURN(buckets_[i], pairs.Intern(Key::Pair(buckets_[i], likeness.classes[i])));
+      }
+      likeness.classes = Array<uint32_t>(job_.budget());
+      likenesses_.push_back(std::move(likeness));
+    }
+    return absl::OkStatus();
+  }
+
+  void SetQuotas() {
+    const std::span<const uint32_t> own =
+        std::span(result_.ranks).subspan(result_.first, result_.count);
+    for (const uint32_t rank : std::set{own.front(), own.back()}) {
+      quotas_.push_back({rank, static_cast<size_t>(std::ranges::count(own, rank))});
+    }
+  }
+
+  Quota* QuotaOf(uint32_t slot) {
+    for (Quota& quota : quotas_) {
+      if (quota.rank == result_.ranks[rows_[slots_[slot]]]) return &quota;
+    }
+    return nullptr;
+  }
+
+  // Within a bucket, rows are sorted by the loose column that tells the most of them apart.
+  void Arrange() {
+    size_t most = 0;
+    for (const Likeness& likeness : likenesses_) {
+      std::set<double> sample;
+      for (size_t i = 0; i < likeness.values.size(); i += likeness.values.size() / 1021 + 1) {
+        sample.insert(likeness.values[i]);
+      }
+      if (sample.size() > most) pivot_ = &likeness;
+      most = std::max(most, sample.size());
+    }
+    for (uint32_t row = 0; row < rows_.size(); ++row) {
+      places_.emplace_back(buckets_[claims_.size() + row],
+                           pivot_ != nullptr ? pivot_->values[row] : 0, row);
+    }
+    std::ranges::sort(places_, [](const auto& one, const auto& other) {
+      Work::PollSometimes();
+      return one < other;
+    });
+    for (const auto& [bucket, value, row] : places_) slots_.push_back(row);
+  }
+
+  std::pair<uint32_t, uint32_t> SlotsFor(uint32_t claim) const {
+    const Likeness::Reach reach = pivot_ != nullptr ? pivot_->reaches[claim] : Likeness::Reach();
+    const auto at = [&](double value, uint32_t row) {
+      return std::ranges::lower_bound(places_, std::tuple(buckets_[claim], value, row)) -
+             places_.begin();
+    };
+    return {at(reach.value - reach.outer, 0), at(reach.value + reach.outer, kNone)};
+  }
+
+  bool Holds(uint32_t claim, uint32_t slot) {
+    ++test_count_;
+    Work::PollSometimes();
+    const uint32_t row = slots_[slot];
+    const auto distance = [&](const Likeness& likeness) {
+      return std::abs(likeness.reaches[claim].value - likeness.values[row]);
+    };
+    for (const Likeness& likeness : likenesses_) {
+      if (likeness.values.size() > 0 && distance(likeness) > likeness.reaches[claim].outer) {
+        return false;
+      }
+    }
+    for (size_t i = 0; i < columns_.size(); ++i) {
+      const Likeness& likeness = likenesses_[i];
+      const bool is_sure =
+          likeness.values.size() > 0 && distance(likeness) <= likeness.reaches[claim].inner;
+      if (!is_sure && !columns_[i].Holds(claims_[claim], rows_[row])) return false;
+    }
+    return true;
+  }
+
+  absl::Status Check() {
+    return test_count_ < kBatchRows
+               ? absl::OkStatus()
+               : job_.CountPairs(static_cast<int64_t>(std::exchange(test_count_, 0)));
+  }
+
+  bool TakeQuota(uint32_t slot) {
+    Quota* const quota = QuotaOf(slot);
+    if (quota != nullptr && quota->left == 0) return false;
+    if (quota != nullptr) --quota->left;
+    return true;
+  }
+
+  // With one loose column and no quota, this alone is the best there is.
+  absl::Status MatchGreedily() {
+    Buffer<uint32_t> order = RowRange(0, claims_.size());
+    if (pivot_ != nullptr) {
+      std::ranges::stable_sort(order, {}, [&](uint32_t claim) {
+        Work::PollSometimes();
+        return pivot_->reaches[claim].value + pivot_->reaches[claim].outer;
+      });
+    }
+    Remaining free(rows_.size());
+    for (const uint32_t claim : order) {
+      const auto [start, end] = SlotsFor(claim);
+      for (uint32_t slot = free.From(start); slot < end; slot = free.From(slot + 1)) {
+        if (!Holds(claim, slot)) continue;
+        free.Remove(slot);
+        if (!TakeQuota(slot)) continue;
+        slot_of_[claim] = slot;
+        claim_in_[slot] = claim;
+        break;
+      }
+      TC_RETURN_IF_ERROR(Check());
+    }
+    return absl::OkStatus();
+  }
+
+  // A claim that can give up its slot, so that the one of an earlier step takes `taken`.
+  struct Move {
+    uint32_t claim = 0;
+    uint32_t earlier = kNone;
+    uint32_t taken = kNone;
+  };
+
+  void Apply(const std::vector<Move>& moves, uint32_t last, uint32_t slot) {
+    for (uint32_t i = last; i != kNone; slot = moves[i].taken, i = moves[i].earlier) {
+      const uint32_t claim = moves[i].claim;
+      if (slot_of_[claim] != kNone) claim_in_[slot_of_[claim]] = kNone;
+      slot_of_[claim] = slot;
+      claim_in_[slot] = claim;
+    }
+  }
+
+  // Seeks a chain of moves that makes room for the claim. `reached` gains the slots that it tried.
+  absl::StatusOr<bool> MakeRoom(uint32_t claim, Remaining& untried,
+                                std::vector<uint32_t>& reached) {
+    std::vector<Move> moves = {{claim}};
+    std::set<const Quota*> opened;
+    const auto reach = [&](uint32_t slot) { untried.Remove(reached.emplace_back(slot)); };
+    for (uint32_t i = 0; i < moves.size(); ++i) {
+      const auto [start, end] = SlotsFor(moves[i].claim);
+      for (uint32_t slot = untried.From(start); slot < end; slot = untried.From(slot + 1)) {
+        if (!Holds(moves[i].claim, slot)) continue;
+        reach(slot);
+        if (claim_in_[slot] != kNone) {
+          moves.push_back({claim_in_[slot], i, slot});
+        } else if (TakeQuota(slot)) {
+          Apply(moves, i, slot);
+          return true;
+        } else if (opened.insert(QuotaOf(slot)).second) {
+          // The rank is full, so any claim that has a row of it would do to make room.
+          test_count_ += rows_.size();
+          for (uint32_t other = untried.From(0); other < rows_.size();
+               other = untried.From(other + 1)) {
+            if (claim_in_[other] == kNone || QuotaOf(other) != QuotaOf(slot)) continue;
+            reach(other);
+            moves.push_back({claim_in_[other], i, slot});
+          }
+        }
+      }
+      TC_RETURN_IF_ERROR(Check());
+    }
+    return false;
+  }
+
+  // What a failed search has reached is of no use to any later one, so it stays out.
+  absl::Status Augment() {
+    Remaining untried(rows_.size());
+    for (uint32_t claim = 0; claim < claims_.size(); ++claim) {
+      if (slot_of_[claim] != kNone) continue;
+      std::vector<uint32_t> reached;
+      TC_ASSIGN_OR_RETURN(const bool is_placed, MakeRoom(claim, untried, reached));
+      if (!is_placed) {
+        dead_.insert(dead_.end(), reached.begin(), reached.end());
+        continue;
+      }
+      untried.Restore(reached);
+      for (const uint32_t slot : dead_) untried.Remove(slot);
+      test_count_ += dead_.size();
+    }
+    return absl::OkStatus();
+  }
+
+  std::span<const ColumnPair> columns_;
+  Selection claims_;
+  Selection rows_;
+  const Result& result_;
+  Job& job_;
+  std::vector<Likeness> likenesses_;
+  const Likeness* pivot_ = nullptr;
+  std::vector<uint32_t> buckets_;  // The claims' and then the rows'.
+  std::vector<std::tuple<uint32_t, double, uint32_t>>
+      places_;  // Each slot's bucket, pivot and row.
+  std::vector<uint32_t> slots_;
+  std::vector<Quota> quotas_;
+  std::vector<uint32_t> slot_of_;
+  std::vector<uint32_t> claim_in_;
+  std::vector<uint32_t> dead_;
+  size_t test_count_ = 0;
+};
+
+}  // namespace
+
+absl::StatusOr<Matching> Matching::Empty(size_t claimed_count, size_t row_count, Budget& budget) {
+  Matching matching{Array<uint32_t>(budget), Array<uint32_t>(budget)};
+  TC_RETURN_IF_ERROR(matching.row_of.GrowTo(claimed_count, kNone));
+  TC_RETURN_IF_ERROR(matching.claim_of.GrowTo(row_count, kNone));
+  return matching;
+}
+
+absl::Status MatchRows(std::span<const ColumnPair> columns, Selection claimed_rows, Selection rows,
+                       const Result& result, Ranks ranks, Matching& matching, Job& job) {
+  if (claimed_rows.empty() || rows.empty()) return absl::OkStatus();
+  return Matcher(columns, claimed_rows, rows, result, job).Run(ranks, matching);
+}
+
+}  // namespace tablecheck::query
