@@ -12,6 +12,7 @@
 #include "client/checks/yaml.h"
 #include "core/base/names.h"
 #include "core/tables/table_file.h"
+#include "core/wire/option_table.h"
 
 namespace tablecheck::cli {
 namespace {
@@ -29,17 +30,6 @@ std::vector<std::string> KeysWithFieldsOf(const google::protobuf::Descriptor& me
     if (v1::QueryQuestion::descriptor()->FindFieldByName(name) != nullptr) keys.push_back(name);
   }
   return keys;
-}
-
-// Such as "half-up" for ROUNDING_HALF_UP. The first value, X_UNSPECIFIED, has no word.
-std::vector<std::string> WordsOf(const google::protobuf::EnumDescriptor& type) {
-  const size_t prefix = type.value(0)->name().rfind('_') + 1;
-  std::vector<std::string> words;
-  for (int i = 1; i < type.value_count(); ++i) {
-    words.push_back(absl::StrReplaceAll(absl::AsciiStrToLower(type.value(i)->name().substr(prefix)),
-                                        {{"_", "-"}}));
-  }
-  return words;
 }
 
 class CheckFileReader {
@@ -113,11 +103,8 @@ class CheckFileReader {
   absl::Status CheckKeys(const YamlNode& map, const std::vector<std::string>& known) const {
     for (const YamlNode* key : map.keys) {
       if (std::ranges::find(known, key->text) != known.end()) continue;
-      std::string advice = AdviceOnName(key->text, known);
-      // Its other advice speaks of columns.
-      if (!advice.starts_with("the nearest")) {
-        advice = "the keys here are " + absl::StrJoin(known, ", ");
-      }
+      const std::string advice = AdviceOnNearName(key->text, known)
+                                     .value_or("the keys here are " + absl::StrJoin(known, ", "));
       return Refuse(kUnknownField, *key,
                     absl::StrCat("unknown key ", Quote(key->text), "; ", advice));
     }
@@ -156,7 +143,7 @@ class CheckFileReader {
       if (!absl::SimpleAtoi(text, &number)) return Expected(kWrongType, entry, "a 32-bit integer");
       fields.SetInt32(&to, field, number);
     } else if (field->cpp_type() == Field::CPPTYPE_ENUM) {
-      TC_ASSIGN_OR_RETURN(const int index, ReadChoice(entry, WordsOf(*field->enum_type())));
+      TC_ASSIGN_OR_RETURN(const int index, ReadChoice(entry, WordsOf(*field->enum_type(), '-')));
       fields.SetEnum(&to, field, field->enum_type()->value(index + 1));
     } else {
       TC_RETURN_IF_ERROR(ReadText(entry).status());

@@ -3,15 +3,14 @@
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
 #include "absl/time/clock.h"
 #include "client/cli/advice.h"
 #include "client/cli/report.h"
 #include "client/cli/terminal.h"
 #include "core/base/names.h"
-#include "core/check/ask/query.h"
 #include "core/check/ask/question.h"
+#include "core/check/ask/ways_in.h"
 
 namespace tablecheck::cli {
 namespace {
@@ -23,7 +22,7 @@ absl::StatusOr<Files::Own> OwnOf(const CheckFile::Input& input, v1::QueryQuestio
     v1::QueryQuestion::GetReflection()->ClearField(&question, field);
   }
   question.MergeFrom(input.options);
-  const absl::StatusOr<Options> options = Options::Read(question);
+  const absl::StatusOr<FileOptions> options = FileOptions::Read(question);
   TC_RETURN_IF_ERROR(Within(Printable(input.path), options.status()));
   own.options = *options;
   return own;
@@ -35,7 +34,10 @@ absl::StatusOr<Files> FilesOf(const CheckFile& file, const CheckFile::Check& che
   Files files;
   for (const CheckFile::Table& table : file.tables) {
     const auto is_it = [&](const auto& name) { return NamesAreAlike(name, table.name); };
-    if (std::ranges::none_of(question.table_names, is_it)) continue;
+    if (std::ranges::none_of(question.table_names, is_it)) {
+      files.unread_tables.push_back(table.name);
+      continue;
+    }
     for (const CheckFile::Input& input : table.inputs) {
       files.tables.push_back({table.name, input.path});
       TC_ASSIGN_OR_RETURN(files.tables.back().own, OwnOf(input, check.question));
@@ -48,26 +50,13 @@ absl::StatusOr<Files> FilesOf(const CheckFile& file, const CheckFile::Check& che
   return files;
 }
 
-// The engine can list only the tables that it was given.
-absl::Status WithAllTables(const absl::Status& status, const CheckFile& file) {
-  if (CauseOf(status) != kUnknownTable.word || file.tables.empty()) return status;
-  const std::string detail = DetailOf(status);
-  size_t end = detail.rfind("; those given are ");
-  if (end == std::string::npos) end = detail.rfind(", and none was given");
-  if (end == std::string::npos) return status;
-  const auto quote = [](std::string* out, const auto& table) { *out += Quote(table.name); };
-  return Refusal(kUnknownTable, PathOf(status),
-                 absl::StrCat(detail.substr(0, end), "; those given are ",
-                              absl::StrJoin(file.tables, ", ", quote)));
-}
-
 absl::StatusOr<CheckResult> Decide(const CheckFile& file, const CheckFile::Check& check,
                                    const Resources& resources) {
   TC_ASSIGN_OR_RETURN(Files files, Work::Run(resources, [&] { return FilesOf(file, check); }));
   ProgressBar bar;
   files.on_progress = [&](std::optional<double> fraction) { bar.Show(fraction); };
   CheckResult result{check.name, check.line, query::CheckFiles(check.question, files, resources)};
-  if (!result.reply.ok()) return WithAllTables(result.reply.status(), file);
+  if (!result.reply.ok()) return result.reply.status();
   if (!result.reply->valid() || !result.reply->warnings().empty()) {
     TC_ASSIGN_OR_RETURN(result.report, Report(check.question, *result.reply));
   }

@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "core/values/decimal.h"
+#include "core/wire/option_table.h"
 
 namespace tablecheck::cli {
 
@@ -85,6 +86,16 @@ Advice AdviceFor(int cause, const v1::QueryDiscrepancy& discrepancy,
     case Discrepancy::CAUSE_AVERAGE_OF_AVERAGES:
       return {absl::StrCat("averaging the averages for each ", discrepancy.averaged_by()),
               "Average the rows themselves, or weight each group by its size."};
+    case Discrepancy::CAUSE_ROWS_COUNTED_TWICE:
+      return {"counting rows twice",
+              "Look for a total row, a file read twice or a missing DISTINCT."};
+    case Discrepancy::CAUSE_ROUNDED_BEFORE_ADDING:
+      return {"rounding each value before adding",
+              "Add the exact values, and round only the result."};
+    case Discrepancy::CAUSE_UNWEIGHTED_MEAN:
+      return {"a mean that gives every row the same weight", "Divide the one sum by the other."};
+    case Discrepancy::CAUSE_DIVIDED_BY_NEW_VALUE:
+      return {"dividing the change by the new value", "Divide it by the old one."};
     default:
       return {"a mistake that only the server knows", "A newer tablecheck can name it."};
   }
@@ -96,7 +107,7 @@ std::string FlagOf(std::string_view field) {
   if (field == "values") return "--value";
   if (field == "keys") return "--key";
   if (field == "sql") return "the query";
-  if (field == "null_tokens") return "--null";
+  if (const OptionSpec* const option = FindOption(field)) return option->flag();
   return "--" + absl::StrReplaceAll(field, {{"_", "-"}});
 }
 

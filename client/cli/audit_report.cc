@@ -6,7 +6,7 @@
 #include "client/cli/advice.h"
 #include "client/cli/page.h"
 #include "client/cli/report.h"
-#include "core/check/plain/question.h"
+#include "core/check/audit/question.h"
 
 namespace tablecheck::cli {
 namespace {
@@ -41,7 +41,7 @@ class Writer {
   // The reply lists the wrong claims in order, so those in between hold.
   void WriteClaims() {
     auto next = reply_.discrepancies().begin();
-    for (const auto& [value, aggregate, claimed] : question_.aggregates) {
+    for (const auto& [value, aggregate, claimed, is_quoted] : question_.aggregates) {
       const bool is_past_list = next == reply_.discrepancies().end();
       if (is_past_list && unlisted_count() > 0) return;
       if (!is_past_list && next->aggregate() == aggregate &&
@@ -59,8 +59,7 @@ class Writer {
     std::vector<std::string> parts;
     for (const auto& value : discrepancy.group_key().values()) {
       if (std::ssize(parts) == message_.group_by_size()) break;
-      parts.push_back(
-          absl::StrCat(question_.claimed_columns[parts.size()], " = ", CellText(value)));
+      parts.push_back(absl::StrCat(question_.keys[parts.size()].claimed, " = ", CellText(value)));
     }
     return absl::StrJoin(parts, ", ");
   }

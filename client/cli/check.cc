@@ -73,9 +73,7 @@ ExitCode Check(auto& flags) {
 }  // namespace
 
 ExitCode Audit(AuditFlags flags) {
-  // Its work grows only with its files, which may be of any size.
-  const absl::StatusOr<audit::Question> question = audit::Question::Parse(flags.question);
-  if (question.ok() && question->is_plain) flags.resources.max_seconds = INT32_MAX;
+  flags.resources.max_seconds = audit::kUsualSeconds;
   return Check(flags);
 }
 

@@ -3,8 +3,8 @@
 
 #include "client/cli/exit_code.h"
 #include "client/cli/remote.h"
-#include "core/check/ask/query.h"
-#include "core/check/plain/files.h"
+#include "core/check/ask/ways_in.h"
+#include "core/check/audit/audit.h"
 
 namespace tablecheck::cli {
 

@@ -3,44 +3,58 @@
 #include "absl/strings/str_join.h"
 #include "client/cli/check.h"
 #include "client/cli/describe.h"
+#include "core/wire/option_table.h"
 
 namespace tablecheck::cli {
 namespace {
 
 std::string RefuseEmpty(const std::string& text) { return text.empty() ? "it is empty" : ""; }
 
-template <typename Value>
-CLI::Option* AddChoice(CLI::App& command, const std::string& name,
-                       const std::map<std::string, Value>& choices,
-                       const std::function<void(Value)>& take, const std::string& help) {
-  return command
-      .add_option_function<std::string>(
-          name, [=](const std::string& word) { take(choices.at(word)); }, help)
-      ->check(CLI::IsMember(choices).description(""));
+CLI::Option* AddFlagOf(const OptionSpec& option, CLI::App& command,
+                       google::protobuf::Message& question) {
+  const auto* const field = question.GetDescriptor()->FindFieldByName(option.field);
+  const google::protobuf::Reflection* const fields = question.GetReflection();
+  const std::string flag = option.flag();
+  const std::string help(option.help);
+  if (field->is_repeated()) {
+    return AddRepeatable(
+        command, flag,
+        [=, &question](const auto& text) { fields->AddString(&question, field, text); },
+        help + "; repeat for more");
+  }
+  if (field->enum_type() != nullptr) {
+    const std::vector<std::string> words = WordsOf(*field->enum_type(), '-');
+    const auto choose = [=, &question](const std::string& word) {
+      fields->SetEnumValue(&question, field,
+                           static_cast<int>(std::ranges::find(words, word) - words.begin()) + 1);
+    };
+    return command.add_option_function<std::string>(flag, choose, help)
+        ->check(CLI::IsMember(words).description(""));
+  }
+  if (field->cpp_type() == google::protobuf::FieldDescriptor::CPPTYPE_BOOL) {
+    return command.add_flag_callback(
+        flag, [=, &question] { fields->SetBool(&question, field, true); }, help);
+  }
+  if (field->cpp_type() == google::protobuf::FieldDescriptor::CPPTYPE_INT32) {
+    const auto set = [=, &question](int32_t number) { fields->SetInt32(&question, field, number); };
+    // CLI11 would take an empty one for 0.
+    return command.add_option_function<int32_t>(flag, set, help)->check(RefuseEmpty);
+  }
+  return command.add_option_function<std::string>(
+      flag, [=, &question](const auto& text) { fields->SetString(&question, field, text); }, help);
 }
 
-void AddClosenessFlags(CLI::App& command, auto& question) {
-  AddChoice<v1::Rounding>(
-      command, "--round",
-      {{"half-up", v1::ROUNDING_HALF_UP},
-       {"half-even", v1::ROUNDING_HALF_EVEN},
-       {"down", v1::ROUNDING_DOWN}},
-      [&](auto rounding) { question.set_round(rounding); },
-      "Claims are rounded: half-up, half-even or down")
-      ->type_name("RULE");
-  command
-      .add_option_function<int32_t>(
-          "--places", [&](int32_t places) { question.set_places(places); },
-          "With --round: to this many decimal places, however claims are written")
-      ->type_name("N")
-      ->check(RefuseEmpty);  // CLI11 would take it for 0.
-  command
-      .add_option_function<std::string>(
-          "--tolerance", [&](const auto& text) { question.set_tolerance(text); },
-          "The relative error to accept, such as 1e-9")
-      ->type_name("R");
-  command.add_flag_callback(
-      "--strict", [&] { question.set_strict(true); }, "Give no verdict if there is a warning");
+void AddOptionFlags(OptionSpec::Group group, CLI::App& command,
+                    google::protobuf::Message& question) {
+  for (const OptionSpec& option : AllOptions()) {
+    if (option.group != group) continue;
+    CLI::Option* const added = AddFlagOf(option, command, question);
+    if (!option.argument.empty()) added->type_name(std::string(option.argument));
+  }
+}
+
+void AddClosenessFlags(CLI::App& command, google::protobuf::Message& question) {
+  AddOptionFlags(OptionSpec::Group::kCloseness, command, question);
 }
 
 void AddQuestionFlags(CLI::App& command, v1::AuditQuestion& question, Files& files) {
@@ -76,75 +90,13 @@ void AddReadingFlags(CLI::App& command, auto& question, FileAccess& files) {
                   absl::StrJoin(FormatNames(), ", ") + "; if not given, the extension decides")
       ->type_name("NAME")
       ->check(CLI::IsMember(FormatNames()).description(""));
-  AddRepeatable(
-      command, "--null", [&](const auto& text) { question.add_null_tokens(text); },
-      "Text that stands for null, such as NA; repeat for more")
-      ->type_name("TOKEN");
-  command.add_flag_callback(
-      "--decimal-comma", [&] { question.set_decimal_comma(true); },
-      "Numbers are written like 12,5");
-  command.add_flag_callback(
-      "--thousands", [&] { question.set_thousands(true); }, "Numbers may be written like 1,234.5");
-  command
-      .add_option_function<std::string>(
-          "--delimiter",
-          [&](const auto& text) {
-            question.set_delimiter(text == "tab" || text == "\\t" ? "\t" : text);
-          },
-          "Between CSV fields: one character, or tab")
-      ->type_name("CHARACTER");
-  command
-      .add_option_function<std::string>(
-          "--encoding", [&](const auto& text) { question.set_encoding(text); },
-          "Of every text file, such as windows-1252 (UTF-8)")
-      ->type_name("NAME");
-  command
-      .add_option_function<std::string>(
-          "--time-zone", [&](const auto& text) { question.set_time_zone(text); },
-          "Of times that have none, such as Europe/London (UTC)")
-      ->type_name("NAME");
-  AddChoice<v1::TotalRow>(
-      command, "--total-row", {{"skip", v1::TOTAL_ROW_SKIP}, {"keep", v1::TOTAL_ROW_KEEP}},
-      [&](auto choice) { question.set_total_row(choice); }, "skip or keep rows labelled as totals")
-      ->type_name("CHOICE");
-  AddChoice<v1::DateOrder>(
-      command, "--date-order", {{"mdy", v1::DATE_ORDER_MDY}, {"dmy", v1::DATE_ORDER_DMY}},
-      [&](auto order) { question.set_date_order(order); }, "mdy or dmy, for dates like 01/02/2025")
-      ->type_name("ORDER");
-  command
-      .add_option_function<int32_t>(
-          "--header-line", [&](int32_t line) { question.set_header_line(line); },
-          "The line or row that has the columns' names")
-      ->type_name("N")
-      ->check(RefuseEmpty);
-  command
-      .add_option_function<int32_t>(
-          "--footer-lines", [&](int32_t count) { question.set_footer_lines(count); },
-          "How many lines to drop at the end")
-      ->type_name("N")
-      ->check(RefuseEmpty);
-  command.add_flag_callback(
-      "--short-rows", [&] { question.set_short_rows(true); },
-      "A row may lack its last fields, which are then null");
-  AddChoice<v1::Quotes>(
-      command, "--quotes",
-      {{"none", v1::QUOTES_NONE},
-       {"double", v1::QUOTES_DOUBLE},
-       {"backslash", v1::QUOTES_BACKSLASH}},
-      [&](auto quotes) { question.set_quotes(quotes); },
-      "none, or how one is escaped: double or backslash")
-      ->type_name("RULE");
+  AddOptionFlags(OptionSpec::Group::kReading, command, question);
 }
 
 void AddUsualFlags(CLI::App& command, auto& flags) {
   command.option_defaults()->group("OPTIONS");
   command.add_flag("--json", flags.json, "Print the reply, or the error, as JSON");
-  command
-      .add_option_function<int32_t>(
-          "--max-discrepancies",
-          [&flags](int32_t count) { flags.question.set_max_discrepancies(count); },
-          "How many to list (20); all are counted")
-      ->type_name("N");
+  AddOptionFlags(OptionSpec::Group::kReply, command, flags.question);
   AddResourceFlags(command, flags.resources, flags.max_seconds);
   AddReadingFlags(command, flags.question, flags.files);
   AddRemoteFlags(command, flags.remote);
@@ -168,7 +120,7 @@ void AddResourceFlags(CLI::App& command, Resources& resources, std::optional<int
       ->transform(CLI::AsSizeValue(/*kb_is_1000=*/false).description(""));
   command
       .add_option("--max-seconds", max_seconds,
-                  "The working time to allow (600; no limit for an audit of plain columns)")
+                  "The working time to allow (600; no limit for an audit)")
       ->type_name("N")
       ->check(CLI::PositiveNumber.description(""));
   command

@@ -8,7 +8,7 @@
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
 #include "client/cli/advice.h"
-#include "core/tables/options.h"
+#include "core/check/ask/options.h"
 #include "core/wire/json_mapping.h"
 #include "core/wire/json_writer.h"
 
@@ -26,7 +26,7 @@ struct Figure {
 
 // `exact` is "n" or "n/d". A decimal that ends is padded to `places`, as amounts are written.
 Figure ExactFigure(std::string_view name, const std::string& exact, size_t places) {
-  const auto read = Claimed::Read(Cell::Text(exact), {});
+  const auto read = ClaimedNumber::Read(Cell::Text(exact), {});
   if (!read.ok() || !read->value) return {name, Printable(exact)};
   const Rational value = read->value->ToRational();
   Figure figure{name, ToDecimalText(value)};

@@ -73,7 +73,7 @@ class Uploader {
 
 absl::Status Upload(const v1::AuditQuestion& question, const Files& files, Client::Send send) {
   TC_ASSIGN_OR_RETURN(const audit::Question parsed, audit::Question::Parse(question));
-  TC_RETURN_IF_ERROR(audit::CheckHasClaimedIfGrouped(parsed, files));
+  TC_RETURN_IF_ERROR(audit::CheckHasClaimedIfGrouped(parsed, files.claimed.has_value()));
   TC_ASSIGN_OR_RETURN(const std::vector<LocalFile> found, files.Find());
   Uploader uploader(send);
   TC_RETURN_IF_ERROR(uploader.SendQuestion(question));

@@ -4,7 +4,7 @@
 
 #include "absl/status/status.h"
 #include "client/client.h"
-#include "core/check/plain/files.h"
+#include "core/check/audit/audit.h"
 #include "core/tables/inputs.h"
 
 namespace tablecheck::cli {

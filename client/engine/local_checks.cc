@@ -7,8 +7,8 @@
 
 #include "client/cli/report.h"
 #include "core/base/read_file.h"
-#include "core/check/ask/query.h"
-#include "core/check/plain/files.h"
+#include "core/check/ask/ways_in.h"
+#include "core/check/audit/audit.h"
 
 namespace tablecheck::engine {
 namespace {
@@ -23,8 +23,14 @@ absl::StatusOr<Files> FilesIn(std::span<const std::string> frames) {
     const std::string& format = frames[3];
     if (!format.empty() && std::ranges::count(FormatNames(), format) == 0) return BadMessage();
     std::string path = frames[2] == "-" ? "./-" : frames[2];
+    if (frames[0] == "format") {
+      files.format = format;
+      continue;
+    }
     if (!frames[4].empty()) {
-      while (descriptors.contains(path)) path += "'";
+      // Its name, which may be that of another file, still tells its format.
+      path = "<open>/" + path;
+      while (descriptors.contains(path)) path = "<open>/" + path;
       TC_ASSIGN_OR_RETURN(descriptors[path], NumberIn(frames[4], "a descriptor", 0, 0, INT32_MAX));
     }
     if (frames[0] == "claimed") {
@@ -66,6 +72,7 @@ absl::StatusOr<Frames> ReportOf(std::span<const std::string> arguments) {
 absl::StatusOr<Frames> CheckLocally(bool is_audit, std::span<const std::string> arguments) {
   if (arguments.size() % kFramesPerTable != kLeadingFrames) return BadMessage();
   Resources resources = UsualResources();
+  if (is_audit) resources.max_seconds = audit::kUsualSeconds;
   TC_ASSIGN_OR_RETURN(resources.max_memory_bytes,
                       NumberIn(arguments[1], "max_memory",
                                static_cast<int64_t>(resources.max_memory_bytes), 1, INT64_MAX));
@@ -81,9 +88,7 @@ absl::StatusOr<Frames> CheckLocally(bool is_audit, std::span<const std::string> 
   }
   v1::AuditQuestion question;
   if (!question.ParseFromString(arguments[0])) return BadMessage();
-  // As for the command.
-  const absl::StatusOr<audit::Question> parsed = audit::Question::Parse(question);
-  if (parsed.ok() && parsed->is_plain && arguments[2].empty()) resources.max_seconds = INT32_MAX;
+
   return AsFrames(audit::AuditFiles(question, files, resources));
 }
 

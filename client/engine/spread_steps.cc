@@ -29,10 +29,7 @@ absl::StatusOr<Frames> FramesOf(absl::StatusOr<std::vector<spread::Parcel>> parc
 absl::StatusOr<Frames> NamedColumns(std::span<const std::string> arguments) {
   v1::AuditQuestion message;
   if (arguments.empty() || !message.ParseFromString(arguments[0])) return BadMessage();
-  TC_ASSIGN_OR_RETURN(audit::Question question, audit::Question::Parse(message));
-  for (const audit::Question::Item& key : question.keys) {
-    question.column_names.push_back(key.spelling);
-  }
+  TC_ASSIGN_OR_RETURN(const audit::Question question, audit::Question::Parse(message));
   Frames frames;
   for (const std::string& column : arguments.subspan(1)) {
     const auto is_it = [&](const std::string& name) { return NamesAreAlike(name, column); };

@@ -5,7 +5,7 @@
 #include <set>
 
 #include "core/base/work.h"
-#include "core/tables/formats.h"
+#include "core/tables/file_names.h"
 
 namespace tablecheck::mcp {
 namespace {
@@ -20,8 +20,7 @@ std::set<std::filesystem::directory_entry> VisibleEntries(const std::filesystem:
   std::error_code error;
   for (std::filesystem::directory_iterator each(folder, error), end;
        !error && each != end && ++walked <= kMaxWalkedEntries; each.increment(error)) {
-    const std::string name = each->path().filename();
-    if (!name.starts_with('.') && !name.starts_with("~$")) entries.insert(*each);
+    if (!IsHidden(each->path().filename().string())) entries.insert(*each);
   }
   return entries;
 }

@@ -4,7 +4,9 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/tables/formats.h"
+#include "core/tools/catalog.h"
 #include "core/tools/tools.h"
+#include "core/wire/option_table.h"
 
 namespace tablecheck::mcp {
 namespace {
@@ -70,7 +72,7 @@ void TakePathsForRows(Json& tool, const Roots& roots) {
 }
 
 Json DefinitionOf(const Tool& tool, const Roots& roots) {
-  const Json rest = Json::parse(tool.definition);
+  const Json rest = Json::parse(ToolJson(tool));
   Json definition = {{"name", tool.id},
                      {"description", rest["description"]},
                      {"inputSchema", rest["input_schema"]},
@@ -112,7 +114,7 @@ Json DescribeDefinition(const Json& query, const Roots& roots) {
                        {"maxItems", kMaxDescribedPaths},
                        {"items", {{"type", "string"}}}}},
                      {"format", shared["format"]}};
-  for (const std::string_view field : kReadingFields) {
+  for (const std::string_view field : ReadingFields()) {
     properties[field] = shared["question"]["properties"][field];
   }
   const auto list = [](std::string_view description) {
@@ -138,6 +140,14 @@ Json DescribeDefinition(const Json& query, const Roots& roots) {
 }
 
 }  // namespace
+
+std::vector<std::string_view> ReadingFields() {
+  std::vector<std::string_view> fields;
+  for (const OptionSpec& option : AllOptions()) {
+    if (option.group == OptionSpec::Group::kReading) fields.push_back(option.field);
+  }
+  return fields;
+}
 
 std::string ListTools(const Roots& roots, const Offer& offer) {
   Json list = Json::array();

@@ -9,8 +9,8 @@
 #include "absl/strings/strip.h"
 #include "client/mcp/data_files.h"
 #include "client/mcp/definitions.h"
-#include "core/check/ask/query.h"
-#include "core/check/plain/files.h"
+#include "core/check/ask/ways_in.h"
+#include "core/check/audit/audit.h"
 #include "core/describe/describe.h"
 #include "core/strict/strict_rows.h"
 #include "core/wire/json_members.h"
@@ -112,7 +112,7 @@ absl::Status OutsideQuestion(const absl::Status& status) {
 
 absl::StatusOr<v1::QueryQuestion> ReadReadingOptions(const JsonMembers& arguments) {
   std::string body = R"({"question":{"sql":"SELECT 1")";
-  for (const std::string_view field : kReadingFields) {
+  for (const std::string_view field : ReadingFields()) {
     if (const std::optional<std::string_view> value = arguments.Find(field)) {
       absl::StrAppend(&body, ",\"", field, "\":", *value);
     }
@@ -128,9 +128,9 @@ absl::StatusOr<std::string> DescribePaths(std::string_view text, const Roots& ro
   if (text.size() > kMaxInputBytes) return InputTooLarge();
   TC_RETURN_IF_ERROR(CheckJsonSyntax(text));
   TC_ASSIGN_OR_RETURN(const JsonMembers arguments, JsonMembers::Split(text));
-  TC_RETURN_IF_ERROR(std::apply(
-      [&](auto... fields) { return arguments.AllowOnly({"paths", "format", fields...}); },
-      kReadingFields));
+  std::vector<std::string_view> fields = ReadingFields();
+  fields.insert(fields.begin(), {"paths", "format"});
+  TC_RETURN_IF_ERROR(arguments.AllowOnly(fields));
   TC_ASSIGN_OR_RETURN(const v1::QueryQuestion question, ReadReadingOptions(arguments));
   Files files;
   files.on_progress = oversight.on_progress;

@@ -38,6 +38,10 @@ bool NamesAreAlike(std::string_view one, std::string_view other) {
 }
 
 // pandas writes an unnamed index under one of these, depending on the format it has been through.
+std::string PlainName(std::string_view name) {
+  return absl::AsciiStrToLower(absl::StripAsciiWhitespace(name));
+}
+
 bool IsPlaceholder(std::string_view name) {
   return absl::StripAsciiWhitespace(name).empty() || name == "Unnamed: 0" ||
          name.starts_with("__index_level_");
@@ -50,14 +54,15 @@ std::string ListNames(std::span<const std::string> names) {
          (names.size() > kMaxListed ? " and more" : "");
 }
 
-std::string AdviceOnName(std::string_view wanted, std::span<const std::string> names) {
-  if (names.empty()) return "the table has no columns at all";
+std::optional<std::string> AdviceOnNearName(std::string_view wanted,
+                                            std::span<const std::string> names) {
+  if (names.empty()) return std::nullopt;
   const auto distance = [&](const std::string& name) { return EditDistance(wanted, name); };
   const std::string& nearest = *std::ranges::min_element(names, {}, distance);
   if (3 * distance(nearest) <= std::max(wanted.size(), nearest.size())) {
     return "the nearest name is " + Quote(nearest);
   }
-  return "the columns are " + ListNames(names);
+  return std::nullopt;
 }
 
 }  // namespace tablecheck

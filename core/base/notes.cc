@@ -6,17 +6,10 @@
 
 namespace tablecheck {
 
-absl::Status DoubtfulVerdict(const Notes& notes) {
-  std::set<Warning> words;
-  std::string reasons;
-  for (const auto& [note, warning] : notes.all()) {
-    if (warning.empty()) continue;
-    words.insert(warning);
-    absl::StrAppend(&reasons, " ", note);
-  }
+absl::Status DoubtfulVerdict(const std::set<Warning>& warnings, std::string_view reasons) {
   return Refusal(
       kDoubtfulVerdict, "",
-      absl::StrCat("the verdict is in doubt (", absl::StrJoin(words, ", "), ").", reasons));
+      absl::StrCat("the verdict is in doubt (", absl::StrJoin(warnings, ", "), ").", reasons));
 }
 
 }  // namespace tablecheck

@@ -36,20 +36,35 @@ inline constexpr Warning kTieAtLimit = "tie_at_limit";
 inline constexpr std::string_view kFloatsNote =
     "Binary floats were read as the shortest decimal that reads back to each.";
 
+struct Note {
+  auto operator<=>(const Note&) const = default;
+
+  std::string text;     // It names an option as `field`.
+  std::string warning;  // If it casts doubt on the verdict.
+  bool warns_only_if_wrong = false;
+  std::string
+      subject;  // What it is about, for a note whose text depends on the rows that were seen.
+};
+
 // Remarks for the reply. Each is kept once and in sorted order, so timing cannot change them. Add
 // from any thread.
 class Notes {
  public:
-  using Note = std::pair<std::string, Warning>;
-
-  // A note that casts doubt on the verdict has a warning. It names an option as `field`.
-  void Add(std::string note, Warning warning = "") {
+  void Add(Note note) {
     const std::scoped_lock lock(mutex_);
-    notes_.emplace(std::move(note), warning);
+    notes_.insert(std::move(note));
   }
+  void Add(std::string text, Warning warning = "") {
+    Add(Note{std::move(text), std::string(warning)});
+  }
+  void AddAll(const std::set<Note>& notes) {
+    for (const Note& note : notes) Add(note);
+  }
+
   // These only once reading is over.
-  bool Has(Warning warning) const { return std::ranges::count(notes_, warning, &Note::second) > 0; }
-  void Clear() { notes_.clear(); }
+  bool Has(Warning warning) const {
+    return std::ranges::count(notes_, warning, &Note::warning) > 0;
+  }
   const std::set<Note>& all() const { return notes_; }
 
  private:
@@ -57,19 +72,22 @@ class Notes {
   std::set<Note> notes_;
 };
 
-// The refusal that `strict` gives in place of a verdict with warnings.
-absl::Status DoubtfulVerdict(const Notes& notes);
+// The refusal that `strict` gives in place of a verdict with these notes.
+absl::Status DoubtfulVerdict(const std::set<Warning>& warnings, std::string_view reasons);
 
-// Sets a reply's notes and warnings.
+// Sets the notes and warnings of a reply that has its verdict.
 template <typename Reply>
 absl::Status WriteNotes(const Notes& notes, bool is_strict, Reply& reply) {
   std::set<Warning> warnings;
-  for (const auto& [note, warning] : notes.all()) {
-    if (reply.notes().empty() || *reply.notes().rbegin() != note) reply.add_notes(note);
-    if (!warning.empty()) warnings.insert(warning);
+  std::string reasons;
+  for (const Note& note : notes.all()) {
+    if (reply.notes().empty() || *reply.notes().rbegin() != note.text) reply.add_notes(note.text);
+    if (note.warning.empty() || (note.warns_only_if_wrong && reply.valid())) continue;
+    warnings.insert(note.warning);
+    if (!reasons.ends_with(note.text)) reasons += " " + note.text;
   }
   for (const Warning warning : warnings) reply.add_warnings(warning);
-  return is_strict && !warnings.empty() ? DoubtfulVerdict(notes) : absl::OkStatus();
+  return is_strict && !warnings.empty() ? DoubtfulVerdict(warnings, reasons) : absl::OkStatus();
 }
 
 }  // namespace tablecheck

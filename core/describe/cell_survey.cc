@@ -21,45 +21,35 @@ std::string AsNote(const absl::Status& refusal) {
 
 }  // namespace
 
-CellSurvey::Family CellSurvey::ReadAsNumber(const Cell& cell, std::string_view text) {
+CellSurvey::Family CellSurvey::ReadAsNumber(const Cell& cell) {
   const absl::StatusOr<WrittenNumber> number = ReadNumber(cell, spelling_.numbers);
   if (number.ok()) {
     numbers_.Add(number->value, [&] { return number->value.ToString(); });
   } else if (tallies_[kNumbers].unread_count++ == 0) {
     tallies_[kNumbers].first_refusal = number.status();
   }
-  if (first_code_.empty() && HasLeadingZero(text)) first_code_ = text.substr(0, kMaxHeldBytes);
+
   return kNumbers;
 }
 
 CellSurvey::Family CellSurvey::Read(const Cell& cell, std::string_view text) {
-  if (cell.kind() == Cell::Kind::kBoolean) return kBooleans;
-  if (cell.kind() != Cell::Kind::kText || ScanShortDecimal(text)) return ReadAsNumber(cell, text);
-  if (std::ranges::none_of(text, absl::ascii_isdigit) || text.starts_with('#')) {
-    if (ScanBoolean(text)) return kBooleans;
-    return LooksLikeNull(text) ? kNullWords : kWords;
-  }
-  if (const std::optional<Moment> moment = ScanMoment(text, spelling_.dates)) {
-    has_times_of_day_ |= !moment->is_bare_date;
-    moments_.Add({zone_.ToInstant(*moment), moment->nanoseconds},
-                 [&] { return PrintMoment(*moment); });
-    return kMoments;
-  }
-  if (const std::optional<SpeltDate> date = SpeltDate::Scan(text)) {
-    const std::optional<Moment> either = date->month_first ? date->month_first : date->day_first;
-    has_times_of_day_ |= either && !either->is_bare_date;
-    if (tallies_[kMoments].unread_count++ == 0) {
-      tallies_[kMoments].first_refusal = NotAMoment(text, spelling_.dates);
-    }
-    return kMoments;
-  }
-  if (const std::optional<Moment> time = ScanTimeOfDay(text)) {
-    times_.Add({time->seconds, time->nanoseconds},
-               [&] { return PrintTimeOfDay(time->seconds, time->nanoseconds); });
+  const CellClass found = Classify(cell);
+  if (found == CellClass::kNumber) return ReadAsNumber(cell);
+  if (found == CellClass::kBoolean) return kBooleans;
+  if (found == CellClass::kTime) {
+    const Moment time = ScanTimeOfDay(text).value();
+    times_.Add({time.seconds, time.nanoseconds},
+               [&] { return PrintTimeOfDay(time.seconds, time.nanoseconds); });
     return kTimes;
   }
-  const bool is_number = Numeral::Scan(absl::StripAsciiWhitespace(text)) || CouldBeNumber(text);
-  return is_number ? ReadAsNumber(cell, text) : kWords;
+  if (!IsMoment(found)) return found == CellClass::kMark && !text.empty() ? kNullWords : kWords;
+  if (const std::optional<Moment> moment = ScanMoment(text, spelling_.dates)) {
+    moments_.Add({zone_.ToInstant(*moment), moment->nanoseconds},
+                 [&] { return PrintMoment(*moment); });
+  } else if (tallies_[kMoments].unread_count++ == 0) {
+    tallies_[kMoments].first_refusal = NotAMoment(text, spelling_.dates);
+  }
+  return kMoments;
 }
 
 void CellSurvey::Count(Family family, std::string_view text) {
@@ -72,15 +62,19 @@ void CellSurvey::Count(Family family, std::string_view text) {
 }
 
 void CellSurvey::AddUntyped(const Cell& cell, std::string_view text) {
+  cells_.Add({&cell, 1});
   Count(Read(cell, text), text);
 }
 
 void CellSurvey::AddTyped(const Key& key, std::string_view text) {
   const Key::Kind kind = key.kind();
-  if (kind == Key::Kind::kText) return Count(kWords, text);
+  if (kind == Key::Kind::kText) {
+    typed_ = Type::kText;
+    return Count(kWords, text);
+  }
   if (kind <= Key::Kind::kNumber) return AddUntyped(key.ToCell(), text);
   const bool is_time = kind == Key::Kind::kTime;
-  has_times_of_day_ |= kind != Key::Kind::kDate;
+  typed_ = is_time ? Type::kTime : (kind == Key::Kind::kDate ? Type::kDate : Type::kTimestamp);
   (is_time ? times_ : moments_).Add({key.moment().seconds, key.moment().nanoseconds}, [&] {
     return text;
   });
@@ -96,8 +90,8 @@ CellSurvey::Family CellSurvey::MainFamily() const {
   return kWords;
 }
 
-bool CellSurvey::NoteStrays(Family family, ColumnDescription& column) const {
-  const size_t note_count = column.notes.size();
+void CellSurvey::NoteStrays(Family family, ColumnDescription& column) const {
+  constexpr auto kNames = std::to_array<std::string_view>({"number", "date", "time", "boolean"});
   if (const Tally& own = tallies_[family]; own.unread_count > 0) {
     column.notes.push_back(
         absl::StrCat(CellsAre(own.unread_count), " not read: ", AsNote(own.first_refusal), "."));
@@ -110,48 +104,45 @@ bool CellSurvey::NoteStrays(Family family, ColumnDescription& column) const {
     example = tallies_[other].first;
   }
   if (count > 0) {
-    column.notes.push_back(
-        absl::StrCat(CellsAre(count), " no ", column.type, ", such as ", Quote(example), "."));
+    column.notes.push_back(absl::StrCat(CellsAre(count), " no ", kNames.at(family), ", such as ",
+                                        Quote(example), "."));
   }
   if (const Tally& words = tallies_[kNullWords]; words.count > 0) {
     column.notes.push_back(absl::StrCat(CellsAre(words.count), " text like ", Quote(words.first),
                                         "; if that stands for a missing value, use `null_tokens` ",
                                         Quote(words.first), "."));
   }
-  return column.notes.size() > note_count;
 }
 
 void CellSurvey::Conclude(ColumnDescription& column) const {
-  Family family = MainFamily();
-  if (family == kNumbers && !first_code_.empty()) {
-    family = kWords;
-    column.notes.push_back(absl::StrCat("Codes like ", Quote(first_code_), " have leading zeros."));
-  }
+  const Type type = std::max(typed_, cells_.type());
   Notes notes;
-  switch (family) {
-    case kNumbers:
-      column.type = "number";
-      column.range = numbers_.range;
-      spelling_.NoteNumbers(column.name, notes);
-      break;
-    case kMoments:
-      column.type = has_times_of_day_ ? "timestamp" : "date";
-      column.range = moments_.range;
-      spelling_.NoteDates(column.name, notes);
-      break;
-    case kTimes:
-      column.type = "time";
-      column.range = times_.range;
-      break;
-    case kBooleans:
-      column.type = "boolean";
-      break;
-    default:
-      column.type = texts_ ? "text" : "empty";
-      column.range = texts_;
+  if (type == Type::kNumber) {
+    column.type = "number";
+    column.range = numbers_.range;
+    spelling_.NoteNumbers(column.name, notes);
+  } else if (type >= Type::kDate) {
+    column.type = type == Type::kDate ? "date" : "timestamp";
+    column.range = moments_.range;
+    spelling_.NoteDates(column.name, notes);
+  } else if (type == Type::kTime) {
+    column.type = "time";
+    column.range = times_.range;
+  } else if (type == Type::kBoolean) {
+    column.type = "boolean";
+  } else {
+    column.type = texts_ ? "text" : "empty";
+    if (!cells_.mixture()) column.range = texts_;
   }
-  for (const auto& [note, warning] : notes.all()) column.notes.push_back(note);
-  if (NoteStrays(family, column) && family != kWords) column.range.reset();
+  for (const Note& note : notes.all()) column.notes.push_back(note.text);
+  const bool has_codes = cells_.Has(CellClass::kCode);
+  if (has_codes) {
+    column.notes.push_back(
+        absl::StrCat("Codes like ", Quote(cells_.first(CellClass::kCode)), " have leading zeros."));
+  }
+  const Family family = has_codes ? kWords : MainFamily();
+  NoteStrays(family, column);
+  if (tallies_[family].unread_count > 0) column.range.reset();
 }
 
 }  // namespace tablecheck::describe

@@ -1,4 +1,4 @@
-// What a column's values can be read as, and their range when they are read so.
+// A column's type, its range in that type, and the cells that stand in the way of another.
 #pragma once
 
 #include <array>
@@ -10,6 +10,7 @@
 
 #include "core/describe/description.h"
 #include "core/engine/key.h"
+#include "core/engine/survey.h"
 #include "core/values/column_spelling.h"
 
 namespace tablecheck::describe {
@@ -58,11 +59,10 @@ class CellSurvey {
   };
 
   Family Read(const Cell& cell, std::string_view text);
-  Family ReadAsNumber(const Cell& cell, std::string_view text);
+  Family ReadAsNumber(const Cell& cell);
   void Count(Family family, std::string_view text);
   Family MainFamily() const;
-  // Whether there are any.
-  bool NoteStrays(Family family, ColumnDescription& column) const;
+  void NoteStrays(Family family, ColumnDescription& column) const;
 
   Spelling spelling_;
   Zone zone_;
@@ -71,8 +71,8 @@ class CellSurvey {
   Extremes<Instant> moments_;
   Extremes<Instant> times_;
   std::optional<Range> texts_;
-  bool has_times_of_day_ = false;
-  std::string first_code_;
+  Survey cells_;
+  Type typed_ = Type::kUntyped;
 };
 
 }  // namespace tablecheck::describe

@@ -6,6 +6,7 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
+#include "core/check/ask/options.h"
 #include "core/describe/column_profile.h"
 #include "core/tables/file_source.h"
 #include "core/tables/inputs.h"
@@ -18,7 +19,7 @@ constexpr size_t kMaxOptionBytes = 1 << 20;
 
 class TableProfiler {
  public:
-  TableProfiler(query::FileSource& source, const Reading& reading, TableDescription& table)
+  TableProfiler(FileSource& source, const Reading& reading, TableDescription& table)
       : source_(source), reading_(reading), table_(table) {}
 
   absl::Status Run() {
@@ -44,8 +45,7 @@ class TableProfiler {
       }
       return absl::OkStatus();
     };
-    uint32_t piece_count = 0;
-    TC_RETURN_IF_ERROR(source_.Scan(columns, add, piece_count));
+    TC_RETURN_IF_ERROR(source_.Scan(columns, add));
     table_.rows = source_.row_count();
     has_counted_rows_ = true;
     return absl::OkStatus();
@@ -61,6 +61,8 @@ class TableProfiler {
       scanned.push_back(&profiles.emplace_back(traits, reading_));
     }
     TC_RETURN_IF_ERROR(Scan(columns, scanned));
+    TC_ASSIGN_OR_RETURN(const bool blanks_were_right, source_.VerifyBlanks());
+    if (!blanks_were_right) return Profile(columns);
     scanned.clear();
     std::vector<size_t> recounted;
     for (size_t i = 0; i < columns.size(); ++i) {
@@ -88,7 +90,7 @@ class TableProfiler {
     return ProfileOrSplit(columns.subspan(columns.size() / 2));
   }
 
-  query::FileSource& source_;
+  FileSource& source_;
   const Reading& reading_;
   TableDescription& table_;
   bool has_counted_rows_ = false;
@@ -97,14 +99,15 @@ class TableProfiler {
 absl::Status DescribeTable(const FileAccess& access, const Options& options,
                            TableDescription& table) {
   const Files files{access, {{"table", table.path}}};
-  query::Inputs inputs;
-  TC_RETURN_IF_ERROR(inputs.AddFiles(files, options));
+  Inputs inputs;
+  TC_RETURN_IF_ERROR(inputs.Load(files, options));
+  TC_RETURN_IF_ERROR(inputs.Drain());
   Job job(Work::resources());
   Notes notes;
-  TC_ASSIGN_OR_RETURN(const auto source, query::FileSource::Open(inputs.files().tables.at("table"),
-                                                                 {}, Role::kTable, job, notes));
+  TC_ASSIGN_OR_RETURN(const auto source,
+                      FileSource::Open(inputs.files().tables.at("table"), {}, job, notes));
   TC_RETURN_IF_ERROR(TableProfiler(*source, options.reading, table).Run());
-  for (const auto& [note, warning] : notes.all()) table.notes.push_back(note);
+  for (const Note& note : notes.all()) table.notes.push_back(note.text);
   return absl::OkStatus();
 }
 

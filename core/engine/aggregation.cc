@@ -118,15 +118,15 @@ absl::Status Aggregation::Add(std::span<const Input> inputs, size_t row_count, u
   return absl::OkStatus();
 }
 
-absl::Status Aggregation::Merge(const Aggregation& other, const Recode* recode) {
-  TC_ASSIGN_OR_RETURN(const Array<uint32_t> groups, groups_.Merge(other.groups_, recode));
+absl::Status Aggregation::Merge(const Aggregation& other) {
+  TC_ASSIGN_OR_RETURN(const Array<uint32_t> groups, groups_.Merge(other.groups_));
   TC_RETURN_IF_ERROR(GrowStates());
   for (size_t i = 0; i < groups.size(); ++i) {
     uint64_t& position = first_positions_[groups[i]];
     position = std::min(position, other.first_positions_[i]);
   }
   for (size_t i = 0; i < states_.size(); ++i) {
-    TC_RETURN_IF_ERROR(states_[i]->Merge(*other.states_[i], groups.all(), recode));
+    TC_RETURN_IF_ERROR(states_[i]->Merge(*other.states_[i], groups.all()));
   }
   return absl::OkStatus();
 }
@@ -164,15 +164,11 @@ Value Aggregation::Result(uint32_t group, Measure measure) const {
   return ValueAt(Results({&group, 1}, measure), 0);
 }
 
-std::vector<const KeyIndex*> Aggregation::ValuesOf(size_t column) const {
-  std::vector<const KeyIndex*> indexes;
-  for (size_t i = 0; i < groups_.width(); ++i) {
-    if (plan_->key_columns[i] == column) indexes.push_back(&groups_.column(i));
-  }
-  if (const Measure distinct{Function::kCountDistinct, column}; plan_->Has(distinct)) {
-    indexes.push_back(state(distinct).values());
-  }
-  return indexes;
+size_t Aggregation::size() const {
+  size_t count = groups_.size();
+  for (const auto& state : states_)
+    count += state->values() != nullptr ? state->values()->size() : 0;
+  return count;
 }
 
 }  // namespace tablecheck

@@ -71,7 +71,7 @@ class Aggregation {
   // that number; give the pieces in rising order, and each to only one aggregation.
   absl::Status Add(std::span<const Input> inputs, size_t row_count, uint32_t piece = 0);
   // `other` has the same plan.
-  absl::Status Merge(const Aggregation& other, const Recode* recode = nullptr);
+  absl::Status Merge(const Aggregation& other);
   // Adds the results of other rows, one vector for each of the plan's measures. Those rows must
   // share no distinct value of a group with any others.
   absl::Status Absorb(std::span<const Vector> keys, std::span<const Vector> results,
@@ -83,8 +83,10 @@ class Aggregation {
   const KeyTable& groups() const { return groups_; }
   // It sorts the groups as they first appear in the table, however that was split.
   uint64_t first_position(uint32_t group) const { return first_positions_[group]; }
-  // The different values of a column, as a key or for DISTINCT; each place where they are kept.
-  std::vector<const KeyIndex*> ValuesOf(size_t column) const;
+  // For a kCountDistinct: those of all groups.
+  const KeyIndex& DistinctValues(Measure measure) const { return *state(measure).values(); }
+  // The number of groups and of distinct values.
+  size_t size() const;
 
  private:
   Aggregation(const Plan& plan, Budget& budget);

@@ -119,7 +119,7 @@ absl::StatusOr<Array<uint32_t>> KeyIndex::Merge(const KeyIndex& other, const Rec
     return ids;
   }
   for (uint32_t id = 0; id < other.size(); ++id) {
-    TC_ASSIGN_OR_RETURN(ids[id], Intern((*recode)(other, other.key(id))));
+    TC_ASSIGN_OR_RETURN(ids[id], Intern((*recode)(other.key(id))));
   }
   return ids;
 }

@@ -11,10 +11,8 @@
 
 namespace tablecheck {
 
-class KeyIndex;
-
-// What a key of `source` becomes in a merge. The result may borrow only what the key does.
-using Recode = absl::FunctionRef<Key(const KeyIndex& source, const Key& key)>;
+// What a key becomes in a merge. The result may borrow only what the key does.
+using Recode = absl::FunctionRef<Key(const Key& key)>;
 
 // Numbers distinct keys from 0, as first seen, and keeps a copy of each. Each index has a seed of
 // its own, so a caller cannot prepare keys that collide. After an error, discard it.
@@ -29,7 +27,7 @@ class KeyIndex {
   absl::Status Intern(const Vector& values, uint32_t* ids);
   absl::StatusOr<uint32_t> Intern(const Key& key);
   // Adds the other's keys, and gives the id here of each.
-  absl::StatusOr<Array<uint32_t>> Merge(const KeyIndex& other, const Recode* recode);
+  absl::StatusOr<Array<uint32_t>> Merge(const KeyIndex& other, const Recode* recode = nullptr);
 
   // These give kAbsent for a key that is not here. Any number of threads may call them at once.
   void Find(std::span<const Key> keys, uint32_t* ids) const;

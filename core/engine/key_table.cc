@@ -71,16 +71,16 @@ absl::StatusOr<uint32_t> KeyTable::Intern(std::span<const Key> row) {
   return id;
 }
 
-absl::StatusOr<Array<uint32_t>> KeyTable::Merge(const KeyTable& other, const Recode* recode) {
+absl::StatusOr<Array<uint32_t>> KeyTable::Merge(const KeyTable& other) {
   Array<uint32_t> ids(*budget_);
   if (columns_.empty()) TC_RETURN_IF_ERROR(ids.GrowTo(1));
   for (size_t i = 0; i < width(); ++i) {
-    TC_ASSIGN_OR_RETURN(Array<uint32_t> column_ids, columns_[i].Merge(other.columns_[i], recode));
+    TC_ASSIGN_OR_RETURN(Array<uint32_t> column_ids, columns_[i].Merge(other.columns_[i]));
     if (i == 0) {
       ids = std::move(column_ids);
       continue;
     }
-    const auto renumber = [&](const KeyIndex& /*source*/, const Key& pair) {
+    const auto renumber = [&](const Key& pair) {
       return Key::Pair(ids[pair.first()], column_ids[pair.second()]);
     };
     const Recode to_ours = renumber;

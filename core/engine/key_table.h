@@ -19,7 +19,7 @@ class KeyTable {
   absl::Status Intern(std::span<const Vector> columns, size_t row_count, uint32_t* ids);
   absl::StatusOr<uint32_t> Intern(std::span<const Key> row);
   // Adds the other's rows, and gives the id here of each.
-  absl::StatusOr<Array<uint32_t>> Merge(const KeyTable& other, const Recode* recode);
+  absl::StatusOr<Array<uint32_t>> Merge(const KeyTable& other);
 
   // These give KeyIndex::kAbsent for a row that is not here.
   uint32_t Find(std::span<const Key> row) const;

@@ -30,25 +30,4 @@ std::optional<Key> ReadKey(Kind kind, std::string_view text, NumberFormat format
   return Key::Temporal(kind, seconds, moment->nanoseconds);
 }
 
-bool MixesMoments(const KeyIndex& source) {
-  int count = 0;
-  for (const Kind kind :
-       {Kind::kText, Kind::kTime, Kind::kDate, Kind::kTimestamp, Kind::kInstant}) {
-    count += source.Has(kind) ? 1 : 0;
-  }
-  return count > 1;
-}
-
-Key UnifyMoments(const KeyIndex& source, const Key& key, const Zone& zone) {
-  if (key.kind() < Kind::kText || !MixesMoments(source)) return key;
-  const std::string text = key.Print();
-  TextStore unused;
-  for (const Kind kind : {Kind::kInstant, Kind::kTimestamp, Kind::kDate, Kind::kTime}) {
-    if (!source.Has(kind)) continue;
-    if (const std::optional<Key> read = ReadKey(kind, text, {}, zone, unused)) return *read;
-  }
-  // Among dates, text with a time of day is still a moment, whatever its spelling.
-  return ReadKey(Kind::kTimestamp, text, {}, zone, unused).value_or(key);
-}
-
 }  // namespace tablecheck

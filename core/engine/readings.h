@@ -15,9 +15,4 @@ namespace tablecheck {
 std::optional<Key> ReadKey(Key::Kind kind, std::string_view text, NumberFormat format,
                            const Zone& zone, TextStore& store, DateOrder order = DateOrder::kIso);
 
-// Whether files of different types gave it moments, and also text or moments of another kind.
-bool MixesMoments(const KeyIndex& source);
-// Then this is `key` as the most exact kind of moment in `source`, if it can be read so.
-Key UnifyMoments(const KeyIndex& source, const Key& key, const Zone& zone);
-
 }  // namespace tablecheck

@@ -4,9 +4,11 @@
 #include <deque>
 #include <utility>
 
+#include "absl/strings/numbers.h"
 #include "core/base/error.h"
 #include "core/engine/numbers.h"
 #include "core/engine/scheduler.h"
+#include "core/values/floats.h"
 
 namespace tablecheck {
 namespace {
@@ -80,6 +82,17 @@ class RangeScanner final : public Scanner {
   size_t end_ = 0;
 };
 
+// Each stands for the same decimal as before.
+Vector AsDoubles(const Vector& floats) {
+  const Buffer<float>* const singles = floats.As<float>();
+  if (singles == nullptr) return floats;
+  Buffer<double> doubles(singles->size());
+  for (size_t row = 0; row < doubles.size(); ++row) {
+    std::ignore = absl::SimpleAtod(PrintFloat((*singles)[row]), &doubles[row]);
+  }
+  return {Type::kFloat, std::move(doubles), floats.valid};
+}
+
 }  // namespace
 
 Vector Concatenate(std::span<const Vector> parts, Type type) {
@@ -93,7 +106,7 @@ Vector Concatenate(std::span<const Vector> parts, Type type) {
   Owners owners;
   for (const Vector& part : parts) all.scale = std::max(all.scale, part.scale);
   for (Vector& part : aligned) {
-    part = Rescaled(part, all.scale);
+    part = type == Type::kFloat ? AsDoubles(part) : Rescaled(part, all.scale);
     form = std::max(form, part.values.index());
     size += part.size();
     has_nulls |= !part.valid.empty();

@@ -14,7 +14,8 @@ namespace tablecheck {
 // `text` must outlive the source.
 ByteSource BytesOf(std::string_view text);
 
-// The text formats may be compressed. CSV's columns are kUntyped, and JSON's are kMixed.
+// The text formats may be compressed. JSON's columns are kMixed. CSV's are kUntyped, with null for
+// a bare empty field and empty text for "".
 OpenedReader OpenCsv(ByteSource bytes, const ReadContext& context);
 // Text as printed_sheet.h has it, so that one set of rules finds the header and the rows of both.
 OpenedReader OpenPrintedSheet(ByteSource bytes, const ReadContext& context);

@@ -62,8 +62,6 @@ class TableReader {
   virtual std::unique_ptr<Scanner> NewScanner() = 0;
   // Called once every piece has been scanned without a fault, and the scanners are gone.
   virtual absl::Status Finish() { return absl::OkStatus(); }
-  // After that: whether a row was left out for being empty, which is also how nulls are written.
-  virtual bool SkippedRowOfNulls() const { return false; }
 };
 
 using OpenedReader = absl::StatusOr<std::unique_ptr<TableReader>>;

@@ -10,9 +10,9 @@
 #include <string_view>
 #include <vector>
 
+#include "core/check/audit/as_query.h"
 #include "core/spread/states.h"
 #include "core/spread/summary.h"
-#include "core/tables/table_file.h"
 
 namespace tablecheck::spread {
 
@@ -33,9 +33,9 @@ class Part {
   // It refuses whatever can be refused before a row is read.
   static absl::StatusOr<std::unique_ptr<Part>> Start(Setup setup);
 
-  bool has_distinct_values() const { return states_.has_distinct_values(); }
+  bool has_distinct_values() const { return states_.value().has_distinct_values(); }
   // Then a claim that is wrong may hold with `has_all_letters`.
-  bool depends_on_letters() const { return states_.depends_on_letters; }
+  bool depends_on_letters() const { return depends_on_letters_; }
 
   // It gives parcels only if the table of groups has been full. `name` is for errors.
   absl::StatusOr<std::vector<Parcel>> Gather(std::string_view table, const std::string& name);
@@ -51,19 +51,21 @@ class Part {
   absl::StatusOr<v1::AuditTableResponse> Finish();
 
  private:
+  class Step;
+
   Part(Setup setup, const Seal& seal);
 
+  absl::Status Prepare();
   TableFile FileOf(std::string_view bytes, const std::string& name) const;
-  absl::Status Run(const TableFile& table, std::string_view claim, bool judges);
-  absl::StatusOr<v1::AuditTableResponse> Audit(const TableFile& table, std::string_view claim);
-  absl::StatusOr<std::vector<size_t>> KeyPositions(const std::vector<std::string>& names) const;
 
   Setup setup_;
   Resources resources_;
   audit::Question question_;
+  query::Question query_;
   Seal seal_;
-  States states_;
+  std::optional<States> states_;
   Summary summary_;
+  bool depends_on_letters_ = false;
 };
 
 }  // namespace tablecheck::spread

@@ -1,8 +1,7 @@
 #include "core/spread/states.h"
 
-#include "absl/strings/ascii.h"
-#include "core/check/plain/warnings.h"
 #include "core/engine/numbers.h"
+#include "core/sql/run/totalling.h"
 
 namespace tablecheck::spread {
 namespace {
@@ -45,14 +44,13 @@ Buffer<uint32_t> BatchOfRows(size_t start, size_t end) {
 
 }  // namespace
 
-absl::Status States::Start(const Plan& plan, std::span<const KeyColumn> keys) {
-  if (is_started()) return absl::OkStatus();
-  buckets_.emplace(question_, keys, bucket_count_);
-  for (const KeyColumn& key : keys) key_types_.push_back(key.type);
+absl::Status States::Start(const Plan& plan, std::span<const Definition> keys,
+                           std::span<const Term> inputs) {
+  for (const Definition& key : keys) key_types_.push_back(key.value->type);
   plan_ = plan;
   for (size_t i = 0; i < plan_.measures.size(); ++i) {
     if (plan_.measures[i].function != Function::kCountDistinct) continue;
-    distincts_.push_back({i, plan_.measures[i].column});
+    distincts_.push_back({i, plan_.measures[i].column, inputs[plan_.measures[i].column]->name});
     plan_.measures[i] = {Function::kCount, plan_.columns.size()};
     plan_.columns.emplace_back();
   }
@@ -127,7 +125,7 @@ absl::Status States::PackTotals() {
   StateWriter header = seal_.Start(Parcel::Kind::kTotals);
   // A key drops the zeros at a number's end.
   for (const Vector& results : ResultsOf(RowRange(0, 1))) header.PutNumber(results.scale);
-  Packer packer(std::move(header), bucket_count_, parcels_);
+  Packer packer(std::move(header), buckets_.count(), parcels_);
   for (size_t start = 0; start < groups.size(); start += kBatchRows) {
     const Buffer<uint32_t> ids = BatchOfRows(start, groups.size());
     TextStore store;
@@ -149,7 +147,7 @@ absl::Status States::PackTotals() {
 void States::PackDistinct(size_t index) {
   StateWriter header = seal_.Start(Parcel::Kind::kDistinctValues);
   header.PutNumber(static_cast<int64_t>(index));
-  Packer packer(std::move(header), bucket_count_, parcels_);
+  Packer packer(std::move(header), buckets_.count(), parcels_);
   const KeyTable& rows = distincts_[index].rows.value();
   for (uint32_t id = 0; id < rows.size(); ++id) {
     const std::vector<Key> row = rows.row(id);
@@ -194,22 +192,16 @@ absl::Status States::Unpack(Parcel::Kind kind, StateReader& reader) {
   return absl::OkStatus();
 }
 
-absl::Status States::CountDistinctValues(std::set<Notes::Note>& notes) {
+absl::Status States::CountDistinctValues(Notes& notes) {
   for (Distinct& distinct : distincts_) {
     const KeyTable& rows = distinct.rows.value();
+    NoteOuterSpaces(rows.column(width()), distinct.name, notes);
     for (size_t start = 0; start < rows.size(); start += kBatchRows) {
       const Buffer<uint32_t> ids = BatchOfRows(start, rows.size());
       std::vector<std::vector<Key>> columns(width());
       for (const uint32_t id : ids) {
-        std::vector<Key> row = rows.row(id);
+        const std::vector<Key> row = rows.row(id);
         for (size_t i = 0; i < width(); ++i) columns[i].push_back(row[i]);
-        const Key value = row.back();
-        const std::string_view text = value.kind() == Key::Kind::kText ? value.text() : "";
-        if (!question_.is_plain || !(text.starts_with(' ') || text.ends_with(' '))) continue;
-        row.back() = Key::Text(absl::StripAsciiWhitespace(text));
-        const bool has_twin = row.back().text().empty() || rows.Find(row) != KeyIndex::kAbsent;
-        notes.emplace(audit::OuterSpacesNote(plan_.columns[distinct.column]),
-                      has_twin ? kOuterSpaces : "");
       }
       std::vector<Vector> results;
 

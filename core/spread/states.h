@@ -12,30 +12,25 @@ namespace tablecheck::spread {
 
 // A state travels as its result so far, which is exact. Distinct values travel apart from their
 // groups, to be counted where all their copies meet. After an error, discard it.
-class States final : public Exchange {
+class States {
  public:
-  // `question` must outlive it.
-  States(const audit::Question& question, Seal seal, uint32_t bucket_count, size_t max_bytes)
-      : question_(question),
-        seal_(seal),
-        bucket_count_(bucket_count),
-        max_bytes_(max_bytes),
-        budget_(max_bytes) {}
+  States(Seal seal, Buckets buckets, size_t max_bytes)
+      : seal_(seal), buckets_(std::move(buckets)), max_bytes_(max_bytes), budget_(max_bytes) {}
 
-  absl::Status Start(const Plan& plan, std::span<const KeyColumn> keys) override;
+  // Call this first. Each run of one question has the same plan.
+  absl::Status Start(const Plan& plan, std::span<const Definition> keys,
+                     std::span<const Term> inputs);
   // If the table of groups is then full, it is packed.
-  absl::Status Add(std::span<const Input> inputs, size_t row_count) override;
-  absl::Status Fill(Aggregation& groups) override;
+  absl::Status Add(std::span<const Input> inputs, size_t row_count);
+  absl::Status Fill(Aggregation& groups);
 
-  // The rest only once it has been started.
-  bool is_started() const { return buckets_.has_value(); }
-  const Buckets& buckets() const { return buckets_.value(); }
+  const Buckets& buckets() const { return buckets_; }
   bool has_distinct_values() const { return !distincts_.empty(); }
   bool has_groups() const { return totals_.value().groups().size() > 0; }
 
   absl::Status Unpack(Parcel::Kind kind, StateReader& reader);
   // Call this once it has all parcels of a bucket. `notes` gains those about outer spaces.
-  absl::Status CountDistinctValues(std::set<Notes::Note>& notes);
+  absl::Status CountDistinctValues(Notes& notes);
   // These two leave it empty.
   absl::Status Pack();
   absl::Status Clear();
@@ -45,6 +40,7 @@ class States final : public Exchange {
   struct Distinct {
     size_t measure = 0;
     size_t column = 0;
+    std::string name;
     std::optional<KeyTable> rows;  // A group's keys, and then a value.
   };
 
@@ -56,12 +52,11 @@ class States final : public Exchange {
   void PackDistinct(size_t index);
   absl::Status UnpackTotals(StateReader& reader);
 
-  const audit::Question& question_;
   Seal seal_;
-  uint32_t bucket_count_;
+  Buckets buckets_;
   size_t max_bytes_;
   Budget budget_;
-  std::optional<Buckets> buckets_;
+
   std::vector<Type> key_types_;
   Plan plan_;  // The check's, but a distinct count is the count of an added column of nulls.
   std::optional<Aggregation> totals_;

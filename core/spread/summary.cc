@@ -1,58 +1,57 @@
 #include "core/spread/summary.h"
-
-#include <algorithm>
-
-#include "core/check/ask/check.h"
-#include "core/check/plain/warnings.h"
+#include <ranges>
+#include "core/check/compare/verdict.h"
 
 namespace tablecheck::spread {
 namespace {
 
-void PutPairs(const auto& pairs, StateWriter& writer) {
-  writer.PutNumber(std::ssize(pairs));
-  for (const auto& [first, second] : pairs) {
-    writer.PutText(first);
-    writer.PutText(second);
+void PutNotes(const auto& notes, StateWriter& writer) {
+  writer.PutNumber(std::ranges::distance(notes));
+  for (const Note& note : notes) {
+    for (const std::string* text : {&note.text, &note.warning, &note.subject})
+      writer.PutText(*text);
+    writer.PutNumber(note.warns_only_if_wrong ? 1 : 0);
   }
 }
 
-absl::Status GetPairs(StateReader& reader, auto& pairs) {
+absl::StatusOr<std::set<Note>> GetNotes(StateReader& reader) {
+  std::set<Note> notes;
   TC_ASSIGN_OR_RETURN(int64_t count, reader.GetNumber(0));
   for (; count > 0; --count) {
-    TC_ASSIGN_OR_RETURN(const std::string_view first, reader.GetText());
-    TC_ASSIGN_OR_RETURN(const std::string_view second, reader.GetText());
-    pairs.emplace(first, second);
+    Note note;
+    for (std::string* text : {&note.text, &note.warning, &note.subject}) {
+      TC_ASSIGN_OR_RETURN(*text, reader.GetText());
+    }
+    TC_ASSIGN_OR_RETURN(note.warns_only_if_wrong, reader.GetNumber(0, 1));
+    notes.insert(std::move(note));
   }
-  return absl::OkStatus();
+  return notes;
 }
 
 }  // namespace
 
-Summary Summary::Of(const v1::AuditTableResponse& reply, const Exchange& exchange, bool has_rows) {
-  Summary summary{.is_judged = exchange.judges};
-  if (exchange.judges) summary.reply = reply;
-  summary.reply.set_rows_read(reply.rows_read());
-  summary.reply.set_rows_matched(reply.rows_matched());
+Summary Summary::Of(v1::AuditTableResponse reply, const Notes& notes, bool is_judged,
+                    bool has_rows) {
+  Summary summary{std::move(reply), is_judged};
   Unmatched unmatched;
-  for (const auto& [note, warning] : exchange.notes) {
-    if (warning == kFilterMatchesNothing) {
-      unmatched.emplace(note.substr(0, note.find(" matched no row.")), note);
-    } else if (warning != kNothingChecked) {
-      summary.notes.emplace(note, warning);
+  for (const Note& note : notes.all()) {
+    if (note.warning == kFilterMatchesNothing) {
+      unmatched.emplace(note.subject, note);
+    } else {
+      summary.notes.insert(note);
     }
   }
-  if (has_rows) summary.unmatched[exchange.judges ? 1 : 0] = std::move(unmatched);
-  if (exchange.has_all_letters) summary.notes.emplace(query::kAllLettersNote, "");
+  if (has_rows) summary.unmatched[is_judged ? 1 : 0] = std::move(unmatched);
   return summary;
 }
 
 void Summary::Write(StateWriter& writer) const {
   writer.PutText(reply.SerializeAsString());
   writer.PutNumber(is_judged ? 1 : 0);
-  PutPairs(notes, writer);
+  PutNotes(notes, writer);
   for (const std::optional<Unmatched>& each : unmatched) {
     writer.PutNumber(each ? 1 : 0);
-    if (each) PutPairs(*each, writer);
+    if (each) PutNotes(std::views::values(*each), writer);
   }
 }
 
@@ -61,10 +60,13 @@ absl::StatusOr<Summary> Summary::Read(StateReader& reader) {
   TC_ASSIGN_OR_RETURN(const std::string_view reply, reader.GetText());
   if (!summary.reply.ParseFromString(reply)) return StateReader::Corrupt();
   TC_ASSIGN_OR_RETURN(summary.is_judged, reader.GetNumber(0, 1));
-  TC_RETURN_IF_ERROR(GetPairs(reader, summary.notes));
+  TC_ASSIGN_OR_RETURN(summary.notes, GetNotes(reader));
   for (std::optional<Unmatched>& each : summary.unmatched) {
     TC_ASSIGN_OR_RETURN(const bool is_set, reader.GetNumber(0, 1));
-    if (is_set) TC_RETURN_IF_ERROR(GetPairs(reader, each.emplace()));
+    if (!is_set) continue;
+    TC_ASSIGN_OR_RETURN(const std::set<Note> some, GetNotes(reader));
+    Unmatched& by_subject = each.emplace();
+    for (const Note& note : some) by_subject.emplace(note.subject, note);
   }
   return summary;
 }
@@ -100,26 +102,16 @@ void Summary::Merge(const Summary& other, int max_discrepancies) {
   }
 }
 
-absl::StatusOr<v1::AuditTableResponse> Summary::ToReply(const audit::Question& question) const {
+absl::StatusOr<v1::AuditTableResponse> Summary::ToReply(bool is_partial, bool is_strict) const {
   v1::AuditTableResponse whole = reply;
   whole.set_valid(whole.discrepancy_count() == 0);
   Notes all;
-  for (const auto& [note, warning] : notes) {
-    const auto is_about = [&](const std::string& column) {
-      return note == audit::OuterSpacesNote(column);
-    };
-    const bool may_explain = !whole.valid() && std::ranges::any_of(question.plan.columns, is_about);
-    all.Add(note, may_explain ? kOuterSpaces : Warning(warning));
-  }
+  all.AddAll(notes);
   for (const std::optional<Unmatched>& each : unmatched) {
-    for (const auto& [start, note] : each.value_or(Unmatched())) {
-      all.Add(note, kFilterMatchesNothing);
-    }
+    for (const auto& [subject, note] : each.value_or(Unmatched())) all.Add(note);
   }
-  if (whole.valid() && whole.cells_checked() == 0 && (question.is_plain || question.partial)) {
-    all.Add("The claimed table has no rows, so nothing was checked.", kNothingChecked);
-  }
-  TC_RETURN_IF_ERROR(WriteNotes(all, question.strict, whole));
+  if (is_partial) query::NoteIfNothingChecked(whole, all);
+  TC_RETURN_IF_ERROR(WriteNotes(all, is_strict, whole));
   return whole;
 }
 

@@ -6,27 +6,28 @@
 #include <optional>
 #include <set>
 #include <string>
-
-#include "core/check/plain/question.h"
+#include "core/check/ask/options.h"
+#include "core/engine/state_bytes.h"
 
 namespace tablecheck::spread {
 
 struct Summary {
-  // A comparison that matched no row, by the start of its note.
-  using Unmatched = std::map<std::string, std::string>;
+  // The notes of comparisons that matched no row, by their subjects.
+  using Unmatched = std::map<std::string, Note>;
 
   // Of one run, which `has_rows` if it read any, or judged any group.
-  static Summary Of(const v1::AuditTableResponse& reply, const Exchange& exchange, bool has_rows);
+  static Summary Of(v1::AuditTableResponse reply, const Notes& notes, bool is_judged,
+                    bool has_rows);
   static absl::StatusOr<Summary> Read(StateReader& reader);
 
   void Write(StateWriter& writer) const;
   void Merge(const Summary& other, int max_discrepancies);
   // Once it has every part.
-  absl::StatusOr<v1::AuditTableResponse> ToReply(const audit::Question& question) const;
+  absl::StatusOr<v1::AuditTableResponse> ToReply(bool is_partial, bool is_strict) const;
 
   v1::AuditTableResponse reply;  // With neither a verdict nor notes.
   bool is_judged = false;
-  std::set<std::pair<std::string, std::string>> notes;
+  std::set<Note> notes;
   // Among the rows, and then among the groups. Unset until a part has had some.
   std::array<std::optional<Unmatched>, 2> unmatched;
 };

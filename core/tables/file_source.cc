@@ -4,11 +4,10 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/engine/scheduler.h"
-#include "core/sql/run/runner.h"
 #include "core/sql/terms/conversions.h"
 #include "core/tables/preview.h"
 
-namespace tablecheck::query {
+namespace tablecheck {
 namespace {
 
 template <typename... Kinds>
@@ -30,8 +29,11 @@ std::optional<Traits> TraitsOfJson(unsigned kinds) {
 
 // The type that holds the values of both, if there is one.
 std::optional<Type> CommonType(Type one, Type other) {
+  if (one == other) return one;
+  if (one == Type::kFloat) return CommonType(Type::kNumber, other);
+  if (other == Type::kFloat) return CommonType(one, Type::kNumber);
   const auto [lesser, greater] = std::minmax(one, other);
-  if (lesser == greater || IsMoment(lesser)) return greater;
+  if (IsMoment(lesser)) return greater;
   if (lesser >= Type::kText) return std::nullopt;
   return greater == Type::kDate ? Type::kTimestamp : greater;
 }
@@ -50,29 +52,42 @@ std::optional<size_t> FileSource::Part::PositionOf(size_t column) const {
 }
 
 absl::StatusOr<std::unique_ptr<FileSource>> FileSource::Open(std::span<const TableFile> files,
-                                                             const std::vector<std::string>& hints,
-                                                             Role role, Job& job, Notes& notes) {
-  std::unique_ptr<FileSource> source(new FileSource(role, job, notes));
-  NameSet first_names;
-  for (const TableFile& file : files) {
-    const Spelling& own = file.options.reading.spelling;
-    const Spelling& first = files[0].options.reading.spelling;
-    if (own.numbers != first.numbers || own.dates != first.dates) {
-      return file.Placed(Refusal(kInvalidValue, "",
-                                 "the files of one table must write numbers and dates in one way"));
-    }
-    Part& part = source->parts_.emplace_back(file, Listing{hints});
-    TC_RETURN_IF_ERROR(source->List(part));
-    source->AddColumnsOf(part);
-    if (files.size() == 1 || part.listing.names.empty()) continue;
-    NameSet names;
-    for (const size_t column : part.columns) names.Add(source->names_[column]);
-    first_names.NoteDifference(names, notes);
-    if (first_names.empty()) first_names = names;
-  }
-  source->traits_.resize(source->names_.size());
-  source->spellings_.resize(source->names_.size());
+                                                             Setup setup, Job& job, Notes& notes) {
+  std::unique_ptr<FileSource> source(new FileSource(std::move(setup), job, notes));
+  for (const TableFile& file : files) TC_RETURN_IF_ERROR(source->AddPart(file));
   return source;
+}
+
+absl::Status FileSource::AddPart(const TableFile& file) {
+  Part& part = parts_.emplace_back(file, Listing{setup_.hints, setup_.has_sure_hints});
+  const Spelling& own = file.options.reading.spelling;
+  const Spelling& first = parts_[0].file.options.reading.spelling;
+  if (own.numbers != first.numbers || own.dates != first.dates) {
+    return file.Placed(Refusal(kInvalidValue, "",
+                               "the files of one table must write numbers and dates in one way"));
+  }
+  TC_RETURN_IF_ERROR(List(part));
+  AddColumnsOf(part);
+  columns_.resize(names_.size());
+  NoteDifference(part);
+  return absl::OkStatus();
+}
+
+void FileSource::NoteDifference(const Part& part) {
+  // A file with no names has no rows.
+  if (part.listing.names.empty() || notes_.Has(kFilesDiffer)) return;
+  std::map<std::string, std::string> own;
+  for (const size_t column : part.columns) {
+    if (!IsPlaceholder(names_[column])) own.emplace(PlainName(names_[column]), names_[column]);
+  }
+  if (first_names_.empty()) first_names_ = own;
+  std::vector<std::pair<std::string, std::string>> odd;
+  std::ranges::set_symmetric_difference(first_names_, own, std::back_inserter(odd),
+                                        own.value_comp());
+  if (odd.empty()) return;
+  notes_.Add(absl::StrCat("The files of one table differ: only some have column ",
+                          Quote(odd[0].second), "."),
+             kFilesDiffer);
 }
 
 void FileSource::AddColumnsOf(Part& part) {
@@ -100,27 +115,35 @@ void FileSource::AddColumnsOf(Part& part) {
   }
 }
 
-bool FileSource::has_csv() const {
-  return std::ranges::any_of(parts_, [](const Part& part) { return part.file.has_lines(); });
+EmptyText FileSource::EmptyTextIn(size_t column) const {
+  if (columns_[column].keeps_empty_text) return EmptyText::kQuoted;
+  return std::ranges::any_of(parts_, [](const Part& part) { return part.file.has_lines(); })
+             ? EmptyText::kNull
+             : EmptyText::kTyped;
+}
+
+bool FileSource::ShouldKeepEmptyText(size_t column) const {
+  // In a file of one column, quotes are what keeps a null from being an empty line.
+  return columns_[column].facts.tells_empty_text() &&
+         HasCells(columns_[column].traits.value().type) && names_.size() > 1;
 }
 
 bool FileSource::has_decimal_commas() const {
-  return std::ranges::any_of(spellings_, [](const std::optional<Spelling>& spelling) {
-    return spelling && spelling->numbers.decimal_comma;
+  return std::ranges::any_of(columns_, [](const Column& column) {
+    return column.spelling && column.spelling->numbers.decimal_comma;
   });
 }
 
-void FileSource::SettleSpellings(size_t column) {
+void FileSource::PreviewColumns(size_t column) {
   constexpr size_t kMaxAtOnce = 128;
   const auto is_named = [&](size_t each) {
-    return std::ranges::any_of(parts_[0].listing.hints, [&](const std::string& hint) {
-      return NamesAreAlike(hint, names_[each]);
-    });
+    return std::ranges::any_of(
+        setup_.hints, [&](const std::string& hint) { return NamesAreAlike(hint, names_[each]); });
   };
   std::vector<size_t> chosen = {column};
   const bool takes_all = !is_named(column);
   for (size_t each = 0; each < names_.size() && chosen.size() < kMaxAtOnce; ++each) {
-    if (each != column && !spellings_[each] && (takes_all || is_named(each))) {
+    if (each != column && !columns_[each].spelling && (takes_all || is_named(each))) {
       chosen.push_back(each);
     }
   }
@@ -142,44 +165,65 @@ void FileSource::SettleSpellings(size_t column) {
     preview.Add(part.file, columns, places);
   }
   has_semicolons_ |= preview.has_semicolons();
-  for (size_t i = 0; Spelling& spelling : preview.Settle(parts_[0].file.options.reading, role_)) {
-    spellings_[chosen[i++]] = std::move(spelling);
+  std::vector<Spelling> spellings = preview.Settle(parts_[0].file.options.reading, setup_.role);
+  for (size_t i = 0; i < chosen.size(); ++i) {
+    columns_[chosen[i]].spelling = std::move(spellings[i]);
+    columns_[chosen[i]].facts = preview.facts()[i];
   }
 }
 
-absl::Status FileSource::Read(const Part& part, Columns& columns, TableFile::Reader reader) {
+absl::Status FileSource::ReadStart(const Part& part, Columns& columns, TableFile::Reader reader) {
   TC_RETURN_IF_ERROR(Work::Check());
-  return part.file.Read(columns, notes_, job_.resources(), reader);
-}
-
-absl::Status FileSource::ScanWith(TableReader& reader, int threads, const Sink& sink,
-                                  uint32_t& piece_count) {
-  const auto counted = [&](int thread, uint32_t piece, const Batch& batch) {
-    TC_RETURN_IF_ERROR(Work::Check());
-    rows_scanned_ += static_cast<int64_t>(batch.row_count);
-    return sink(thread, piece, batch);
-  };
-  TC_RETURN_IF_ERROR(RunScan(
-      {.threads = threads, .new_scanner = [&] { return reader.NewScanner(); }, .sink = counted},
-      piece_count));
-  return reader.Finish();
+  return part.file.Read(columns, notes_, job_.resources(), reader, part.file.is_flowing());
 }
 
 absl::Status FileSource::List(Part& part) {
   Columns columns(part.listing);
-  return Read(part, columns, [&](TableReader& reader) {
-    const int64_t before = rows_scanned_;
-    uint32_t piece_count = 0;
+  return ReadStart(part, columns, [&](TableReader& reader) {
+    std::optional<int64_t> row_count = reader.row_count();
     if (part.file.is_json()) {
-      TC_RETURN_IF_ERROR(ScanWith(
-          reader, 1, [](int, uint32_t, const Batch&) { return absl::OkStatus(); }, piece_count));
+      size_t count = 0;
+      const auto tally = [&](int /*thread*/, uint32_t /*piece*/, const Batch& batch) {
+        count += batch.row_count;
+        const bool is_enough = count > Preview::kRows && (!setup_.lists_all || setup_.next_file);
+        return is_enough ? absl::OutOfRangeError("") : absl::OkStatus();
+      };
+      uint32_t piece_count = 0;
+      const absl::Status status =
+          RunScan({.new_scanner = [&] { return reader.NewScanner(); }, .sink = tally}, piece_count);
+      if (absl::IsOutOfRange(status)) {
+        is_partly_listed_ = true;
+      } else {
+        TC_RETURN_IF_ERROR(status);
+        TC_RETURN_IF_ERROR(reader.Finish());
+        row_count = count;
+      }
     }
-    constexpr int64_t kUsualCellBytes = 6;
-    const int64_t guess = part.file.size / (kUsualCellBytes * std::ssize(part.listing.names) + 1);
-    estimated_rows_ += static_cast<double>(
-        part.file.is_json() ? rows_scanned_ - before : reader.row_count().value_or(guess));
+    const int64_t cell_bytes = part.file.is_json() ? 16 : 6;
+    const int64_t guess = part.file.size / (cell_bytes * std::ssize(part.listing.names) + 1);
+    estimated_rows_ += static_cast<double>(row_count.value_or(guess));
     return absl::OkStatus();
   });
+}
+
+bool FileSource::FitsListing(const Part& part, size_t position, unsigned kinds) const {
+  const unsigned listed = part.listing.kinds[position];
+  if (!guesses_json_types() || (kinds & ~listed) == 0) return true;
+  const std::optional<Traits> one = TraitsOfJson(listed);
+  const std::optional<Traits> other = TraitsOfJson(listed | kinds);
+  return one && other ? one->type == other->type && one->places == other->places : !other;
+}
+
+absl::Status FileSource::CheckFitsEarlierFiles(const Part& part, size_t column) {
+  TC_ASSIGN_OR_RETURN(const std::optional<Traits> own, TraitsIn(part, column));
+  const Type type = columns_[column].traits.value().type;
+  if (!own || own->type == type || (own->type == Type::kFloat && type == Type::kNumber) ||
+      (own->type <= Type::kMixed && columns_[column].spelling &&
+       CommonType(type, own->type) == type)) {
+    return absl::OkStatus();
+  }
+  return part.file.Placed(CannotReadAgain(
+      absl::StrCat("column ", Quote(names_[column]), " has another type in an earlier file")));
 }
 
 absl::StatusOr<std::optional<Traits>> FileSource::TraitsIn(const Part& part, size_t column) {
@@ -192,25 +236,34 @@ absl::StatusOr<std::optional<Traits>> FileSource::TraitsIn(const Part& part, siz
                                                  ", which another file of its table has")));
   }
   if (part.file.is_json()) {
+    if (const auto other = part.listing.respelt.find(*position);
+        other != part.listing.respelt.end()) {
+      return part.file.Placed(Refusal(
+          kAmbiguousInput, "",
+          absl::StrCat("some rows have ", Quote(part.listing.names[*position]),
+                       " where others have ", Quote(other->second), "; spell it in one way")));
+    }
     // A claim's numbers stay as they were written, since their places count.
-    return role_ == Role::kTable ? TraitsOfJson(part.listing.kinds[*position])
-                                 : Traits{Type::kMixed};
+    return guesses_json_types() ? TraitsOfJson(part.listing.kinds[*position])
+                                : Traits{Type::kMixed};
   }
   Traits traits;
   if (part.file.format == v1::TABLE_FORMAT_CSV) return traits;
   if (part.file.format == v1::TABLE_FORMAT_XLSX) return Traits{Type::kMixed};
   Columns columns(part.listing, {*position});
-  TC_RETURN_IF_ERROR(Read(part, columns, [&](TableReader& reader) {
+  TC_RETURN_IF_ERROR(ReadStart(part, columns, [&](TableReader& reader) {
     traits = {reader.types()[0], "", reader.places(0)};
     return absl::OkStatus();
   }));
   if (traits.type != Type::kFloat) return traits;
   notes_.Add(std::string(kFloatsNote));
-  return Traits{Type::kNumber};
+  const bool stays = setup_.keeps_floats && part.file.options.reading.null_tokens.empty();
+  return Traits{stays ? Type::kFloat : Type::kNumber};
 }
 
 absl::StatusOr<Traits> FileSource::TraitsOf(size_t column) {
-  std::optional<Traits>& known = traits_[column];
+  Column& own_column = columns_[column];
+  std::optional<Traits>& known = own_column.traits;
   if (known) return *known;
   std::optional<Traits> common;
   bool has_cells = false;
@@ -231,68 +284,10 @@ absl::StatusOr<Traits> FileSource::TraitsOf(size_t column) {
   }
   known = common.value_or(Traits());
   known->name = names_[column];
-  if (has_cells && !spellings_[column]) SettleSpellings(column);
-  if (known->type <= Type::kMixed) known->origins = {{this, column, &spellings_[column].value()}};
+  if (has_cells && !own_column.spelling) PreviewColumns(column);
+  if (known->type <= Type::kMixed) known->origins = {{this, column, &own_column.spelling.value()}};
+  own_column.keeps_empty_text = ShouldKeepEmptyText(column);
   return *known;
 }
 
-absl::Status FileSource::ScanPart(const Part& part, std::span<const size_t> columns,
-                                  const Sink& sink, uint32_t& piece_count) {
-  std::vector<size_t> positions;
-  std::vector<std::optional<size_t>> keys;
-  for (const size_t column : columns) {
-    const std::optional<size_t> position = part.PositionOf(column);
-    if (position) positions.push_back(*position);
-    if (position || part.KeyOf(column)) keys.push_back(part.KeyOf(column));
-  }
-  Columns wanted(part.listing, positions);
-  return Read(part, wanted, [&](TableReader& file_reader) {
-    const std::unique_ptr<TableReader> with_keys = part.file.partition.AddTo(file_reader, keys);
-    TableReader& reader = part.file.partition.names.empty() ? file_reader : *with_keys;
-    Binding binding{part.file.options.reading};
-    const std::vector<Type> types = reader.types();
-    std::vector<Term> stored;
-    std::vector<Term> values;
-    for (const size_t column : columns) {
-      const Type type = traits_[column].value().type;
-      if (!part.KeyOf(column) && !part.PositionOf(column)) {
-        values.push_back(binding.terms.Null(type));
-        continue;
-      }
-      Traits own{types[stored.size()], names_[column]};
-      if (spellings_[column]) own.origins = {{this, column, &spellings_[column].value()}};
-      const Term cells = ValuesOf(binding, stored.emplace_back(binding.terms.Column(own)));
-      values.push_back(type <= Type::kMixed && cells->type != type
-                           ? binding.terms.Retyped(cells, type)
-                           : As(binding, cells, type));
-    }
-    for (const auto& [note, warning] : binding.notes.all()) notes_.Add(note, warning);
-    Evaluator evaluator(stored, job_);
-    const std::vector<Step> steps = evaluator.Add(values);
-    const auto converted = [&](int thread, uint32_t piece, const Batch& batch) -> absl::Status {
-      Frame frame = evaluator.Open(thread, batch);
-      TC_ASSIGN_OR_RETURN(const Batch typed, Evaluator::Get(frame, steps));
-      return sink(thread, piece, typed);
-    };
-    // A short file is read before another thread would have started.
-    const bool is_short = part.file.size < static_cast<int64_t>(job_.resources().piece_bytes) / 4;
-    return ScanWith(reader, is_short ? 1 : job_.threads(), values == stored ? sink : converted,
-                    piece_count);
-  });
-}
-
-absl::Status FileSource::Scan(std::span<const size_t> columns, const Sink& sink,
-                              uint32_t& piece_count) {
-  const int64_t before = rows_scanned_;
-  const auto watched = [&](int thread, uint32_t piece, const Batch& batch) {
-    for (const Vector& values : batch.columns) {
-      if (const NullWords words = NullWordsIn(values); words != 0) null_words_ |= words;
-    }
-    return sink(thread, piece, batch);
-  };
-  for (const Part& part : parts_) TC_RETURN_IF_ERROR(ScanPart(part, columns, watched, piece_count));
-  row_count_ = rows_scanned_ - before;
-  return absl::OkStatus();
-}
-
-}  // namespace tablecheck::query
+}  // namespace tablecheck

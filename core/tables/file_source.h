@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <deque>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -10,24 +11,47 @@
 #include <vector>
 
 #include "core/sql/terms/source.h"
+#include "core/tables/column_facts.h"
 #include "core/tables/null_words.h"
 #include "core/tables/table_file.h"
 
-namespace tablecheck::query {
+namespace tablecheck {
 
+// What it says of a column is a guess from the first rows, which each scan verifies.
 class FileSource final : public Source {
  public:
-  // `hints` are names that a header may have. The rest must outlive it.
+  struct Setup {
+    std::vector<std::string> hints;  // Names that a header may have.
+    Role role = Role::kTable;
+    // Whether rows that carry their own names are all read at once, to find every column.
+    bool lists_all = true;
+    // Whether a column of floats may stay so, for only the rows that need it to be converted.
+    bool keeps_floats = false;
+    bool has_sure_hints = false;  // As for Listing.
+    // If its last file is flowing: gives those that follow, for the one scan that there can be.
+    std::function<absl::StatusOr<std::optional<TableFile>>()> next_file;
+  };
+
+  // `job` and `notes` must outlive it.
   static absl::StatusOr<std::unique_ptr<FileSource>> Open(std::span<const TableFile> files,
-                                                          const std::vector<std::string>& hints,
-                                                          Role role, Job& job, Notes& notes);
+                                                          Setup setup, Job& job, Notes& notes);
 
   const std::vector<std::string>& column_names() const override { return names_; }
   absl::StatusOr<Traits> TraitsOf(size_t column) override;
   double estimated_rows() const override { return estimated_rows_; }
-  bool has_csv() const override;
-  absl::Status Scan(std::span<const size_t> columns, const Sink& sink,
-                    uint32_t& piece_count) override;
+  const Survey& SurveyOf(size_t column) const override { return columns_[column].facts.survey; }
+  void Watch(size_t column) override { columns_[column].is_watched = true; }
+  absl::Status CompleteSurvey(size_t column) override;
+  EmptyText EmptyTextIn(size_t column) const override;
+  absl::Status Scan(std::span<const size_t> columns, const Sink& sink, uint32_t& piece_count,
+                    const std::function<bool()>& needs_order) override;
+  using Source::Scan;
+
+  // After a scan: whether it gave empty text as it should have. If not, the next one will.
+  absl::StatusOr<bool> VerifyBlanks();
+  // Whether it lists only the columns of the first rows, and whether a scan has found that wanting.
+  bool is_partly_listed() const { return is_partly_listed_; }
+  bool is_mislisted() const { return is_mislisted_; }
 
   int64_t row_count() const { return row_count_; }  // Once it has been scanned to its end.
   int64_t rows_scanned() const { return rows_scanned_; }
@@ -35,6 +59,7 @@ class FileSource final : public Source {
   NullWords null_words() const { return null_words_; }
   bool has_decimal_commas() const;
   bool has_semicolons() const { return has_semicolons_; }
+  bool has_single_floats() const { return has_single_floats_; }
 
  private:
   struct Part {
@@ -42,36 +67,53 @@ class FileSource final : public Source {
     std::optional<size_t> KeyOf(size_t column) const;
     std::optional<size_t> PositionOf(size_t column) const;
 
-    const TableFile& file;
+    TableFile file;
     Listing listing;
     std::vector<size_t> columns;  // The table's column for each of its own, and then for each key.
   };
+  struct Column {
+    std::optional<Traits> traits;
+    std::optional<Spelling> spelling;
+    ColumnFacts facts;
+    bool is_watched = false;
+    bool keeps_empty_text = false;
+  };
+  class Pass;
 
-  FileSource(Role role, Job& job, Notes& notes) : role_(role), job_(job), notes_(notes) {}
+  FileSource(Setup setup, Job& job, Notes& notes)
+      : setup_(std::move(setup)), job_(job), notes_(notes) {}
 
-  absl::Status Read(const Part& part, Columns& columns, TableFile::Reader reader);
-  absl::Status ScanWith(TableReader& reader, int threads, const Sink& sink, uint32_t& piece_count);
+  // file_source.cc
+  absl::Status AddPart(const TableFile& file);
   absl::Status List(Part& part);
   void AddColumnsOf(Part& part);
+  void NoteDifference(const Part& part);
   // For that column, and others that are likely to be asked for.
-  void SettleSpellings(size_t column);
+  void PreviewColumns(size_t column);
   // None if the part has no value in that column.
   absl::StatusOr<std::optional<Traits>> TraitsIn(const Part& part, size_t column);
-  absl::Status ScanPart(const Part& part, std::span<const size_t> columns, const Sink& sink,
-                        uint32_t& piece_count);
+  absl::Status CheckFitsEarlierFiles(const Part& part, size_t column);
+  bool ShouldKeepEmptyText(size_t column) const;
+  // Whether cells of more kinds leave a JSON column what it was listed as.
+  bool FitsListing(const Part& part, size_t position, unsigned kinds) const;
+  bool guesses_json_types() const { return setup_.role == Role::kTable && !setup_.next_file; }
+  absl::Status ReadStart(const Part& part, Columns& columns, TableFile::Reader reader);
 
-  Role role_;
+  Setup setup_;
   Job& job_;
   Notes& notes_;
   std::deque<Part> parts_;
   std::vector<std::string> names_;
-  std::vector<std::optional<Traits>> traits_;
-  std::vector<std::optional<Spelling>> spellings_;
+  std::deque<Column> columns_;
+  std::map<std::string, std::string> first_names_;  // By their plain forms.
   bool has_semicolons_ = false;
+  bool is_partly_listed_ = false;
+  std::atomic<bool> is_mislisted_ = false;
+  std::atomic<bool> has_single_floats_ = false;
   std::atomic<NullWords> null_words_ = 0;
   double estimated_rows_ = 0;
   int64_t row_count_ = 0;
   std::atomic<int64_t> rows_scanned_ = 0;
 };
 
-}  // namespace tablecheck::query
+}  // namespace tablecheck

@@ -1,38 +1,105 @@
 #include "core/tables/inputs.h"
 
+#include <algorithm>
+
 #include "absl/strings/str_cat.h"
 
-namespace tablecheck::query {
+namespace tablecheck {
 
 absl::Status Inputs::Add(const Use& use, TableFile file) {
   if (++file_count_ > kMaxFiles) {
     return Refusal(kLimitExceeded, "",
-                   absl::StrCat("a query may have at most ", kMaxFiles, " files"));
+                   absl::StrCat("a check may have at most ", kMaxFiles, " files"));
   }
   if (use && use->empty()) return Refusal(kMissingField, file.pointer, "a table needs a name");
-  (use ? files_.tables[*use] : files_.claim).push_back(std::move(file));
+  last_use_ = use;
+  last_ = &(use ? files_.tables[*use] : files_.claim).emplace_back(std::move(file));
   return absl::OkStatus();
 }
 
-absl::Status Inputs::AddFiles(const Files& files, const Options& options) {
-  TC_ASSIGN_OR_RETURN(const std::vector<LocalFile> found, files.Find());
-  for (const LocalFile& local : found) {
-    TC_ASSIGN_OR_RETURN(TableFile file, local.AsTableFile(files, options));
-    if (!local.version) {
-      TC_ASSIGN_OR_RETURN(const ByteSource bytes, local.OpenBytes(files));
-      TC_RETURN_IF_ERROR(arrivals_.Copy(bytes, file));
-    }
-    TC_RETURN_IF_ERROR(Add(local.table, std::move(file)));
+absl::Status Inputs::Receive(const Use& use, TableFile file, ByteSource bytes) {
+  const auto arrival = std::make_shared<Arrival>(file.format, std::move(bytes));
+  const size_t limit = std::min(Arrival::kMaxHeldBytes, Work::resources().max_memory_bytes / 4);
+  const absl::StatusOr<size_t> size = arrival->Hold(limit - std::min(limit, held_bytes_));
+  TC_RETURN_IF_ERROR(file.Placed(size.status()));
+  // Its size only decides how quickly the result comes.
+  file.size = static_cast<int64_t>(arrival->is_flowing() ? 16 * Arrival::kMaxHeldBytes : *size);
+  file.arrival = arrival;
+  file.open = [arrival](const ReadContext& context, TableFile::Reader reader) {
+    return ReadWith(arrival->Open(context), reader);
+  };
+  if (!arrival->can_flow() || (!arrival->is_flowing() && held_bytes_ > limit)) {
+    TC_RETURN_IF_ERROR(file.Placed(arrival->MoveTo(spool_)));
+  } else if (!arrival->is_flowing()) {
+    held_bytes_ += *size;
   }
-  return files.claimed_rows != nullptr
-             ? AddInline(kClaim, options, *files.claimed_rows, "claimed_", nullptr)
-             : absl::OkStatus();
+  return Add(use, std::move(file));
 }
 
-absl::Status Inputs::AddInline(const Use& use, const Options& options, Tables& request,
+absl::Status Inputs::AddInline(const Use& use, const FileOptions& options, Tables& request,
                                const std::string& prefix, const std::string* csv) {
   TC_ASSIGN_OR_RETURN(TableFile file, TableFile::Inline(options, request, prefix, csv));
   return Add(use, std::move(file));
 }
 
-}  // namespace tablecheck::query
+absl::Status Inputs::SpoolLast() {
+  if (last_ == nullptr || !last_->is_flowing()) return absl::OkStatus();
+  return last_->Placed(last_->arrival->MoveTo(spool_));
+}
+
+absl::StatusOr<bool> Inputs::TakeNext() {
+  TC_RETURN_IF_ERROR(SpoolLast());
+  TC_ASSIGN_OR_RETURN(const bool has_more, supplier_ ? supplier_(*this) : false);
+  if (!has_more) supplier_ = nullptr;
+  return has_more;
+}
+
+absl::Status Inputs::Load(Supplier supplier) {
+  supplier_ = std::move(supplier);
+  while (true) {
+    TC_ASSIGN_OR_RETURN(const bool has_more, TakeNext());
+    if (!has_more) return absl::OkStatus();
+    if (last_use_ && last_->is_flowing()) break;
+  }
+  flowing_table_ = last_use_;
+  return absl::OkStatus();
+}
+
+absl::Status Inputs::Load(const Files& files, const FileOptions& options) {
+  TC_ASSIGN_OR_RETURN(std::vector<LocalFile> found, files.Find());
+  files_.unread_tables = files.unread_tables;
+  if (files.claimed_rows != nullptr) {
+    TC_RETURN_IF_ERROR(AddInline(kClaim, options, *files.claimed_rows, "claimed_", nullptr));
+  }
+  return Load([&, found = std::move(found),
+               next = size_t{0}](Inputs& inputs) mutable -> absl::StatusOr<bool> {
+    if (next == found.size()) return false;
+    const LocalFile& local = found[next++];
+    TC_ASSIGN_OR_RETURN(TableFile file, local.AsTableFile(files, options));
+    if (local.version) {
+      TC_RETURN_IF_ERROR(inputs.Add(local.table, std::move(file)));
+      return true;
+    }
+    TC_ASSIGN_OR_RETURN(ByteSource bytes, local.OpenBytes(files));
+    TC_RETURN_IF_ERROR(inputs.Receive(local.table, std::move(file), std::move(bytes)));
+    return true;
+  });
+}
+
+absl::StatusOr<std::optional<TableFile>> Inputs::NextFlowing() {
+  while (true) {
+    TC_ASSIGN_OR_RETURN(const bool has_more, TakeNext());
+    if (!has_more) return std::nullopt;
+    if (last_use_ == flowing_table_) return *last_;
+  }
+}
+
+absl::Status Inputs::Drain() {
+  flowing_table_.reset();
+  for (bool has_more = true; has_more;) {
+    TC_ASSIGN_OR_RETURN(has_more, TakeNext());
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace tablecheck

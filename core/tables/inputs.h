@@ -1,6 +1,7 @@
-// The files of one check. A query may read each any number of times.
+// The files of one check.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -8,7 +9,7 @@
 
 #include "core/tables/local_file.h"
 
-namespace tablecheck::query {
+namespace tablecheck {
 
 // The name of a file's table. The claim's files have none.
 using Use = std::optional<std::string>;
@@ -17,32 +18,50 @@ inline constexpr std::nullopt_t kClaim = std::nullopt;
 struct InputFiles {
   std::map<std::string, std::vector<TableFile>> tables;
   std::vector<TableFile> claim;
+  std::vector<std::string> unread_tables;  // As for Files.
 };
 
-// All that it is given must outlive it.
+// Files are taken in the order in which they come. It pauses at a table's file that comes only once
+// and is too long to hold, since that may be read as it flows by. All that it is given must outlive
+// it.
 class Inputs {
  public:
-  static constexpr size_t kMaxFiles = 10'000;
+  static constexpr size_t kMaxFiles = 100'000;
+  // Gives the next file to Add or Receive, or else says false.
+  using Supplier = std::function<absl::StatusOr<bool>(Inputs&)>;
 
   absl::Status Add(const Use& use, TableFile file);
-  absl::Status AddFiles(const Files& files, const Options& options);
-  // `start` is the message that starts a stream's file.
-  absl::Status AddCopy(const Use& use, const auto& start, const Options& options,
-                       const ByteSource& bytes) {
-    TC_ASSIGN_OR_RETURN(TableFile file, TableFile::Of(start, options));
-    TC_RETURN_IF_ERROR(arrivals_.Copy(bytes, file));
-    return Add(use, std::move(file));
-  }
+  absl::Status Receive(const Use& use, TableFile file, ByteSource bytes);
   // As for TableFile::Inline.
-  absl::Status AddInline(const Use& use, const Options& options, Tables& request,
+  absl::Status AddInline(const Use& use, const FileOptions& options, Tables& request,
                          const std::string& prefix, const std::string* csv);
+
+  // These take files until they end, or it pauses.
+  absl::Status Load(Supplier supplier);
+  absl::Status Load(const Files& files, const FileOptions& options);
+
+  // The table at which it has paused.
+  const std::optional<std::string>& flowing_table() const { return flowing_table_; }
+  // Once that table's files have been read: its next one. None when all files have been taken.
+  absl::StatusOr<std::optional<TableFile>> NextFlowing();
+  // Takes all that is left, to disk if need be. A file that has not been read can then be read any
+  // number of times.
+  absl::Status Drain();
 
   const InputFiles& files() const { return files_; }
 
  private:
-  Arrivals arrivals_;
+  absl::StatusOr<bool> TakeNext();
+  absl::Status SpoolLast();
+
+  Supplier supplier_;
+  Spool spool_;
+  size_t held_bytes_ = 0;
   size_t file_count_ = 0;
   InputFiles files_;
+  Use last_use_;
+  TableFile* last_ = nullptr;
+  std::optional<std::string> flowing_table_;
 };
 
-}  // namespace tablecheck::query
+}  // namespace tablecheck

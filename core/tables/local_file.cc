@@ -92,7 +92,7 @@ absl::StatusOr<ByteSource> LocalFile::OpenBytes(const FileAccess& access) const 
 }
 
 absl::StatusOr<TableFile> LocalFile::AsTableFile(const FileAccess& access,
-                                                 const Options& options) const {
+                                                 const FileOptions& options) const {
   TableFile file{name(), format, own_options != nullptr ? *own_options : options, sheet};
   const absl::StatusOr<Partition> partition = Partition::Parse(folders);
   TC_RETURN_IF_ERROR(file.Placed(partition.status()));

@@ -19,20 +19,20 @@ struct LocalFile : LocalPath {
   // hold open, and refuses it if it has changed. A pipe can be opened once.
   absl::StatusOr<ByteSource> OpenBytes(const FileAccess& access) const;
   // If it is a pipe, it has no bytes yet.
-  absl::StatusOr<TableFile> AsTableFile(const FileAccess& access, const Options& options) const;
+  absl::StatusOr<TableFile> AsTableFile(const FileAccess& access, const FileOptions& options) const;
 
   std::optional<std::string> table;  // None for the claimed table.
   // Its part of the whole, for telling progress.
   double done_before = 0;
   double share = 1;
-  const Options* own_options = nullptr;  // These replace the question's.
+  const FileOptions* own_options = nullptr;  // These replace the question's.
 };
 
 struct Files : FileAccess {
   // How one table is read, where that differs from the rest.
   struct Own {
     std::string format;
-    std::optional<Options> options;
+    std::optional<FileOptions> options;
   };
 
   struct Named {
@@ -48,6 +48,7 @@ struct Files : FileAccess {
   absl::StatusOr<std::vector<LocalFile>> Find() const;
 
   std::vector<Named> tables;
+  std::vector<std::string> unread_tables;  // Others that the caller has, for a refusal to list.
   std::optional<std::string> claimed;
   Own claimed_own;
   // In place of `claimed`: a request whose `claimed_rows` are the claim.

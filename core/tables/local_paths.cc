@@ -11,12 +11,10 @@
 #include <set>
 
 #include "absl/cleanup/cleanup.h"
-#include "absl/strings/ascii.h"
-#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
 #include "core/base/read_file.h"
+#include "core/tables/file_names.h"
 
 namespace tablecheck {
 namespace {
@@ -28,25 +26,6 @@ bool IsPipeOrDevice(const std::string& path) {
   struct stat info{};
   return path != "-" && stat(path.c_str(), &info) == 0 && !S_ISREG(info.st_mode) &&
          !S_ISDIR(info.st_mode);
-}
-
-bool IsPassedOver(std::string_view name) {
-  return name.starts_with('_') || name.starts_with('.') || name.starts_with("~$");
-}
-
-// Any other file whose format is unknown may hold rows, and is refused.
-bool IsNoData(std::string_view file) {
-  const std::string name = absl::AsciiStrToLower(file);
-  const auto ends_it = [&](std::string_view end) { return name.ends_with(end); };
-  // license_fees.csv is data.
-  const bool is_prose = !FormatOfExtension(name) || name.ends_with(".txt");
-  const std::string stem = name.substr(0, name.find_first_of(is_prose ? ".-" : ""));
-  return stem == "readme" || stem == "license" || stem == "licence" ||
-         std::ranges::any_of(
-             std::initializer_list<std::string_view>{
-                 ".md", ".crc", ".md5", ".sha256", ".log", ".pdf", ".png", ".jpg", ".yaml", ".yml",
-                 ".sql", ".py", ".ipynb", "thumbs.db", "desktop.ini", "_$folder$"},
-             ends_it);
 }
 
 class FileFinder {
@@ -63,21 +42,12 @@ class FileFinder {
   }
 
  private:
-  absl::Status AddFile(LocalPath file) {
-    std::optional<v1::TableFormat> format = FormatOfExtension(file.path);
-    if (!access_.format.empty() && (role_ == Role::kTable || !format)) {
-      format = FormatNamed(access_.format);
-    }
-    if (!format && file.path != "-") {
-      const bool is_other_workbook = absl::EndsWithIgnoreCase(file.path, ".xls") ||
-                                     absl::EndsWithIgnoreCase(file.path, ".ods");
-      return Refusal(kAmbiguousInput, "",
-                     absl::StrCat(file.path, ": its name does not give a format that can be read; ",
-                                  is_other_workbook ? "save it as xlsx, or if it is text, " : "",
-                                  "name one of ", absl::StrJoin(FormatNames(), ", "), " with"),
-                     {{"format"}});
-    }
-    file.format = format.value_or(v1::TABLE_FORMAT_CSV);
+  absl::Status AddFile(LocalPath file, bool is_in_folder = false, std::string start = "") {
+    TC_ASSIGN_OR_RETURN(
+        const std::optional<v1::TableFormat> format,
+        FormatOf({file.path, is_in_folder, std::move(start)}, access_.format, role_));
+    if (!format) return absl::OkStatus();
+    file.format = *format;
     found_.push_back(std::move(file));
     return absl::OkStatus();
   }
@@ -95,18 +65,11 @@ class FileFinder {
       if (!is_named) absl::StrAppend(&file.folders, file.folders.empty() ? "" : "/", name);
       return AddFolder(file, descriptor);
     }
-    // Spark writes an empty file for a partition with no rows.
-    if (!is_named && (info.st_size == 0 || IsNoData(name))) return absl::OkStatus();
     file.version = FileVersion::Of(descriptor);
-    TC_RETURN_IF_ERROR(AddFile(std::move(file)));
-    // Spark and DuckDB give the extension .json to JSON Lines.
     char first = 0;
-    if (found_.back().format == v1::TABLE_FORMAT_JSON && access_.format.empty() &&
-        (name.starts_with("part-") || name.starts_with("data_")) && !is_named &&
-        pread(descriptor, &first, 1, 0) == 1 && first != '[') {
-      found_.back().format = v1::TABLE_FORMAT_JSON_LINES;
-    }
-    return absl::OkStatus();
+    const bool has_start = !is_named && pread(descriptor, &first, 1, 0) == 1;
+    if (!is_named && !has_start && info.st_size > 0) return UnreadableFile(file.path);
+    return AddFile(std::move(file), !is_named, std::string(has_start ? 1 : 0, first));
   }
 
   absl::Status AddFolder(const LocalPath& folder, int descriptor) {
@@ -116,13 +79,8 @@ class FileFinder {
     errno = 0;
     while (const dirent* entry = readdir(entries.get())) {
       const std::string_view name = entry->d_name;
-      if (name == "_delta_log" || name == ".hoodie") {
-        return Refusal(
-            kAmbiguousInput, "",
-            folder.path +
-                " is a Delta or Hudi table, whose files may hold deleted rows; export it first");
-      }
-      if (IsPassedOver(name)) continue;
+      TC_ASSIGN_OR_RETURN(const bool is_passed_over, IsPassedOver(folder.path, name));
+      if (is_passed_over) continue;
       if (++entry_count_ > kMaxFolderEntries) {
         return Refusal(
             kLimitExceeded, "",
@@ -165,13 +123,8 @@ std::optional<FileVersion> FileVersion::Of(int descriptor) {
 }
 
 LocalPath LocalPath::Split(const std::string& text) {
-  for (size_t sign = text.find('#'); sign != std::string::npos; sign = text.find('#', sign + 1)) {
-    const std::string path = text.substr(0, sign);
-    if (path == "-" || FormatOfExtension(path) == v1::TABLE_FORMAT_XLSX) {
-      return {path, text.substr(sign + 1)};
-    }
-  }
-  return {text};
+  auto [path, sheet] = SplitSheet(text);
+  return {std::move(path), std::move(sheet)};
 }
 
 std::string LocalPath::name() const {

@@ -9,14 +9,20 @@ namespace tablecheck {
 void Preview::Add(size_t column, const Cell& cell, const Reading& reading) {
   if (cell.has_text() && std::ranges::count(reading.null_tokens, cell.text()) > 0) return;
   samples_[column].Add(cell);
+  facts_[column].survey.Add({&cell, 1});
 }
 
 void Preview::Add(const TableFile& file, Columns& columns, std::span<const size_t> places) {
+  const bool is_csv = file.format == v1::TABLE_FORMAT_CSV;
+  std::vector<Blanks> blanks(places.size());
   const auto sample = [&](int /*thread*/, uint32_t /*piece*/, const Batch& batch) {
     const size_t count = std::min(batch.row_count, rows_left_);
     for (size_t i = 0; i < places.size(); ++i) {
-      for (const Cell& cell : std::span(batch.columns[i].Get<Cell>()).first(count)) {
-        Add(places[i], cell, file.options.reading);
+      const auto cells = std::span(batch.columns[i].Get<Cell>()).first(count);
+      if (is_csv) blanks[i].Add(cells);
+      facts_[places[i]].Add(blanks[i]);
+      for (const Cell& cell : cells) {
+        if (!is_csv || !cell.text().empty()) Add(places[i], cell, file.options.reading);
       }
     }
     rows_left_ -= count;

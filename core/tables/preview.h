@@ -1,9 +1,11 @@
-// Reads a table's first rows, to settle how its untyped columns write numbers and dates.
+// Reads a table's first rows, to settle how its untyped columns write numbers and dates, and to
+// guess their types.
 #pragma once
 
 #include <span>
 #include <vector>
 
+#include "core/tables/column_facts.h"
 #include "core/tables/table_file.h"
 #include "core/values/column_spelling.h"
 
@@ -14,7 +16,8 @@ class Preview {
   static constexpr size_t kRows = 10'000;
 
   // `resources` must outlive it.
-  Preview(size_t width, const Resources& resources) : resources_(resources), samples_(width) {}
+  Preview(size_t width, const Resources& resources)
+      : resources_(resources), samples_(width), facts_(width) {}
 
   // Give it the table's files in order until it is over, but for columnar ones. `places` has this
   // preview's column for each of the reader's. A fault ends it, for the real read to report.
@@ -26,10 +29,12 @@ class Preview {
   bool has_semicolons() const { return has_semicolons_; }
   // For each column.
   std::vector<Spelling> Settle(const Reading& reading, Role role) const;
+  const std::vector<ColumnFacts>& facts() const { return facts_; }
 
  private:
   const Resources& resources_;
   std::vector<SpellingSample> samples_;
+  std::vector<ColumnFacts> facts_;
   size_t rows_left_ = kRows;
   bool has_semicolons_ = false;
 };

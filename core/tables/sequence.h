@@ -5,6 +5,7 @@
 #include <string_view>
 #include <type_traits>
 
+#include <optional>
 #include "absl/functional/function_ref.h"
 #include "absl/strings/str_cat.h"
 #include "core/base/error.h"
@@ -23,26 +24,27 @@ class Sequence {
 
   explicit Sequence(ReadMessage read) : read_(read) {}
 
-  // Call this, and then the next.
+  // Call this first.
   auto ReadQuestion() -> absl::StatusOr<std::decay_t<decltype(Message().question())>> {
     TC_RETURN_IF_ERROR(Advance());
     if (!current_.has_question()) return Broken("the first message must be the question");
     return current_.question();
   }
 
-  // `visit` must read all of the file's bytes.
-  absl::Status ForEachFile(
-      absl::FunctionRef<absl::Status(const typename Message::File&, ByteSource)> visit) {
-    TC_RETURN_IF_ERROR(Advance());
-    while (current_.has_file()) {
-      const typename Message::File file = current_.file();
-      TC_RETURN_IF_ERROR(CheckTypedPart(file, kRequest.Member("file")));
-      TC_RETURN_IF_ERROR(Advance());
-      TC_RETURN_IF_ERROR(
-          visit(file, [this](std::span<char> buffer) { return ReadChunks(buffer); }));
+  // The start of the next file, once the bytes of the last have been read. None at the stream's
+  // end.
+  absl::StatusOr<std::optional<typename Message::File>> NextFile() {
+    if (std::exchange(is_at_question_, false)) TC_RETURN_IF_ERROR(Advance());
+    if (!current_.has_file()) {
+      TC_RETURN_IF_ERROR(Close());
+      return std::nullopt;
     }
-    return Close();
+    const typename Message::File file = current_.file();
+    TC_RETURN_IF_ERROR(CheckTypedPart(file, kRequest.Member("file")));
+    TC_RETURN_IF_ERROR(Advance());
+    return file;
   }
+  ByteSource bytes() { return std::bind_front(&Sequence::ReadChunks, this); }
 
  private:
   absl::StatusOr<bool> Await() {
@@ -92,6 +94,7 @@ class Sequence {
   Message current_;
   std::string_view unread_;
   int64_t byte_count_ = 0;
+  bool is_at_question_ = true;
 };
 
 }  // namespace tablecheck

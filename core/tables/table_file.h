@@ -5,9 +5,9 @@
 #include <functional>
 #include <string>
 
-#include "core/base/spool.h"
-#include "core/tables/formats.h"
-#include "core/tables/options.h"
+#include <memory>
+#include "core/tables/arrival.h"
+#include "core/tables/file_options.h"
 #include "core/tables/partition.h"
 
 namespace tablecheck {
@@ -19,7 +19,7 @@ struct TableFile {
 
   // From the start of a stream's file. It has no bytes yet.
   template <typename Message>
-  static absl::StatusOr<TableFile> Of(const Message& start, const Options& options) {
+  static absl::StatusOr<TableFile> Of(const Message& start, const FileOptions& options) {
     TableFile file{start.name(), start.format(), options, start.sheet()};
     const absl::StatusOr<Partition> partition = Partition::Parse(start.partition());
     TC_RETURN_IF_ERROR(file.Placed(partition.status()));
@@ -27,11 +27,10 @@ struct TableFile {
     return file;
   }
   // The request's fields are `prefix` and then "rows" or "csv". It must outlive the file.
-  static absl::StatusOr<TableFile> Inline(const Options& options, Tables& request,
+  static absl::StatusOr<TableFile> Inline(const FileOptions& options, Tables& request,
                                           const std::string& prefix, const std::string* csv);
 
-  // Opens it for the length of the call. An error gets the file's name. Unless `columns` are listed
-  // ones, the reader also has those of the partition.
+  // Opens it for the length of the call. An error gets the file's name.
   absl::Status Read(Columns& columns, Notes& notes, const Resources& resources, Reader reader,
                     bool is_preview = false) const;
   absl::Status Placed(const absl::Status& status) const;
@@ -44,35 +43,22 @@ struct TableFile {
     return format == v1::TABLE_FORMAT_JSON || format == v1::TABLE_FORMAT_JSON_LINES;
   }
 
+  bool is_flowing() const { return arrival != nullptr && arrival->is_flowing(); }
+
   std::string name;
   v1::TableFormat format = v1::TABLE_FORMAT_UNSPECIFIED;
-  Options options;
+  FileOptions options;
   std::string sheet;
   Partition partition;
   int64_t size = 0;
   std::string pointer;  // To it in the request, in place of a name.
   bool has_column_order = true;
   std::function<absl::Status(const ReadContext&, Reader)> open;
+  std::shared_ptr<Arrival> arrival;  // If its bytes come only once.
 };
 
 inline absl::Status ReadWith(const OpenedReader& opened, TableFile::Reader reader) {
   return opened.ok() ? reader(**opened) : opened.status();
 }
-
-// Gives bytes that come only once, from a pipe or a stream, to their files. It must outlive those.
-class Arrivals {
- public:
-  // A preview ends early if it would have to hold more.
-  static constexpr size_t kMaxPreviewBytes = 16 << 20;
-
-  // The file can then be read any number of times.
-  absl::Status Copy(const ByteSource& bytes, TableFile& file);
-  // It can then be previewed, and read once. `bytes` are not asked again once they have ended.
-  absl::Status Lend(ByteSource bytes, TableFile& file);
-
- private:
-  Spool spool_;
-  size_t held_bytes_ = 0;
-};
 
 }  // namespace tablecheck

@@ -2,22 +2,67 @@
 
 #include <nlohmann/json.hpp>
 
+#include "absl/strings/str_cat.h"
 #include "core/base/version.h"
+#include "core/wire/option_table.h"
 
 namespace tablecheck {
 namespace {
 
 using Json = nlohmann::ordered_json;
 
+Json SchemaOf(const OptionSpec& option, const google::protobuf::FieldDescriptor& field,
+              bool is_own) {
+  using Field = google::protobuf::FieldDescriptor;
+  Json schema = {
+      {"description",
+       is_own ? "As in the question, for this table alone."
+              : absl::StrCat(option.help, ".", option.more.empty() ? "" : " ", option.more)},
+      {"type", "string"}};
+  if (field.cpp_type() == Field::CPPTYPE_BOOL) schema["type"] = "boolean";
+  // A JSON token is as exact as text.
+  if (option.field == "tolerance") schema["type"] = {"string", "number"};
+  if (field.enum_type() != nullptr) schema["enum"] = WordsOf(*field.enum_type(), '_');
+  if (field.is_repeated()) {
+    schema.update({{"type", "array"},
+                   {"maxItems", option.range.value().second},
+                   {"items", {{"type", "string"}}}});
+  } else if (option.range) {
+    schema.update(
+        {{"type", "integer"}, {"minimum", option.range->first}, {"maximum", option.range->second}});
+  }
+  return schema;
+}
+
+// A schema that says "options_of" gains the options that that message has.
+void AddOptions(Json& schema) {
+  if (!schema.is_object()) return;
+  for (Json& part : schema) AddOptions(part);
+  if (!schema.contains("options_of")) return;
+  const auto& message = *google::protobuf::DescriptorPool::generated_pool()->FindMessageTypeByName(
+      schema["options_of"].get<std::string>());
+  Json properties;
+  for (int i = 0; i < message.field_count(); ++i) {
+    const std::string name(message.field(i)->name());
+    const OptionSpec* const option = FindOption(name);
+    properties[name] = option != nullptr
+                           ? SchemaOf(*option, *message.field(i), message.name() == "QueryTable")
+                           : schema["properties"].at(name);
+  }
+  schema["properties"] = std::move(properties);
+  schema.erase("options_of");
+}
+
 Json Describe(const Tool& tool) {
   Json description = Json::parse(tool.definition);
+  AddOptions(description["input_schema"]);
   description["execute_url"] = tool.execute_url;
   description["rpc"] = tool.rpc_path;
   return description;
 }
 
 Json ExecuteOperation(const Tool& tool, const Json& refusals) {
-  const Json definition = Json::parse(tool.definition);
+  const Json definition = Describe(tool);
   Json operation = {{"operationId", tool.rpc_path.substr(tool.rpc_path.rfind('/') + 1)},
                     {"summary", tool.id},
                     {"description", definition["description"]},

@@ -6,6 +6,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "core/base/error.h"
+#include "core/values/cell_class.h"
 #include "core/values/spellings.h"
 
 namespace tablecheck {
@@ -75,13 +76,12 @@ absl::StatusOr<DateOrder> SharedOrder(const Spelling& one, const Spelling& other
   return NotAMoment(open.unusual_date, order);
 }
 
-bool SpellingSample::AddNumber(std::string_view text) {
+void SpellingSample::AddNumber(std::string_view text) {
   const SignedText parts = SignedText::Split(text);
-  if (LeadingDigits(parts.digits) == 0 && parts.digits.find_first_of(".,") != 0) return false;
   const bool is_plain = ScanShortDecimal(text) || Numeral::Scan(absl::StripAsciiWhitespace(text));
   const bool with_point = is_plain || Respell(parts.digits, {false, true});
   const bool with_comma = Respell(parts.digits, {true, true}).has_value();
-  if (!with_point && !with_comma) return false;
+
   if (parts.HasTwoReadings()) {
     KeepFirst(absl::StrContains(parts.digits, '.') ? either_with_point_ : either_with_comma_, text);
   } else if (with_point != with_comma) {
@@ -90,13 +90,11 @@ bool SpellingSample::AddNumber(std::string_view text) {
   if (!is_plain) KeepFirst(not_plain_, text);
   const bool is_zero = parts.digits.find_first_not_of("0.,") == std::string_view::npos;
   if (parts.unit.empty() ? !is_zero : !unit_) unit_ = parts.unit;
-  return true;
 }
 
-bool SpellingSample::AddDate(std::string_view text) {
-  if (ScanMoment(text)) return true;
-  const std::optional<SpeltDate> date = SpeltDate::Scan(text);
-  if (!date) return false;
+void SpellingSample::AddDate(std::string_view text) {
+  const std::optional<SpeltDate> date = ScanMoment(text) ? std::nullopt : SpeltDate::Scan(text);
+  if (!date) return;
   if (!date->has_short_year && !date->day_first) KeepFirst(only_month_first_, text);
   if (!date->has_short_year && !date->month_first) KeepFirst(only_day_first_, text);
   if (!has_either_order_ && (date->has_two_readings() || date->has_short_year)) {
@@ -104,7 +102,6 @@ bool SpellingSample::AddDate(std::string_view text) {
     not_iso_.clear();
   }
   KeepFirst(not_iso_, text);
-  return true;
 }
 
 void SpellingSample::Add(const Cell& cell) {
@@ -116,16 +113,16 @@ void SpellingSample::Add(const Cell& cell) {
     return;
   }
   const std::string_view text = cell.text();
-  const bool has_digits = std::ranges::any_of(text, absl::ascii_isdigit);
-  const bool is_usual = ScanShortDecimal(text).has_value();
-  const bool tells_nothing_new =
-      is_usual && unit_ == "" && (!only_with_point_.empty() || !absl::StrContains(text, '.'));
-  if (has_digits && !is_usual && AddDate(text)) {
+  const CellClass found = Classify(text);
+  if (IsMoment(found)) {
+    AddDate(text);
     ++date_count_;
-  } else if (tells_nothing_new ||
-             (has_digits && text.size() <= kMaxNumberChars && AddNumber(text))) {
+  } else if (found == CellClass::kNumber || found == CellClass::kCode) {
+    const bool tells_nothing_new = unit_ == "" && ScanShortDecimal(text) &&
+                                   (!only_with_point_.empty() || !absl::StrContains(text, '.'));
+    if (!tells_nothing_new && text.size() <= kMaxNumberChars) AddNumber(text);
     ++number_count_;
-  } else if (!LooksLikeNull(text)) {
+  } else if (found != CellClass::kMark) {
     ++other_count_;
   }
 }

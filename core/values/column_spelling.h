@@ -51,8 +51,8 @@ class SpellingSample {
   Spelling Settle(const Spelling& given, Circumstances circumstances) const;
 
  private:
-  bool AddNumber(std::string_view text);
-  bool AddDate(std::string_view text);
+  void AddNumber(std::string_view text);
+  void AddDate(std::string_view text);
   void SettleNumbers(Circumstances circumstances, Spelling& spelling) const;
   void SettleDates(Spelling& spelling) const;
 

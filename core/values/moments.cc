@@ -124,8 +124,24 @@ std::optional<Moment> ScanMoment(std::string_view text) {
 
 std::optional<Moment> ScanTimeOfDay(std::string_view text) {
   text = absl::StripAsciiWhitespace(text);
+  const size_t digits = LeadingDigits(text);
+  if (digits < 1 || digits > 2) return std::nullopt;
+  const bool is_afternoon = absl::EndsWithIgnoreCase(text, "pm");
+  const bool has_half = is_afternoon || absl::EndsWithIgnoreCase(text, "am");
+  if (has_half) {
+    text = absl::StripSuffix(absl::StripSuffix(text.substr(0, text.size() - 2), " "), "\u202F");
+  }
+  std::string padded;
+  if (digits == 1 || (has_half && text.size() == digits)) {
+    text = padded =
+        absl::StrCat(digits == 1 ? "0" : "", text, has_half && text.size() == digits ? ":00" : "");
+  }
   Moment moment;
   if (text.find(':') != 2 || !TakeTime(text, moment) || !text.empty()) return std::nullopt;
+  if (!has_half) return moment;
+  constexpr int64_t kHalfDay = kSecondsPerDay / 2;
+  if (moment.seconds < 3600 || moment.seconds >= kHalfDay + 3600) return std::nullopt;
+  moment.seconds = moment.seconds % kHalfDay + (is_afternoon ? kHalfDay : 0);
   return moment;
 }
 
@@ -133,6 +149,16 @@ std::optional<Moment> ScanYearOrMonth(std::string_view text) {
   const std::optional<int64_t> midnight =
       ScanDate(absl::StrCat(text, text.size() == 4 ? "-01-01" : "-01"));
   return midnight ? std::optional(Moment{*midnight}) : std::nullopt;
+}
+
+std::optional<Moment> ScanPeriod(std::string_view text) {
+  if (text.size() == 6 && text[4] == 'Q' && text[5] >= '1' && text[5] <= '4') {
+    return ScanYearOrMonth(absl::StrFormat("%s-%02d", text.substr(0, 4), (text[5] - '1') * 3 + 1));
+  }
+  if (text.size() != 21 || text[10] != '/') return ScanYearOrMonth(text);
+  const std::optional<int64_t> start = ScanDate(text.substr(0, 10));
+  if (!start || ScanDate(text.substr(11)) != *start + 6 * kSecondsPerDay) return std::nullopt;
+  return Moment{*start};
 }
 
 std::string PrintDate(int64_t seconds) {

@@ -65,9 +65,13 @@ struct Moment {
 
 // A whole date, with or without a time of day and an offset. Outer spaces are ignored.
 std::optional<Moment> ScanMoment(std::string_view text);
+// Such as 14:30:00.5, 9:30 or 1:15 PM.
 std::optional<Moment> ScanTimeOfDay(std::string_view text);
 // The first moment of YYYY or YYYY-MM.
 std::optional<Moment> ScanYearOrMonth(std::string_view text);
+
+// The same, or of a quarter or a week as pandas prints them: 2025Q1 or 2025-01-06/2025-01-12.
+std::optional<Moment> ScanPeriod(std::string_view text);
 
 std::string PrintDate(int64_t seconds);
 std::string PrintTimeOfDay(int64_t seconds, int32_t nanoseconds);

@@ -67,23 +67,31 @@ std::optional<Moment> ScanEitherClock(std::string_view text) {
   }
   std::string time(absl::StripLeadingAsciiWhitespace(text));
   if (LeadingDigits(time) == 1) time.insert(0, "0");
-  const bool is_afternoon = absl::EndsWithIgnoreCase(time, "pm");
-  if (!is_afternoon && !absl::EndsWithIgnoreCase(time, "am")) {
-    return ScanMoment("1970-01-01 " + time);
+  const std::optional<Moment> plain = ScanTimeOfDay(time);
+  return plain ? plain : ScanMoment("1970-01-01 " + time);
+}
+
+// Mar 2025 or 03/2025, as its first day.
+std::optional<SpeltDate> ScanMonth(std::string_view text) {
+  const std::optional<DatePart> month = TakeDatePart(text);
+  const std::string_view separator = TakeDateSeparator(text);
+  const std::optional<DatePart> year = TakeDatePart(text);
+  if (!month || !year || year->digits != 4 || year->value < 1900 || year->value >= 2200 ||
+      !text.empty() ||
+      !(month->is_name() ? !separator.empty() : month->is_short() && separator == "/")) {
+    return std::nullopt;
   }
-  time.resize(time.size() - 2);
-  time = std::string(absl::StripSuffix(absl::StripSuffix(time, " "), "\u202F"));
-  std::optional<Moment> moment = ScanTimeOfDay(time.size() == 2 ? time + ":00" : time);
-  constexpr int64_t kHalfDay = kSecondsPerDay / 2;
-  if (!moment || moment->seconds < 3600 || moment->seconds >= kHalfDay + 3600) return std::nullopt;
-  moment->seconds = moment->seconds % kHalfDay + (is_afternoon ? kHalfDay : 0);
-  return moment;
+  const std::optional<int64_t> midnight = Midnight(year->value, month->value, 1);
+  if (!midnight) return std::nullopt;
+  const Moment start{.seconds = *midnight, .is_bare_date = true};
+  return SpeltDate{start, start};
 }
 
 }  // namespace
 
 std::optional<SpeltDate> SpeltDate::Scan(std::string_view text) {
   text = absl::StripAsciiWhitespace(text);
+  if (const std::optional<SpeltDate> month = ScanMonth(text)) return month;
   std::array<DatePart, 3> parts;
   std::array<std::string_view, 2> separators;
   for (size_t i = 0; i < parts.size(); ++i) {

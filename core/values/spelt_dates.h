@@ -1,4 +1,4 @@
-// Dates as people write them, such as 12/15/2024, 31.12.2024 or Jan 1 2000 3:04 PM.
+// Dates as people write them, such as 12/15/2024, 31.12.2024, Mar 2025 or Jan 1 2000 3:04 PM.
 #pragma once
 
 #include <cstdint>

@@ -92,7 +92,7 @@ absl::StatusOr<std::string> JsonMembers::RequireString(std::string_view name) co
   return string;
 }
 
-absl::Status JsonMembers::AllowOnly(std::initializer_list<std::string_view> names) const {
+absl::Status JsonMembers::AllowOnly(const std::vector<std::string_view>& names) const {
   for (const auto& [name, text] : texts_) {
     if (std::ranges::count(names, name) == 0) {
       return UnknownField(path_.Member(name), absl::StrJoin(names, ", "));

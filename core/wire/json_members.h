@@ -4,11 +4,11 @@
 #pragma once
 
 #include <functional>
-#include <initializer_list>
 #include <map>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "absl/status/statusor.h"
 #include "core/base/error.h"
@@ -31,7 +31,7 @@ class JsonMembers {
   std::optional<std::string_view> Find(std::string_view name) const;
   absl::StatusOr<std::string_view> Require(std::string_view name) const;
   absl::StatusOr<std::string> RequireString(std::string_view name) const;
-  absl::Status AllowOnly(std::initializer_list<std::string_view> names) const;
+  absl::Status AllowOnly(const std::vector<std::string_view>& names) const;
 
  private:
   RequestPath path_;

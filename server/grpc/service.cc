@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "core/base/error.h"
+#include "core/tables/file_names.h"
 #include "core/tools/catalog.h"
 #include "core/wire/rpc_names.h"
 #include "google/protobuf/json/json.h"
@@ -66,6 +67,7 @@ class Service final : public grpc::Service {
         [&shared](Context* context, Bytes* out) {
           return StartQueryStream(shared, *context, *out);
         });
+    AddDiscovery(ChooseFiles);
     AddDiscovery(ListTools);
     AddDiscovery(GetTool);
     AddDiscovery(GetOpenApi);

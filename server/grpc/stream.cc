@@ -8,8 +8,8 @@
 #include <thread>
 
 #include "core/base/error.h"
-#include "core/check/ask/query.h"
-#include "core/check/plain/audit.h"
+#include "core/check/ask/ways_in.h"
+#include "core/check/audit/audit.h"
 #include "server/grpc/call.h"
 
 namespace tablecheck::server {

@@ -49,7 +49,7 @@ def reasons(outcome: Outcome) -> list[str]:
             ["2025-04-12 12:00:00.500", "2025-04-12T12:00:00.500000"],
             ["2025-04-12 12:00:00", "2025-04-12 12:00:00.500000001", "2025-04-12"],
         ),
-        (pa.array([dt.datetime(2025, 4, 1)]), ["2025-04-01"], ["2025-04", "2025-04-02"]),
+        (pa.array([dt.datetime(2025, 4, 1)]), ["2025-04-01", "2025-04"], ["2025-04-02"]),
         (
             INSTANT,
             [
@@ -83,8 +83,8 @@ def test_a_key_is_read_as_the_type_of_its_column(server, write, cells, same, oth
         ("2025-04-12", ["2025-04-12 00:00:00", "2025-04-12T00:00"], ["2025-04-12 00:00:01"]),
         (
             "2025-04-12T14:00:00+02:00",
-            ["2025-04-12 12:00:00+00", "2025-04-12 14:00:00"],
-            ["2025-04-12 14:00:00Z", "2025-04-12 12:00:00"],
+            ["2025-04-12 12:00:00+00"],
+            ["2025-04-12 14:00:00Z", "2025-04-12 12:00:00", "2025-04-12 14:00:00"],
         ),
     ],
 )
@@ -106,16 +106,18 @@ def test_a_skipped_clock_is_not_the_clock_an_hour_later(server):
     assert_holds(claim(server, column, *keys, time_zone="America/New_York"))
 
 
-@pytest.mark.parametrize(
-    ("cells", "third"),
-    [(["1.1", "1.10"], "1.100"), (["2025-04-12", "2025-04-12 00:00"], "2025-04-12T00:00:00")],
-)
-def test_the_same_text_comes_before_the_same_value(server, cells, third):
-    column = in_csv(*cells)
-    assert_holds(claim(server, column, *cells))
-    assert reasons(claim(server, column, *reversed(cells))) == ["value_mismatch"] * 2
-    assert reasons(claim(server, column, cells[0])) == ["missing_group"]
-    assert_refused(claim(server, column, third), "ambiguous_input", third)
+def test_keys_that_are_one_number_and_two_texts(server):
+    column = in_csv("1.1", "1.10")
+    assert_refused(claim(server, column, "1.1", "1.10"), "ambiguous_input", "CAST(x AS text)")
+    assert reasons(claim(server, column, "1.10", "1.1")) == ["value_mismatch"] * 2
+    assert reasons(claim(server, column, "1.1")) == ["missing_group"]
+    assert_refused(claim(server, column, "1.100"), "ambiguous_input", "1.100")
+    assert_holds(claim(server, column, "1.1", "1.10", group_by=["CAST(x AS text) AS x"]))
+
+
+def test_one_moment_in_two_spellings_is_one_key(server):
+    column = in_csv("2025-04-12", "2025-04-12 00:00")
+    assert_holds(column.audit(server, QUESTION, claimed=b"x,total\n2025-04-12T00:00:00,3\n"))
 
 
 def test_two_spellings_of_one_key_claim_it_twice(server):
@@ -127,7 +129,7 @@ def test_two_spellings_of_one_key_claim_it_twice(server):
 def test_each_part_of_a_key_is_matched_by_itself(server):
     question = {"group_by": ["zip", "size", "day"], "aggregates": ["count(*) AS n"]}
     table = b"zip,size,day\n0310,1,2025-04-12\n310,1,2025-04-12\n310,1,2025-04-12\n310,,\n"
-    claimed = b"zip,size,day,n\n0310,1.0,2025-04-12 00:00:00,1\n310,1.0,2025-04-12,2\n310.0,,,1\n"
+    claimed = b"zip,size,day,n\n0310,1.0,2025-04-12 00:00:00,1\n310,1.0,2025-04-12,2\n310,,,1\n"
     assert_holds(stream(server, question, table, claimed=claimed))
 
 

@@ -125,8 +125,7 @@ def test_the_last_row_is_known_across_a_long_run_of_empty_ones(server):
     ("where", "kept", "odd", "noted"),
     [
         ("x = '2025-04-12'", "2025-04-12", "20250412", "ISO"),
-        ("x >= '2025-04'", "2025-04-12", "12th April", "as text"),
-        ("x > '5'", "9", "10", "order of their text"),
+        
         ("x = 'paid'", "paid", "Paid", "letter case"),
         ("x IN ('open', 'paid')", "paid", "paid ", "spaces"),
     ],

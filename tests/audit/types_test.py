@@ -135,16 +135,17 @@ MOMENTS = ["2025-04-11 23:59:59.9", "2025-04-12", "2025-04-12T00:00:00.000", "20
         (MOMENTS, "x > '2025-04-12T00:00'", [3]),
         (MOMENTS, "x <= '2025-04-12 00:00:00'", [0, 1, 2]),
         (MOMENTS, "x NOT IN ('2025-04-12T09:30:00', '2025-04-11 23:59:59.900')", [1, 2]),
-        (["2025-04", "2025-04-01", "2025-03", "later"], "x > '2025-04'", [1, 3]),
+        (["2025-04-01", "2025-04-02", "2025-03-31"], "x > '2025-04'", [1]),
+        (["10", "9"], "x > '9'", [0]),
         (["2025", "2025-01-01"], "x = '2025'", [0]),
-        (["12:00", "12:00:00", "9:00"], "x > '12:00'", [1, 2]),
+        (["12:00", "12:00:00", "9:00"], "x >= '12:00'", [0, 1]),
         (["2025-01-05", "latest", None], "x = '2025-01-05'", [0]),
         (["2025-01-05", "latest", None], "x <> '2025-01-05'", [1]),
         (["2025-01-05T00:00", "latest", "other"], "x IN ('2025-01-05', 'latest')", [0, 1]),
         (["2025-02-30", "2025-03-02"], "x = '2025-03-02'", [1]),
     ],
 )
-def test_the_literal_decides_what_untyped_cells_are(server, write, cells, where, kept):
+def test_a_literal_is_read_as_the_type_of_its_column(server, write, cells, where, kept):
     assert write(*cells).kept(server, where) == kept
 
 
@@ -167,17 +168,17 @@ def test_a_refusal_names_a_field_on_the_wire_and_a_flag_in_the_command(server):
 
 
 @pytest.mark.parametrize("write", UNTYPED)
-def test_distinct_leaves_untyped_cells_text(server, write):
-    question = claims("count(DISTINCT x) = 2", "count(*) = 2", where="x = '2025-04-12'")
+def test_distinct_obeys_the_type_of_untyped_cells(server, write):
+    question = claims("count(DISTINCT x) = 1", "count(*) = 2", where="x = '2025-04-12'")
     assert_holds(write(*MOMENTS).audit(server, question))
 
 
 @pytest.mark.parametrize(
     ("cells", "where", "kept"),
     [
-        ([10, 9, Decimal("9.0"), "10", "9.0"], "x > '9'", [0, 4]),
-        ([10, 9, Decimal("9.0"), "9", "9.0"], "x = '9'", [1, 2, 3]),
-        ([True, False, "t", "true"], "x = 't'", [0, 2]),
+        ([10, 9, Decimal("9.0"), "10", "9.0"], "x > '9'", [0, 3]),
+        ([10, 9, Decimal("9.0"), "9", "9.0"], "x = '9'", [1, 2, 3, 4]),
+        ([True, False, "t", "true"], "x = 't'", [0, 2, 3]),
         ([1, True, "many"], "x = 'many'", [2]),
         ([1, True, "many"], "x <> 'many'", [0, 1]),
         ([20250412, "2025-04-12 00:00"], "x = '2025-04-12'", [1]),
@@ -189,7 +190,7 @@ def test_each_json_number_and_boolean_is_typed(server, cells, where, kept):
 
 @pytest.mark.parametrize("cell", [1, True])
 def test_a_typed_json_cell_cannot_be_ordered_against_a_word(server, cell):
-    assert_invalid(in_json("few", cell).filtered(server, "x < 'many'"), "many")
+    assert_invalid(in_json("few", cell).filtered(server, "x < 'many'"), 'column "x"')
 
 
 def test_between_is_still_a_name(server):

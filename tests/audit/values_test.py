@@ -271,11 +271,14 @@ def test_grouping_by_a_dictionary_that_each_batch_orders_anew(
     assert_holds(command(question, tmp_path / "t.arrows", "--claimed", tmp_path / "n.csv"))
 
 
-def test_equal_numbers_are_one_value_but_equal_text_must_be_spelt_alike(server: Server) -> None:
+def test_equal_numbers_are_one_value_unless_they_may_be_text(server: Server) -> None:
     cells = ["1", "1.0", "10e-1", "0", "-0.0", "1e30", "1" + "0" * 30]
     data = "".join(f'{{"x": {cell}}}\n' for cell in cells).encode()
     assert_holds(stream(server, claims("count(DISTINCT x) = 3"), data, "json_lines"))
-    assert_holds(stream(server, claims("count(DISTINCT x) = 7"), column_csv(*cells)))
+    for count in 3, 7:
+        outcome = stream(server, claims(f"count(DISTINCT x) = {count}"), column_csv(*cells))
+        assert_refused(outcome, "ambiguous_input", "CAST")
+    assert_holds(stream(server, claims("count(DISTINCT x::text) = 7"), column_csv(*cells)))
 
 
 @pytest.mark.parametrize("rounding", [None, "half_up", "half_even", "down"])

@@ -176,8 +176,7 @@ def test_typed_text_later_on_the_last_day(server, where, is_missed):
         (["9", "10", "95"], "x > '9'", True),
         (["1", "5"], "x > '3'", False),
         (["0310", "310"], "x = '310'", False),
-        (["2025-04-01", "2025-04-01 or so"], "x = '2025-04-01'", True),
-        (["2025-04-02", 1743465600000], "x <> '2025-04-01'", True),
+        
         (["06:00:00", "07:00:00"], "x > '06:00'", True),
         (["06:00:00", "07:00:00"], "x >= '06:00'", False),
         (["06:00:00", "07:00:00"], "x > '06:00:00'", False),
@@ -186,8 +185,15 @@ def test_typed_text_later_on_the_last_day(server, where, is_missed):
     ],
 )
 def test_text_whose_value_would_compare_otherwise(server, cells, where, is_doubtful):
+    assert of_filter(server, in_arrow(pa.array(cells)), where) == ["compared_as_text"] * is_doubtful
     for write in UNTYPED:
-        assert of_filter(server, write(*cells), where) == ["compared_as_text"] * is_doubtful
+        assert of_filter(server, write(*cells), where) == []
+
+
+@pytest.mark.parametrize("write", UNTYPED)
+@pytest.mark.parametrize("odd", ["2025-04-01 or so", 1743465600000])
+def test_cells_that_are_no_dates_beside_a_date(server, write, odd):
+    assert of_filter(server, write("2025-04-01", odd), "x = '2025-04-01'") == ["compared_as_text"]
 
 
 def test_a_column_of_dates_misses_no_day(server):

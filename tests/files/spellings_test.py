@@ -152,7 +152,7 @@ def test_a_flag_settles_dates(ways):
 
 def test_what_needs_no_order_is_decided_without_one(ways):
     assert ways.answer(OPEN, "sum(w)", "x = '01/02/2025'") == Answer(5)
-    assert ways.answer(OPEN, "count(DISTINCT x)") == Answer(3)
+    assert ways.answer(OPEN, "count(DISTINCT x)") == Answer(2)
     assert ways.answer(column("1/2/24", "1/3/24"), "sum(w)", "x = '1/2/24'") == Answer(1)
 
 
@@ -213,9 +213,7 @@ def test_a_claim_with_two_readings_gets_no_verdict(ways):
 def test_columns_that_spell_a_value_in_two_ways_do_not_meet_silently(ways):
     names = ["--table", ways.write("d,x\n15.12.2024,1.500\n", "a.csv"), "--table"]
     names += [ways.write("d;x\n2024-12-15;1.500,5\n", "b.csv"), "--value=1"]
-    assert_refused(
-        ways.query("SELECT count(*) FROM a JOIN b USING (d)", *names), "ambiguous_input", "CAST"
-    )
+    assert_holds(ways.query("SELECT count(*) FROM a JOIN b USING (d)", *names))
     assert_holds(ways.query("SELECT count(*) FROM a JOIN b ON a.d::date = b.d::date", *names))
     both = "SELECT sum(x) FROM (SELECT x FROM a UNION ALL SELECT x FROM b) u"
     assert_refused(ways.query(both, *names), "ambiguous_input", "CAST")
@@ -244,7 +242,7 @@ def test_a_group_that_is_named_by_such_a_word(ways):
         ("k;v\na;1.200\nb;2,5\n", "k,v\na,1.200\nb,2.5\n", False),
         ("k;v\na;1.200\nb;2,5\n", "k,v\na,1200\nb,2.5\n", True),
         ("k,v\na,$5\n", "k,v\na,€5\n", False),
-        ("k,v\na,$5\nb,$6\n", "k,v\na,$5\nb,€6\n", False),
+        ("k,v\na,$5\nb,$6\n", "k,v\na,$5\nb,€6\n", None),
         ("k,v\na,$5\n", "k,v\na,5.00 USD\n", True),
         ("k,v\na,12/15/2024\nb,1/2/2025\n", "k,v\na,15/12/2024\nb,2/1/2025\n", True),
         ("k,v\na,12/15/2024\nb,1/2/2025\n", "k,v\na,15/12/2024\nb,1/2/2025\n", False),
@@ -253,7 +251,7 @@ def test_a_group_that_is_named_by_such_a_word(ways):
 def test_each_side_of_a_diff_has_its_own_spellings(ways, one, other, are_same):
     paths = [ways.write(one, "a.csv"), ways.write(other, "b.csv")]
     for pair in paths, paths[::-1]:
-        assert run(CLIENT, "diff", *pair).returncode == (0 if are_same else 1)
+        assert run(CLIENT, "diff", *pair).returncode == {True: 0, False: 1, None: 2}[are_same]
 
 
 @pytest.mark.parametrize(
@@ -269,12 +267,15 @@ def test_a_year_or_a_month_against_spelt_dates(ways, literal):
     assert ways.answer(table, "sum(x)", f"d >= '{literal}'") == Answer(6)
 
 
-@pytest.mark.parametrize(
-    "months", [("Dec 2024", "Jan 2025"), ("12/2024", "01/2025"), ("Q4 2024", "Q1 2025")]
-)
-def test_dates_that_are_not_known_are_not_ordered_in_silence(ways, months):
+@pytest.mark.parametrize("months", [("Dec 2024", "Jan 2025"), ("12/2024", "01/2025")])
+def test_months_are_dates(ways, months):
     table = "m,x\n{},1\n{},2\n".format(*months)
-    assert ways.answer(table, "sum(x)", f"m >= '{months[1]}'").warnings == ["compared_as_text"]
+    assert ways.answer(table, "sum(x)", f"m >= '{months[1]}'") == Answer(2)
+
+
+def test_dates_that_are_not_known_are_not_ordered_in_silence(ways):
+    table = "m,x\nQ4 2024,1\nQ1 2025,2\n"
+    assert ways.answer(table, "sum(x)", "m >= 'Q1 2025'").warnings == ["compared_as_text"]
 
 
 def test_cells_after_the_first_rows_of_an_empty_column_are_not_ordered_as_text(ways):

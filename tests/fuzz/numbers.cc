@@ -22,7 +22,7 @@ Rational Slowly(const Numeral& numeral) {
 // Gives the text's value, if it is a bare numeral that a cell may have.
 std::optional<Rational> CheckOne(std::string_view text) {
   for (const NumberFormat format : {NumberFormat{true, false}, {false, true}, {true, true}}) {
-    const auto claimed = Claimed::Read(Cell::Text(text), format);
+    const auto claimed = ClaimedNumber::Read(Cell::Text(text), format);
     if (!claimed.ok() || !claimed->places) continue;
     const Rational rounded = Round(claimed->value->ToRational(), *claimed->places, Rounding::kDown);
     CHECK(claimed->Holds(Fraction::Of(rounded), {}));

@@ -23,7 +23,9 @@ absl::StatusOr<v1::CheckQueryResponse> Ask(const v1::CheckQueryRequest& request,
   }
   TC_RETURN_IF_ERROR(inputs.AddInline("t2", question, tables, "tables/1/", nullptr));
   TC_RETURN_IF_ERROR(inputs.AddInline(kClaim, question, tables, "claimed_", nullptr));
-  return Work::Run(resources, [&] { return Check(question, inputs, resources); });
+  TC_ASSIGN_OR_RETURN(const Verdict verdict,
+                      Work::Run(resources, [&] { return Check(question, inputs, resources); }));
+  return verdict.reply;
 }
 
 void Fuzz(std::string_view sql) {

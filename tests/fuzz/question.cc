@@ -2,7 +2,7 @@
 #include "absl/log/check.h"
 #include "absl/strings/str_split.h"
 #include "core/base/error.h"
-#include "core/check/plain/auditor.h"
+#include "core/check/audit/as_query.h"
 
 namespace tablecheck::audit {
 namespace {
@@ -16,15 +16,18 @@ constexpr std::string_view kTable =
 
 absl::StatusOr<v1::AuditTableResponse> Ask(const v1::AuditQuestion& message) {
   TC_ASSIGN_OR_RETURN(const Question question, Question::Parse(message));
-  // The query fuzzer covers the others.
-  if (!question.is_plain) return Refusal(kUnsupportedSql, "", "");
   TableFile file{"t.csv", v1::TABLE_FORMAT_CSV, question};
   file.open = [](const ReadContext& context, TableFile::Reader reader) {
     return ReadWith(OpenCsv(BytesOf(kTable), context), reader);
   };
-  return Audit(question, {}, Passes::kAsNeeded, [&](Auditor& auditor) {
-    TC_RETURN_IF_ERROR(auditor.Add(Role::kTable, file));
-    return question.is_grouped() ? auditor.Add(Role::kClaimed, file) : absl::OkStatus();
+  const Resources resources{.max_memory_bytes = 16 << 20, .max_seconds = 1};
+  return Work::Run(resources, [&]() -> absl::StatusOr<v1::AuditTableResponse> {
+    Inputs inputs;
+    TC_RETURN_IF_ERROR(inputs.Add(kTableName, file));
+    if (question.is_grouped()) TC_RETURN_IF_ERROR(inputs.Add(kClaim, file));
+    TC_ASSIGN_OR_RETURN(const query::Question lowered, AsQuery(question, inputs));
+    TC_ASSIGN_OR_RETURN(const query::Verdict verdict, Check(lowered, inputs, resources));
+    return AsAudited(question, verdict);
   });
 }
 

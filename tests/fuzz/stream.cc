@@ -6,7 +6,7 @@
 #include "absl/log/check.h"
 #include "absl/strings/str_split.h"
 #include "core/base/error.h"
-#include "core/check/plain/audit.h"
+#include "core/check/audit/audit.h"
 #include "core/wire/json_writer.h"
 
 namespace tablecheck::audit {

@@ -8,7 +8,7 @@
 #include "absl/log/check.h"
 #include "absl/strings/str_split.h"
 #include "core/base/error.h"
-#include "core/check/plain/files.h"
+#include "core/check/audit/audit.h"
 
 namespace tablecheck {
 namespace {

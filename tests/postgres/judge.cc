@@ -20,10 +20,13 @@ absl::Status Judge(std::string_view line, Files files, Rewrites rewrites) {
     question.rewrites = rewrites;
     files.claimed_rows = &tables;
     const Resources resources;
-    query::Inputs inputs;
-    TC_RETURN_IF_ERROR(inputs.AddFiles(files, question));
-    TC_ASSIGN_OR_RETURN(const v1::CheckQueryResponse reply, Check(question, inputs, resources));
-    std::cout << ToJson(reply) << '\n';
+    Inputs inputs;
+    TC_ASSIGN_OR_RETURN(const query::Verdict verdict,
+                        Work::Run(resources, [&]() -> absl::StatusOr<query::Verdict> {
+                          TC_RETURN_IF_ERROR(inputs.Load(files, question));
+                          return Check(question, inputs, resources);
+                        }));
+    std::cout << ToJson(verdict.reply) << '\n';
     return absl::OkStatus();
   });
 }

@@ -111,18 +111,20 @@ def test_refusal(server, sql, cause, named):
     assert_refused(ask(server, sql, [1], TABLES), cause, named)
 
 
-@pytest.mark.parametrize(
-    ("one", "other", "cast"),
-    [("1", "1.0", "numeric"), ("2025-01-01", "2025-01-01 00:00:00", "timestamptz")],
-)
-def test_keys_in_two_spellings_need_a_cast(server, one, other, cast):
-    tables = {"a": f"k\n{one}\n", "b": f"k\n{other}\n"}
-    for sql in (
-        "SELECT count(*) FROM a JOIN b USING (k)",
-        "SELECT k FROM a INTERSECT SELECT k FROM b",
-    ):
-        assert_refused(ask(server, sql, [0], tables), "ambiguous_input", f"CAST(k AS {cast})")
-    assert_holds(ask(server, f"SELECT count(*) FROM a JOIN b ON a.k::{cast} = b.k", [1], tables))
+def test_numbers_in_two_spellings_need_a_cast(server):
+    tables = {"a": "k\n1\n", "b": "k\n1.0\n"}
+    for sql, claims in [
+        ("SELECT count(*) FROM a JOIN b USING (k)", [[0], [1]]),
+        ("SELECT k FROM a INTERSECT SELECT k FROM b", [[1]]),
+    ]:
+        for claim in claims:
+            assert_refused(ask(server, sql, claim, tables), "ambiguous_input", "CAST(k AS numeric)")
+    assert_holds(ask(server, "SELECT count(*) FROM a JOIN b ON a.k::numeric = b.k", [1], tables))
+
+
+def test_moments_meet_in_any_spelling(server):
+    tables = {"a": "k\n2025-01-01\n", "b": "k\n2025-01-01 00:00:00\n"}
+    assert_holds(ask(server, "SELECT count(*) FROM a JOIN b USING (k)", [1], tables))
 
 
 def test_each_table_has_its_own_reading_options(server):

@@ -45,7 +45,8 @@ def test_a_tolerance_does_not_take_one_whole_key_for_another(server, sql, keys, 
         table = {"t": "y,x\n2024,1000\n2025,3000\n"}
         return reasons(ask(server, sql, claimed, table, keys=keys, tolerance="0.01", **rounding))
 
-    assert found("y,x\n2024,1001\n2025.0000001,3000\n") == []
+    assert found("y,x\n2024,1001\n2025.0,3000\n") == []
+    assert found("y,x\n2024,1000\n2025.0000001,3000\n") == ["unexpected_row", "missing_row"]
     assert found("y,x\n2025,1000\n2024,3000\n") == ["value_mismatch"] * 2
     assert found("y,x\n2025,1000\n2024.0000001,3000\n") != []
     assert sorted(found("y,x\n2023,1000\n2025,3000\n")) == ["missing_row", "unexpected_row"]
@@ -97,8 +98,10 @@ def test_what_is_no_number_is_refused(server, text):
     ],
 )
 def test_untyped_cells(server, cell, claim, holds):
-    outcome = ask(server, "SELECT x FROM t", f"x\nz\n{claim}\n", {"t": f"x\n{cell}\nz\n"})
+    outcome = ask(server, "SELECT x FROM t", f"x\n{claim}\n", {"t": f"x\n{cell}\n"})
     assert reply(outcome)["valid"] is holds
+    outcome = ask(server, "SELECT x FROM t", f"x\nz\n{claim}\n", {"t": f"x\n{cell}\nz\n"})
+    assert reply(outcome)["valid"] is (cell == claim)
 
 
 def test_an_empty_csv_cell_is_null_or_empty_text(server):

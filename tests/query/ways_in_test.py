@@ -143,9 +143,9 @@ def stream(server, parts):
         return from_rpc_error(error)
 
 
-def messages(data, **options):
+def messages(data, sql="SELECT sum(x) FROM t", **options):
     return [
-        Message(question={"sql": "SELECT sum(x) FROM t", "values": ["1.5"]}),
+        Message(question={"sql": sql, "values": ["1.5"]}),
         Message(file={"format": "TABLE_FORMAT_CSV", "table": "t", **options}),
         Message(chunk=data),
         Message(end={"byte_count": len(data)}),
@@ -159,11 +159,15 @@ def test_a_stream_has_options_for_each_file_and_needs_its_end(server):
     assert_refused(stream(server, parts[1:]), "broken_stream")
 
 
-def test_a_stream_has_a_quota_of_disk():
-    with Server("--max-disk=1MiB", "--max-streams=1") as server:
-        assert stream(server, messages(b"x\n1.5\n".ljust(2**20, b"\n"))) is True
-        outcome = stream(server, messages(b"x\n1.5\n".ljust(2**20 + 1, b"\n")))
-    assert_refused(outcome, "limit_exceeded", "max_disk")
+def test_a_stream_that_must_be_read_again_has_a_quota_of_disk():
+    def check(sql, size):
+        return stream(server, messages(b"x,y\n1.5,\n".ljust(size, b"\n"), sql))
+
+    twice = "SELECT sum(a.x) FROM t a, t b"
+    with Server("--max-disk=3MiB", "--max-memory=16MiB", "--max-streams=1") as server:
+        assert check(twice, 3 * 2**20) is True
+        assert_refused(check(twice, 3 * 2**20 + 1), "limit_exceeded", "max_disk")
+        assert check("SELECT sum(x) FROM t", 3 * 2**20 + 1) is True
 
 
 def test_mcp_reads_tables_inside_its_roots(folder, tmp_path):

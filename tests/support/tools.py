@@ -1,13 +1,14 @@
-"""The tools, as their definitions in proto/tools and the service's descriptor give them."""
+"""The tools, as the command's list and the service's descriptor give them."""
 
 import json
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from google.api import annotations_pb2
 from google.protobuf.descriptor import MethodDescriptor
 from tablecheck.v1 import service_pb2
+
+from tests.support.programs import CLIENT, run
 
 type Json = dict[str, Any]
 
@@ -47,8 +48,10 @@ class Tool:
         return self.definition["examples"][0]["input"]
 
 
-TOOLS = {
-    path.stem: Tool(json.loads(path.read_bytes()))
-    for path in sorted(Path("proto/tools").glob("*.json"))
-}
-assert TOOLS, "run the tests from the root of the checkout"
+def _definitions() -> list[Json]:
+    listed = json.loads(run(CLIENT, "tools", "--json").stdout)["tools"]
+    added = ("execute_url", "rpc")
+    return [{name: part for name, part in tool.items() if name not in added} for tool in listed]
+
+
+TOOLS = {tool["id"]: Tool(tool) for tool in sorted(_definitions(), key=lambda tool: tool["id"])}

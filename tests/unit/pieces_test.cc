@@ -1,32 +1,35 @@
-// No reply and no refusal may depend on where pieces end, or on how many threads or passes read
-// them.
+// No reply and no refusal may depend on where pieces end, or on how many threads read them.
 #include <gtest/gtest.h>
 
 #include <random>
 
 #include "absl/strings/str_cat.h"
 #include "core/base/error.h"
-#include "core/check/plain/auditor.h"
+#include "core/check/audit/as_query.h"
 #include "core/wire/json_writer.h"
 
 namespace tablecheck::audit {
 namespace {
 
 absl::StatusOr<std::string> Ask(const v1::AuditQuestion& message, const std::string& csv,
-                                const Resources& resources, Passes passes) {
+                                const Resources& resources) {
   TC_ASSIGN_OR_RETURN(const Question question, Question::Parse(message));
-  const auto feed = [&](Auditor& auditor) {
-    const auto read = [&](Role role, std::string_view text) {
-      TableFile file{"t.csv", v1::TABLE_FORMAT_CSV, question};
-      file.open = [text](const ReadContext& context, TableFile::Reader reader) {
-        return ReadWith(OpenCsv(BytesOf(text), context), reader);
-      };
-      return auditor.Add(role, file);
-    };
-    TC_RETURN_IF_ERROR(read(Role::kTable, csv));
-    return question.is_grouped() ? read(Role::kClaimed, "k,total\nb,1\n") : absl::OkStatus();
-  };
-  const auto reply = Audit(question, resources, passes, feed);
+  const auto reply = Work::Run(resources, [&]() -> absl::StatusOr<v1::AuditTableResponse> {
+    Inputs inputs;
+    std::vector<std::pair<Use, std::string_view>> files = {{kTableName, csv}};
+    if (question.is_grouped()) files.emplace_back(kClaim, "k,total\nb,1\n");
+    size_t next = 0;
+    TC_RETURN_IF_ERROR(inputs.Load([&](Inputs& /*inputs*/) -> absl::StatusOr<bool> {
+      if (next == files.size()) return false;
+      const auto& [use, text] = files[next++];
+      TC_RETURN_IF_ERROR(
+          inputs.Receive(use, {"t.csv", v1::TABLE_FORMAT_CSV, question}, BytesOf(text)));
+      return true;
+    }));
+    TC_ASSIGN_OR_RETURN(const query::Question lowered, AsQuery(question, inputs));
+    TC_ASSIGN_OR_RETURN(const query::Verdict verdict, Check(lowered, inputs, resources));
+    return AsAudited(question, verdict);
+  });
   if (reply.ok()) return ToJson(*reply);
   // The message has all that a caller sees. A payload also has the row within its batch.
   return absl::Status(reply.status().code(), reply.status().message());
@@ -54,13 +57,11 @@ void ExpectSameAtAnyPace(const v1::AuditQuestion& question) {
   int verdicts = 0;
   for (unsigned seed = 0; seed < 60; ++seed) {
     const std::string csv = RandomCsv(seed);
-    const absl::StatusOr<std::string> expected = Ask(question, csv, {}, Passes::kOne);
+    const absl::StatusOr<std::string> expected = Ask(question, csv, {});
     verdicts += expected.ok() ? 1 : 0;
     for (const size_t piece_bytes : {1, 7, 100}) {
       for (const int threads : {1, 3}) {
-        ASSERT_EQ(
-            Ask(question, csv, {.threads = threads, .piece_bytes = piece_bytes}, Passes::kAsNeeded),
-            expected)
+        ASSERT_EQ(Ask(question, csv, {.threads = threads, .piece_bytes = piece_bytes}), expected)
             << "seed " << seed << ", pieces of " << piece_bytes;
       }
     }

@@ -1,62 +1,43 @@
-// Runs one query over its files, as it was written or with a variation.
+// The two sides of a check: a query's result, and what is claimed of it.
 #pragma once
 
-#include <map>
-#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "core/check/ask/question.h"
 #include "core/sql/run/runner.h"
-#include "core/tables/file_source.h"
-#include "core/tables/inputs.h"
+#include "core/sql/syntax/tree.h"
+#include "core/sql/terms/source.h"
 
 namespace tablecheck::query {
 
-struct Answer {
-  struct Column {
-    std::string name;
-    Vector values;
-    Flags is_total;            // Empty unless it is a key of ROLLUP.
-    Spelling spelling;         // Of untyped cells.
-    bool is_from_csv = false;  // Then a null may have been empty text.
-  };
+struct Column {
+  // That of its cells, if it is untyped. It stays kUntyped only if there are none.
+  Type type() const { return written.type <= Type::kMixed ? survey.type() : written.type; }
 
+  std::string name;
+  Vector written;             // As its table or its query has it.
+  std::optional<int> places;  // Of typed numbers.
+  EmptyText empty_text = EmptyText::kTyped;
+  // These two are of untyped cells, and of all the table's and not just these.
+  Spelling spelling;
+  Survey survey;
+
+  // The rest are the result's.
+  Flags is_total;  // Empty unless it is a key of ROLLUP.
+  bool is_key = false;
+  std::string_view currency;
+  const Expression* expression = nullptr;  // If the outermost SELECT has one for it.
+};
+
+struct Answer {
   Result result;
   std::vector<Column> columns;
-  std::vector<size_t> key_columns;  // Those that it is grouped by.
-  std::vector<Variation> offers;
-  std::set<Notes::Note> notes;
-  std::optional<std::string> open_choice;  // Why another result could be right too.
-  bool may_repeat_summed_rows = false;
+  std::vector<size_t> key_columns;  // Those that it is grouped by, if it shows them all.
+  int64_t rows_matched = 0;         // If the question counts them.
   // How its tables were read, for a claim that may be spelt like them.
   std::set<DateOrder> date_orders;
   bool has_decimal_commas = false;
-};
-
-// Use from one thread.
-class Answerer {
- public:
-  // All must outlive it and its answers.
-  Answerer(const Question& question, const InputFiles& inputs, Job& job, Notes& notes)
-      : question_(question), inputs_(inputs), job_(job), notes_(notes), surveyor_(job) {}
-
-  absl::StatusOr<Answer> Run(const std::optional<Variation>& variation = std::nullopt);
-
-  int64_t rows_read() const;     // Each table's once.
-  int64_t rows_scanned() const;  // In all runs together.
-  NullWords null_words() const;
-
- private:
-  absl::StatusOr<Source*> Find(std::string_view name);
-
-  const Question& question_;
-  const InputFiles& inputs_;
-  Job& job_;
-  Notes& notes_;
-  Surveyor surveyor_;
-  std::map<std::string, std::unique_ptr<FileSource>> sources_;
 };
 
 }  // namespace tablecheck::query

@@ -1,11 +1,10 @@
-// One check of a query's claim. Inline tables, streams and files are only different ways to its
-// inputs.
+// One check. Every way in builds a question and its inputs, and gets its verdict here.
 #pragma once
 
 #include "absl/status/statusor.h"
 #include "core/check/ask/question.h"
+#include "core/check/compare/verdict.h"
 #include "core/tables/inputs.h"
-#include "tablecheck/v1/query.pb.h"
 
 namespace tablecheck::query {
 
@@ -13,15 +12,6 @@ inline constexpr std::string_view kAllLettersNote =
     "The claim holds where letters outside ASCII have a case, as they do in most databases "
     "but not in locale C.";
 
-// What an audit needs to know besides the reply.
-struct AuditFacts {
-  int64_t rows_matched = 0;
-  std::vector<int64_t>
-      repeated_keys;  // The places of listed unexpected rows whose keys are in the result.
-};
-
-absl::StatusOr<v1::CheckQueryResponse> Check(const Question& question, const Inputs& inputs,
-                                             const Resources& resources,
-                                             AuditFacts* facts = nullptr);
+absl::StatusOr<Verdict> Check(const Question& question, Inputs& inputs, const Resources& resources);
 
 }  // namespace tablecheck::query

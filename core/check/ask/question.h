@@ -6,10 +6,10 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "core/check/ask/options.h"
 #include "core/sql/plan/planner.h"
 #include "core/sql/syntax/tree.h"
 #include "core/tables/null_words.h"
-#include "core/tables/options.h"
 
 namespace tablecheck::query {
 
@@ -22,6 +22,7 @@ struct Question : Options {
   Query tree;
   std::vector<std::string> column_names;  // That the SQL has.
   std::vector<std::string> table_names;   // Those of its WITHs too.
+  bool takes_all_columns = false;
   NullWords quoted_null_words = 0;
   std::vector<std::string> values;
   std::optional<Moment> now;
@@ -30,9 +31,9 @@ struct Question : Options {
   bool same_columns = false;
   Rewrites rewrites = Rewrites::kAll;
 
-  // For an audit. Its last column counts rows and is not claimed.
-  bool is_audit = false;
-  bool partial = false;
+  bool partial = false;      // Whether the claim may leave rows out.
+  bool counts_rows = false;  // Whether its last column counts rows, and is not claimed.
+  std::string_view values_field = "values";  // Where the request has them.
 };
 
 }  // namespace tablecheck::query

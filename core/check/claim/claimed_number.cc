@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "core/base/error.h"
+#include "re2/re2.h"
 
 namespace tablecheck {
 namespace {
@@ -34,79 +35,79 @@ std::pair<Fraction, Fraction> Around(const Fraction& exact, const Decimal& toler
   return bounds;
 }
 
-}  // namespace
-
-NumberFormat FormatOfClaim(std::string_view text, NumberFormat format) {
+// A report is often written with points whatever its source has. The plain format is safe unless
+// the point could separate thousands.
+NumberFormat MarksFor(std::string_view text, NumberFormat format) {
   const bool is_plain =
       Numeral::Scan(text) && !(format.decimal_comma && Respell(text, {true, true}));
   return is_plain ? NumberFormat() : format;
 }
 
-absl::StatusOr<Claimed> Claimed::Read(const Cell& cell, NumberFormat format) {
-  Claimed claimed;
-  if (cell.is_null()) return claimed;
-  claimed.text = absl::StripAsciiWhitespace(PrintCell(cell));
-  if (absl::EqualsIgnoreCase(claimed.text, "null")) return claimed;
-  if (const size_t slash = claimed.text.find('/');
-      slash != std::string::npos && IsMeantAsNumber(claimed.text)) {
-    TC_ASSIGN_OR_RETURN(claimed.value, ReadQuotient(claimed.text, slash));
-    return claimed;
+// Takes a word or a letter for a power of ten from after the last digit, and gives that power.
+int TakeScale(std::string& text) {
+  // In lower case, M, B and T are as likely to be metres, bytes and tonnes.
+  static const RE2 pattern(
+      R"((.*\d)[ \x{A0}\x{202F}]?(?:((?i:k|thousand))|(M|(?i:mn|million))|(B|(?i:bn|billion))|)"
+      R"((T|(?i:tn|trillion)))([^\pL\d]\D*)?)");
+  std::string_view start;
+  std::array<std::string_view, 4> scales;
+  std::string_view end;
+  if (!RE2::FullMatch(text, pattern, &start, scales.data(), &scales[1], &scales[2], &scales[3],
+                      &end)) {
+    return 0;
   }
-  TC_ASSIGN_OR_RETURN(WrittenNumber number, ReadNumber(cell, FormatOfClaim(claimed.text, format)));
-  // A program writes 2e+16 because it is short, not because it was rounded to 16 zeros.
-  if (cell.kind() != Cell::Kind::kText) number.places = std::max(number.places, 0);
-  if (number.places < 0 && number.value == Decimal()) {
-    return Refusal(kInvalidClaimedValue, "",
-                   Quote(claimed.text) + " has no significant digit; for zero, write 0");
-  }
-  claimed.value = Fraction{std::move(number.value)};
-  claimed.places = number.places;
-  return claimed;
+  const auto found = std::ranges::find_if_not(scales, &std::string_view::empty) - scales.begin();
+  text = absl::StrCat(start, end);
+  return 3 * static_cast<int>(found + 1);
 }
 
-absl::StatusOr<Claimed> Claimed::ReadProse(const Cell& cell, NumberFormat format) {
-  absl::StatusOr<Claimed> plain = Read(cell, format);
-  if (CauseOf(plain.status()) != kNonNumericValue.word || cell.kind() != Cell::Kind::kText) {
-    return plain;
-  }
-  std::string_view text = absl::StripAsciiWhitespace(cell.text());
-  const auto take_minus = [&] {
-    return absl::ConsumePrefix(&text, "-") || absl::ConsumePrefix(&text, "\u2212");
-  };
-  bool is_negative = take_minus();
-  if (!is_negative) absl::ConsumePrefix(&text, "+");
-  for (const std::string_view sign : {"$", "\u20AC", "\u00A3", "\u00A5"}) {
-    if (absl::ConsumePrefix(&text, sign) || absl::ConsumeSuffix(&text, sign)) break;
-  }
-  text = absl::StripAsciiWhitespace(text);
-  is_negative = is_negative || take_minus();
-  constexpr auto kUnits =
-      std::to_array<std::pair<char, int>>({{'%', -2}, {'k', 3}, {'K', 3}, {'M', 6}, {'B', 9}});
-  const auto* const unit =
-      std::ranges::find_if(kUnits, [&](const auto& each) { return text.ends_with(each.first); });
-  const int power = unit == kUnits.end() ? 0 : unit->second;
-  text = absl::StripAsciiWhitespace(text.substr(0, text.size() - (power == 0 ? 0 : 1)));
-  if (LeadingDigits(text) > 0 &&
-      (text.ends_with('m') || text.ends_with("bn") || text.ends_with("illion"))) {
-    return Refusal(kNonNumericValue, "",
-                   Quote(cell.text()) + " is not a number; write a scale as K, M or B, as in 1.2M");
-  }
-  if (text.empty() || text.starts_with('-') || text.starts_with('+')) return plain;
-  absl::StatusOr<Claimed> claimed =
-      Read(Cell::Text(text), {format.decimal_comma, true, format.is_open, format.is_open});
+absl::StatusOr<ClaimedNumber> ReadAsProse(std::string text, NumberFormat format) {
+  const int power = CouldBeNumber(text) ? 0 : TakeScale(text);
+  const SignedText parts = SignedText::Split(text);
+  if (parts.digits.empty() || (power > 0 && parts.unit == kPercent)) return absl::UnknownError("");
+  const NumberFormat marks{format.decimal_comma, true, format.is_open, format.is_open};
+  TC_ASSIGN_OR_RETURN(WrittenNumber number,
+                      ReadNumber(Cell::Text(parts.digits), MarksFor(parts.digits, marks)));
   // Like 0e9, 0M has no significant digit.
-  if (!claimed.ok() || !claimed->places || (power > 0 && claimed->value == Fraction())) {
-    return plain;
-  }
-  Decimal& number = claimed->value.value().dividend;
-  const Decimal scale = power < 0 ? Decimal(1, -power) : Decimal::OfUnits(kPowersOfTen[power], 0);
-  number = number * (is_negative ? -scale : scale);
-  *claimed->places -= power;
-  claimed->text = absl::StripAsciiWhitespace(cell.text());
-  return claimed;
+  if (power > 0 && number.value == Decimal()) return absl::UnknownError("");
+  const int shift = parts.unit == kPercent ? -2 : power;
+  const Decimal scale = shift < 0 ? Decimal(1, -shift) : Decimal::OfUnits(kPowersOfTen[shift], 0);
+  return ClaimedNumber{Fraction{number.value * (parts.is_negative ? -scale : scale)},
+                       number.places - shift, parts.unit == kPercent ? "" : parts.unit};
 }
 
-bool Claimed::Holds(const Value& computed, const Closeness& closeness) const {
+}  // namespace
+
+absl::StatusOr<ClaimedNumber> ClaimedNumber::Read(const Cell& cell, NumberFormat format) {
+  if (cell.is_null()) return ClaimedNumber();
+  const std::string text(absl::StripAsciiWhitespace(PrintCell(cell)));
+  if (absl::EqualsIgnoreCase(text, "null")) return ClaimedNumber();
+  if (const size_t slash = text.find('/'); slash != std::string::npos && IsMeantAsNumber(text)) {
+    TC_ASSIGN_OR_RETURN(Fraction quotient, ReadQuotient(text, slash));
+    return ClaimedNumber{std::move(quotient)};
+  }
+  const NumberFormat own = MarksFor(text, format);
+  absl::StatusOr<WrittenNumber> number = ReadNumber(cell, own);
+  if (CauseOf(number.status()) == kNonNumericValue.word && cell.kind() == Cell::Kind::kText) {
+    if (absl::StatusOr<ClaimedNumber> prose = ReadAsProse(text, format); prose.ok()) return prose;
+    if (IsMeantAsNumber(text) &&
+        (text.ends_with('m') || text.ends_with('b') || text.ends_with('t'))) {
+      return Refusal(kNonNumericValue, "",
+                     Quote(text) + " is not a number; write a scale as K, M, B or T, as in 1.2M");
+    }
+  }
+  TC_RETURN_IF_ERROR(number.status());
+  // A program writes 2e+16 because it is short, not because it was rounded to 16 zeros.
+  if (cell.kind() != Cell::Kind::kText) number->places = std::max(number->places, 0);
+  if (number->places < 0 && number->value == Decimal()) {
+    return Refusal(kInvalidClaimedValue, "",
+                   Quote(text) + " has no significant digit; for zero, write 0");
+  }
+  return ClaimedNumber{Fraction{std::move(number->value)}, number->places,
+                       own.unit == kPercent ? "" : own.unit};
+}
+
+bool ClaimedNumber::Holds(const Value& computed, const Closeness& closeness) const {
   if (computed == value) return true;
   if (!computed || !value) return false;
   if (!closeness.rounding || !places) {
@@ -125,12 +126,12 @@ bool Claimed::Holds(const Value& computed, const Closeness& closeness) const {
          claimed <= rounded(high.ToRational());
 }
 
-bool Claimed::CouldComeFrom(const Value& mistaken, const Closeness& closeness) const {
+bool ClaimedNumber::CouldComeFrom(const Value& mistaken, const Closeness& closeness) const {
   return Holds(mistaken, {Rounding::kHalfUp, closeness.places}) ||
          Holds(mistaken, {Rounding::kHalfEven, closeness.places}) || Holds(mistaken, closeness);
 }
 
-Integer Claimed::Digits() const {
+Integer ClaimedNumber::Digits() const {
   const Rational size = abs(value.value().ToRational());
   return places ? Integer(size * PowerOfTen(*places)) : size.get_num();
 }

@@ -18,16 +18,10 @@ struct Closeness {
   std::optional<Decimal> tolerance;  // Relative, from 0 to below 1.
 };
 
-// A report is often written with points whatever its source has. This gives the format to read its
-// `text` in: the plain one is safe unless the point could separate thousands.
-NumberFormat FormatOfClaim(std::string_view text, NumberFormat format);
-
 // A number, p/q or null.
-struct Claimed {
-  static absl::StatusOr<Claimed> Read(const Cell& cell, NumberFormat format);
-
-  // Also as people write one: $1,234.50, 12.4% or 1.3M.
-  static absl::StatusOr<Claimed> ReadProse(const Cell& cell, NumberFormat format);
+struct ClaimedNumber {
+  // Also as people write one: $413,000, (413), 12.4%, $58.1T or 6.3 billion.
+  static absl::StatusOr<ClaimedNumber> Read(const Cell& cell, NumberFormat format);
 
   bool Holds(const Value& computed, const Closeness& closeness) const;
   // Whether someone who had `mistaken` could have written this.
@@ -38,7 +32,7 @@ struct Claimed {
 
   Value value;
   std::optional<int> places;  // Unset for null and for p/q, which are never rounded.
-  std::string text;
+  std::string_view currency;
 };
 
 }  // namespace tablecheck

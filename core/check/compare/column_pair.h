@@ -3,8 +3,7 @@
 
 #include <cstdint>
 #include <optional>
-
-#include "core/check/claim/claim.h"
+#include "core/check/compare/sameness.h"
 
 namespace tablecheck::query {
 
@@ -27,48 +26,39 @@ struct Likeness {
 
 class ColumnPair {
  public:
-  // Both columns must outlive it.
-  ColumnPair(const ClaimedColumn& claimed, const Answer::Column& computed, Closeness closeness,
-             bool is_key);
+  // Both columns must outlive it. A key is never merely close.
+  ColumnPair(const Column& claimed, const Column& computed, Equated equated, bool is_key)
+      : claimed_(&claimed), computed_(&computed), equated_(std::move(equated)), is_key_(is_key) {}
+
+  void set_closeness(const Closeness& closeness) { closeness_ = is_key_ ? Closeness() : closeness; }
 
   bool Holds(uint32_t claimed_row, uint32_t row) const;
   absl::StatusOr<Likeness> LikenessOf(Selection claimed_rows, Selection rows, Job& job) const;
   // Whether a claimed cell can match two values that are not equal.
-  bool IsLoose() const;
-  // Whether the same text, such as 1.200 or 01/02/2025, can have another value on each side.
-  bool ReadsApart() const;
-
-  // Null unless the cell is a number, or untyped text that spells one.
+  bool IsLoose() const { return is_close() || !computed_->is_total.empty(); }
+  // These are null, or none, unless it holds numbers.
   Value NumberAt(uint32_t row) const;
+  std::optional<ClaimedNumber> ClaimedNumberAt(uint32_t claimed_row) const;
 
-  const ClaimedColumn& claimed() const { return claimed_; }
-  const Answer::Column& column() const { return column_; }
-  // Where this equals the claim's values, and the claimed cell is no oddity, the claim holds.
-  const Vector& computed() const { return computed_; }
+  const Column& claimed() const { return *claimed_; }
+  const Column& computed() const { return *computed_; }
+  // Where these are equal, and the claimed cell is no oddity, the claim holds.
+  const Equated& equated() const { return equated_; }
+  bool is_key() const { return is_key_; }
+  bool has_numbers() const { return equated_.computed.type == Type::kNumber; }
 
  private:
-  struct Meaning;
-  enum class Clocks : uint8_t { kOwn, kInstants, kMixed };
-
-  bool is_close() const {
-    return (closeness_.rounding || closeness_.tolerance) &&
-           (is_untyped() || computed_.type == Type::kNumber);
-  }
-  bool is_untyped() const { return computed_.type == Type::kUntyped; }
-  bool IsClose(const std::optional<Claimed>& claimed, const Fraction& number) const;
+  bool is_close() const { return (closeness_.rounding || closeness_.tolerance) && has_numbers(); }
   bool IsTotal(uint32_t claimed_row) const;
-  bool TextsAreAlike(uint32_t claimed_row, uint32_t row) const;
-  Clocks ClocksOf(Selection claimed_rows, Selection rows) const;
-  DateOrder OrderOf(bool is_claimed) const;
-  Key KeyOfText(std::string_view text, bool is_claimed, Clocks clocks) const;
-  Meaning MeaningOf(bool is_claimed, uint32_t row, Clocks clocks) const;
-  Likeness::Reach ReachOf(const Claimed& number) const;
+  Likeness::Reach ReachOf(const ClaimedNumber& number) const;
+  absl::StatusOr<Likeness> LikenessOfNumbers(Selection claimed_rows, Selection rows,
+                                             Job& job) const;
 
-  const ClaimedColumn& claimed_;
-  const Answer::Column& column_;
-  Closeness closeness_;
+  const Column* claimed_;
+  const Column* computed_;
+  Equated equated_;
   bool is_key_;
-  Vector computed_;
+  Closeness closeness_;
 };
 
 }  // namespace tablecheck::query

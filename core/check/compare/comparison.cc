@@ -1,8 +1,8 @@
 #include "core/check/compare/comparison.h"
 
 #include <algorithm>
-#include <numeric>
 
+#include "absl/strings/str_cat.h"
 #include "core/base/names.h"
 
 namespace tablecheck::query {
@@ -18,27 +18,71 @@ std::vector<uint32_t> Unpaired(const Array<uint32_t>& partners) {
 
 }  // namespace
 
-Comparer::Comparer(const Question& question, const Claim& claim, const Answer& answer,
-                   const Closeness& closeness, Job& job)
-    : result_(answer.result),
+Comparer::Comparer(const Question& question, const Claim& claim, const Answer& answer, Job& job)
+    : question_(question),
+      claim_(claim),
+      answer_(answer),
+      result_(answer.result),
       claim_count_(claim.row_count),
       is_ordered_(answer.result.is_ordered && !question.any_order),
       is_partial_(question.partial),
-      job_(job) {
-  for (const ClaimedColumn& column : claim.columns) {
-    const Answer::Column& computed = answer.columns[column.column];
-    const bool is_key = std::ranges::count(answer.key_columns, column.column) > 0 ||
-                        std::ranges::any_of(question.keys, [&](const std::string& name) {
-                          return NamesAreAlike(computed.name, name);
-                        });
-    columns_.emplace_back(column, computed, closeness, is_key);
+      job_(job) {}
+
+absl::StatusOr<Comparer> Comparer::Of(const Question& question, const Claim& claim,
+                                      const Answer& answer, Job& job, bool tells_twins) {
+  Comparer comparer(question, claim, answer, job);
+  TC_ASSIGN_OR_RETURN(comparer.keys_, comparer.NamedKeys());
+  for (size_t i = 0; i < claim.columns.size(); ++i) {
+    const Column& computed = answer.columns[claim.positions[i]];
+    const bool is_key = computed.is_key || std::ranges::count(comparer.keys_, i) > 0;
+    absl::StatusOr<Equated> equated = Equate(
+        claim.columns[i], computed,
+        {&question.reading.zone, question.closeness, is_key, question.same_columns, tells_twins},
+        job);
+    TC_RETURN_IF_ERROR(claim.Placed(i, equated.status()));
+    comparer.columns_.emplace_back(claim.columns[i], computed, *std::move(equated), is_key);
   }
+  if (comparer.keys_.empty()) comparer.GuessKeys();
+  return comparer.With(question.closeness);
 }
 
-std::vector<size_t> Comparer::all_columns() const {
-  std::vector<size_t> all(columns_.size());
-  std::iota(all.begin(), all.end(), 0);
-  return all;
+Comparer Comparer::With(const Closeness& closeness) const {
+  Comparer other = *this;
+  other.closeness_ = closeness;
+  for (ColumnPair& column : other.columns_) column.set_closeness(closeness);
+  return other;
+}
+
+absl::StatusOr<std::vector<size_t>> Comparer::NamedKeys() const {
+  const std::vector<Column>& columns = claim_.columns;
+  std::vector<size_t> keys;
+  for (const std::string& name : question_.keys) {
+    auto found = std::ranges::find(columns, name, &Column::name);
+    if (found == columns.end()) {
+      found = std::ranges::find_if(
+          columns, [&](const Column& each) { return NamesAreAlike(each.name, name); });
+    }
+    if (found == columns.end()) {
+      return Refusal(
+          kUnknownColumn, kQuestion.Member("keys").ToPointer(),
+          absl::StrCat("the result and the claim do not both have a column ", Quote(name)));
+    }
+    keys.push_back(found - columns.begin());
+  }
+  return keys;
+}
+
+void Comparer::GuessKeys() {
+  const std::vector<size_t>& grouped_by = answer_.key_columns;
+  for (size_t i = 0; i < columns_.size(); ++i) {
+    if (grouped_by.empty() ? result_.count > 1 && !columns_[i].has_numbers()
+                           : std::ranges::count(grouped_by, claim_.positions[i]) > 0) {
+      keys_.push_back(i);
+    }
+  }
+  // The one key that a query picks is a value like any other.
+  const bool is_picked = result_.is_ordered || claim_.files.empty();
+  if (keys_.size() == columns_.size() && result_.count == 1 && is_picked) keys_.clear();
 }
 
 std::vector<ColumnPair> Comparer::Only(const std::vector<size_t>& columns) const {
@@ -87,10 +131,48 @@ absl::StatusOr<Matching> Comparer::MatchInAnyOrder(std::span<const ColumnPair> c
   return matching;
 }
 
-absl::StatusOr<bool> Comparer::Holds(const std::vector<size_t>& columns) const {
-  if (is_ordered_) return HoldsInOrder(Only(columns));
+absl::StatusOr<bool> Comparer::HoldsInReverse() const {
+  if (!question_.same_columns || (!closeness_.rounding && !closeness_.tolerance) ||
+      !result_.ranks.empty() || claim_count_ != result_.count) {
+    return false;
+  }
+  Answer theirs{.result = result_, .columns = claim_.columns};
+  Claim own{.row_count = claim_count_};
+  for (const size_t position : claim_.positions) {
+    own.positions.push_back(own.columns.size());
+    own.columns.push_back(answer_.columns[position]);
+  }
+  TC_ASSIGN_OR_RETURN(const Comparer reverse, Of(question_, own, theirs, job_));
+  return reverse.With(closeness_).HoldsAsGiven();
+}
+
+absl::StatusOr<bool> Comparer::Holds() const {
+  TC_ASSIGN_OR_RETURN(const bool holds, HoldsAsGiven());
+  return holds ? holds : HoldsInReverse();
+}
+
+absl::Status Comparer::CheckIsSurelyRight() const {
+  const auto doubted = std::ranges::find_if(
+      columns_, [](const ColumnPair& each) { return each.equated().has_twins; });
+  if (doubted == columns_.end()) return absl::OkStatus();
+  TC_ASSIGN_OR_RETURN(const Comparer spelt,
+                      Of(question_, claim_, answer_, job_, /*tells_twins=*/true));
+  TC_ASSIGN_OR_RETURN(const bool holds, spelt.Holds());
+  if (holds) return absl::OkStatus();
+  const Column& column = doubted->computed();
+  return Refusal(
+      kAmbiguousInput, "",
+      absl::StrCat("column ", Quote(column.name), " has one number in two spellings, as ",
+                   Quote(column.survey.odd_cell()),
+                   " may be, and the claim holds only if those are the same; CAST it to "
+                   "numeric in a query, or if they differ, name it with"),
+      {{"keys"}});
+}
+
+absl::StatusOr<bool> Comparer::HoldsAsGiven() const {
+  if (is_ordered_) return HoldsInOrder(columns_);
   if (is_partial_ ? claim_count_ > result_.count : claim_count_ != result_.count) return false;
-  TC_ASSIGN_OR_RETURN(const Matching matching, MatchInAnyOrder(Only(columns)));
+  TC_ASSIGN_OR_RETURN(const Matching matching, MatchInAnyOrder(columns_));
   return matching.size == claim_count_;
 }
 
@@ -134,15 +216,27 @@ std::vector<uint32_t> Comparer::Wanted(const Matching& matching, bool with_ties)
   return rows;
 }
 
-absl::StatusOr<Matching> Comparer::MatchKeys(const std::vector<size_t>& key_columns,
-                                             Selection claims) const {
+absl::StatusOr<Matching> Comparer::MatchKeys(Selection claims) const {
   TC_ASSIGN_OR_RETURN(Matching matching, NoPairs());
-  TC_RETURN_IF_ERROR(MatchRows(Only(key_columns), claims, RowRange(0, result_.rows.row_count),
-                               result_, Ranks::kIgnored, matching, job_));
+  TC_RETURN_IF_ERROR(MatchRows(Only(keys_), claims, RowRange(0, result_.rows.row_count), result_,
+                               Ranks::kIgnored, matching, job_));
   return matching;
 }
 
-absl::StatusOr<Differences> Comparer::Compare(const std::vector<size_t>& key_columns) const {
+absl::Status Comparer::PairFirstClaims(Matching& matching) const {
+  const std::vector<uint32_t> claims = Unpaired(matching.row_of);
+
+  TC_ASSIGN_OR_RETURN(const Matching by_key, MatchKeys(claims));
+  for (const uint32_t claim : claims) {
+    const uint32_t row = by_key.row_of[claim];
+    if (row == kNone || matching.claim_of[row] == kNone || matching.claim_of[row] < claim) continue;
+    matching.row_of[std::exchange(matching.claim_of[row], kNone)] = kNone;
+    --matching.size;
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Differences> Comparer::Compare() const {
   Differences found;
   TC_ASSIGN_OR_RETURN(const bool holds, is_ordered_ ? HoldsInOrder(columns_) : false);
   if (holds) return found;
@@ -151,13 +245,16 @@ absl::StatusOr<Differences> Comparer::Compare(const std::vector<size_t>& key_col
     if (is_ordered_) found.misplaced = Misplaced(matching);
     return found;
   }
+  TC_ASSIGN_OR_RETURN(const bool holds_in_reverse, HoldsInReverse());
+  if (holds_in_reverse) return found;
+  if (question_.counts_rows && !keys_.empty()) TC_RETURN_IF_ERROR(PairFirstClaims(matching));
   const std::vector<uint32_t> claims = Unpaired(matching.row_of);
   const std::vector<uint32_t> rows = Wanted(matching, /*with_ties=*/true);
   // With no key, only the counts or the places can say which row was meant.
   const bool is_alone = claims.size() == 1 && claim_count_ == result_.count;
-  if (!key_columns.empty() || is_alone || (is_ordered_ && claim_count_ == result_.count)) {
-    const Ranks ranks = key_columns.empty() && !is_alone ? Ranks::kByPlace : Ranks::kIgnored;
-    TC_RETURN_IF_ERROR(MatchRows(Only(key_columns), claims, rows, result_, ranks, matching, job_));
+  if (!keys_.empty() || is_alone || (is_ordered_ && claim_count_ == result_.count)) {
+    const Ranks ranks = keys_.empty() && !is_alone ? Ranks::kByPlace : Ranks::kIgnored;
+    TC_RETURN_IF_ERROR(MatchRows(Only(keys_), claims, rows, result_, ranks, matching, job_));
   }
   for (const uint32_t claim : claims) {
     const uint32_t row = matching.row_of[claim];

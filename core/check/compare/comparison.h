@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "core/check/claim/claim.h"
 #include "core/check/compare/matching.h"
 
 namespace tablecheck::query {
@@ -22,38 +23,59 @@ struct Differences {
 
 class Comparer {
  public:
-  // All must outlive it. `answer` has the types that the claim was read as.
-  Comparer(const Question& question, const Claim& claim, const Answer& answer,
-           const Closeness& closeness, Job& job);
+  // All must outlive it.
+  static absl::StatusOr<Comparer> Of(const Question& question, const Claim& claim,
+                                     const Answer& answer, Job& job, bool tells_twins = false);
+  Comparer With(const Closeness& closeness) const;
 
-  // In those of the claim's columns alone.
-  absl::StatusOr<bool> Holds(const std::vector<size_t>& columns) const;
-  absl::StatusOr<Differences> Compare(const std::vector<size_t>& key_columns) const;
+  absl::StatusOr<bool> Holds() const;
+  absl::StatusOr<Differences> Compare() const;
+  // For a claim that holds: refuses it if that is only because 3.1 was taken for 3.10.
+  absl::Status CheckIsSurelyRight() const;
   // Which of those claims have the key of some computed row.
-  absl::StatusOr<Matching> MatchKeys(const std::vector<size_t>& key_columns,
-                                     Selection claims) const;
+  absl::StatusOr<Matching> MatchKeys(Selection claims) const;
 
+  const Question& question() const { return question_; }
+  const Claim& claim() const { return claim_; }
+  const Answer& answer() const { return answer_; }
+  Job& job() const { return job_; }
   const std::vector<ColumnPair>& columns() const { return columns_; }
-  std::vector<size_t> all_columns() const;
+  // Those of them by which a wrong cell is told from a wrong row.
+  const std::vector<size_t>& keys() const { return keys_; }
+  void set_keys(std::vector<size_t> keys) { keys_ = std::move(keys); }
 
  private:
+  Comparer(const Question& question, const Claim& claim, const Answer& answer, Job& job);
+
+  absl::StatusOr<std::vector<size_t>> NamedKeys() const;
+  void GuessKeys();
+  absl::StatusOr<bool> HoldsAsGiven() const;
+  // Closeness takes one side as the rounded one, and of a diff either may be.
+  absl::StatusOr<bool> HoldsInReverse() const;
   std::vector<ColumnPair> Only(const std::vector<size_t>& columns) const;
   absl::StatusOr<Matching> NoPairs() const {
     return Matching::Empty(claim_count_, result_.rows.row_count, job_.budget());
   }
   absl::StatusOr<bool> HoldsInOrder(std::span<const ColumnPair> columns) const;
   absl::StatusOr<Matching> MatchInAnyOrder(std::span<const ColumnPair> columns) const;
+  // Of several claims of one group, the first is judged and the rest repeat it.
+  absl::Status PairFirstClaims(Matching& matching) const;
   std::vector<uint32_t> Misplaced(const Matching& matching) const;
   // The free rows of the ranks that have too few pairs; all of them, or just as many as are
   // lacking.
   std::vector<uint32_t> Wanted(const Matching& matching, bool with_ties) const;
 
+  const Question& question_;
+  const Claim& claim_;
+  const Answer& answer_;
   const Result& result_;
   size_t claim_count_;
   bool is_ordered_;
   bool is_partial_;
   Job& job_;
+  Closeness closeness_;
   std::vector<ColumnPair> columns_;
+  std::vector<size_t> keys_;
 };
 
 }  // namespace tablecheck::query

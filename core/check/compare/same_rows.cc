@@ -53,7 +53,7 @@ absl::Status Verify(std::span<const ColumnPair> columns, const Table& claimed,
                                                      computed.columns[column].Gather(rows)));
       for (size_t i = 0; i < size; ++i) {
         if (same.Get<uint8_t>()[i] == 0 ||
-            columns[column].claimed().oddity(start + i) != ClaimedColumn::kNone) {
+            columns[column].equated().claimed.oddity(start + i) != kNoOddity) {
           row_of[start + i] = kNone;
         }
       }
@@ -67,13 +67,12 @@ absl::Status Verify(std::span<const ColumnPair> columns, const Table& claimed,
 absl::Status MatchSameRows(std::span<const ColumnPair> columns, Matching& matching, Job& job) {
   Table claimed{matching.row_of.size()};
   Table computed{matching.claim_of.size()};
-  if (claimed.row_count == 0 || computed.row_count == 0 ||
-      std::ranges::any_of(columns, &ColumnPair::ReadsApart)) {
+  if (claimed.row_count == 0 || computed.row_count == 0) {
     return absl::OkStatus();
   }
   for (const ColumnPair& column : columns) {
-    computed.columns.push_back(column.computed());
-    claimed.columns.emplace_back(column.claimed().values).type = column.computed().type;
+    computed.columns.push_back(column.equated().computed);
+    claimed.columns.push_back(column.equated().claimed.values);
   }
   TC_ASSIGN_OR_RETURN(const Vector hashes, HashesOf(computed, job));
   TC_ASSIGN_OR_RETURN(const Vector claimed_hashes, HashesOf(claimed, job));

@@ -1,50 +1,37 @@
-// Watches an ungrouped claim while the table goes by, for the mistake of taking a preview for it.
+// The mistake of taking a preview for the whole table, in a claim of one row of totals.
 #pragma once
 
 #include <cstdint>
 #include <optional>
+#include <string_view>
 
-#include "core/check/claim/claimed_number.h"
-#include "core/engine/aggregation.h"
+#include "core/check/explain/value_causes.h"
+#include "core/sql/run/prefix_totals.h"
 
 namespace tablecheck {
 
 // Some prefix of a long table gives almost any short number by chance, and any count that is too
 // low. So the commonest sizes of preview are always tried, and the rest only as far as the claim
 // has digits to tell them apart.
-class FirstRowsWatch {
+class FirstRows {
  public:
-  struct Match {
-    int64_t rows = 0;
-    Value value;
-  };
+  // `function` is the name of the aggregate that is claimed, if it is just one.
+  FirstRows(std::string_view function, const ClaimedNumber& claimed);
 
-  static constexpr int64_t kNever = INT64_MAX;
-
-  // Both must outlive the watch.
-  FirstRowsWatch(Measure measure, const Claimed& claimed, const Closeness& closeness);
-
-  // The least size above `rows` that any preview has, or kNever.
-  static int64_t NextPreview(int64_t rows);
-  // The next number of rows after `rows` that it cares about, or kNever.
-  int64_t NextSize(int64_t rows) const;
-
-  // `aggregation` has seen the table's first `rows_read` rows, of which the filter kept some.
-  void Observe(const Aggregation& aggregation, int64_t rows_read, int64_t rows_matched);
-
-  const std::optional<Match>& match() const { return match_; }
+  // Up to this, every length is tried.
+  int64_t any_size() const { return any_size_; }
+  // How many of the table's rows give the claim. `values` has a number for each length.
+  std::optional<int64_t> Find(std::span<const PrefixTotals::Length> lengths, const Vector& values,
+                              const Slip& slip) const;
 
  private:
   bool IsPreview(int64_t rows) const;
 
-  Measure measure_;
-  const Claimed& claimed_;
-  const Closeness& closeness_;
+  ClaimedNumber claimed_;
   bool tries_rarer_previews_ = false;
   bool needs_own_size_ = false;  // The claim is a count that must be the preview's very size.
-  int64_t any_size_limit_ = 0;
-  std::optional<Match> match_;
-  bool is_done_ = false;  // A preview has matched, or none could be believed.
+  bool is_telling_ = true;
+  int64_t any_size_ = 0;
 };
 
 }  // namespace tablecheck

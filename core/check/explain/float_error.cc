@@ -1,7 +1,6 @@
-#include <algorithm>
+#include "core/check/explain/float_error.h"
 
-#include "core/check/plain/causes.h"
-#include "core/engine/numbers.h"
+#include <algorithm>
 
 namespace tablecheck {
 namespace {
@@ -26,29 +25,26 @@ Rational LastSignificantPlace(const Rational& claimed, int places) {
 // The order of additions is unknown, so this asks whether any order could have done it: the claim
 // must be a float, have digits or data too long for one to be exact, and lie within the possible
 // error.
-bool IsFloatError(const Evidence& evidence, const Claimed& claimed) {
-  const auto [function, column] = evidence.measure;
-  if (!NeedsNumbers(function) || !claimed.places || !claimed.value) return false;
-  const auto result = [&](Function other) {
-    return evidence.aggregation.Result(evidence.group, {other, column})
-        .value_or(Fraction())
-        .ToRational();
+bool IsFloatError(std::string_view function, const FloatEvidence& evidence,
+                  const ClaimedNumber& claimed) {
+  if (function == "count" || !claimed.places || !claimed.value) return false;
+  const auto result = [&](std::string_view name) {
+    const auto found = evidence.totals.find(name);
+    return found != evidence.totals.end() && found->second ? found->second->ToRational() : 0;
   };
-  const Rational count = result(Function::kCount);
+  const Rational count = result("count");
   if (count == 0) return false;
   const Rational exact = result(function);
   const Rational number = claimed.value->ToRational();
-  const Rational largest =
-      std::max<Rational>(abs(result(Function::kMin)), abs(result(Function::kMax)));
-  const int data_places =
-      evidence.aggregation.Results({&evidence.group, 1}, {Function::kSum, column}).scale;
+  const Rational largest = std::max<Rational>(abs(result("min")), abs(result("max")));
+  const int data_places = evidence.places;
   const bool has_extra_places = *claimed.places > data_places;
   const Integer digits = claimed.Digits();
 
   const auto is_within = [&](const Rational& errors, int bits) {
     Rational magnitude = abs(exact);
-    if (function == Function::kSum) magnitude = errors * count * largest;
-    if (function == Function::kAvg) magnitude = errors * largest;
+    if (function == "sum") magnitude = errors * count * largest;
+    if (function == "avg") magnitude = errors * largest;
     return abs(number - exact) <= 4 * magnitude * PowerOfTwo(-bits);
   };
   const auto is_float = [&](int bits) {

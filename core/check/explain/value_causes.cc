@@ -4,7 +4,7 @@
 
 namespace tablecheck {
 
-Slip::Slip(const Claimed& claimed, Value computed, const Closeness& closeness)
+Slip::Slip(const ClaimedNumber& claimed, Value computed, const Closeness& closeness)
     : claimed_(claimed),
       computed_(std::move(computed)),
       closeness_(closeness),

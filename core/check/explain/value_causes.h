@@ -10,7 +10,7 @@ namespace tablecheck {
 // A claim that does not hold, beside the right value. All must outlive it.
 class Slip {
  public:
-  Slip(const Claimed& claimed, Value computed, const Closeness& closeness);
+  Slip(const ClaimedNumber& claimed, Value computed, const Closeness& closeness);
 
   // A mistake that changes nothing, or nothing that rounding does not already explain, is no cause.
   bool IsExplainedBy(const Value& mistaken) const;
@@ -26,7 +26,7 @@ class Slip {
   bool IsSignFlipped() const;
 
  private:
-  const Claimed& claimed_;
+  const ClaimedNumber& claimed_;
   Value computed_;
   const Closeness& closeness_;
   bool are_numbers_;

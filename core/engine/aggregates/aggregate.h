@@ -22,7 +22,7 @@ class Aggregate {
   // Row i of `input` belongs to groups[i].
   virtual absl::Status Update(Selection groups, const Vector& input) = 0;
   // `other` is of the same class. Its group i is groups[i] here.
-  virtual absl::Status Merge(const Aggregate& other, Selection groups, const Recode* recode) = 0;
+  virtual absl::Status Merge(const Aggregate& other, Selection groups) = 0;
   // The same for what Finish gave for other rows.
   virtual absl::Status Absorb(Selection groups, const Vector& results) {
     return Update(groups, results);

@@ -23,7 +23,7 @@ class Count final : public Aggregate {
     return absl::OkStatus();
   }
 
-  absl::Status Merge(const Aggregate& other, Selection groups, const Recode* /*recode*/) override {
+  absl::Status Merge(const Aggregate& other, Selection groups) override {
     const Array<int64_t>& counts = static_cast<const Count&>(other).counts_;
     for (size_t i = 0; i < groups.size(); ++i) counts_[groups[i]] += counts[i];
     return absl::OkStatus();

@@ -18,9 +18,9 @@ class CountDistinct final : public Aggregate {
     return Add(groups, ids);
   }
 
-  absl::Status Merge(const Aggregate& other, Selection groups, const Recode* recode) override {
+  absl::Status Merge(const Aggregate& other, Selection groups) override {
     const auto& theirs = static_cast<const CountDistinct&>(other);
-    TC_ASSIGN_OR_RETURN(const Array<uint32_t> ids, values_.Merge(theirs.values_, recode));
+    TC_ASSIGN_OR_RETURN(const Array<uint32_t> ids, values_.Merge(theirs.values_));
     std::vector<uint32_t> batch_groups;
     std::vector<uint32_t> batch_ids;
     for (size_t i = 0; i < theirs.pair_count(); ++i) {

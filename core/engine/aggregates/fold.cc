@@ -60,7 +60,7 @@ absl::Status Fold::Spill(uint32_t group, const Fraction& number) {
   return spill_charge_.Change(before, found->second.heap_bytes());
 }
 
-absl::Status Fold::Merge(const Aggregate& other, Selection groups, const Recode* /*recode*/) {
+absl::Status Fold::Merge(const Aggregate& other, Selection groups) {
   const auto& theirs = static_cast<const Fold&>(other);
   TC_RETURN_IF_ERROR(RaiseScale(theirs.scale_));
   for (size_t i = 0; i < groups.size(); ++i) {

@@ -16,7 +16,7 @@ class Fold : public Aggregate {
 
   absl::Status GrowTo(size_t group_count) final { return units_.GrowTo(group_count, kEmpty); }
   absl::Status Update(Selection groups, const Vector& input) final;
-  absl::Status Merge(const Aggregate& other, Selection groups, const Recode* recode) final;
+  absl::Status Merge(const Aggregate& other, Selection groups) final;
   // Its scale is the most places that any number had, whatever the group.
   Vector Finish(Selection groups) const final;
 

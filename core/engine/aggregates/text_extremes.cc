@@ -30,7 +30,7 @@ class TextExtreme final : public Aggregate {
     return absl::OkStatus();
   }
 
-  absl::Status Merge(const Aggregate& other, Selection groups, const Recode* /*recode*/) override {
+  absl::Status Merge(const Aggregate& other, Selection groups) override {
     for (size_t i = 0; const auto& record : static_cast<const TextExtreme&>(other).records_) {
       if (record) TC_RETURN_IF_ERROR(Offer(groups[i], *record));
       ++i;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 
+#include <cmath>
 #include "absl/strings/str_cat.h"
 #include "core/base/text.h"
 #include "core/engine/functions/rows.h"
@@ -54,10 +55,34 @@ std::optional<Vector> TryAligned(Arguments numbers, Overflows overflows) {
   return TryUnits(Rescaled(numbers[0], scale), Rescaled(numbers[1], scale), scale, overflows);
 }
 
-// Whether to step away from zero, given the sign and what is cut off, which is not nothing.
-using StepsAway = bool (*)(bool is_negative, bool is_half_or_more);
+// `steps_away` says whether to step away from zero, given whether the number is negative and
+// whether what is cut off, which is not nothing, is a half or more.
 
-absl::StatusOr<Vector> RoundWith(Arguments numbers, StepsAway steps_away) {
+// The usual case, of short decimals that all get the same few places.
+std::optional<Vector> RoundAllAlike(Arguments numbers, auto steps_away) {
+  const Buffer<int64_t>* const units = numbers[0].As<int64_t>();
+  if (units == nullptr || units->empty()) return std::nullopt;
+  int64_t places = 0;
+  if (numbers.size() > 1) {
+    const auto [least, most] = std::ranges::minmax(numbers[1].Get<int64_t>());
+    if (least != most || std::ranges::count(numbers[1].valid, 0) > 0) return std::nullopt;
+    places = least;
+  }
+  if (places < 0 || places > kMaxExponent || numbers[0].scale - places > 18) return std::nullopt;
+  if (numbers[0].scale <= places) return numbers[0];
+  const auto divisor = static_cast<int64_t>(kPowersOfTen[numbers[0].scale - places]);
+  Buffer<int64_t> rounded(units->size());
+  std::ranges::transform(*units, rounded.data(), [=](int64_t each) {
+    const int64_t rest = std::abs(each % divisor);
+    const int step = rest != 0 && steps_away(each < 0, rest >= divisor - rest) ? 1 : 0;
+    return each / divisor + (each < 0 ? -step : step);
+  });
+  return Vector{Type::kNumber, std::move(rounded), numbers[0].valid, static_cast<int32_t>(places)};
+}
+
+absl::StatusOr<Vector> RoundWith(Arguments numbers, auto steps_away) {
+  if (std::optional<Vector> rounded = RoundAllAlike(numbers, steps_away))
+    return *std::move(rounded);
   return MapToDecimals(numbers, Type::kNumber, [=](Row row) -> absl::StatusOr<Decimal> {
     const int64_t wanted = row.has(1) ? row.whole(1) : 0;
     if (std::abs(wanted) > kMaxExponent) {
@@ -118,6 +143,29 @@ absl::StatusOr<Vector> Divide(Arguments numbers) {
     if (divisor.dividend == Decimal()) return DivisionByZero();
     return row.number(0) / divisor;
   });
+}
+
+absl::StatusOr<Vector> DivideRoughly(Arguments numbers) {
+  const auto doubles = [](const Vector& exact) {
+    Buffer<double> rough(exact.size());
+    const Buffer<int64_t>* const units = exact.As<int64_t>();
+    const double unit = std::pow(10.0, -exact.scale);
+    for (size_t row = 0; row < rough.size(); ++row) {
+      rough[row] = units != nullptr ? static_cast<double>((*units)[row]) * unit
+                                    : NumberAt(exact, row).ToRational().get_d();
+    }
+    return rough;
+  };
+  const Buffer<double> dividends = doubles(numbers[0]);
+  const Buffer<double> divisors = doubles(numbers[1]);
+  Buffer<int64_t> units(dividends.size());
+  Flags valid(units.size());
+  for (size_t row = 0; row < units.size(); ++row) {
+    const double quotient = dividends[row] / divisors[row] * 1e10;
+    valid[row] = !numbers[0].is_null(row) && std::abs(quotient) < 9e18 ? 1 : 0;
+    units[row] = valid[row] != 0 ? std::llrint(quotient) : 0;
+  }
+  return Vector{Type::kNumber, std::move(units), std::move(valid), 10};
 }
 
 absl::StatusOr<Vector> Remainder(Arguments numbers) {

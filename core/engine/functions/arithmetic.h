@@ -12,6 +12,8 @@ absl::StatusOr<Vector> Add(Arguments numbers);
 absl::StatusOr<Vector> Subtract(Arguments numbers);
 absl::StatusOr<Vector> Multiply(Arguments numbers);
 absl::StatusOr<Vector> Divide(Arguments numbers);
+// To ten places, and null if there is no such quotient. It is for finding causes, never a verdict.
+absl::StatusOr<Vector> DivideRoughly(Arguments numbers);
 // It has the sign of the dividend.
 absl::StatusOr<Vector> Remainder(Arguments numbers);
 // The exponent is from ToWhole.

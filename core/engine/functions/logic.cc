@@ -79,6 +79,14 @@ Vector NullWhere(const Vector& values, const Vector& condition) {
   return result;
 }
 
+Vector WithoutEmptyText(const Vector& cells) {
+  const auto is_empty = [](const Cell& cell) { return cell.has_text() && cell.text().empty(); };
+  if (std::ranges::none_of(cells.Get<Cell>(), is_empty)) return cells;
+  Flags empties(cells.size());
+  std::ranges::transform(cells.Get<Cell>(), empties.data(), is_empty);
+  return NullWhere(cells, {Type::kBoolean, empties});
+}
+
 bool AnyTrue(const Vector& condition) {
   const Flags& flags = condition.Get<uint8_t>();
   return !flags.empty() && std::memchr(flags.data(), 1, flags.size()) != nullptr;

@@ -25,6 +25,8 @@ Vector Disagree(const Vector& one, const Vector& other);
 // `values`, with null where `condition` is true.
 Vector NullWhere(const Vector& values, const Vector& condition);
 
+Vector WithoutEmptyText(const Vector& cells);
+
 bool AnyTrue(const Vector& condition);
 Buffer<uint32_t> TrueRows(const Vector& condition);
 // Those of `rows` whose element of `condition` is true, and the others.

@@ -161,7 +161,9 @@ class CsvScanner final : public Scanner {
       const size_t first = chooser.first_fields()[row];
       const bool is_there = position < tokens_.Width(chooser.rows()[row], first, layout_.width);
       const std::string_view text = is_there ? tokens_.Value(first + position) : "";
-      cells[row] = text.empty() ? Cell() : Cell::Text(text);
+      const bool is_null =
+          text.empty() && (!is_there || layout_.is_sheet || !tokens_.IsQuoted(first + position));
+      cells[row] = is_null ? Cell() : Cell::Text(text);
       if (text.empty() || !layout_.is_sheet || tokens_.IsQuoted(first + position)) continue;
       const absl::StatusOr<Cell> typed = TypedCell(text, file_.context);
       if (!typed.ok()) {
@@ -243,9 +245,6 @@ class CsvReader final : public TableReader {
                      {{"footer_lines"}});
     }
     return file_.labels.Settle(file_.layout.column_count, file_.context);
-  }
-  bool SkippedRowOfNulls() const override {
-    return file_.layout.column_count > 1 && file_.labels.empty_count > 0;
   }
 
  private:

@@ -230,8 +230,9 @@ bool CsvTokenizer::ReadColumn(std::span<const uint32_t> first_fields, size_t col
     bool has_nulls = false;
     for (const size_t first : first_fields) {
       const std::string_view value = value_between(starts[first], starts[first + 1]);
-      *cells++ = value.empty() ? Cell() : Cell::Text(value);
-      has_nulls |= value.empty();
+      const bool is_null = value.empty() && text[starts[first]] != '"';
+      *cells++ = is_null ? Cell() : Cell::Text(value);
+      has_nulls |= is_null;
     }
     return has_nulls;
   };

@@ -50,7 +50,7 @@ class CsvTokenizer {
   // Without its quotes. It lasts until the next Split.
   std::string_view Value(size_t field);
   // The Value of field `column` in the rows that start at `first_fields`, and null for an empty
-  // one. `cells` has room for them. Says whether any was null.
+  // one with no quotes. `cells` has room for them. Says whether any was null.
   bool ReadColumn(std::span<const uint32_t> first_fields, size_t column, Cell* cells);
 
   // The opening quote of the first field that has more than spaces after its closing quote. A quote

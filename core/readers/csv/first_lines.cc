@@ -5,15 +5,16 @@
 #include "absl/strings/ascii.h"
 #include "core/readers/csv/csv_tokenizer.h"
 #include "core/readers/printed_sheet.h"
+#include "core/values/cell_class.h"
 #include "core/values/spellings.h"
-#include "core/values/spelt_dates.h"
 
 namespace tablecheck {
 
 bool IsFilled(std::string_view field) { return !absl::StripAsciiWhitespace(field).empty(); }
 
 bool IsValueLike(std::string_view field) {
-  return CouldBeNumber(field) || ScanMoment(field) || SpeltDate::Scan(field);
+  const CellClass found = Classify(field);
+  return found <= CellClass::kTime || found == CellClass::kCode;
 }
 
 size_t CsvLine::filled() const { return std::ranges::count_if(fields, IsFilled); }

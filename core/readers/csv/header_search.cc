@@ -55,8 +55,7 @@ class HeaderSearch {
       : text_(text), context_(context), is_sheet_(is_sheet) {}
 
   absl::StatusOr<CsvLine> Run() && {
-    const Listing* const listing = context_.columns.listing();
-    const NameList names = listing != nullptr ? listing->hints : context_.columns.wanted();
+    const NameList names = context_.columns.hints();
     if (context_.text.header_line) return AtNamedLine(*context_.text.header_line, names);
     splits_ = SplitFrom(0);
     if (splits_.empty()) {
@@ -67,8 +66,7 @@ class HeaderSearch {
                              kHeaderSearchBytes >> 20, " MiB; is a quote left open?")
               : "the file is empty, so it has no header");
     }
-    if (listing != nullptr) return ByHints(names);
-    return names.empty() ? ByLayout() : ByNames(names);
+    return ByHints(names);
   }
 
  private:
@@ -259,7 +257,8 @@ class HeaderSearch {
     if (most.empty()) return header;
     const size_t count = header.ok() ? header->CountNamed(hints) : 0;
     // One name in a cell may be chance.
-    if (header.ok() && (count == 0 ? most.size() < 2 : count < most.size() && !IsOutranked(most))) {
+    if (header.ok() && !context_.columns.has_sure_hints() &&
+        (count == 0 ? most.size() < 2 : count < most.size() && !IsOutranked(most))) {
       return header;
     }
     if (!header.ok() || count < most.size()) return ByNames(most);

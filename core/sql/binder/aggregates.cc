@@ -94,6 +94,11 @@ Bound AggregateBinder::Aggregate(Totals& totals) {
   std::string_view name = call_.text;
   bool is_distinct = call_.clauses->is_distinct;
   const Expression& argument = call_.arguments[0];
+  if (IsOneOf(name, "count sum") && !is_distinct && grouping_ != nullptr &&
+      binding_.Varies(kRowsCountedTwice) && values->type != Type::kInterval) {
+    TC_ASSIGN_OR_RETURN(const Term once, Compute(totals, name, values, false));
+    return Times(terms_, once, terms_.Whole(2));
+  }
   if (!IsOneOf(name, "count sum avg min max median") || argument.kind == Expression::Kind::kStar) {
     return Compute(totals, name, values, is_distinct);
   }
@@ -105,21 +110,24 @@ Bound AggregateBinder::Aggregate(Totals& totals) {
                 terms_.Choice({has_nulls, terms_.Whole(1), terms_.Whole(0)}));
   }
   const bool may_be_numbers =
-      values->type == Type::kNumber || (IsUntyped(values) && name != "count");
-  if (may_be_numbers && name != "count" && Varies(kNullsAsZero)) {
-    const Term zero = terms_.Whole(0);
-    values = As(binding_, values, Type::kNumber);
-    TC_ASSIGN_OR_RETURN(
-        const Term result,
-        Compute(totals, name, call_.clauses->filter ? values : terms_.Coalesce({values, zero}),
-                is_distinct));
-    return terms_.Coalesce({result, zero});
+      values->type == Type::kNumber ||
+      (IsUntyped(values) &&
+       (!IsOneOf(name, "count min max") || ColumnTypes::SurveyOf(*values).Has(CellClass::kNumber)));
+  if (may_be_numbers && name != "count" && !is_distinct && Varies(kNullsAsZero)) {
+    return TakeNullsAsZero(totals, As(binding_, values, Type::kNumber));
   }
   if (grouping_ == nullptr) return Compute(totals, name, values, is_distinct);
+  for (int places = 0; may_be_numbers && IsOneOf(name, "sum avg") &&
+                       places < std::min(values->places.value_or(5), 5);
+       ++places) {
+    if (!Varies(kRoundedBeforeAdding, absl::StrCat(places))) continue;
+    TC_ASSIGN_OR_RETURN(values, BindFunction(binding_, "round", {values, terms_.Whole(places)}));
+  }
   for (const std::string_view other : {"sum", "avg", "min", "max", "count"}) {
-    if (other == name || !(may_be_numbers || name == "count")) continue;
+    if (other == name || !may_be_numbers) continue;
     if (Varies(kOtherFunction, absl::StrCat(other, "(", argument.place.Excerpt(), ")"))) {
-      return Compute(totals, other, values, false);
+      return Compute(totals, other, other == "count" ? values : As(binding_, values, Type::kNumber),
+                     false);
     }
   }
   if (name == "count" && !is_distinct &&
@@ -127,6 +135,25 @@ Bound AggregateBinder::Aggregate(Totals& totals) {
     is_distinct = true;
   }
   return Compute(totals, name, values, is_distinct);
+}
+
+// It takes no more than the totals that other mistakes need too.
+Bound AggregateBinder::TakeNullsAsZero(Totals& totals, Term numbers) {
+  const std::string_view name = call_.text;
+  const Term zero = terms_.Whole(0);
+  const bool takes_all = !call_.clauses->filter;
+  if (name == "median" && takes_all) numbers = terms_.Coalesce({numbers, zero});
+  TC_ASSIGN_OR_RETURN(Term result, Compute(totals, name, numbers, false));
+  if (name == "avg" && takes_all) {
+    const Term sum = totals.Sum(numbers);
+    result =
+        terms_.OnlyWhere(terms_.Not(terms_.IsNull(sum)), Over(terms_, sum, totals.CountRows()));
+  } else if (IsOneOf(name, "min max") && takes_all) {
+    const Term has_nulls = terms_.Compare(totals.Count(numbers), kLess, totals.CountRows());
+    const Term loses = terms_.Compare(result, name == "min" ? kGreater : kLess, zero);
+    result = terms_.Choice({terms_.And({has_nulls, loses}), zero, result});
+  }
+  return terms_.Coalesce({result, zero});
 }
 
 Bound AggregateBinder::Compute(Totals& totals, std::string_view name, Term values,
@@ -158,16 +185,12 @@ Term AggregateBinder::OncePer(const Totals& totals, Term by, Term values) {
 Bound AggregateBinder::VaryAverage(Totals& totals, Term numbers) {
   for (const NamedColumn& column :
        grouping_ != nullptr ? std::span(block_.columns) : std::span<NamedColumn>()) {
-    if (column.is_merged || column.name == numbers->name ||
+    if (column.is_merged || column.name == numbers->name || numbers->type != Type::kNumber ||
         !Varies(Variation::Kind::kAverageOfAverages, column.name)) {
       continue;
     }
     TC_ASSIGN_OR_RETURN(const Term by, column.Resolve(terms_));
-    std::vector<Term> partition = totals.partition();
-    partition.push_back(AsGroupKey(binding_, by));
-    return totals.Average(
-        OncePer(totals, by,
-                Windowing(binding_, binder_.nodes_, block_.pending, partition).Average(numbers)));
+    return grouping_->AverageOfAverages(numbers, AsGroupKey(binding_, by));
   }
   return totals.Average(numbers);
 }

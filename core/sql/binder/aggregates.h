@@ -34,11 +34,11 @@ class AggregateBinder {
   Term Variance(Totals& totals, Term numbers);
   // Null but for one row with each value of `by`.
   Term OncePer(const Totals& totals, Term by, Term values);
+  Bound TakeNullsAsZero(Totals& totals, Term numbers);
   Bound VaryAverage(Totals& totals, Term numbers);
   void WatchRepeats(Term numbers);
   bool Varies(Variation::Kind kind, std::string detail = "") const {
-    return binding_.Varies(kind, std::move(detail),
-                           call_.place.part.data() - call_.place.sql.data());
+    return binding_.Varies({kind, std::move(detail), 0, call_.place.part});
   }
   absl::Status CheckArgumentCount(size_t least, size_t most) const;
 

@@ -60,7 +60,7 @@ using Catalog = std::function<absl::StatusOr<Source*>(std::string_view name)>;
 // The trees must outlive what is bound from them.
 class Binder {
  public:
-  Binder(Binding& binding, Nodes& nodes, Catalog catalog = nullptr)
+  Binder(Binding& binding, Nodes& nodes, Catalog catalog)
       : binding_(binding), terms_(binding.terms), nodes_(nodes), catalog_(std::move(catalog)) {}
 
   // The result's columns all have terms.
@@ -78,6 +78,8 @@ class Binder {
   Bound BindKind(const Expression& expression, Block& block);
   Bound BindColumn(const Expression& reference, Block& block);
   Bound BindCall(const Expression& call, Block& block);
+  // Makes the mistake, if it is the one to make, of giving each row of sum(a) / sum(b) one weight.
+  void VaryWeights(const Expression& quotient, std::span<Term> sides, Block& block);
   Bound BindCaseExpression(const Expression& expression, std::vector<Term> parts);
   Bound BindRowIn(const Expression& test, Block& block);
   Bound AreEqual(std::span<const Term> one, std::span<const Term> other);

@@ -4,6 +4,7 @@
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "core/base/text.h"
+#include "core/engine/functions/arithmetic.h"
 #include "core/engine/functions/logic.h"
 #include "core/sql/binder/aggregates.h"
 #include "core/sql/binder/binder.h"
@@ -132,7 +133,28 @@ Bound Binder::BindCall(const Expression& call, Block& block) {
   if (!IsFunction(call.text)) return call.place.Unsupported("the function " + Quote(call.text));
   TC_ASSIGN_OR_RETURN(std::vector<Term> arguments, BindEach(call.arguments, block));
   terms_.place = call.place;
+  if (call.text == "/" && block.grouping != nullptr) VaryWeights(call, arguments, block);
   return BindFunction(binding_, call.text, std::move(arguments));
+}
+
+void Binder::VaryWeights(const Expression& quotient, std::span<Term> sides, Block& block) {
+  const Definition* const dividend = block.grouping->SumUnder(sides[0]);
+  const Definition* const divisor = block.grouping->SumUnder(sides[1]);
+  if (dividend == nullptr || divisor == nullptr || dividend == divisor ||
+      !binding_.Varies({Variation::Kind::kUnweightedMean, "", 0, quotient.place.part})) {
+    return;
+  }
+  const Definition total = *dividend;
+  const Definition weight = *divisor;
+  const std::vector<Term>& factors = total.value->arguments;
+  const bool is_weighted =
+      total.value->label == "*" && std::ranges::count(factors, weight.value) > 0;
+  const Term each = is_weighted ? factors[factors[0] == weight.value ? 1 : 0]
+                                : terms_.Call("rough quotient", {Type::kNumber},
+                                              {total.value, weight.value}, DivideRoughly);
+  TermMap unweighted = {{total.column, block.grouping->Average(each)},
+                        {weight.column, terms_.Whole(1)}};
+  for (Term& side : sides) side = terms_.Replace(side, unweighted);
 }
 
 Bound Binder::BindCaseExpression(const Expression& expression, std::vector<Term> parts) {

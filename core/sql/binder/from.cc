@@ -75,7 +75,7 @@ absl::StatusOr<Relation> Binder::BindTable(const FromItem& item, Block* outer) {
   for (const size_t size : kPreviews) {
     if (static_cast<double>(size) < 4 * (*table)->estimated_rows() &&
         binding_.Varies(Variation::Kind::kFirstRowsOnly, item.name, size)) {
-      relation.node = nodes_.Add({.kind = Kind::kLimit, .inputs = {scan}, .cut = {0, size}});
+      scan->cut.count = size;
     }
   }
   const Item rows = NewItem(relation.node);
@@ -176,12 +176,12 @@ absl::Status Binder::BindWhere(const Expression& where, Block& block, Node*& nod
   AddTermsOf(where, terms);
   const auto ignorable =
       std::ranges::count_if(terms, [](const Expression* term) { return !JoinsTables(*term); });
-  const bool ignores_all =
-      ignorable > 1 && binding_.Varies(Variation::Kind::kFilterIgnored, where.place);
   std::erase_if(terms, [&](const Expression* term) {
-    return !JoinsTables(*term) &&
-           (binding_.Varies(Variation::Kind::kFilterIgnored, term->place) || ignores_all);
+    return !JoinsTables(*term) && binding_.Varies(Variation::Kind::kFilterIgnored, term->place);
   });
+  if (ignorable > 1 && binding_.Varies(Variation::Kind::kFilterIgnored, where.place)) {
+    std::erase_if(terms, [](const Expression* term) { return !JoinsTables(*term); });
+  }
   Node& from = *node;
   std::vector<Term> conditions;
   // Those with subqueries come last, so that they are run for fewer rows.

@@ -16,12 +16,13 @@ Term Totals::Count(Term values) {
 
 Term Totals::CountDistinct(Term values) {
   return ZeroIfNull(
-      Add(Function::kCountDistinct, AsGroupKey(binding_, values), {Type::kNumber, "", 0}));
+      Add(Function::kCountDistinct, AsDistinguished(binding_, values), {Type::kNumber, "", 0}));
 }
 
 Term Totals::Sum(Term values) {
   const auto sum = [&](Term numbers) {
-    return Add(Function::kSum, numbers, {Type::kNumber, "", numbers->places});
+    return Add(Function::kSum, numbers,
+               {.type = Type::kNumber, .places = numbers->places, .currency = numbers->currency});
   };
   return values->type == Type::kInterval ? MapInterval(terms_, values, sum) : sum(values);
 }
@@ -57,16 +58,58 @@ Term Grouping::Add(Function function, Term values, const Traits& traits) {
   return node_->definitions.emplace_back(NewColumn(traits), values, 0, function).column;
 }
 
-Term Grouping::AddKey(Term values, Term is_total) {
-  const Term key = AsGroupKey(binding_, values);
+Term Grouping::AddKey(Term values, Term is_total, bool is_named) {
+  const Term key = AsDistinguished(binding_, values);
   auto known = std::ranges::find(node_->keys, key, &Definition::value);
   if (known == node_->keys.end()) {
     Scalar* const column = NewColumn(*key);
     column->is_total = is_total;
+    column->is_key = is_named;
     known = node_->keys.insert(known, {column, key});
   }
-  // One day and 24 hours are one group.
-  return key == values ? known->column : Least(values);
+  if (key == values) return known->column;
+  // One day and 24 hours are one group, which goes by the least of its spellings.
+  Scalar least{
+      *values, Scalar::Kind::kCall, "key", {Least(values)}, [](Arguments same) { return same[0]; }};
+  least.type = least.arguments[0]->type;
+  least.is_total = is_total;
+  least.is_key = is_named;
+  return terms_.Make(std::move(least));
+}
+
+const Definition* Grouping::SumUnder(Term values) const {
+  if (values->columns.size() != 1) return nullptr;
+  const auto found = std::ranges::find(node_->definitions, values->columns[0], &Definition::column);
+  return found != node_->definitions.end() && found->function == Function::kSum ? &*found : nullptr;
+}
+
+Term Grouping::AverageOfAverages(Term numbers, Term by) {
+  if (!nest_) {
+    nest_ = {by, Sum(numbers), Add(Function::kCount, numbers, {Type::kNumber, "", 0}),
+             terms_.Column({Type::kNumber})};
+  }
+  return Average(nest_->mean);
+}
+
+// The other aggregates are put together again from their parts.
+void Grouping::NestIfAsked(Nodes& nodes) {
+  if (!nest_) return;
+  Node* const inner = nodes.Add({Node::Kind::kAggregate, node_->inputs});
+  for (Definition& key : node_->keys) {
+    key.value = inner->keys.emplace_back(terms_.Column(*key.value), key.value).column;
+  }
+  if (std::ranges::count(inner->keys, nest_->by, &Definition::value) == 0) {
+    inner->keys.push_back({terms_.Column(*nest_->by), nest_->by});
+  }
+  TermMap parts;
+  for (Definition& each : node_->definitions) {
+    if (each.value == nest_->mean) continue;
+    const Term part = parts[each.column] = terms_.Column(*each.column);
+    inner->definitions.push_back({part, std::exchange(each.value, part), 0, each.function});
+    if (each.function <= Function::kCountDistinct) each.function = Function::kSum;
+  }
+  node_->inputs[0] =
+      nodes.Compute(inner, {{nest_->mean, Over(terms_, parts[nest_->sum], parts[nest_->count])}});
 }
 
 Term Grouping::OnlyValue(Term column, const absl::Status& refusal) {

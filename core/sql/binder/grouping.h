@@ -46,8 +46,14 @@ class Grouping final : public Totals {
   Grouping(Binding& binding, Node* node, Item item = {})
       : Totals(binding), node_(node), item_(item) {}
 
-  // The key's value in each group.
-  Term AddKey(Term values, Term is_total = nullptr);
+  // The key's value in each group. It `is_named` by a GROUP BY.
+  Term AddKey(Term values, Term is_total = nullptr, bool is_named = false);
+  // The mean of the means of the rows that share a value of `by`. Call NestIfAsked when the node
+  // is complete.
+  Term AverageOfAverages(Term numbers, Term by);
+  void NestIfAsked(Nodes& nodes);
+  // What is added up, if `values` depend on one sum alone.
+  const Definition* SumUnder(Term values) const;
   // The one value that a column has in each group. More than one is `refusal`.
   Term OnlyValue(Term column, const absl::Status& refusal);
 
@@ -62,8 +68,17 @@ class Grouping final : public Totals {
   Term Add(Function function, Term values, const Traits& traits) override;
   Scalar* NewColumn(const Traits& traits);
 
+  // For AverageOfAverages.
+  struct Nest {
+    Term by = nullptr;
+    Term sum = nullptr;
+    Term count = nullptr;
+    Term mean = nullptr;
+  };
+
   Node* node_;
   Item item_;
+  std::optional<Nest> nest_;
 };
 
 // Its columns come from nodes that it adds to `pending`.

@@ -7,6 +7,7 @@
 #include "core/sql/binder/grouping.h"
 #include "core/sql/plan/planner.h"
 #include "core/sql/syntax/parser.h"
+#include "core/sql/terms/conditions.h"
 #include "core/sql/terms/conversions.h"
 
 namespace tablecheck {
@@ -97,6 +98,7 @@ absl::StatusOr<Relation> Binder::Read(Block::Shared& shared) {
     }
     Scalar* const copy = NewColumn(stored, items[stored->item]);
     copy->is_total = read(stored->is_total);
+    copy->is_key = stored->is_key;
     column.term = reader->definitions.emplace_back(copy, stored).column;
   }
   return relation;
@@ -124,6 +126,7 @@ void Binder::Materialize(Relation& relation) {
     if (column.term == nullptr) continue;
     Scalar* const copy = NewColumn(column.term, {column.term->item, column.term->row_id});
     copy->is_total = column.term->is_total;
+    copy->is_key = column.term->is_key;
     column.term = definitions.emplace_back(copy, column.term).column;
   }
   relation.node = nodes_.Compute(relation.node, std::move(definitions));
@@ -160,7 +163,7 @@ absl::StatusOr<Relation> Binder::BindSetOperation(const Query& query, Block* out
       values.push_back(column.literal != nullptr ? column.literal : column.term);
     }
     if (!only_appends && IsUntyped(values[0]) && IsUntyped(values[1])) {
-      TC_RETURN_IF_ERROR(binding_.surveyor->CheckSpellingsAgree(*values[0], *values[1]));
+      TC_RETURN_IF_ERROR(CheckDatesCanMeet(*values[0], *values[1]));
     }
     TC_RETURN_IF_ERROR(Unify(binding_, values));
     both.columns.push_back({operands[0].columns[i].name, add_column(values)});

@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "core/base/names.h"
 #include "core/base/text.h"
+#include "core/engine/functions/casts.h"
 #include "core/sql/terms/source.h"
 
 namespace tablecheck {
@@ -27,17 +28,23 @@ std::string Spell(const NamedColumn& column) {
   return Quote(column.table.empty() ? column.name : absl::StrCat(column.table, ".", column.name));
 }
 
+Term WithoutFloats(Terms& terms, Term column) {
+  if (column->type != Type::kFloat) return column;
+  return terms.Call("floats", {Type::kNumber, column->name}, {column},
+                    [](Arguments floats) { return FromFloats(floats[0], {}); });
+}
+
 }  // namespace
 
 absl::StatusOr<Term> NamedColumn::Resolve(Terms& terms) const {
   if (term != nullptr) return term;
   const auto known = std::ranges::find(scan->definitions, position, &Definition::position);
-  if (known != scan->definitions.end()) return known->column;
+  if (known != scan->definitions.end()) return WithoutFloats(terms, known->column);
   TC_ASSIGN_OR_RETURN(const Traits traits, scan->table->TraitsOf(position));
   Scalar* const column = terms.Column(traits);
   column->item = item.number;
   column->row_id = item.row_id;
-  return scan->definitions.emplace_back(column, nullptr, position).column;
+  return WithoutFloats(terms, scan->definitions.emplace_back(column, nullptr, position).column);
 }
 
 absl::StatusOr<const NamedColumn*> FindColumn(std::span<const NamedColumn> columns,
@@ -73,13 +80,14 @@ absl::Status UnknownColumn(std::span<const NamedColumn> columns, const Expressio
         kUnknownTable, absl::StrCat("there is no table ", Quote(reference.table), " in this FROM"));
   }
   std::string detail = "there is no column " + Quote(reference.text);
-  if (!others.empty()) {
-    std::vector<std::string> names;
-    names.reserve(others.size());
-    for (const NamedColumn* column : others) names.push_back(column->name);
-    const std::string advice = AdviceOnName(reference.text, names);
-    const bool may_be_text = reference.table.empty() && !advice.starts_with("the nearest");
-    absl::StrAppend(&detail, may_be_text ? " (text needs single quotes); " : "; ", advice);
+  std::vector<std::string> names;
+  names.reserve(others.size());
+  for (const NamedColumn* column : others) names.push_back(column->name);
+  if (const std::optional<std::string> advice = AdviceOnNearName(reference.text, names)) {
+    absl::StrAppend(&detail, "; ", *advice);
+  } else if (!names.empty()) {
+    absl::StrAppend(&detail, reference.table.empty() ? " (text needs single quotes)" : "",
+                    "; the columns are ", ListNames(names));
   }
   return reference.place.Refuse(kUnknownColumn, detail);
 }

@@ -191,7 +191,7 @@ class SelectBinder {
       const Term value = As(binding_, key, key->type);
       const Term column = grouping.AddKey(
           has_sets ? terms_.OnlyWhere(terms_.Not(IsSetWhere(sets, lacks_key)), value) : value,
-          is_total);
+          is_total, /*is_named=*/true);
       grouping.totals[key] = has_sets ? is_total : terms_.Boolean(false);
       if (!key->columns.empty()) grouped_[key] = column;
     }
@@ -244,6 +244,7 @@ class SelectBinder {
     ForEachValue([&](Term& value) { value = terms_.Replace(value, grouped_); });
     having_ = terms_.Replace(having_, grouped_);
     for (Node* pending : block_.pending) ReplaceTerms(*pending, terms_, grouped_);
+    grouping.NestIfAsked(nodes_);
     result_.node = nodes_.Filter(result_.node, grouping.checks);
     if (set_ == nullptr) return absl::OkStatus();
     // The grand total has a row even if the table has none.
@@ -268,7 +269,7 @@ class SelectBinder {
   }
 
   absl::Status KeepDistinct() {
-    if (select_.is_distinct) {
+    if (select_.is_distinct && !binding_.Varies(Variation::Kind::kRowsCountedTwice, query_.place)) {
       Node* const groups = result_.node = nodes_.Add({Kind::kAggregate, {result_.node}});
       Grouping rows(binding_, groups, binder_.NewItem(result_.node));
       TermMap keys;
@@ -291,7 +292,7 @@ class SelectBinder {
                                .cut = {0, 1},
                                .choice = select_.distinct_on[0].place});
     for (const Term value : distinct_on_) {
-      result_.node->keys.push_back({nullptr, AsGroupKey(binding_, value)});
+      result_.node->keys.push_back({nullptr, AsDistinguished(binding_, value)});
     }
     return absl::OkStatus();
   }

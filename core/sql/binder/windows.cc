@@ -57,7 +57,7 @@ Bound AggregateBinder::BindWindow() {
 
   const Select* const select = std::exchange(block_.select, nullptr);
   TC_ASSIGN_OR_RETURN(std::vector<Term> partition, binder_.BindEach(clause.partition, block_));
-  for (Term& key : partition) key = AsGroupKey(binding_, key);
+  for (Term& key : partition) key = AsDistinguished(binding_, key);
   std::vector<SortTerm> order;
   for (const OrderItem& item : clause.order) {
     TC_ASSIGN_OR_RETURN(const Term values, binder_.Bind(item.value, block_));

@@ -61,6 +61,11 @@ Bound BindToChar(FunctionCall& call);
 Bound BindToMoment(FunctionCall& call);  // to_date and to_timestamp
 Bound BindTimeZone(FunctionCall& call);
 
+// Whether the time that passes between such dates or timestamps is that of the caller's zone.
+inline bool IsInZone(const Binding& binding, Term clocks) {
+  return binding.reading.zone.is_named() && !clocks->is_foreign_clock;
+}
+
 // Exact arithmetic on terms that are numbers, for functions that are made of others.
 Term Plus(Terms& terms, Term one, Term other);
 Term Minus(Terms& terms, Term one, Term other);

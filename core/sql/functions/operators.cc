@@ -53,7 +53,7 @@ Bound AsAddend(FunctionCall& call, Term cells, Term other) {
   }
   Type type = kUntyped;
   if (IsUntyped(cells)) {
-    TC_ASSIGN_OR_RETURN(type, binding.surveyor->TypeForArithmetic(*cells));
+    TC_ASSIGN_OR_RETURN(type, binding.types.TypeForArithmetic(*cells));
   }
   if (type == kNumber && other->type == kInterval) type = kTimestamp;
   // A column of NULLs is whatever suits the other side.
@@ -90,9 +90,24 @@ Bound Difference(FunctionCall& call, Term later, Term earlier) {
     return call.terms.Call("days between", {kNumber, "", 0}, {later, earlier}, DaysBetween);
   }
   if ((later->type == kTime) != (earlier->type == kTime)) return call.WrongTypes();
-  const Type type = std::max(later->type, earlier->type);
+  Type type = std::max(later->type, earlier->type);
+  if (type == kTimestamp && IsInZone(call.binding, later) && IsInZone(call.binding, earlier)) {
+    type = kInstant;
+  }
   return call.terms.Call("elapsed", {kInterval},
                          {As(call.binding, later, type), As(call.binding, earlier, type)}, Elapsed);
+}
+
+// The `new - old` that `values` are a multiple of, if they are.
+Term ChangeFrom(Term old, Term values) {
+  while (values->label == "*" || values->label == "float") {
+    values =
+        values->arguments[values->arguments[0]->is_constant() ? values->arguments.size() - 1 : 0];
+  }
+  const bool is_change = values->label == "-" && !old->columns.empty() &&
+                         values->arguments[1]->columns == old->columns &&
+                         !values->arguments[0]->is_constant();
+  return is_change ? values : nullptr;
 }
 
 }  // namespace
@@ -142,7 +157,7 @@ Bound BindSum(FunctionCall& call) {
   const std::vector<Term> written = arguments;
   for (const size_t i : {0, 1}) {
     if (!IsUntyped(written[i]) || written[i]->origins.empty()) continue;
-    TC_ASSIGN_OR_RETURN(const Type type, binding.surveyor->TypeForArithmetic(*written[i]));
+    TC_ASSIGN_OR_RETURN(const Type type, binding.types.TypeForArithmetic(*written[i]));
     if (type == kUntyped) return SumOfNoCells(call, written[i], written[1 - i]);
   }
   // A literal's type follows from the other side's.
@@ -153,6 +168,10 @@ Bound BindSum(FunctionCall& call) {
   const Term left = arguments[first];
   const Term right = arguments[1 - first];
   if (left->type == kNumber && right->type == kNumber) {
+    const bool is_growth = subtracts && left->label == "/" && right == terms.Whole(1);
+    if (is_growth && binding.Varies(Variation::Kind::kDividedByNewValue, terms.place)) {
+      return Minus(terms, right, Over(terms, left->arguments[1], left->arguments[0]));
+    }
     return (subtracts ? Minus : Plus)(terms, left, right);
   }
   if (subtracts && IsTemporal(left->type) && IsTemporal(right->type)) {
@@ -178,6 +197,9 @@ Bound BindSum(FunctionCall& call) {
     }
     return IntervalOf(terms, parts);
   }
+  if (left->type == kTimestamp && IsInZone(binding, left)) {
+    return As(binding, Shifted(binding, As(binding, left, kInstant), change), kTimestamp);
+  }
   const bool has_own_clock =
       IsUntyped(written[first]) && left->type == kInstant && !binding.reading.zone.is_named();
   return Shifted(binding, left, change,
@@ -200,7 +222,12 @@ Bound BindQuotient(FunctionCall& call) {
   if (arguments[0]->type == kInterval) {
     return MapInterval(terms, arguments[0], [&](Term part) { return Over(terms, part, divisor); });
   }
-  const Term quotient = Over(terms, As(binding, arguments[0], kNumber), divisor);
+  const Term dividend = As(binding, arguments[0], kNumber);
+  if (const Term change = ChangeFrom(divisor, dividend);
+      change != nullptr && binding.Varies(Variation::Kind::kDividedByNewValue, terms.place)) {
+    return Over(terms, dividend, change->arguments[0]);
+  }
+  const Term quotient = Over(terms, dividend, divisor);
   // An engine cuts every division of integers, and a person may cut any one.
   const bool may_be_of_integers = std::ranges::none_of(
       arguments, [](Term term) { return term->places > 0 || term->label == "float"; });
@@ -234,7 +261,7 @@ Bound BindExtreme(FunctionCall& call) {
   auto& [binding, terms, name, arguments] = call;
   TC_RETURN_IF_ERROR(Unify(binding, arguments));
   if (IsUntyped(arguments[0])) {
-    TC_ASSIGN_OR_RETURN(const Type type, binding.surveyor->TypeOf(CommonTraits(arguments)));
+    TC_ASSIGN_OR_RETURN(const Type type, binding.types.OrderedTypeOf(CommonTraits(arguments)));
     for (Term& argument : arguments) argument = As(binding, argument, type);
   }
   // In rounds, so that a long list is not a deep tree.

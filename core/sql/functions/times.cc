@@ -47,7 +47,7 @@ Bound AsTemporal(Binding& binding, Term values) {
   if (!HasCells(values->type)) return values;
   Type type = kTimestamp;
   if (IsUntyped(values)) {
-    TC_ASSIGN_OR_RETURN(type, binding.surveyor->TypeOf(*values));
+    TC_ASSIGN_OR_RETURN(type, binding.types.OrderedTypeOf(*values));
   } else if (values->is_constant() && !values->is_null()) {
     if (ScanMoment(values->text()).value_or(Moment()).offset_seconds) type = kInstant;
   }
@@ -57,7 +57,7 @@ Bound AsTemporal(Binding& binding, Term values) {
 // A reading of the clock. Only a field that times of day have is a reason to look at the cells.
 Bound AsClock(Binding& binding, Term values, bool may_be_time) {
   if (may_be_time && IsUntyped(values)) {
-    TC_ASSIGN_OR_RETURN(const Type type, binding.surveyor->TypeForArithmetic(*values));
+    TC_ASSIGN_OR_RETURN(const Type type, binding.types.TypeForArithmetic(*values));
     if (type == kTime) return As(binding, values, kTime);
   }
   if (values->type == kDate || (values->type == kTime && may_be_time)) return values;
@@ -92,6 +92,9 @@ Bound BindExtract(FunctionCall& call) {
     TC_ASSIGN_OR_RETURN(values, field == Field::kEpoch
                                     ? AsTemporal(call.binding, values)
                                     : AsClock(call.binding, values, IsOfTime(field)));
+  }
+  if (field == Field::kEpoch && values->type == kTimestamp && IsInZone(call.binding, values)) {
+    values = As(call.binding, values, kInstant);
   }
   const bool has_fraction = field == Field::kSecond || field == Field::kEpoch;
   return call.terms.Call(absl::StrCat("extract ", field),
@@ -170,7 +173,7 @@ Bound BindTimeZone(FunctionCall& call) {
                            [zone](Arguments clocks) { return ToInstants(clocks[0], zone); });
   }
   return call.terms.Call(
-      label, {kTimestamp}, {As(call.binding, values, kInstant)},
+      label, {.type = kTimestamp, .is_foreign_clock = true}, {As(call.binding, values, kInstant)},
       [zone](Arguments instants) { return OnClock(instants, kTimestamp, zone); });
 }
 

@@ -85,6 +85,11 @@ void ReplaceTerms(Node& node, Terms& terms, TermMap& replacements) {
   }
 }
 
+const Node* UnderSimpleSteps(const Node* node) {
+  while (node->kind == Kind::kFilter || node->kind == Kind::kCompute) node = node->inputs[0];
+  return node;
+}
+
 double EstimatedRows(const Node& node) {
   if (node.kind == Kind::kScan) return node.table->estimated_rows();
   if (node.kind == Kind::kOneRow || (node.kind == Kind::kAggregate && node.keys.empty())) return 1;

@@ -79,7 +79,7 @@ struct Node {
   std::vector<Definition> definitions;
   std::vector<Definition> keys;  // Of groups; or, with no columns, of partitions.
   std::vector<SortTerm> order;
-  Cut cut;
+  Cut cut;  // A scan may have a count too.
   Source* table = nullptr;
   Node* store = nullptr;  // A kCompute, whose columns are the values of this one's definitions.
 
@@ -115,6 +115,9 @@ TermSet OutputSetOf(const Node& node);
 TermSet FreeColumnsOf(Node& node);
 // In every node of the tree.
 void ReplaceTerms(Node& node, Terms& terms, TermMap& replacements);
+// The first node from there down that is neither a filter nor a computation.
+const Node* UnderSimpleSteps(const Node* node);
+
 // A guess, which only decides how quickly the result comes.
 double EstimatedRows(const Node& node);
 

@@ -10,20 +10,6 @@
 namespace tablecheck {
 namespace {
 
-using Shares = std::vector<std::optional<Aggregation>>;
-
-absl::StatusOr<Aggregation> Merged(Shares shares, const Plan& plan, Job& job) {
-  std::erase(shares, std::nullopt);
-  if (shares.empty()) return Aggregation::Create(plan, job.budget());
-  std::ranges::sort(shares, std::greater(),
-                    [](const auto& share) { return share->groups().size(); });
-  for (; shares.size() > 1; shares.pop_back()) {
-    TC_RETURN_IF_ERROR(Work::Check());
-    TC_RETURN_IF_ERROR(shares[0].value().Merge(shares.back().value()));
-  }
-  return std::move(shares[0]).value();
-}
-
 // As they first appear, so that the threads cannot change which of some tied rows is chosen.
 absl::StatusOr<Array<uint32_t>> InOrder(const Aggregation& groups, Job& job) {
   const size_t count = groups.groups().size();
@@ -44,51 +30,36 @@ absl::StatusOr<Array<uint32_t>> InOrder(const Aggregation& groups, Job& job) {
 }  // namespace
 
 absl::Status Runner::RunAggregate(const Node& node, const Sink& sink) {
-  Plan plan;
-  std::vector<Term> inputs;
-  const auto name_of = [&](Term value) {
-    if (value == nullptr) return std::string();
-    if (std::ranges::count(inputs, value) == 0) inputs.push_back(value);
-    return absl::StrCat(value->id);
-  };
+  if (const auto found = supplied_.find(&node); found != supplied_.end()) {
+    return EmitGroups(node, found->second, sink);
+  }
+  Totalling totalling;
+  totalling.AddKeys(node.keys);
+  const std::vector<Measure> measures = totalling.AddMeasures(node.definitions);
+  Totalling::Shares shares(job_.threads());
+  TC_RETURN_IF_ERROR(Stream(*node.inputs[0], totalling.inputs,
+                            [&](int thread, uint32_t piece, const Batch& batch) {
+                              return totalling.Add(batch, piece, shares[thread], job_.budget());
+                            }));
+  TC_ASSIGN_OR_RETURN(const Aggregation groups, totalling.Merged(std::move(shares), job_.budget()));
+  return EmitGroups(node, {&groups, measures}, sink);
+}
+
+absl::Status Runner::EmitGroups(const Node& node, const Groups& computed, const Sink& sink) {
+  const Aggregation& groups = *computed.aggregation;
+  const std::vector<Measure>& measures = computed.measures;
   std::vector<Type> key_types;
   for (const Definition& key : node.keys) {
-    plan.AddKey(name_of(key.value));
+    if (is_watchful()) {
+      NoteOuterSpaces(groups.groups().column(key_types.size()), key.value->name, binding_.notes);
+    }
     key_types.push_back(key.value->type);
   }
-  std::vector<Measure> measures;
-  measures.reserve(node.definitions.size());
-  for (const Definition& call : node.definitions) {
-    measures.push_back(plan.AddMeasure(call.function, name_of(call.value)));
+  for (size_t i = 0; i < measures.size() && is_watchful(); ++i) {
+    if (measures[i].function != Function::kCountDistinct) continue;
+    NoteOuterSpaces(groups.DistinctValues(measures[i]), node.definitions[i].value->name,
+                    binding_.notes);
   }
-
-  Exchange* const exchange = binding_.exchange;
-  if (exchange != nullptr) {
-    std::vector<Exchange::KeyColumn> keys;
-    keys.reserve(node.keys.size());
-    for (const Definition& key : node.keys) {
-      keys.push_back({key.value->type, key.value->places == 0});
-    }
-    TC_RETURN_IF_ERROR(exchange->Start(plan, keys));
-  }
-  Shares shares(job_.threads());
-  TC_RETURN_IF_ERROR(Stream(
-      *node.inputs[0], inputs, [&](int thread, uint32_t piece, const Batch& batch) -> absl::Status {
-        std::optional<Aggregation>& share = shares[thread];
-        if (!share) {
-          TC_ASSIGN_OR_RETURN(share, Aggregation::Create(plan, job_.budget()));
-        }
-        std::vector<Input> parts;
-        parts.reserve(batch.columns.size());
-        for (const Vector& column : batch.columns) {
-          parts.push_back({column, plan.ReadsNumbers(parts.size()) ? column.Flat() : Vector()});
-        }
-        return exchange != nullptr ? exchange->Add(parts, batch.row_count)
-                                   : share->Add(parts, batch.row_count, piece);
-      }));
-  if (exchange != nullptr && !exchange->judges) return absl::OkStatus();
-  TC_ASSIGN_OR_RETURN(Aggregation groups, Merged(std::move(shares), plan, job_));
-  if (exchange != nullptr) TC_RETURN_IF_ERROR(exchange->Fill(groups));
   TC_ASSIGN_OR_RETURN(const Array<uint32_t> order, InOrder(groups, job_));
 
   // The groups' ids go along in a last column, so that a refusal can say which group it concerns.

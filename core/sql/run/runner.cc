@@ -32,33 +32,7 @@ std::vector<Term> ChoicesIn(std::span<const Term> values) {
   return conditions;
 }
 
-// Each is tested only on the rows that those before it keep.
-std::vector<Term> InTestingOrder(std::vector<Term> conditions, Terms& terms) {
-  constexpr size_t kMaxStages = 12;
-  std::ranges::stable_partition(conditions, std::not_fn(&Scalar::may_fail));
-  if (conditions.size() <= kMaxStages) return conditions;
-  const Term rest = terms.And({conditions.begin() + kMaxStages, conditions.end()});
-  conditions.resize(kMaxStages);
-  conditions.push_back(rest);
-  return conditions;
-}
-
 }  // namespace
-
-std::vector<Step> Evaluator::Add(std::span<const Term> terms) {
-  std::vector<Step> steps;
-  for (const Term term : terms) steps.push_back(compiler_.Add(term));
-  return steps;
-}
-
-absl::StatusOr<Batch> Evaluator::Get(Frame& frame, std::span<const Step> steps) {
-  Batch batch{frame.row_count()};
-  batch.columns.reserve(steps.size());
-  for (const Step step : steps) {
-    TC_ASSIGN_OR_RETURN(batch.columns.emplace_back(), frame.Get(step));
-  }
-  return batch;
-}
 
 absl::Status InRows(Selection rows, const absl::Status& status) {
   const std::optional<size_t> row = status.ok() ? std::nullopt : RowOf(status);
@@ -66,10 +40,6 @@ absl::Status InRows(Selection rows, const absl::Status& status) {
 }
 
 absl::Status Runner::Run(const Node& node, const Sink& sink) {
-  if (binding_.exchange != nullptr && node.kind != Kind::kScan && node.kind != Kind::kAggregate &&
-      node.kind != Kind::kCompute && node.kind != Kind::kFilter) {
-    return Exchange::CannotMerge();
-  }
   switch (node.kind) {
     case Kind::kOneRow:
       return Emit(1, [](size_t, size_t) { return Batch{1}; }, sink);
@@ -115,41 +85,32 @@ absl::Status Runner::Stream(const Node& node, std::span<const Term> values, cons
   return Run(node, Filtered(node.columns, {}, values, sink));
 }
 
+std::vector<FilterWatch::Post*> Runner::Watch(const std::vector<Term>& conditions,
+                                              std::span<const Term> values, Compiler& compiler) {
+  std::vector<FilterWatch::Post*> posts;
+  if (!is_watchful()) return posts;
+  posts.push_back(&watch_.Watch(binding_.terms.And(conditions), binding_.terms, compiler));
+  for (const Term condition : ChoicesIn(values)) {
+    posts.push_back(&watch_.Watch(condition, binding_.terms, compiler));
+  }
+  return posts;
+}
+
 Sink Runner::Filtered(std::span<const Term> columns, std::vector<Term> conditions,
                       std::span<const Term> values, const Sink& sink) {
   const auto evaluator = std::make_shared<Evaluator>(columns, job_);
-  const auto watch = [&](Term condition) {
-    return &watch_.Watch(condition, binding_.terms, evaluator->compiler());
-  };
-  // Only the query as it was written has warnings.
-  std::vector<FilterWatch::Post*> posts;
-  if (!binding_.variation) {
-    posts.push_back(watch(binding_.terms.And(conditions)));
-    for (const Term condition : ChoicesIn(values)) posts.push_back(watch(condition));
-  }
+  const std::vector<FilterWatch::Post*> posts = Watch(conditions, values, evaluator->compiler());
   return [evaluator, posts, sink,
           tests = evaluator->Add(InTestingOrder(std::move(conditions), binding_.terms)),
           steps = evaluator->Add(values)](int thread, uint32_t piece,
                                           const Batch& batch) -> absl::Status {
-    struct Stage {
-      Stage(Frame& parent, Buffer<uint32_t> kept) : rows(std::move(kept)), frame(parent, rows) {}
-      Buffer<uint32_t> rows;
-      Frame frame;
-    };
     Frame all = evaluator->Open(thread, batch);
     for (FilterWatch::Post* post : posts) post->Observe(all);
-    std::vector<Stage> stages;
-    stages.reserve(tests.size());  // So that none moves.
-    Frame* last = &all;
-    for (const Step test : tests) {
-      TC_ASSIGN_OR_RETURN(Buffer<uint32_t> kept, last->RowsWhere(test));
-      if (kept.empty()) return absl::OkStatus();
-      if (kept.size() < last->row_count()) {
-        last = &stages.emplace_back(*last, std::move(kept)).frame;
-      }
-    }
-    TC_ASSIGN_OR_RETURN(const Batch result, Evaluator::Get(*last, steps));
-    return last->InBatch(sink(thread, piece, result));
+    KeptRows kept(all);
+    TC_ASSIGN_OR_RETURN(const bool has_rows, kept.Test(tests));
+    if (!has_rows) return absl::OkStatus();
+    TC_ASSIGN_OR_RETURN(const Batch result, Evaluator::Get(kept.frame(), steps));
+    return kept.frame().InBatch(sink(thread, piece, result));
   };
 }
 
@@ -167,7 +128,16 @@ absl::Status Runner::RunScan(const Node& node, const Sink& sink) {
   std::vector<size_t> positions;
   positions.reserve(node.definitions.size());
   for (const Definition& definition : node.definitions) positions.push_back(definition.position);
-  return node.table->Scan(positions, sink, piece_count_);
+  if (!node.cut.count) return node.table->Scan(positions, sink, piece_count_, [] { return false; });
+  size_t left = *node.cut.count;
+  const auto head = [&](int thread, uint32_t piece, const Batch& batch) -> absl::Status {
+    const size_t count = std::min(left, batch.row_count);
+    TC_RETURN_IF_ERROR(sink(thread, piece, batch.Slice(0, count)));
+    left -= count;
+    return left > 0 ? absl::OkStatus() : absl::OutOfRangeError("");
+  };
+  const absl::Status status = node.table->Scan(positions, head, piece_count_, [] { return true; });
+  return left == 0 && absl::IsOutOfRange(status) ? absl::OkStatus() : status;
 }
 
 absl::Status Runner::RunShared(const Node& node, const Sink& sink) {

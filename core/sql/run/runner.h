@@ -12,8 +12,9 @@
 #include "core/base/job.h"
 #include "core/engine/table.h"
 #include "core/sql/plan/node.h"
+#include "core/sql/run/evaluator.h"
+#include "core/sql/run/totalling.h"
 #include "core/sql/terms/binding.h"
-#include "core/sql/terms/compiler.h"
 #include "core/sql/terms/filter_watch.h"
 
 namespace tablecheck {
@@ -28,24 +29,6 @@ struct Result {
   size_t first = 0;
   size_t count = 0;
   bool is_ordered = false;
-};
-
-// Computes terms from batches, on any of a job's threads.
-class Evaluator {
- public:
-  Evaluator(std::span<const Term> columns, Job& job)
-      : compiler_(columns, &job), memories_(job.threads()) {}
-
-  std::vector<Step> Add(std::span<const Term> terms);
-  Compiler& compiler() { return compiler_; }
-  Frame Open(int thread, const Batch& batch) {
-    return {compiler_.program(), batch, memories_[thread]};
-  }
-  static absl::StatusOr<Batch> Get(Frame& frame, std::span<const Step> steps);
-
- private:
-  Compiler compiler_;
-  std::vector<Frame::Memory> memories_;
 };
 
 // `status` of a batch that was made of those rows of another, for that other.
@@ -64,6 +47,16 @@ class Runner {
   // After that. See Scalar::item.
   bool MayHaveRepeated(int item) const { return repeated_items_.contains(item); }
 
+  // The node will give these groups, and its input will not be run.
+  void Supply(const Node& aggregate, Groups groups) { supplied_[&aggregate] = std::move(groups); }
+  // For whoever computes such groups. Gives `sink` the `values` of the node's rows.
+  absl::Status Stream(const Node& node, std::span<const Term> values, const Sink& sink);
+  // The places at which to watch rows that come to those conditions and then give those values.
+  std::vector<FilterWatch::Post*> Watch(const std::vector<Term>& conditions,
+                                        std::span<const Term> values, Compiler& compiler);
+  // After the last row. RunQuery does this itself.
+  void FinishWatching() { watch_.Finish(); }
+
  private:
   friend class InnerJoin;
   struct Sorted;
@@ -71,7 +64,6 @@ class Runner {
   // runner.cc
   // The batches have the node's columns.
   absl::Status Run(const Node& node, const Sink& sink);
-  absl::Status Stream(const Node& node, std::span<const Term> values, const Sink& sink);
   absl::StatusOr<Table> Hold(const Node& node, std::span<const Term> values);
   absl::Status Emit(size_t row_count, const RowsAt& rows, const Sink& sink);
   // What a node's columns are computed from.
@@ -86,6 +78,8 @@ class Runner {
   // groups.cc
   absl::Status RunAggregate(const Node& node, const Sink& sink);
 
+  absl::Status EmitGroups(const Node& node, const Groups& computed, const Sink& sink);
+
   // sorted.cc
   absl::StatusOr<Sorted> Sort(const Node& node, std::span<const Term> values);
   absl::Status RunWindow(const Node& node, const Sink& sink);
@@ -95,11 +89,15 @@ class Runner {
   absl::Status RunJoin(const Node& node, const Sink& sink);
   void NoteRepeated(std::span<const Term> columns);
 
+  // A mistake has no warnings.
+  bool is_watchful() const { return !binding_.variation || !binding_.variation->is_mistake(); }
+
   Binding& binding_;
   Job& job_;
   FilterWatch watch_;
   uint32_t piece_count_ = 0;
   absl::node_hash_map<const Node*, Table> stores_;
+  absl::flat_hash_map<const Node*, Groups> supplied_;
   std::set<int> repeated_items_;
 };
 

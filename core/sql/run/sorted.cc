@@ -239,7 +239,7 @@ absl::StatusOr<Result> Runner::RunQuery(const Node& root, std::span<const Term> 
           (sorted.order.shared_keys[kept.first_tied + row] < sorted.key_count ? 1 : 0);
     }
   }
-  watch_.Finish();
+  FinishWatching();
   return result;
 }
 

@@ -52,6 +52,8 @@ class Parser {
   Tokens& tokens() { return tokens_; }
   // Those that it has met.
   const std::set<std::string>& column_names() const { return column_names_; }
+  // Whether it uses columns that it does not name, by * or by NATURAL.
+  bool takes_all_columns() const { return takes_all_columns_; }
   const std::set<std::string>& table_names() const { return table_names_; }
 
  private:
@@ -110,6 +112,7 @@ class Parser {
   Input input_;
   std::set<std::string> column_names_;
   std::set<std::string> table_names_;
+  bool takes_all_columns_ = false;
   int nesting_ = 0;
   int relation_count_ = 0;
 };

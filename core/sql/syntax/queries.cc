@@ -169,6 +169,7 @@ absl::StatusOr<Select> Parser::ParseSelect() {
     const size_t start = tokens_.position();
     TC_ASSIGN_OR_RETURN(item.value,
                         tokens_.Take("*") ? Make(start, Kind::kStar, {}) : ParseExpression());
+    takes_all_columns_ |= item.value.kind == Kind::kStar;
     if (item.value.kind == Kind::kStar) continue;
     TC_ASSIGN_OR_RETURN(item.alias, ParseAliasName());
   } while (tokens_.Take(","));
@@ -317,6 +318,7 @@ absl::StatusOr<FromItem> Parser::ParseJoins() {
     if (both.kind != FromItem::Kind::kInner) tokens_.Take("outer");
     TC_RETURN_IF_ERROR(tokens_.Expect("join"));
     both.sides.push_back(std::move(left));
+    takes_all_columns_ |= both.is_natural;
     const bool needs_condition = !is_cross && !both.is_natural;
     // In `a JOIN b JOIN c ON x ON y`, the first ON is for b and c.
     TC_ASSIGN_OR_RETURN(both.sides.emplace_back(), needs_condition ? ParseJoins() : ParseTable());

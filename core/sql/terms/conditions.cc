@@ -49,14 +49,22 @@ void VaryLastDay(Binding& binding, Term& values, Comparison& comparison, Term& b
 
 }  // namespace
 
+absl::Status CheckDatesCanMeet(const Traits& one, const Traits& other) {
+  const Spelling left = one.SpellingOr();
+  const Spelling right = other.SpellingOr();
+  if (!left.has_dates || !right.has_dates || (IsSettled(left.dates) && IsSettled(right.dates))) {
+    return absl::OkStatus();
+  }
+  return Within(absl::StrCat("columns ", Quote(one.name), " and ", Quote(other.name)),
+                SharedOrder(left, right).status());
+}
+
 absl::StatusOr<std::pair<Term, Term>> MakeComparable(Binding& binding, Term left, Term right,
                                                      bool is_bound) {
   if (IsUntyped(left) && IsUntyped(right)) {
-    if (!is_bound) {
-      TC_RETURN_IF_ERROR(binding.surveyor->CheckSpellingsAgree(*left, *right));
-    } else {
-      TC_ASSIGN_OR_RETURN(const Type one, binding.surveyor->TypeOf(*left));
-      TC_ASSIGN_OR_RETURN(const Type other, binding.surveyor->TypeOf(*right));
+    if (is_bound) {
+      TC_ASSIGN_OR_RETURN(const Type one, binding.types.OrderedTypeOf(*left));
+      TC_ASSIGN_OR_RETURN(const Type other, binding.types.OrderedTypeOf(*right));
       Type type = std::max(one, other);
       // A cell's offset counts only against another offset, or a named zone.
       if (IsMoment(type) && (one != Type::kInstant || other != Type::kInstant)) {
@@ -64,6 +72,13 @@ absl::StatusOr<std::pair<Term, Term>> MakeComparable(Binding& binding, Term left
       }
       return std::pair(As(binding, left, type), As(binding, right, type));
     }
+    TC_RETURN_IF_ERROR(CheckDatesCanMeet(*left, *right));
+    const Traits both = CommonTraits({{left, right}});
+    // Two columns of codes have lost no zeros.
+    const bool takes_codes = (binding.types.TypeOf(*left) == Type::kNumber) !=
+                             (binding.types.TypeOf(*right) == Type::kNumber);
+    left = AsEquated(binding, left, both, takes_codes);
+    right = AsEquated(binding, right, both, takes_codes);
   }
   if (HasCells(left->type) && HasCells(right->type)) {
     return std::pair(AsCells(binding, left), AsCells(binding, right));

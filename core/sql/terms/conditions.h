@@ -32,6 +32,10 @@ absl::StatusOr<Term> BindAmong(Binding& binding, Term values, std::span<const Te
 absl::StatusOr<Term> BindComparison(Binding& binding, Term left, Comparison comparison, Term right);
 absl::StatusOr<Term> BindSame(Binding& binding, Term left, Term right);
 
+// Refuses untyped columns whose dates are equal in one order of day and month, and not in the
+// other.
+absl::Status CheckDatesCanMeet(const Traits& one, const Traits& other);
+
 // The two sides in forms that Terms::Compare takes.
 absl::StatusOr<std::pair<Term, Term>> MakeComparable(Binding& binding, Term left, Term right,
                                                      bool is_bound);

@@ -70,8 +70,10 @@ Term FromCells(Binding& binding, Term cells, Type type) {
     }
     spelling.NoteNumbers(cells->name, binding.notes);
     const NumberFormat format = spelling.numbers;
-    return Converted(binding, "numbers", cells, type,
-                     [=](const Vector& vector) { return ToNumbers(vector, format); });
+    return binding.terms.Call(
+        "numbers",
+        {.type = type, .name = cells->name, .currency = format.unit == kPercent ? "" : format.unit},
+        {cells}, [=](Arguments written) { return ToNumbers(written[0], format); });
   }
   if (type == Type::kBoolean) return Converted(binding, "booleans", cells, type, ToBooleans);
   const Term texts = AsCells(binding, cells);
@@ -206,12 +208,39 @@ Term As(Binding& binding, Term values, Type type) {
 
 absl::StatusOr<Term> AsSurveyed(Binding& binding, Term values) {
   if (!IsUntyped(values)) return values;
-  TC_ASSIGN_OR_RETURN(const Type type, binding.surveyor->TypeOf(*values));
+  TC_ASSIGN_OR_RETURN(const Type type, binding.types.OrderedTypeOf(*values));
   return As(binding, values, type);
 }
 
 absl::StatusOr<Term> AsSortKey(Binding& binding, Term values) {
   return AsSurveyed(binding, AsGroupKey(binding, values));
+}
+
+Term AsEquated(Binding& binding, Term values, const Traits& both, bool takes_codes) {
+  Type type = binding.types.TypeOfTwins(both, takes_codes);
+  if (type == Type::kNumber && ColumnTypes::SurveyOf(both).has_text()) {
+    // 3.1 and 3.10 may be two versions.
+    if (!binding.twin_keys) binding.twin_keys = both;
+    if (!binding.Varies(Variation::Kind::kKeysByValue)) return values;
+  }
+  if (!IsMoment(type)) return HasCells(type) ? values : As(binding, values, type);
+  // A date with two readings equals one that is spelt alike in either.
+  const Spelling common = both.SpellingOr();
+  DateOrder order = values->SpellingOr().dates;
+  if (!IsSettled(order)) {
+    order = IsSettled(common.dates) ? common.dates : DateOrder::kAsSpelt;
+  }
+  const Survey survey = ColumnTypes::SurveyOf(both);
+  const bool has_clocks = survey.Has(CellClass::kDate) || survey.Has(CellClass::kTimestamp);
+  // A cell's offset counts only against another offset, or a named zone.
+  if (type != Type::kInstant || (has_clocks && !binding.reading.zone.is_named())) {
+    type = Type::kTimestamp;
+  }
+  return AsMoments(binding, AsCells(binding, values), type, /*refuses_others=*/true, order);
+}
+
+Term AsDistinguished(Binding& binding, Term values) {
+  return IsUntyped(values) ? AsEquated(binding, values, *values) : AsGroupKey(binding, values);
 }
 
 Term AsGroupKey(Binding& binding, Term values) {
@@ -235,7 +264,7 @@ absl::Status Unify(Binding& binding, std::span<Term> values) {
   for (const Term value : values) {
     if (common != Type::kDate || !IsUntyped(value)) continue;
     // The cells may have times of day, which must not be lost.
-    TC_ASSIGN_OR_RETURN(const Type type, binding.surveyor->TypeOf(*value));
+    TC_ASSIGN_OR_RETURN(const Type type, binding.types.OrderedTypeOf(*value));
     if (type > Type::kDate) common = Type::kTimestamp;
   }
   const auto is_quoted = [](Term value) { return value->is_literal && !value->is_null(); };

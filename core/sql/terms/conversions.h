@@ -33,7 +33,12 @@ Term AsWhole(Binding& binding, Term values);
 absl::StatusOr<Term> AsSurveyed(Binding& binding, Term values);
 // What to sort `values` by.
 absl::StatusOr<Term> AsSortKey(Binding& binding, Term values);
-// What to group them by.
+// Untyped cells by their values, if that is how equal ones are found. `both` are all the cells that
+// may meet, and `takes_codes` is as for ColumnTypes::TypeOfTwins.
+Term AsEquated(Binding& binding, Term values, const Traits& both, bool takes_codes = false);
+// What tells groups, partitions or distinct values apart.
+Term AsDistinguished(Binding& binding, Term values);
+// Typed values in the form in which equal ones are the same.
 Term AsGroupKey(Binding& binding, Term values);
 
 // Gives all of them one type, as for the branches of a CASE or a UNION.

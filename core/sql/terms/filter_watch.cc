@@ -146,10 +146,11 @@ void FilterWatch::Finish() {
     if (!sighting.is_text || !sighting.has_rows || sighting.has_matched) continue;
     const std::string samples = absl::StrJoin(
         sighting.samples, ", ", [](std::string* out, const auto& text) { *out += Quote(text); });
-    notes_.Add(
-        absl::StrCat(sighting.comparison, " matched no row. ",
-                     samples.empty() ? "It has no values" : "Its values include ", samples, "."),
-        kFilterMatchesNothing);
+    notes_.Add({.text = absl::StrCat(sighting.comparison, " matched no row. ",
+                                     samples.empty() ? "It has no values" : "Its values include ",
+                                     samples, "."),
+                .warning = std::string(kFilterMatchesNothing),
+                .subject = sighting.comparison});
   }
 }
 

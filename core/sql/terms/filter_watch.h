@@ -17,7 +17,7 @@
 
 namespace tablecheck {
 
-// One comparison may be made in several places, such as in each file of a table.
+// One comparison may be made in several places of a plan.
 class FilterWatch {
   struct Sighting;
 

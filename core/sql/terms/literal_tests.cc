@@ -62,14 +62,19 @@ class Tester {
       return values->name.empty() ? terms_.place.Locate(status)
                                   : Within("column " + Quote(values->name), status);
     };
-    const auto quoted = std::ranges::find_if(constants_, IsQuoted);
-    if (quoted != constants_.end()) {
-      doubts_.literals = Quote((*quoted)->text()) + (constants_.size() > 1 ? " and the rest" : "");
+    const auto first_quoted = std::ranges::find_if(constants_, IsQuoted);
+    const bool has_quoted = first_quoted != constants_.end();
+    if (has_quoted) {
+      doubts_.literals =
+          Quote((*first_quoted)->text()) + (constants_.size() > 1 ? " and the rest" : "");
     }
     spelling_ = values->SpellingOr(binding_.reading.spelling);
     if (const absl::Status status = RespellDates(values); !status.ok()) return placed(status);
+    if (IsUntyped(values) && has_quoted) {
+      TC_ASSIGN_OR_RETURN(values, AsItsType(values));
+    }
     // In JSON each cell has its own type.
-    is_by_cell_ = quoted != constants_.end() && values->type == Type::kMixed;
+    is_by_cell_ = has_quoted && values->type == Type::kMixed;
     std::vector<Truth> parts;
     for (const Term cells : PartsOf(values)) {
       const absl::StatusOr<Truth> truth =
@@ -80,10 +85,10 @@ class Tester {
     const Truth truth =
         Combine(parts, [&](const std::vector<Term>& all) { return FirstKnown(all); });
     doubts_.column = values->name.empty() ? terms_.place.Excerpt() : values->name;
-    if (quoted != constants_.end()) {
+    if (has_quoted) {
       doubts_.text_test = terms_.place.part.data();
       doubts_.is_text =
-          HasCells(values->type) && !(comparison_.is_bound() && ScanMoment((*quoted)->text()));
+          HasCells(values->type) && !(comparison_.is_bound() && MomentIn(constants_[0]));
     } else if (truth == InEverySense(truth[Doubts::kWritten]) && signs_.empty()) {
       return truth[Doubts::kWritten];
     }
@@ -144,6 +149,39 @@ class Tester {
       constant = terms_.Text(PrintMoment(*moment), /*is_literal=*/true);
     }
     return absl::OkStatus();
+  }
+
+  // Quoted text is read as the type of its column. A date's own spelling says enough, and a word
+  // is simply equal to no value.
+  absl::StatusOr<Term> AsItsType(Term cells) {
+    const auto are_all = [&](auto test) {
+      return std::ranges::all_of(constants_,
+                                 [&](Term each) { return !IsQuoted(each) || test(each->text()); });
+    };
+    const auto is_word = [](std::string_view text) { return Classify(text) >= CellClass::kMark; };
+    if (are_all([](std::string_view text) { return ScanMoment(text).has_value(); })) return cells;
+    if (!comparison_.is_bound() && are_all(is_word)) return cells;
+    TC_ASSIGN_OR_RETURN(const Type type, comparison_.is_bound()
+                                             ? binding_.types.OrderedTypeOf(*cells)
+                                             : binding_.types.TypeOf(*cells));
+    if (HasCells(type)) return cells;
+    if (IsMoment(type))
+      return comparison_.is_bound() ? As(binding_, cells, Type::kTimestamp) : cells;
+    for (Term& constant : constants_) {
+      if (!IsQuoted(constant) || type != Type::kNumber) continue;
+      // It may be spelt as the cells are.
+      const std::string_view text = constant->text();
+      const NumberFormat format =
+          Respell(text, spelling_.numbers) ? spelling_.numbers : NumberFormat();
+      if (const auto number = ReadNumber(Cell::Text(text), format); number.ok()) {
+        constant = terms_.Number(number->value);
+      }
+    }
+    if (!comparison_.is_bound()) {
+      std::erase_if(constants_, [&](Term each) { return IsQuoted(each) && is_word(each->text()); });
+    }
+
+    return As(binding_, cells, type);
   }
 
   // Unlike SQL's coalesce, it computes them all.

@@ -35,7 +35,7 @@ inline constexpr int kMaxTermHeight = 1024;
 struct Origin {
   bool operator==(const Origin&) const = default;
 
-  Source* table = nullptr;  // None where tables are read once.
+  Source* table = nullptr;
   size_t column = 0;
   const Spelling* spelling = nullptr;
 };
@@ -46,10 +46,12 @@ struct Traits {
   Spelling SpellingOr(const Spelling& otherwise = {}) const;
 
   Type type = Type::kUntyped;
-  std::string name;             // The column that they are, for messages.
-  std::optional<int> places;    // That PostgreSQL would write a number with, if that is known.
-  std::vector<Origin> origins;  // Of untyped cells.
-  bool is_sum = false;          // Untyped only because it adds a column that has no cells.
+  std::string name;               // The column that they are, for messages.
+  std::optional<int> places;      // That PostgreSQL would write a number with, if that is known.
+  std::vector<Origin> origins;    // Of untyped cells.
+  bool is_sum = false;            // Untyped only because it adds a column that has no cells.
+  std::string_view currency;      // That the cells of numbers were written with.
+  bool is_foreign_clock = false;  // From AT TIME ZONE, and so not of the caller's zone.
 };
 
 struct Scalar : Traits {
@@ -92,6 +94,7 @@ struct Scalar : Traits {
 
   // For a key of ROLLUP: a column that is true where this one is left out for a total.
   Term is_total = nullptr;
+  bool is_key = false;  // Of a GROUP BY.
   // For values from just one item of a FROM: a number for that item, and a column of ids for its
   // rows. The ids are there only in a run that counts repeats.
   int item = 0;

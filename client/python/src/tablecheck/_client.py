@@ -13,7 +13,7 @@ import grpc
 from google.api import annotations_pb2
 from google.protobuf.message_factory import GetMessageClass
 
-from tablecheck._claims import judge, name_claim, split_claim
+from tablecheck._claims import as_claim, as_printed, split_claim
 from tablecheck._outcomes import Error, Kind, Refusal, Verdict, engine_verdict, from_rpc_error
 from tablecheck._questions import QueryOptions, Question, diff_question, query_question, to_question
 from tablecheck._requests import encode_request
@@ -219,12 +219,8 @@ class Client:
         """
         asked = to_question(AuditQuestion, question)
         tables = (table, *more_tables)
-
-        def check(claim: Table | None) -> Verdict:
-            messages = audit_messages(asked, tables, claim, format)
-            return self._stream("audit", asked, messages, timeout)
-
-        return judge(check, [name_claim(claimed, asked.aggregates)], tables)
+        messages = audit_messages(asked, tables, as_claim(claimed), format, self._choose_files)
+        return self._stream("audit", asked, messages, timeout)
 
     def query(
         self,
@@ -244,12 +240,8 @@ class Client:
         """
         row, claimed = split_claim(values, claimed)
         question = query_question(sql, row, options)
-
-        def check(claim: Table | None) -> Verdict:
-            messages = query_messages(question, tables, claim, format)
-            return self._stream("query", question, messages, timeout)
-
-        return judge(check, [claimed], tables.values())
+        messages = query_messages(question, tables, claimed, format, self._choose_files)
+        return self._stream("query", question, messages, timeout)
 
     def diff(
         self,
@@ -262,12 +254,15 @@ class Client:
     ) -> Verdict:
         """Whether two tables have the same columns, and the same rows in any order."""
         question = diff_question(options)
+        tables = {"a": as_printed(table)}
+        messages = query_messages(question, tables, as_printed(claimed), format, self._choose_files)
+        return self._stream("query", question, messages, timeout)
 
-        def check(a: Table, b: Table) -> Verdict:
-            messages = query_messages(question, {"a": a}, b, format)
-            return self._stream("query", question, messages, timeout)
-
-        return judge(check, [table, claimed], ())
+    def _choose_files(self, request: Any) -> Any:
+        try:
+            return self._stub.ChooseFiles(request, timeout=self._timeout, metadata=self._metadata)
+        except grpc.RpcError as error:
+            raise self._failure(error) from None
 
     def _failure(self, error: grpc.RpcError) -> Error:
         failure = from_rpc_error(error)

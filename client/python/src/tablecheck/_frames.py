@@ -34,12 +34,6 @@ def to_arrow(table: Any, periods_as_text: bool = False) -> Any:
     return _side_by_side(columns) if columns else _placeholder("", "", len(table)).select([])
 
 
-def has_periods(table: Any) -> bool:
-    """`table` is a pandas frame or series."""
-    frame = table.to_frame() if table.ndim == 1 else table
-    return any(_periods(series) is not None for _, series in _columns(frame))
-
-
 def _columns(frame: Any) -> list[tuple[object, Any]]:
     return [*_index_columns(frame), *frame.items()]
 
@@ -81,7 +75,9 @@ def _without_periods(series: Any, as_text: bool) -> Any:
     """Arrow would hold only a Period's ordinal."""
     if (periods := _periods(series)) is None:
         return series
-    return periods.astype("string") if as_text else periods.dt.start_time
+    # The text of a fiscal year, or of a span of several units, does not tell where it starts.
+    is_plain = periods.dt.freq.freqstr in ("Y-DEC", "Q-DEC", "M", "D") or "W-" in str(periods.dtype)
+    return periods.astype("string") if as_text and is_plain else periods.dt.start_time
 
 
 def _from_pandas(name: str, series: Any) -> Any:

@@ -7,11 +7,11 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, Unpack
 
-from tablecheck._claims import judge, name_claim, split_claim
+from tablecheck._claims import as_claim, as_printed, split_claim
 from tablecheck._engine import Engine, require_engine
 from tablecheck._outcomes import Kind, Verdict, engine_verdict
 from tablecheck._questions import QueryOptions, Question, diff_question, query_question, to_question
-from tablecheck._tables import Format, Table, named_parts, open_table, path_format
+from tablecheck._tables import Format, Table, check_format, named_parts, open_table
 from tablecheck.v1.audit_pb2 import AuditQuestion
 
 
@@ -34,11 +34,7 @@ def audit(
     asked = to_question(AuditQuestion, question)
     parts = [("", part) for part in (table, *more_tables)]
     limits = _limits(max_memory=max_memory, max_seconds=max_seconds, threads=threads)
-    return judge(
-        lambda claim: _check("audit", asked, parts, claim, format, limits, timeout),
-        [name_claim(claimed, asked.aggregates)],
-        (table, *more_tables),
-    )
+    return _check("audit", asked, parts, as_claim(claimed), format, limits, timeout)
 
 
 def query(
@@ -63,11 +59,7 @@ def query(
     row, claimed = split_claim(values, claimed)
     asked = query_question(sql, row, options)
     limits = _limits(max_memory=max_memory, max_seconds=max_seconds, threads=threads)
-    return judge(
-        lambda claim: _check("query", asked, named_parts(tables), claim, format, limits, timeout),
-        [claimed],
-        tables.values(),
-    )
+    return _check("query", asked, named_parts(tables), claimed, format, limits, timeout)
 
 
 def diff(
@@ -83,12 +75,8 @@ def diff(
 ) -> Verdict:
     """Whether two tables have the same columns, and the same rows in any order."""
     limits = _limits(max_memory=max_memory, max_seconds=max_seconds, threads=threads)
-    asked = diff_question(options)
-    return judge(
-        lambda a, b: _check("query", asked, [("a", a)], b, format, limits, timeout),
-        [table, claimed],
-        (),
-    )
+    asked, parts = diff_question(options), [("a", as_printed(table))]
+    return _check("query", asked, parts, as_printed(claimed), format, limits, timeout)
 
 
 def _limits(**limits: int | None) -> list[bytes]:
@@ -111,6 +99,7 @@ def _check(
     require_engine()
     question = asked.SerializeToString()
     frames = [kind.encode(), question, *limits]
+    frames += [b"format", b"", b"", check_format(format).encode(), b""]
     descriptors = []
     roles = [("table", name, table) for name, table in parts]
     if claimed is not None:
@@ -119,17 +108,16 @@ def _check(
         for role, name, table in roles:
             is_claimed = role == "claimed"
             if isinstance(table, str | os.PathLike):
-                path, descriptor = os.fspath(table), ""
+                path, layout, descriptor = os.fspath(table), "", ""
                 if "\0" in os.fsdecode(path):
                     raise ValueError("embedded null byte")
-                layout = path_format(os.fsdecode(path), format, is_claimed)
             else:
                 file = stack.enter_context(tempfile.TemporaryFile())
-                with open_table(table, format, is_claimed, name) as (label, layout, pieces):
+                with open_table(table, is_claimed, name) as (path, layout, pieces):
                     file.writelines(pieces)
                 file.seek(0)
                 descriptors.append(file.fileno())
-                path, descriptor = f"<{label}>", str(file.fileno())
+                descriptor = str(file.fileno())
             frames += [role.encode(), name.encode(), os.fsencode(path)]
             frames += [layout.encode(), descriptor.encode()]
         with Engine(descriptors) as engine:

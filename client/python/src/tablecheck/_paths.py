@@ -1,52 +1,81 @@
-"""From a path to the files that it stands for, by the command's rules."""
+"""From a path to the files that it stands for. The server says which those are."""
 
 import os
-import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
 from tablecheck._outcomes import invalid_input
+from tablecheck.v1.files_pb2 import ChooseFilesRequest
 
-_NO_DATA = re.compile(
-    r"(readme|licen[sc]e).*|.*(\.(md|crc|md5|sha256|log|pdf|png|jpg|ya?ml|sql|py|ipynb)"
-    r"|thumbs\.db|desktop\.ini|_\$folder\$)",
-    re.IGNORECASE,
-)
+# So many names fit in one request.
+_MAX_ENTRIES = 2000
 
 
 @dataclass(frozen=True)
 class LocalFile:
     path: str
+    format: int
     sheet: str = ""
     partition: str = ""
 
 
-def find_files(path: str) -> list[LocalFile]:
-    if os.path.isdir(path):
-        if files := list(_walk(path, (), set())):
+def as_utf8(name: str) -> str:
+    return name.encode("utf-8", "replace").decode()
+
+
+@dataclass(frozen=True)
+class FileFinder:
+    choose_files: Callable[[Any], Any]
+    format: str | None
+    is_claimed: bool
+
+    def format_of(self, name: str) -> int:
+        (choice,) = self._choose([{"name": as_utf8(name)}])
+        return int(choice.format)
+
+    def find(self, path: str) -> list[LocalFile]:
+        if not os.path.isdir(path):
+            (choice,) = self._choose([{"name": as_utf8(path), "absent": not os.path.exists(path)}])
+            book = path[: -len(choice.sheet) - 1] if choice.sheet else path
+            return [LocalFile(book, choice.format, choice.sheet)]
+        if files := list(self._walk(path, (), set())):
             return files
         raise invalid_input("unreadable_file", "", f"{path} is a folder with no data files in it")
-    book = re.fullmatch(r"(.*?\.xls[xm])#(.*)", path, re.IGNORECASE | re.DOTALL)
-    return [LocalFile(book[1], book[2]) if book and not os.path.exists(path) else LocalFile(path)]
+
+    def _choose(self, entries: list[dict[str, Any]], folder: str | None = None) -> Iterator[Any]:
+        for start in range(0, len(entries), _MAX_ENTRIES):
+            request = ChooseFilesRequest(
+                entries=entries[start : start + _MAX_ENTRIES],
+                folder=folder,
+                format=self.format,
+                claimed=self.is_claimed,
+            )
+            yield from self.choose_files(request).choices
+
+    def _walk(self, folder: str, keys: tuple[str, ...], seen: set[str]) -> Iterator[LocalFile]:
+        if (real := os.path.realpath(folder)) in seen:
+            advice = f"{folder} links to a folder that is read already"
+            raise invalid_input("ambiguous_input", "", advice)
+        seen.add(real)
+        names = sorted(os.listdir(folder), key=os.fsencode)
+        entries = [_entry(os.path.join(folder, name)) for name in names]
+        for name, choice in zip(names, list(self._choose(entries, as_utf8(folder))), strict=True):
+            path = os.path.join(folder, name)
+            if not choice.read:
+                continue
+            if os.path.isdir(path):
+                yield from self._walk(path, (*keys, name) if "=" in name else keys, seen)
+            elif os.path.isfile(path):
+                yield LocalFile(path, choice.format, partition="/".join(keys))
+            else:
+                raise invalid_input("unreadable_file", "", f"{path} is no regular file")
 
 
-def _walk(folder: str, keys: tuple[str, ...], seen: set[str]) -> Iterator[LocalFile]:
-    names = sorted(os.listdir(folder), key=os.fsencode)
-    if (real := os.path.realpath(folder)) in seen:
-        raise invalid_input(
-            "ambiguous_input", "", f"{folder} links to a folder that is read already"
-        )
-    seen.add(real)
-    if {"_delta_log", ".hoodie"} & set(names):
-        advice = "is a Delta or Hudi table, whose files may hold deleted rows; export it first"
-        raise invalid_input("ambiguous_input", "", f"{folder} {advice}")
-    for name in names:
-        path = os.path.join(folder, name)
-        if name.startswith(("_", ".", "~$")):
-            continue
-        if os.path.isdir(path):
-            yield from _walk(path, (*keys, name) if "=" in name else keys, seen)
-        elif not os.path.isfile(path):
-            raise invalid_input("unreadable_file", "", f"{path} is no regular file")
-        elif os.path.getsize(path) > 0 and not _NO_DATA.fullmatch(name):
-            yield LocalFile(path, partition="/".join(keys))
+def _entry(path: str) -> dict[str, Any]:
+    """One that cannot be read fails only if it is chosen."""
+    start = b"?"
+    if os.path.isfile(path) and os.access(path, os.R_OK):
+        with open(path, "rb") as file:
+            start = file.read(1)
+    return {"name": as_utf8(os.path.basename(path)), "folder": os.path.isdir(path), "start": start}

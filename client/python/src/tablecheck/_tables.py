@@ -2,17 +2,16 @@
 
 import io
 import os
-import re
 import stat
 import sys
-from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from types import ModuleType
-from typing import IO, Any, Literal, Protocol
+from typing import IO, Any, Literal, Protocol, get_args
 
 from tablecheck._outcomes import invalid_input
-from tablecheck._paths import find_files
+from tablecheck._paths import FileFinder, as_utf8
 from tablecheck._requests import encode_audit_row
 from tablecheck.v1 import audit_pb2
 from tablecheck.v1.audit_pb2 import AuditQuestion, StreamAuditRequest
@@ -43,34 +42,16 @@ Table = (
     | Iterable[Mapping[str, Any]]
 )
 Format = Literal["csv", "tsv", "jsonl", "json", "parquet", "arrow", "xlsx"]
+ChooseFiles = Callable[[Any], Any]
 
-_WIRE_FORMATS = {
-    "csv": audit_pb2.TABLE_FORMAT_CSV,
-    "tsv": audit_pb2.TABLE_FORMAT_CSV,
-    "jsonl": audit_pb2.TABLE_FORMAT_JSON_LINES,
-    "json": audit_pb2.TABLE_FORMAT_JSON,
-    "parquet": audit_pb2.TABLE_FORMAT_PARQUET,
-    "arrow": audit_pb2.TABLE_FORMAT_ARROW,
-    "xlsx": audit_pb2.TABLE_FORMAT_XLSX,
-}
-_OTHER_SUFFIXES = {
-    "tab": "tsv",
-    "psv": "csv",
-    "txt": "csv",
-    "ndjson": "jsonl",
-    "pq": "parquet",
-    "arrows": "arrow",
-    "feather": "arrow",
-    "ipc": "arrow",
-    "xlsm": "xlsx",
-}
+_WIRE_FORMATS = {"jsonl": audit_pb2.TABLE_FORMAT_JSON_LINES, "arrow": audit_pb2.TABLE_FORMAT_ARROW}
 
 
 def audit_messages(
-    question: AuditQuestion, tables: Sequence[Table], claimed: Table | None, format: Format | None
+    question: AuditQuestion, tables: Sequence[Table], claimed: Table | None, format: Format | None, choose_files: ChooseFiles
 ) -> Generator[Any, None, None]:
     files: list[tuple[Table, dict[str, Any]]] = [(table, {}) for table in tables]
-    return _messages(StreamAuditRequest, question, files, claimed, format)
+    return _messages(StreamAuditRequest, question, files, claimed, format, choose_files)
 
 
 def query_messages(
@@ -78,9 +59,10 @@ def query_messages(
     tables: Mapping[str, Table | Sequence[Path | str]],
     claimed: Table | None,
     format: Format | None,
+    choose_files: ChooseFiles,
 ) -> Generator[Any, None, None]:
     files = [(part, {"table": name}) for name, part in named_parts(tables)]
-    return _messages(StreamQueryRequest, question, files, claimed, format)
+    return _messages(StreamQueryRequest, question, files, claimed, format, choose_files)
 
 
 def named_parts(tables: Mapping[str, Table | Sequence[Path | str]]) -> list[tuple[str, Table]]:
@@ -91,11 +73,10 @@ def named_parts(tables: Mapping[str, Table | Sequence[Path | str]]) -> list[tupl
     return named
 
 
-def path_format(path: str, format: Format | None, is_claimed: bool) -> str:
-    """What to tell the engine of a path's format: nothing, if the suffix is to decide."""
-    if format is None or (is_claimed and os.path.isdir(path)):
-        return ""
-    return _format_of(re.sub(r"(?is)(\.xls[xm])#.*", r"\1", path), format, is_claimed)
+def check_format(format: Format | None) -> str:
+    if format is not None and format not in get_args(Format):
+        raise ValueError(f"pass format= as one of {', '.join(get_args(Format))}")
+    return format or ""
 
 
 def is_instance(table: object, module: str, *classes: str) -> bool:
@@ -116,28 +97,33 @@ def _messages(
     files: Sequence[tuple[Table, dict[str, Any]]],
     claimed: Table | None,
     format: Format | None,
+    choose_files: ChooseFiles,
 ) -> Generator[Any, None, None]:
     """The end message comes only once every table has been read without an error."""
     yield message(question=question)
     byte_count = 0
     parts = [*files, *([] if claimed is None else [(claimed, {"claimed": True})])]
-    for table, fields in [file for part in parts for file in _files_of(*part)]:
-        with open_table(table, format, "claimed" in fields, fields.get("table")) as opened:
-            name, layout, pieces = opened
-            name = name.encode("utf-8", "replace").decode()
-            yield message(file=message.File(format=_WIRE_FORMATS[layout], name=name, **fields))
-            for chunk in _chunks(pieces):
-                byte_count += len(chunk)
-                yield message(chunk=chunk)
+    for part, role in parts:
+        finder = FileFinder(choose_files, check_format(format), "claimed" in role)
+        for table, fields in _files_of(part, role, finder):
+            with open_table(table, finder.is_claimed, role.get("table")) as (name, layout, pieces):
+                if "format" not in fields:
+                    fields["format"] = _WIRE_FORMATS[layout] if layout else finder.format_of(name)
+                yield message(file=message.File(name=as_utf8(name), **fields))
+                for chunk in _chunks(pieces):
+                    byte_count += len(chunk)
+                    yield message(chunk=chunk)
     yield message(end=message.End(byte_count=byte_count))
 
 
-def _files_of(table: Table, fields: dict[str, Any]) -> list[tuple[Table, dict[str, Any]]]:
+def _files_of(
+    table: Table, role: dict[str, Any], finder: FileFinder
+) -> list[tuple[Table, dict[str, Any]]]:
     if not isinstance(table, str | os.PathLike):
-        return [(table, fields)]
+        return [(table, dict(role))]
     return [
-        (file.path, {**fields, "sheet": file.sheet, "partition": file.partition})
-        for file in find_files(os.fspath(table))
+        (file.path, {**role, "format": file.format, "sheet": file.sheet, "partition": file.partition})
+        for file in finder.find(os.fspath(table))
     ]
 
 
@@ -148,16 +134,15 @@ def _version(file: IO[bytes]) -> tuple[int, int] | None:
 
 @contextmanager
 def open_table(
-    table: Any, format: Format | None, is_claimed: bool, name: str | None
+    table: Any, is_claimed: bool, name: str | None
 ) -> Iterator[tuple[str, str, Iterable[bytes]]]:
-    """A table's name, its format and its bytes."""
+    """A table's name, its format unless it is a file, and its bytes."""
     name = name or ("claimed" if is_claimed else "table")
     if isinstance(table, str | os.PathLike):
         name = os.fspath(table)
         with open(table, "rb") as file:
-            layout = _format_of(name, format, is_claimed)
             version = _version(file)
-            yield name, layout, _file_bytes(file, layout)
+            yield name, "", _file_bytes(file)
             if _version(file) != version:
                 advice = f"{name}: it changed while it was being read; check it once it is whole"
                 raise invalid_input("unreadable_file", "", advice)
@@ -172,8 +157,7 @@ def open_table(
     elif hasattr(table, "read"):
         if isinstance(getattr(table, "name", None), str) and table.name:
             name = table.name
-        layout = _format_of(name, format, is_claimed)
-        yield name, layout, _file_bytes(table, layout)
+        yield name, "", _file_bytes(table)
     elif isinstance(table, Iterable) and not isinstance(table, Mapping | bytes | bytearray):
         path = "/claimed_rows" if is_claimed else "/rows"
         yield name, "jsonl", (encode_audit_row(row, f"{path}/{i}") for i, row in enumerate(table))
@@ -184,21 +168,13 @@ def open_table(
         )
 
 
-def _format_of(name: str, format: Format | None, is_claimed: bool) -> str:
-    suffix = Path(re.sub(r"\.(gz|zstd?)$", "", name.lower())).suffix.removeprefix(".")
-    suffix = _OTHER_SUFFIXES.get(suffix, suffix)
-    # The claimed table is often a small CSV beside data in another format.
-    layout = suffix if format is None or (is_claimed and suffix in _WIRE_FORMATS) else format
-    if layout not in _WIRE_FORMATS:
-        raise ValueError(f"for {name!r}, pass format= as one of {', '.join(_WIRE_FORMATS)}")
-    return layout
-
-
-def _file_bytes(file: IO[bytes], layout: str) -> Iterator[bytes]:
+def _file_bytes(file: IO[bytes]) -> Iterator[bytes]:
     """Every file goes as it is, so that the command's readers are the only ones."""
-    # These count their offsets from the file's start, wherever a writer has left the position.
-    if layout in ("parquet", "xlsx") and hasattr(file, "seekable") and file.seekable():
+    # Parquet and workbooks count offsets from the start, wherever a writer has left the position.
+    if hasattr(file, "seekable") and file.seekable():
+        position = file.tell()
         file.seek(0)
+        file.seek(0 if file.read(4) in (b"PAR1", b"PK\x03\x04") else position)
     while (piece := file.read(CHUNK_BYTES)) != b"":
         yield piece
 

@@ -8,7 +8,7 @@ import pyarrow as pa
 from pyspark.sql import DataFrame, functions
 
 from tablecheck import _spark_tasks as tasks
-from tablecheck._claims import name_claim
+from tablecheck._claims import as_claim
 from tablecheck._engine import Engine
 from tablecheck._frames import to_arrow
 from tablecheck._outcomes import Verdict, engine_verdict
@@ -39,7 +39,7 @@ def audit(
     asked = message.SerializeToString()
     rows, schema, all_columns = _named_columns(table, asked)
     if claimed is not None and not _is_spark(claimed):
-        claimed = _as_arrow(name_claim(claimed, message.aggregates))
+        claimed = _as_arrow(as_claim(claimed))
     partitions = table.sparkSession.conf.get("spark.sql.shuffle.partitions") or ""
     job = tasks.Job(
         question=asked,

@@ -1,0 +1,24 @@
+// The options that every check has, whichever message they come in.
+#pragma once
+
+#include "core/check/claim/claimed_number.h"
+#include "core/tables/file_options.h"
+#include "google/protobuf/message.h"
+
+namespace tablecheck {
+
+struct Options : FileOptions {
+  static absl::StatusOr<Options> Read(const v1::QueryQuestion& message);
+
+  Closeness closeness;
+  bool strict = false;
+  int max_discrepancies = 20;
+};
+
+// Copies the fields that are set in `from` to those of `to` that have the same name and type.
+void CopyAlikeFields(const google::protobuf::Message& from, google::protobuf::Message& to);
+
+// Refuses a question that is too long, has a field that we do not know, or is not UTF-8.
+absl::Status CheckQuestion(const google::protobuf::Message& question, size_t max_bytes);
+
+}  // namespace tablecheck

@@ -1,0 +1,134 @@
+#include "core/check/ask/run.h"
+
+#include <algorithm>
+
+#include "absl/strings/str_cat.h"
+#include "core/engine/functions/logic.h"
+#include "core/engine/numbers.h"
+#include "core/sql/terms/conversions.h"
+
+namespace tablecheck::query {
+namespace {
+
+const Variation kInUtc{Variation::Kind::kTimeZoneIgnored};
+
+Reading InUtc(Reading reading) {
+  reading.zone = Zone::Named("UTC").value_or(Zone());
+  return reading;
+}
+
+}  // namespace
+
+absl::StatusOr<Vector> Witness::Has(const Vector& cells) const {
+  TC_ASSIGN_OR_RETURN(const Vector is_among, values->Has(cells));
+  return has_null ? Or({{is_among, IsNull(cells)}}) : is_among;
+}
+
+absl::Status Witness::Add(const Vector& cells, uint32_t row) {
+  has_null |= cells.is_null(row);
+  return cells.is_null(row) ? absl::OkStatus() : values->Add(cells.Slice(row, 1));
+}
+
+// A term's label does not tell the zone or the letters that it was made for.
+Run::Run(const Question& question, TableCatalog& tables, Job& job,
+         const std::optional<Variation>& variation, const Run* like)
+    : question_(question),
+      tables_(tables),
+      in_utc_(variation == kInUtc ? InUtc(question.reading) : Reading()),
+      terms_(like != nullptr && variation && variation->is_mistake() && variation != kInUtc
+                 ? like->terms_
+                 : std::make_shared<Terms>()),
+      binding_{variation == kInUtc ? in_utc_ : question.reading, *terms_, question.now, variation},
+      runner_(binding_, job) {}
+
+absl::Status Run::Bind(std::span<const Witness> witnesses) {
+  Binder binder(binding_, nodes_, std::bind_front(&TableCatalog::Find, &tables_));
+  TC_ASSIGN_OR_RETURN(relation_, binder.BindQuery(question_.tree));
+  if (!binding_.variation && (terms_->HasAny(Type::kTimestamp) || terms_->HasAny(Type::kInstant))) {
+    binding_.Varies(kInUtc);
+  }
+  for (const NamedColumn& column : relation_.columns) {
+    values_.push_back(HasCells(column.term->type) ? AsCells(binding_, column.term) : column.term);
+    if (IsUntyped(column.term)) ColumnTypes::Watch(*column.term);
+  }
+  for (const NamedColumn& column : relation_.columns) {
+    if (column.term->is_total != nullptr) values_.push_back(column.term->is_total);
+  }
+  std::vector<Term> tests;
+  for (const Witness& witness : witnesses) {
+    Scalar test{{Type::kBoolean},
+                Scalar::Kind::kCall,
+                absl::StrCat("witness ", witness.column),
+                {values_[witness.column]},
+                [witness](Arguments cells) { return witness.Has(cells[0]); }};
+    test.keeps_nulls = false;
+    tests.push_back(terms_->Make(std::move(test)));
+  }
+  root_ = nodes_.Add({.kind = Node::Kind::kLimit,
+                      .inputs = {nodes_.Filter(relation_.node, tests)},
+                      .order = relation_.order,
+                      .cut = relation_.cut});
+  return PlanQuery(*root_, values_, *terms_, nodes_, question_.rewrites);
+}
+
+absl::StatusOr<Column> Run::Describe(size_t position, const Vector& values) {
+  const NamedColumn& named = relation_.columns[position];
+  Column column{.name = named.name,
+                .written = values,
+                .spelling = named.term->SpellingOr(),
+                .is_key = named.term->is_key,
+                .currency = named.term->currency};
+  if (IsUntyped(named.term)) {
+    const bool is_mistake = binding_.variation && binding_.variation->is_mistake();
+    TC_ASSIGN_OR_RETURN(column.survey, is_mistake ? ColumnTypes::SurveyOf(*named.term)
+                                                  : ColumnTypes::CompleteSurveyOf(*named.term));
+  } else {
+    column.places = named.term->places;
+  }
+  for (const Origin& origin : named.term->origins) {
+    column.empty_text = std::max(column.empty_text, origin.table->EmptyTextIn(origin.column));
+  }
+  const std::vector<SelectItem>& items = question_.tree.select.items;
+  const auto is_star = [](const SelectItem& item) {
+    return item.value.kind == Expression::Kind::kStar;
+  };
+  if (position < items.size() && std::ranges::none_of(items, is_star)) {
+    column.expression = &items[position].value;
+  }
+  return column;
+}
+
+absl::StatusOr<Answer> Run::Execute() {
+  Answer answer{.key_columns = relation_.key_columns};
+  const size_t width = relation_.columns.size();
+  TC_ASSIGN_OR_RETURN(answer.result, runner_.RunQuery(*root_, values_, width));
+  const std::vector<Vector> vectors = std::move(answer.result.rows.columns);
+  for (size_t i = 0, next_total = width; i < width; ++i) {
+    TC_ASSIGN_OR_RETURN(answer.columns.emplace_back(), Describe(i, vectors[i]));
+    if (relation_.columns[i].term->is_total == nullptr) continue;
+    answer.columns[i].is_total = vectors[next_total++].Get<uint8_t>();
+  }
+  if (question_.counts_rows) {
+    const Vector counts = Rescaled(answer.columns.back().written, 0);
+    for (const int64_t count : counts.Get<int64_t>()) answer.rows_matched += count;
+    answer.columns.pop_back();
+  }
+  answer.date_orders = binding_.date_orders;
+  answer.has_decimal_commas = tables_.Any(&FileSource::has_decimal_commas);
+  return answer;
+}
+
+absl::Status Run::CheckHasOneResult() const {
+  const std::set<Note>& choices = binding_.open_choices.all();
+  if (choices.empty()) return absl::OkStatus();
+  return Refusal(kOpenChoice, "",
+                 "the claim is not the result that was found here, but it may be right. " +
+                     choices.begin()->text);
+}
+
+bool Run::may_repeat_summed_rows() const {
+  return std::ranges::any_of(binding_.summed_items,
+                             [&](int item) { return runner_.MayHaveRepeated(item); });
+}
+
+}  // namespace tablecheck::query

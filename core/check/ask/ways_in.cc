@@ -1,0 +1,88 @@
+#include "core/check/ask/ways_in.h"
+
+#include "absl/strings/str_cat.h"
+#include "core/check/ask/check.h"
+#include "core/tables/sequence.h"
+
+namespace tablecheck {
+namespace {
+
+// The question's options, but for those that `table` has of its own.
+absl::StatusOr<FileOptions> OptionsOf(const google::protobuf::Message& table,
+                                      v1::QueryQuestion question, const RequestPath& path) {
+  CopyAlikeFields(table, question);
+  return FileOptions::Read(question, path);
+}
+
+absl::StatusOr<v1::CheckQueryResponse> ReplyTo(const query::Question& question, Inputs& inputs) {
+  TC_ASSIGN_OR_RETURN(query::Verdict verdict, Check(question, inputs, Work::resources()));
+  return std::move(verdict.reply);
+}
+
+}  // namespace
+
+absl::StatusOr<v1::CheckQueryResponse> query::CheckStream(ReadMessage read,
+                                                          const Resources& resources) {
+  return Work::Run(resources, [&]() -> absl::StatusOr<v1::CheckQueryResponse> {
+    Sequence<v1::StreamQueryRequest> sequence(read);
+    TC_ASSIGN_OR_RETURN(const v1::QueryQuestion message, sequence.ReadQuestion());
+    TC_ASSIGN_OR_RETURN(const Question question, Question::Parse(message));
+    Inputs inputs;
+    TC_RETURN_IF_ERROR(inputs.Load([&](Inputs& /*inputs*/) -> absl::StatusOr<bool> {
+      TC_ASSIGN_OR_RETURN(const auto start, sequence.NextFile());
+      if (!start) return false;
+      TC_ASSIGN_OR_RETURN(const FileOptions options,
+                          OptionsOf(*start, message, kRequest.Member("file")));
+      TC_ASSIGN_OR_RETURN(TableFile file, TableFile::Of(*start, options));
+      TC_RETURN_IF_ERROR(inputs.Receive(start->claimed() ? kClaim : Use(start->table()),
+                                        std::move(file), sequence.bytes()));
+      return true;
+    }));
+    return ReplyTo(question, inputs);
+  });
+}
+
+absl::StatusOr<v1::CheckQueryResponse> query::CheckFiles(const v1::QueryQuestion& question,
+                                                         const Files& files,
+                                                         const Resources& resources) {
+  return Work::Run(resources, [&]() -> absl::StatusOr<v1::CheckQueryResponse> {
+    TC_ASSIGN_OR_RETURN(const Question parsed, Question::Parse(question));
+    Inputs inputs;
+    TC_RETURN_IF_ERROR(inputs.Load(files, parsed));
+    return ReplyTo(parsed, inputs);
+  });
+}
+
+absl::Status CheckQuery(const v1::CheckQueryRequest& request, Tables& tables,
+                        v1::CheckQueryResponse& response) {
+  TC_ASSIGN_OR_RETURN(const query::Question question, query::Question::Parse(request.question()));
+  if (!question.text.encoding.empty()) {
+    return Refusal(kInvalidValue, "/question/encoding", "inline text is always UTF-8");
+  }
+  Inputs inputs;
+  const RequestPath list = kRequest.Member("tables");
+  for (int i = 0; const v1::QueryTable& table : request.tables()) {
+    TC_ASSIGN_OR_RETURN(const FileOptions options,
+                        OptionsOf(table, request.question(), list.Element(i)));
+    TC_RETURN_IF_ERROR(inputs.AddInline(table.name(), options, tables,
+                                        absl::StrCat("tables/", i++, "/"),
+                                        table.has_csv() ? &table.csv() : nullptr));
+  }
+  // A message cannot tell a claim of no rows from none at all.
+  bool has_rows = false;
+  TC_RETURN_IF_ERROR(tables.Scan("claimed_rows", [&](const Record& /*record*/) {
+    has_rows = true;
+    return absl::OkStatus();
+  }));
+  if (has_rows || request.has_claimed_csv() ||
+      (question.values.empty() && !tables.IsOmitted("claimed_rows"))) {
+    TC_RETURN_IF_ERROR(
+        inputs.AddInline(kClaim, question, tables, "claimed_",
+                         request.has_claimed_csv() ? &request.claimed_csv() : nullptr));
+  }
+  TC_ASSIGN_OR_RETURN(response, ReplyTo(question, inputs));
+  tables.set_rows_scanned(response.rows_read());
+  return absl::OkStatus();
+}
+
+}  // namespace tablecheck

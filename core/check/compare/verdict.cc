@@ -1,0 +1,261 @@
+#include "core/check/compare/verdict.h"
+
+#include <algorithm>
+
+#include <numeric>
+#include "absl/strings/str_cat.h"
+#include "core/check/explain/value_causes.h"
+#include "core/engine/functions/casts.h"
+#include "core/engine/numbers.h"
+#include "core/wire/proto_cells.h"
+#include "utf8_validity.h"
+
+namespace tablecheck::query {
+namespace {
+
+using Discrepancy = v1::QueryDiscrepancy;
+
+std::string Valid(std::string_view text) {
+  return utf8_range::IsStructurallyValid(text) ? std::string(text) : Printable(text);
+}
+
+std::string TextOf(const Vector& values, uint32_t row) {
+  if (values.type == Type::kNumber) return ToDecimalText(NumberAt(values, row).ToRational());
+  TextStore store;
+  return Valid(PrintCell(CellAt(values, row, store).value()));
+}
+
+void WriteCell(Cell cell, google::protobuf::Value& out) {
+  const std::string text = cell.is_null() ? "" : Valid(PrintCell(cell));
+  if (cell.kind() == Cell::Kind::kText ||
+      (cell.kind() != Cell::Kind::kNull && cell.kind() != Cell::Kind::kBoolean &&
+       (text.find_first_not_of("-0123456789") != std::string::npos || !MakeStrict(cell)))) {
+    return out.set_string_value(text);
+  }
+  ToProto(cell, out);
+}
+
+class Writer {
+ public:
+  Writer(const Comparer& comparer, Verdict& verdict)
+      : question_(comparer.question()),
+        columns_(comparer.columns()),
+        all_columns_(columns_.size()),
+        key_columns_(comparer.keys()),
+        charge_(comparer.job().budget()),
+        reply_(verdict.reply),
+        findings_(verdict.findings) {
+    std::iota(all_columns_.begin(), all_columns_.end(), 0);
+  }
+
+  absl::Status Write(const Claim& claim, const Differences& found) && {
+    for (const auto* names : {&claim.missing_columns, &claim.unexpected_columns}) {
+      for (const std::string& name : *names) {
+        Discrepancy* const out = Add(Discrepancy::REASON_COLUMN_MISMATCH, {.is_explained = true});
+        if (out == nullptr) continue;
+        out->set_column(Valid(name));
+        *(names == &claim.missing_columns ? out->mutable_computed() : out->mutable_claimed()) =
+            Valid(name);
+      }
+    }
+    auto changed = found.changed.begin();
+    const auto write_changes_before = [&](uint32_t end) {
+      for (; changed != found.changed.end() && changed->first < end; ++changed) {
+        TC_RETURN_IF_ERROR(WriteChanges(changed->first, changed->second));
+      }
+      return absl::OkStatus();
+    };
+    for (const uint32_t row : found.unexpected) {
+      TC_RETURN_IF_ERROR(write_changes_before(row));
+      TC_RETURN_IF_ERROR(WriteClaimedRow(Discrepancy::REASON_UNEXPECTED_ROW, row));
+    }
+    TC_RETURN_IF_ERROR(write_changes_before(kNone));
+    for (const uint32_t row : found.misplaced) {
+      TC_RETURN_IF_ERROR(WriteClaimedRow(Discrepancy::REASON_ORDER_MISMATCH, row));
+    }
+    for (const uint32_t row : found.missing) TC_RETURN_IF_ERROR(WriteMissing(row));
+    return absl::OkStatus();
+  }
+
+ private:
+  // Null once the list is full.
+  Discrepancy* Add(Discrepancy::Reason reason, const Finding& finding) {
+    reply_.set_discrepancy_count(reply_.discrepancy_count() + 1);
+    if (reply_.discrepancies_size() == question_.max_discrepancies) return nullptr;
+    findings_.push_back(finding);
+    Discrepancy* const discrepancy = reply_.add_discrepancies();
+    discrepancy->set_reason(reason);
+    return discrepancy;
+  }
+
+  // Once here, and once more when the reply is written out.
+  absl::Status ChargeFor(const Discrepancy& discrepancy) {
+    return charge_.Add(2 * discrepancy.ByteSizeLong());
+  }
+
+  void WriteComputed(const std::vector<size_t>& columns, uint32_t row,
+                     google::protobuf::ListValue& out) const {
+    for (const size_t i : columns) {
+      const Column& column = columns_[i].computed();
+      const Vector& values = column.written;
+      const std::string text = values.is_null(row) ? "Total" : TextOf(values, row);
+      Cell cell = values.type == Type::kNumber ? Cell::Numeral(text) : Cell::Text(text);
+      if (values.type == Type::kBoolean) cell = Cell::Boolean(text == "true");
+      if (values.is_null(row)) {
+        cell = column.is_total.empty() || column.is_total[row] == 0 ? Cell() : Cell::Text(text);
+      }
+      WriteCell(cell, *out.add_values());
+    }
+  }
+
+  absl::Status WriteClaimedRow(Discrepancy::Reason reason, uint32_t row) {
+    Discrepancy* const out = Add(reason, {row});
+    if (out == nullptr) return absl::OkStatus();
+    out->set_claimed_row(row + 1);
+    TextStore store;
+    for (const ColumnPair& column : columns_) {
+      WriteCell(WrittenCell(column.claimed(), row, question_.reading.zone, store),
+                *out->mutable_row()->add_values());
+    }
+    return ChargeFor(*out);
+  }
+
+  absl::Status WriteMissing(uint32_t row) {
+    Discrepancy* const out = Add(Discrepancy::REASON_MISSING_ROW, {kNone, row});
+    if (out == nullptr) return absl::OkStatus();
+    if (!question_.same_columns && std::ranges::any_of(columns_, [&](const ColumnPair& column) {
+          const Column& own = column.computed();
+          return own.is_key && own.written.is_null(row) &&
+                 (own.is_total.empty() || own.is_total[row] == 0);
+        })) {
+      out->add_likely_causes(v1::AuditDiscrepancy::CAUSE_NULL_GROUP_DROPPED);
+    }
+    WriteComputed(all_columns_, row, *out->mutable_row());
+    return ChargeFor(*out);
+  }
+
+  absl::Status WriteChanges(uint32_t claim, uint32_t row) {
+    for (size_t i = 0; i < columns_.size(); ++i) {
+      const ColumnPair& column = columns_[i];
+      Discrepancy* const out = column.Holds(claim, row)
+                                   ? nullptr
+                                   : Add(Discrepancy::REASON_VALUE_MISMATCH, {claim, row, i});
+      if (out == nullptr) continue;
+      out->set_claimed_row(claim + 1);
+      out->set_column(Valid(column.computed().name));
+      if (!key_columns_.empty()) WriteComputed(key_columns_, row, *out->mutable_key());
+      TextStore store;
+      if (const Cell cell = WrittenCell(column.claimed(), claim, question_.reading.zone, store);
+          !cell.is_null()) {
+        out->set_claimed(Valid(PrintCell(cell)));
+      }
+      if (const Vector& values = column.computed().written; !values.is_null(row)) {
+        out->set_computed(TextOf(values, row));
+      }
+      if (const Value number = column.NumberAt(row)) {
+        WriteNumbers(column.ClaimedNumberAt(claim), *number, *out);
+      }
+      TC_RETURN_IF_ERROR(ChargeFor(*out));
+    }
+    return absl::OkStatus();
+  }
+
+  void WriteNumbers(const std::optional<ClaimedNumber>& claimed, const Fraction& computed,
+                    Discrepancy& out) {
+    const Rational exact = computed.ToRational();
+    out.set_computed(exact.get_str());
+    out.set_computed_decimal(ToDecimalText(exact));
+    if (!claimed || !claimed->value || claimed->value == computed) return;
+    out.set_difference(Rational(claimed->value->ToRational() - exact).get_str());
+    const Slip slip(*claimed, computed, question_.closeness);
+    if (slip.is_rounded()) out.add_likely_causes(v1::AuditDiscrepancy::CAUSE_ROUNDED);
+    if (slip.IsTruncated()) out.add_likely_causes(v1::AuditDiscrepancy::CAUSE_TRUNCATED);
+    const bool is_float_error = slip.IsWithinDoubleError();
+    if (is_float_error) out.add_likely_causes(v1::AuditDiscrepancy::CAUSE_FLOAT_ERROR);
+    findings_.back().is_explained = is_float_error || (slip.is_rounded() && claimed->places > 0);
+    if (slip.IsOverflow(computed.dividend.scale(), computed.divisor.ToRational())) {
+      out.add_likely_causes(v1::AuditDiscrepancy::CAUSE_INTEGER_OVERFLOW);
+    }
+    if (const std::optional<int> power = slip.PowerOfTenApart()) {
+      out.add_likely_causes(v1::AuditDiscrepancy::CAUSE_POWER_OF_TEN);
+      out.set_power_of_ten(*power);
+    }
+    if (slip.IsSignFlipped()) out.add_likely_causes(v1::AuditDiscrepancy::CAUSE_SIGN_FLIPPED);
+  }
+
+  const Question& question_;
+  const std::vector<ColumnPair>& columns_;
+  std::vector<size_t> all_columns_;
+  const std::vector<size_t>& key_columns_;
+  Charge charge_;
+  v1::CheckQueryResponse& reply_;
+  std::vector<Finding>& findings_;
+};
+
+absl::Status FindRepeatedKeys(const Comparer& comparer, Verdict& verdict) {
+  if (comparer.keys().empty()) return absl::OkStatus();
+  std::vector<Finding*> unexpected;
+  for (int i = 0; Finding& finding : verdict.findings) {
+    if (verdict.reply.discrepancies(i++).reason() == Discrepancy::REASON_UNEXPECTED_ROW) {
+      unexpected.push_back(&finding);
+    }
+  }
+  if (unexpected.empty()) return absl::OkStatus();
+  std::vector<uint32_t> claims;
+  claims.reserve(unexpected.size());
+  for (const Finding* finding : unexpected) claims.push_back(finding->claim);
+  TC_ASSIGN_OR_RETURN(const Matching matching, comparer.MatchKeys(claims));
+  std::set<std::string> seen;
+  for (Finding* finding : unexpected) {
+    std::string key;
+    for (const size_t column : comparer.keys()) {
+      const ColumnPair& pair = comparer.columns()[column];
+      const ColumnValues& claimed = pair.equated().claimed;
+      const Vector& values =
+          claimed.oddity(finding->claim) == kNoOddity ? claimed.values : pair.claimed().written;
+      const std::string text =
+          values.is_null(finding->claim) ? "" : "'" + TextOf(values, finding->claim);
+      absl::StrAppend(&key, text.size(), text);
+    }
+    finding->repeats_key = !seen.insert(key).second || matching.row_of[finding->claim] != kNone;
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::StatusOr<Verdict> Verdict::Of(const Comparer& comparer, const Differences& differences) {
+  Verdict verdict{.rows_matched = comparer.answer().rows_matched};
+  v1::CheckQueryResponse& reply = verdict.reply;
+  const Claim& claim = comparer.claim();
+  for (const Column& column : claim.columns) reply.add_columns(Valid(column.name));
+  for (const size_t key : comparer.keys())
+    reply.add_key_columns(reply.columns(static_cast<int>(key)));
+  TC_RETURN_IF_ERROR(Writer(comparer, verdict).Write(claim, differences));
+  if (comparer.question().counts_rows) TC_RETURN_IF_ERROR(FindRepeatedKeys(comparer, verdict));
+  reply.set_valid(reply.discrepancy_count() == 0);
+  reply.set_result_rows(static_cast<int64_t>(comparer.answer().result.count));
+  reply.set_cells_checked(static_cast<int64_t>(claim.row_count * claim.columns.size()));
+  return verdict;
+}
+
+void Verdict::OfferTolerance(const Comparer& comparer) {
+  const auto is_float_error = [](const Discrepancy& each) {
+    return std::ranges::count(each.likely_causes(), v1::AuditDiscrepancy::CAUSE_FLOAT_ERROR) > 0;
+  };
+  if (!std::ranges::all_of(reply.discrepancies(), is_float_error)) return;
+  for (int places = 9; places > 0; --places) {
+    Closeness closeness = comparer.question().closeness;
+    closeness.tolerance = Decimal(1, places);
+    const Comparer wider = comparer.With(closeness);
+    if (!std::ranges::all_of(findings, [&](const Finding& each) {
+          return wider.columns()[each.column.value()].Holds(each.claim, each.row);
+        })) {
+      continue;
+    }
+    if (wider.Holds().value_or(false)) reply.set_sufficient_tolerance(absl::StrCat("1e-", places));
+    return;
+  }
+}
+
+}  // namespace tablecheck::query

@@ -1,0 +1,76 @@
+#include "core/tables/catalog.h"
+
+#include <algorithm>
+
+#include <set>
+#include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
+
+namespace tablecheck {
+
+absl::StatusOr<Source*> TableCatalog::Find(std::string_view name) {
+  const auto& tables = files_.tables;
+  std::vector<std::string> found;
+  for (const auto& [each, files] : tables) {
+    if (tables.contains(std::string(name)) ? each == name : NamesAreAlike(each, name)) {
+      found.push_back(each);
+    }
+  }
+  if (found.size() > 1) {
+    return Refusal(kAmbiguousInput, "",
+                   absl::StrCat("table ", Quote(name), " could be ", Quote(found[0]), " or ",
+                                Quote(found[1])));
+  }
+  if (found.empty()) {
+    std::set<std::string> names(files_.unread_tables.begin(), files_.unread_tables.end());
+    for (const auto& [each, files] : tables) names.insert(each);
+    const auto quote = [](std::string* out, const std::string& each) { *out += Quote(each); };
+    return Refusal(kUnknownTable, "",
+                   absl::StrCat("there is no table ", Quote(name),
+                                names.empty() ? ", and none was given" : "; those given are ",
+                                absl::StrJoin(names, ", ", quote)));
+  }
+  if (!sources_.contains(found[0])) {
+    TC_ASSIGN_OR_RETURN(auto source, FileSource::Open(tables.at(found[0]), setup_, job_, notes_));
+    sources_[found[0]] = std::move(source);
+  }
+  return sources_[found[0]].get();
+}
+
+void TableCatalog::Reset(FileSource::Setup setup) {
+  sources_.clear();
+  setup_ = std::move(setup);
+}
+
+absl::StatusOr<bool> TableCatalog::VerifyBlanks() {
+  bool were_right = true;
+  for (const auto& [name, source] : sources_) {
+    TC_ASSIGN_OR_RETURN(const bool was_right, source->VerifyBlanks());
+    were_right &= was_right;
+  }
+  return were_right;
+}
+
+bool TableCatalog::Any(bool (FileSource::*test)() const) const {
+  return std::ranges::any_of(sources_, [&](const auto& each) { return (*each.second.*test)(); });
+}
+
+int64_t TableCatalog::rows_read() const {
+  int64_t count = 0;
+  for (const auto& [name, source] : sources_) count += source->row_count();
+  return count;
+}
+
+int64_t TableCatalog::rows_scanned() const {
+  int64_t count = 0;
+  for (const auto& [name, source] : sources_) count += source->rows_scanned();
+  return count;
+}
+
+NullWords TableCatalog::null_words() const {
+  NullWords words = 0;
+  for (const auto& [name, source] : sources_) words |= source->null_words();
+  return words;
+}
+
+}  // namespace tablecheck
