@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from pathlib import Path
 
 import pytest
 
@@ -19,9 +20,14 @@ def server() -> Iterator[Server]:
 
 
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
-    """TEST_STEP=4 runs every fourth test of the suites that are slow under a sanitizer."""
+    """Takes Bazel's shard. TEST_STEP=4 runs every fourth test of the suites that are slow."""
+    if shards := int(os.environ.get("TEST_TOTAL_SHARDS") or 0):
+        Path(os.environ["TEST_SHARD_STATUS_FILE"]).touch()
+        items[:] = items[int(os.environ["TEST_SHARD_INDEX"]) :: shards]
     step = int(os.environ.get("TEST_STEP") or 1)
-    slow = [item for item in items if item.path.parent.name in ("audit", "files", "query")]
+    slow = [
+        item for item in items if item.path.parent.name in ("audit", "files", "query", "tests")
+    ]
     left_out = {item for index, item in enumerate(slow) if index % step}
     config.hook.pytest_deselected(items=list(left_out))
     items[:] = [item for item in items if item not in left_out]

@@ -185,7 +185,10 @@ def test_a_spelt_literal_against_iso_and_typed_dates(ways):
 
 def test_a_column_of_text_stays_text(ways):
     path = ways.write(column("b", "10%", "a", "1/2/2025", "c"))
-    assert_holds(ways.query("SELECT w FROM t ORDER BY x LIMIT 1", "--table", path, "--value=8"))
+    arguments = ["--table", path, "--value=8"]
+    assert_holds(ways.query("SELECT w FROM t ORDER BY x::text LIMIT 1", *arguments))
+    outcome = ways.query("SELECT w FROM t ORDER BY x LIMIT 1", *arguments)
+    assert_refused(outcome, "ambiguous_input", '"10%"', "CAST(x AS text)")
 
 
 def test_a_claimed_table_is_settled_by_its_own_rows(ways):

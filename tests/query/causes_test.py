@@ -102,6 +102,23 @@ MISTAKES = {
         "SELECT sum(cents) FROM orders WHERE to_char(at, 'YYYY-MM') = '2025-03'",
         lambda shop: shop.total(lambda order: order.at.month == 3),
     ),
+    "rows_counted_twice": Mistake(
+        "SELECT sum(cents) FROM orders WHERE qty > 2",
+        lambda shop: shop.total(lambda order: 2 * (order.qty > 2)),
+    ),
+    "rounded_before_adding": Mistake(
+        "SELECT sum(cents / 7.0) FROM orders",
+        lambda shop: sum((2 * order.cents + 7) // 14 for order in shop.orders),
+    ),
+    "unweighted_mean": Mistake(
+        "SELECT sum(cents * qty) / sum(qty) FROM orders",
+        lambda shop: mean(Fraction(order.cents) for order in shop.orders),
+    ),
+    "divided_by_new_value": Mistake(
+        "SELECT 100 * (sum(cents) - sum(cents) FILTER (WHERE qty > 2))"
+        " / sum(cents) FILTER (WHERE qty > 2) FROM orders",
+        lambda shop: Fraction(100 * shop.total(lambda o: o.qty <= 2), shop.total(lambda _: 1)),
+    ),
     "average_of_averages": Mistake(
         "SELECT avg(cents) FROM orders", mean_of_means, {"averaged_by": "region"}
     ),
@@ -141,6 +158,15 @@ def test_a_cause_is_seldom_offered_by_chance(server):
                     offered += not MISTAKES.keys().isdisjoint(found["likely_causes"])
     print(f"a new cause was offered for {offered} of {total} random wrong claims")
     assert offered < 0.01 * total
+
+
+def test_a_costly_mistake_starves_no_other(tmp_path):
+    rows = [(number, "ns"[number % 2], number % 7, number % 1000) for number in range(200_000)]
+    (tmp_path / "t.csv").write_text(csv_of("id,region,qty,cents", rows))
+    sql = "SELECT sum(cents) FROM t WHERE qty > 2 AND region IN (SELECT region FROM t WHERE id < 9)"
+    outcome = command(sql, sum(row[3] for row in rows), f"--table={tmp_path / 't.csv'}")
+    (found,) = reply(outcome)["discrepancies"]
+    assert (found["likely_causes"], found["ignored_filter"]) == (["filter_ignored"], "qty > 2")
 
 
 def test_a_cause_is_named_for_the_column_that_it_explains(server):

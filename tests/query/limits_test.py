@@ -102,9 +102,4 @@ def test_time(server):
     assert_refused(outcome, "limit_exceeded", f"{LIMITS['max_inline_seconds']} s")
 
 
-@pytest.mark.parametrize("extra", [0, 1])
-def test_files(server, extra):
-    count = LIMITS["max_files"] + extra
-    tables = [{"name": "t", "csv": "x\n1"}] + [{"name": "u", "csv": ""}] * (count - 1)
-    outcome = ask(server, "SELECT x FROM t", {"tables": tables}, values=["1"])
-    assert_refused(outcome, "limit_exceeded", "files") if extra else assert_holds(outcome)
+

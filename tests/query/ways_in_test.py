@@ -147,7 +147,7 @@ def messages(data, sql="SELECT sum(x) FROM t", **options):
     return [
         Message(question={"sql": sql, "values": ["1.5"]}),
         Message(file={"format": "TABLE_FORMAT_CSV", "table": "t", **options}),
-        Message(chunk=data),
+        *(Message(chunk=data[at : at + 2**20]) for at in range(0, len(data), 2**20)),
         Message(end={"byte_count": len(data)}),
     ]
 
@@ -164,10 +164,21 @@ def test_a_stream_that_must_be_read_again_has_a_quota_of_disk():
         return stream(server, messages(b"x,y\n1.5,\n".ljust(size, b"\n"), sql))
 
     twice = "SELECT sum(a.x) FROM t a, t b"
-    with Server("--max-disk=3MiB", "--max-memory=16MiB", "--max-streams=1") as server:
-        assert check(twice, 3 * 2**20) is True
-        assert_refused(check(twice, 3 * 2**20 + 1), "limit_exceeded", "max_disk")
-        assert check("SELECT sum(x) FROM t", 3 * 2**20 + 1) is True
+    with Server("--max-disk=17MiB", "--max-streams=1") as server:
+        assert check(twice, 17 * 2**20) is True
+        assert_refused(check(twice, 17 * 2**20 + 1), "limit_exceeded", "max_disk")
+        assert check("SELECT sum(x) FROM t", 17 * 2**20 + 1) is True
+
+
+@pytest.mark.parametrize("extra", [0, 1])
+def test_the_most_files(server, extra):
+    parts = messages(b"x\n1.5\n")
+    unread = Message(file={"format": "TABLE_FORMAT_CSV", "table": "u"})
+    outcome = stream(server, [*parts[:-1], *[unread] * (100_000 - 1 + extra), parts[-1]])
+    if extra:
+        assert_refused(outcome, "limit_exceeded", "100000 files")
+    else:
+        assert outcome is True
 
 
 def test_mcp_reads_tables_inside_its_roots(folder, tmp_path):

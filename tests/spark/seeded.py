@@ -47,6 +47,8 @@ def table(seed: int) -> pa.Table:
         return start + timedelta(hours=pick.choice([0, 7, 8, 9, 10, 550, 5720]))
 
     words = ["north", "North", "south", "south ", "", "a name that is longer than a key", "süd"]
+    if seed % 3 == 0:
+        words = ["north", "3.1", "3.10", "171", "0171", "9:30", "09:30"]
     return pa.table(
         {
             "region": column(pa.string(), lambda: pick.choice(words)),

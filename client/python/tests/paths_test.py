@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import pytest
+import tablecheck
 from tablecheck import Client, Refusal
 
 BOOK = "tests/files/libreoffice.xlsx"
@@ -15,6 +16,13 @@ def test_a_folder(client: Client, tmp_path: Path) -> None:
     (tmp_path / "_SUCCESS").touch()
     assert client.audit(tmp_path, claims="sum(x) = 3")
     assert client.query("SELECT x FROM t WHERE region = 'west'", {"t": tmp_path}, values=[2])
+
+
+def test_a_folder_has_the_files_that_the_command_takes(client: Client, tmp_path: Path) -> None:
+    for name, amount in [("license_fees.csv", 1), ("readme_views.csv", 2), ("LICENSE.txt", 4)]:
+        (tmp_path / name).write_text(f"x\n{amount}\n")
+    assert client.audit(tmp_path, claims="sum(x) = 3")
+    assert tablecheck.audit(tmp_path, claims="sum(x) = 3")
 
 
 def test_a_sheet(client: Client) -> None:
