@@ -27,7 +27,9 @@ std::vector<std::string> KeysWithFieldsOf(const google::protobuf::Descriptor& me
                                           std::vector<std::string> keys) {
   for (int i = 0; i < message.field_count(); ++i) {
     const std::string name(message.field(i)->name());
-    if (v1::QueryQuestion::descriptor()->FindFieldByName(name) != nullptr) keys.push_back(name);
+    // A file's own options stand beside its path.
+    const Field* const field = v1::QueryQuestion::descriptor()->FindFieldByName(name);
+    if (field != nullptr && field->message_type() == nullptr) keys.push_back(name);
   }
   return keys;
 }
@@ -147,8 +149,7 @@ class CheckFileReader {
       fields.SetEnum(&to, field, field->enum_type()->value(index + 1));
     } else {
       TC_RETURN_IF_ERROR(ReadText(entry).status());
-      const bool is_tab = field->name() == "delimiter" && (text == "tab" || text == "\\t");
-      fields.SetString(&to, field, is_tab ? "\t" : text);
+      fields.SetString(&to, field, text);
     }
     return absl::OkStatus();
   }
@@ -243,14 +244,23 @@ class CheckFileReader {
   std::vector<std::string> check_keys_ =
       KeysWithFieldsOf(*v1::QueryQuestion::descriptor(), {"name", "claimed"});
   std::vector<std::string> input_keys_ =
-      KeysWithFieldsOf(*v1::QueryTable::descriptor(), {"path", "format", "encoding"});
+      KeysWithFieldsOf(*v1::OwnOptions::descriptor(), {"path", "format"});
 };
 
 }  // namespace
 
 absl::StatusOr<CheckFile> CheckFile::Parse(const std::string& path, std::string_view text) {
-  TC_ASSIGN_OR_RETURN(const YamlDocument document, YamlDocument::Parse(path, text));
-  return CheckFileReader(path).Read(document.nodes.front());
+  const absl::StatusOr<YamlDocument> document = YamlDocument::Parse(path, text);
+  absl::StatusOr<CheckFile> file =
+      document.ok() ? CheckFileReader(path).Read(document->nodes.front()) : document.status();
+  // JSON is YAML, and so may be text of any name.
+  const std::optional<v1::TableFormat> format = FormatOfExtension(path);
+  if (file.ok() || !format || format == v1::TABLE_FORMAT_JSON || path.ends_with(".txt"))
+    return file;
+  return Refusal(kInvalidValue, "",
+                 Printable(path) +
+                     " is a table, and `check` takes a YAML file that lists checks; to check one "
+                     "claim use `query` or `audit`, or to see the table, `describe`");
 }
 
 }  // namespace tablecheck::cli

@@ -25,6 +25,8 @@ absl::StatusOr<Files::Own> OwnOf(const CheckFile::Input& input, v1::QueryQuestio
   const absl::StatusOr<FileOptions> options = FileOptions::Read(question);
   TC_RETURN_IF_ERROR(Within(Printable(input.path), options.status()));
   own.options = *options;
+  own.options->text.shares_header_line = !input.options.has_header_line();
+  own.options->text.shares_footer_lines = !input.options.has_footer_lines();
   return own;
 }
 
@@ -75,9 +77,10 @@ CheckResult CheckResult::Run(const CheckFile& file, const CheckFile::Check& chec
 }
 
 CheckResult CheckResult::Refused(std::string name, int line, const absl::Status& status) {
-  const absl::Status reworded = Reworded(status, [](std::string_view field) {
+  const absl::Status reworded = Reworded(status, [&](std::string_view field) {
     const bool is_flag = field == "max_memory" || field == "max_seconds";
-    return is_flag ? FlagOf(field) : std::string(field);
+    return is_flag ? FlagOf(field)
+                   : absl::StrCat(FileOf(status).empty() ? "" : "the file's own ", field);
   });
   return {std::move(name), line, reworded, RefusalInWords(reworded) + "\n"};
 }

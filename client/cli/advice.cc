@@ -106,6 +106,7 @@ std::string FlagOf(std::string_view field) {
   if (field == "aggregates") return "--aggregate";
   if (field == "values") return "--value";
   if (field == "keys") return "--key";
+  if (field == "for_file") return "--for";
   if (field == "sql") return "the query";
   if (const OptionSpec* const option = FindOption(field)) return option->flag();
   return "--" + absl::StrReplaceAll(field, {{"_", "-"}});

@@ -69,7 +69,10 @@ class Writer {
     CopyAlikeFields(discrepancy, shared);
     shared.set_column(discrepancy.aggregate());
     if (!shared.has_ignored_filter()) shared.set_ignored_filter(message_.where());
-    const std::string group = Printable(GroupName(discrepancy));
+    std::string group = Printable(GroupName(discrepancy));
+    if (discrepancy.has_claimed_cell()) {
+      absl::StrAppend(&group, " (", Printable(discrepancy.claimed_cell()), ")");
+    }
     const bool is_wrong_value = discrepancy.reason() == Discrepancy::REASON_VALUE_MISMATCH;
     const bool has_details = is_wrong_value || !discrepancy.likely_causes().empty();
     if (has_details) page_.Gap();

@@ -1,6 +1,9 @@
 #include "client/cli/check.h"
 
+#include "absl/strings/ascii.h"
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
 #include "client/cli/advice.h"
 #include "client/cli/report.h"
@@ -34,11 +37,22 @@ auto AskWithProgress(Flags& flags) -> decltype(Ask(flags, std::nullopt)) {
   return Ask(flags, client);
 }
 
+std::string ForShell(const std::string& path) {
+  if (path == "standard input") return "-";
+  const auto is_plain = [](char byte) {
+    return absl::ascii_isalnum(byte) || absl::StrContains("./_-=#", byte);
+  };
+  if (std::ranges::all_of(path, is_plain)) return path;
+  return absl::StrCat("'", absl::StrReplaceAll(path, {{"'", "'\\''"}}), "'");
+}
+
 absl::Status WithFlags(const absl::Status& status, const Remote& remote) {
   return Reworded(status, [&](std::string_view field) {
     const bool is_servers =
         remote.server && (field == "max_memory" || field == "max_disk" || field == "max_seconds");
-    return absl::StrCat(is_servers ? "the server's " : "", FlagOf(field));
+    const std::string file = FileOf(status);
+    return absl::StrCat(is_servers ? "the server's " : "",
+                        file.empty() ? "" : "--for " + ForShell(file) + " ", FlagOf(field));
   });
 }
 

@@ -1,5 +1,7 @@
 #include "client/cli/flags.h"
 
+#include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "client/cli/check.h"
 #include "client/cli/describe.h"
@@ -10,46 +12,50 @@ namespace {
 
 std::string RefuseEmpty(const std::string& text) { return text.empty() ? "it is empty" : ""; }
 
-CLI::Option* AddFlagOf(const OptionSpec& option, CLI::App& command,
-                       google::protobuf::Message& question) {
-  const auto* const field = question.GetDescriptor()->FindFieldByName(option.field);
-  const google::protobuf::Reflection* const fields = question.GetReflection();
-  const std::string flag = option.flag();
-  const std::string help(option.help);
-  if (field->is_repeated()) {
-    return AddRepeatable(
-        command, flag,
-        [=, &question](const auto& text) { fields->AddString(&question, field, text); },
-        help + "; repeat for more");
-  }
+// Gives the message that an option's next value goes to.
+using Target = std::function<google::protobuf::Message&()>;
+
+void SetOption(const OptionSpec& option, const std::string& text, google::protobuf::Message& to) {
+  using Field = google::protobuf::FieldDescriptor;
+  const Field* const field = to.GetDescriptor()->FindFieldByName(option.field);
+  const google::protobuf::Reflection& fields = *to.GetReflection();
+  if (field == nullptr) throw CLI::ValidationError(option.flag() + " is for all files");
+  if (field->is_repeated()) return fields.AddString(&to, field, text);
+  if (field->cpp_type() == Field::CPPTYPE_BOOL) return fields.SetBool(&to, field, true);
+  if (fields.HasField(to, field)) throw CLI::ValidationError(option.flag() + " is given twice");
   if (field->enum_type() != nullptr) {
     const std::vector<std::string> words = WordsOf(*field->enum_type(), '-');
-    const auto choose = [=, &question](const std::string& word) {
-      fields->SetEnumValue(&question, field,
-                           static_cast<int>(std::ranges::find(words, word) - words.begin()) + 1);
-    };
-    return command.add_option_function<std::string>(flag, choose, help)
-        ->check(CLI::IsMember(words).description(""));
+    fields.SetEnumValue(&to, field,
+                        static_cast<int>(std::ranges::find(words, text) - words.begin()) + 1);
+  } else if (int32_t number = 0; field->cpp_type() != Field::CPPTYPE_INT32) {
+    fields.SetString(&to, field, text);
+  } else if (absl::SimpleAtoi(text, &number)) {
+    fields.SetInt32(&to, field, number);
+  } else {
+    throw CLI::ValidationError(option.flag(), Quote(text) + " is not a whole number");
   }
-  if (field->cpp_type() == google::protobuf::FieldDescriptor::CPPTYPE_BOOL) {
-    return command.add_flag_callback(
-        flag, [=, &question] { fields->SetBool(&question, field, true); }, help);
-  }
-  if (field->cpp_type() == google::protobuf::FieldDescriptor::CPPTYPE_INT32) {
-    const auto set = [=, &question](int32_t number) { fields->SetInt32(&question, field, number); };
-    // CLI11 would take an empty one for 0.
-    return command.add_option_function<int32_t>(flag, set, help)->check(RefuseEmpty);
-  }
-  return command.add_option_function<std::string>(
-      flag, [=, &question](const auto& text) { fields->SetString(&question, field, text); }, help);
 }
 
-void AddOptionFlags(OptionSpec::Group group, CLI::App& command,
-                    google::protobuf::Message& question) {
+void AddOptionFlags(OptionSpec::Group group, CLI::App& command, google::protobuf::Message& question,
+                    Target target = nullptr) {
+  if (!target) target = [&question]() -> auto& { return question; };
   for (const OptionSpec& option : AllOptions()) {
     if (option.group != group) continue;
-    CLI::Option* const added = AddFlagOf(option, command, question);
-    if (!option.argument.empty()) added->type_name(std::string(option.argument));
+    const auto* const field = question.GetDescriptor()->FindFieldByName(option.field);
+    const auto set = [&option, target](const std::string& text) {
+      SetOption(option, text, target());
+    };
+    const std::string help =
+        absl::StrCat(option.help, field->is_repeated() ? "; repeat for more" : "");
+    if (option.argument.empty()) {
+      command.add_flag_callback(option.flag(), [set] { set(""); }, help)->trigger_on_parse();
+      continue;
+    }
+    CLI::Option* const added =
+        AddRepeatable(command, option.flag(), set, help)->type_name(std::string(option.argument));
+    if (field->enum_type() != nullptr) {
+      added->check(CLI::IsMember(WordsOf(*field->enum_type(), '-')).description(""));
+    }
   }
 }
 
@@ -90,7 +96,24 @@ void AddReadingFlags(CLI::App& command, auto& question, FileAccess& files) {
                   absl::StrJoin(FormatNames(), ", ") + "; if not given, the extension decides")
       ->type_name("NAME")
       ->check(CLI::IsMember(FormatNames()).description(""));
-  AddOptionFlags(OptionSpec::Group::kReading, command, question);
+  const auto next_file = std::make_shared<std::optional<std::string>>();
+  AddRepeatable(
+      command, "--for",
+      [next_file, &question](const auto& file) {
+        *next_file = file;
+        question.add_for_file()->set_file(file);
+      },
+      "The next of these flags is for this file, folder or table alone")
+      ->type_name("FILE");
+  const Target target = [next_file, &question]() -> google::protobuf::Message& {
+    if (!std::exchange(*next_file, std::nullopt)) return question;
+    return *question.mutable_for_file()->rbegin();
+  };
+  AddOptionFlags(OptionSpec::Group::kReading, command, question, target);
+  AddOptionFlags(OptionSpec::Group::kLayout, command, question, target);
+  command.parse_complete_callback([next_file] {
+    if (*next_file) throw CLI::ValidationError("--for", "a reading flag must follow it");
+  });
 }
 
 void AddUsualFlags(CLI::App& command, auto& flags) {

@@ -1,5 +1,7 @@
 #include <CLI/CLI.hpp>
 
+#include <fcntl.h>
+#include <unistd.h>
 #include "absl/strings/str_split.h"
 #include "client/checks/command.h"
 #include "client/cli/batch.h"
@@ -85,7 +87,18 @@ void AddTools(CLI::App& app, ExitCode& exit_code) {
       [tool_id, json, &exit_code] { exit_code = ShowTools(*tool_id, json->count() > 0); });
 }
 
+// Otherwise the next file to be opened would take the number of one, and get what was meant for it.
+// Each is opened the wrong way round, so that using it still fails.
+void FillClosedStreams() {
+  for (const int descriptor : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(descriptor, F_GETFD) < 0) {
+      open("/dev/null", descriptor == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+    }
+  }
+}
+
 ExitCode Main(int argc, char** argv) {
+  FillClosedStreams();
   std::ios::sync_with_stdio(false);
   UseBundledZones();
   CLI::App app("Decides claims about tables exactly, and names what is wrong.", "tablecheck");
@@ -114,7 +127,7 @@ ExitCode Main(int argc, char** argv) {
     return RefuseInWords(error.what() + std::string("; see --help"));
   }
   // A verdict that nobody could read is no verdict.
-  return std::cout.flush() ? exit_code : kNotChecked;
+  return std::cout.flush() ? exit_code : RefuseInWords("cannot write to standard output");
 }
 
 }  // namespace

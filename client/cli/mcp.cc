@@ -23,8 +23,9 @@ ExitCode ServeMcp(const std::vector<std::string>& folders,
     if (!is_heard) connection.CancelAll();
     return is_heard.load();
   };
-  return ForEachLine(std::cin, answer) ? kHolds
-                                       : RefuseInWords(DetailOf(UnreadableFile("standard input")));
+  const bool was_read = ForEachLine(std::cin, answer);
+  connection.Close();
+  return was_read ? kHolds : RefuseInWords(DetailOf(UnreadableFile("standard input")));
 }
 
 }  // namespace tablecheck::cli

@@ -23,7 +23,8 @@ void WriteHeading(const v1::QueryDiscrepancy& wrong, const v1::CheckQueryRespons
                   Page& page) {
   const std::string column = Styled(Style::kStrong, Printable(wrong.column()));
   const std::string row = Described(reply.columns(), wrong.row());
-  const std::string place = absl::StrCat("row ", wrong.claimed_row());
+  const std::string place = wrong.has_claimed_cell() ? Printable(wrong.claimed_cell())
+                                                     : absl::StrCat("row ", wrong.claimed_row());
   switch (wrong.reason()) {
     case v1::QueryDiscrepancy::REASON_VALUE_MISMATCH:
       if (wrong.has_key()) {
@@ -32,7 +33,9 @@ void WriteHeading(const v1::QueryDiscrepancy& wrong, const v1::CheckQueryRespons
                                       " (", place, ")"));
       }
       return page.Line("wrong", Style::kBad,
-                       reply.result_rows() == 1 ? column : absl::StrCat(column, " in ", place));
+                       reply.result_rows() == 1 && !wrong.has_claimed_cell()
+                           ? column
+                           : absl::StrCat(column, " in ", place));
     case v1::QueryDiscrepancy::REASON_MISSING_ROW:
       return page.Line("missing", Style::kBad, row);
     case v1::QueryDiscrepancy::REASON_ORDER_MISMATCH:

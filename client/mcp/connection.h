@@ -24,6 +24,8 @@ class Connection {
   // Sends the response now or later, unless the message needs none. `message` is an error if it
   // could not be read. The destructor waits for the later ones.
   void Take(const absl::StatusOr<std::string_view>& message);
+  // For the end of its input.
+  void Close() { calls_.Close(); }
   // For a client that has gone.
   void CancelAll() { calls_.CancelAll(); }
 

@@ -144,7 +144,7 @@ Json DescribeDefinition(const Json& query, const Roots& roots) {
 std::vector<std::string_view> ReadingFields() {
   std::vector<std::string_view> fields;
   for (const OptionSpec& option : AllOptions()) {
-    if (option.group == OptionSpec::Group::kReading) fields.push_back(option.field);
+    if (option.is_for_reading()) fields.push_back(option.field);
   }
   return fields;
 }

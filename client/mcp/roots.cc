@@ -57,8 +57,10 @@ absl::StatusOr<int> Roots::Open(const std::string& path) const {
       Refusal(kUnreadableFile, "",
               absl::StrCat(Printable(path), ": there is no such file inside ", ToString()));
   if (absl::StrContains(path, '\0')) return outside;
-  std::set<fs::path> meanings = {Canonical(path)};
-  for (const fs::path& folder : folders_) meanings.insert(Canonical(folder / path));
+  // A step up is taken in the text. On the disk it would fail where the step before it did.
+  const fs::path direct = fs::path(path).lexically_normal();
+  std::set<fs::path> meanings = {Canonical(direct)};
+  for (const fs::path& folder : folders_) meanings.insert(Canonical(folder / direct));
   std::erase_if(meanings,
                 [&](const fs::path& file) { return !Contain(file) || !IsFileOrFolder(file); });
   if (meanings.empty()) return outside;

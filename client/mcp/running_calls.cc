@@ -52,6 +52,15 @@ void RunningCalls::CancelAll() {
   changed_.notify_all();
 }
 
+// A host closes the input to stop us, but a script does so as soon as it has written its calls.
+void RunningCalls::Close() {
+  constexpr std::chrono::seconds kGrace(2);
+  std::unique_lock lock(mutex_);
+  changed_.wait_for(lock, kGrace, [&] { return std::ranges::all_of(calls_, &Call::is_done); });
+  lock.unlock();
+  CancelAll();
+}
+
 // MCP demands a number that always rises, and a query may read its files many times. So it is the
 // time that has passed, with no total.
 void RunningCalls::TellProgress(Call& call) {

@@ -32,6 +32,8 @@ class RunningCalls {
   // The call's work stops, and nothing more is sent for it.
   void Cancel(std::string_view id);
   void CancelAll();
+  // Cancels the calls that do not end in a moment.
+  void Close();
 
  private:
   using Clock = std::chrono::steady_clock;

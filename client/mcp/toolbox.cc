@@ -55,6 +55,7 @@ absl::StatusOr<std::vector<Files::Named>> ReadTables(const JsonMembers& argument
 }
 
 absl::Status ReadFiles(const JsonMembers& arguments, const Roots& roots, Files& files) {
+  files.is_confined = true;
   files.open = [&roots](const std::string& path) { return roots.Open(path); };
   if (arguments.Find("claimed_path")) {
     if (arguments.Find("claimed_rows")) {

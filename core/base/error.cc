@@ -1,5 +1,6 @@
 #include "core/base/error.h"
 
+#include <algorithm>
 #include "absl/strings/ascii.h"
 #include "absl/strings/cord.h"
 #include "absl/strings/numbers.h"
@@ -16,6 +17,8 @@ constexpr std::string_view kCausePayload = "tablecheck/cause";
 constexpr std::string_view kPathPayload = "tablecheck/path";
 constexpr std::string_view kOptionsPayload = "tablecheck/options";
 constexpr std::string_view kRowPayload = "tablecheck/row";
+constexpr std::string_view kColumnPayload = "tablecheck/column";
+constexpr std::string_view kFilePayload = "tablecheck/file";
 
 // gRPC carries the message twice in trailers, which peers cut off at 8 KiB.
 constexpr size_t kMaxPointerNameBytes = 200;
@@ -57,6 +60,13 @@ std::string DetailBeforeOptions(const absl::Status& status) {
   return std::string(absl::StripSuffix(DetailOf(status), Ending(OptionsOf(status), AsField)));
 }
 
+absl::Status WithPlacesOf(const absl::Status& original, absl::Status status) {
+  for (const std::string_view name : {kRowPayload, kColumnPayload, kFilePayload}) {
+    if (const auto payload = original.GetPayload(name)) status.SetPayload(name, *payload);
+  }
+  return status;
+}
+
 }  // namespace
 
 absl::Status Refusal(RefusalCause cause, std::string_view path, std::string_view detail,
@@ -79,15 +89,33 @@ absl::Status Within(std::string_view place, const absl::Status& status, std::str
               absl::StrCat(place, place.empty() ? "" : ": ", is_inner ? old_path + ": " : "",
                            DetailBeforeOptions(status)),
               OptionsOf(status));
-  const std::optional<size_t> row = RowOf(status);
-  return row ? AtRow(*row, placed) : placed;
+  return WithPlacesOf(status, placed);
 }
+
+absl::Status InColumn(std::string_view name, const absl::Status& status) {
+  absl::Status named = Within("column " + Quote(name), status);
+  named.SetPayload(kColumnPayload, absl::Cord(name));
+  return named;
+}
+
+std::optional<std::string> ColumnNameOf(const absl::Status& status) {
+  if (!status.GetPayload(kColumnPayload)) return std::nullopt;
+  return Payload(status, kColumnPayload);
+}
+
+absl::Status ForFile(std::string_view file, absl::Status status) {
+  status.ErasePayload(kFilePayload);
+  if (!file.empty()) status.SetPayload(kFilePayload, absl::Cord(file));
+  return status;
+}
+
+std::string FileOf(const absl::Status& status) { return Payload(status, kFilePayload); }
 
 absl::Status Reworded(const absl::Status& status, OptionNamer name) {
   const std::string options = OptionsOf(status);
   if (options.empty()) return status;
-  return Compose({CauseOf(status), status.code()}, PathOf(status), DetailBeforeOptions(status),
-                 options, name);
+  return WithPlacesOf(status, Compose({CauseOf(status), status.code()}, PathOf(status),
+                                      DetailBeforeOptions(status), options, name));
 }
 
 absl::Status WithParts(absl::Status status, std::string_view cause, std::string_view path,
@@ -101,6 +129,12 @@ absl::Status WithParts(absl::Status status, std::string_view cause, std::string_
 std::string CauseOf(const absl::Status& status) { return Payload(status, kCausePayload); }
 std::string PathOf(const absl::Status& status) { return Payload(status, kPathPayload); }
 std::string OptionsOf(const absl::Status& status) { return Payload(status, kOptionsPayload); }
+
+bool IsOfBadData(const absl::Status& status) {
+  const auto causes = {kNonNumericValue, kWrongType,       kMalformedTable,     kAmbiguousInput,
+                       kUnknownColumn,   kUndefinedResult, kInvalidClaimedValue};
+  return std::ranges::count(causes, CauseOf(status), &RefusalCause::word) > 0;
+}
 
 std::string DetailOf(const absl::Status& status) {
   return std::string(

@@ -85,6 +85,14 @@ absl::Status Refusal(RefusalCause cause, std::string_view path, std::string_view
 // is given. Any other status is returned as it is.
 absl::Status Within(std::string_view place, const absl::Status& status, std::string_view path = "");
 
+// As Within, for a column. Whoever knows where that column stands can then say so.
+absl::Status InColumn(std::string_view name, const absl::Status& status);
+std::optional<std::string> ColumnNameOf(const absl::Status& status);
+
+// The same refusal, whose options are to be given for that file alone. With no file, for all.
+absl::Status ForFile(std::string_view file, absl::Status status);
+std::string FileOf(const absl::Status& status);
+
 // The same refusal with its options called as one way in calls them, such as by their flags. Do
 // this last.
 using OptionNamer = absl::FunctionRef<std::string(std::string_view field)>;
@@ -97,6 +105,9 @@ std::string PathOf(const absl::Status& status);
 std::string OptionsOf(const absl::Status& status);
 absl::Status WithParts(absl::Status status, std::string_view cause, std::string_view path,
                        std::string_view options);
+
+// Whether it refuses what a table holds, which another reading of the table may not.
+bool IsOfBadData(const absl::Status& status);
 
 // What a refusal says after its cause and path; the whole message of any other status.
 std::string DetailOf(const absl::Status& status);

@@ -8,26 +8,20 @@
 #include <utility>
 
 #include "absl/status/status.h"
+#include "core/base/doubts.h"
 
 namespace tablecheck {
 
 // Callers match on these words, so one is never renamed. docs/values.md lists them.
 using Warning = std::string_view;
 
-inline constexpr Warning kNothingChecked = "nothing_checked";
-inline constexpr Warning kColumnsUnchecked = "columns_unchecked";
 inline constexpr Warning kFilterMatchesNothing = "filter_matches_nothing";
 inline constexpr Warning kLastDayMissed = "last_day_missed";
 inline constexpr Warning kNearMatch = "near_match";
 inline constexpr Warning kComparedAsText = "compared_as_text";
-inline constexpr Warning kOuterSpaces = "outer_spaces";
-inline constexpr Warning kEmptyRows = "empty_rows";
-inline constexpr Warning kTotalRow = "total_row";
-inline constexpr Warning kDoubtfulHeader = "doubtful_header";
-inline constexpr Warning kDoubtfulFooter = "doubtful_footer";
-inline constexpr Warning kAmbiguousNumber = "ambiguous_number";
-inline constexpr Warning kNullWords = "null_words";
-inline constexpr Warning kFilesDiffer = "files_differ";
+inline constexpr Warning kNullRanksFirst = "null_ranks_first";
+inline constexpr Warning kNullInSum = "null_in_sum";
+inline constexpr Warning kNoTableRead = "no_table_read";
 inline constexpr Warning kJoinFanOut = "join_fan_out";
 inline constexpr Warning kNotInWithNull = "not_in_with_null";
 inline constexpr Warning kLeftJoinFiltered = "left_join_filtered";
@@ -40,10 +34,8 @@ struct Note {
   auto operator<=>(const Note&) const = default;
 
   std::string text;     // It names an option as `field`.
-  std::string warning;  // If it casts doubt on the verdict.
-  bool warns_only_if_wrong = false;
-  std::string
-      subject;  // What it is about, for a note whose text depends on the rows that were seen.
+  std::string warning;  // If the data springs a trap in the query.
+  std::string subject;  // What it is about, if its text depends on the rows that were seen.
 };
 
 // Remarks for the reply. Each is kept once and in sorted order, so timing cannot change them. Add
@@ -61,15 +53,23 @@ class Notes {
     for (const Note& note : notes) Add(note);
   }
 
-  // These only once reading is over.
-  bool Has(Warning warning) const {
-    return std::ranges::count(notes_, warning, &Note::warning) > 0;
+  void Raise(RaisedDoubt doubt) {
+    const std::scoped_lock lock(mutex_);
+    doubts_.insert(std::move(doubt));
   }
+  void Merge(const Notes& other) {
+    AddAll(other.notes_);
+    for (const RaisedDoubt& doubt : other.doubts_) Raise(doubt);
+  }
+
+  // These only once reading is over.
   const std::set<Note>& all() const { return notes_; }
+  const std::set<RaisedDoubt>& doubts() const { return doubts_; }
 
  private:
   std::mutex mutex_;
   std::set<Note> notes_;
+  std::set<RaisedDoubt> doubts_;
 };
 
 // The refusal that `strict` gives in place of a verdict with these notes.
@@ -82,7 +82,7 @@ absl::Status WriteNotes(const Notes& notes, bool is_strict, Reply& reply) {
   std::string reasons;
   for (const Note& note : notes.all()) {
     if (reply.notes().empty() || *reply.notes().rbegin() != note.text) reply.add_notes(note.text);
-    if (note.warning.empty() || (note.warns_only_if_wrong && reply.valid())) continue;
+    if (note.warning.empty()) continue;
     warnings.insert(note.warning);
     if (!reasons.ends_with(note.text)) reasons += " " + note.text;
   }

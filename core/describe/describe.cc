@@ -6,6 +6,7 @@
 
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
+#include "core/check/ask/doubts.h"
 #include "core/check/ask/options.h"
 #include "core/describe/column_profile.h"
 #include "core/tables/file_source.h"
@@ -61,8 +62,8 @@ class TableProfiler {
       scanned.push_back(&profiles.emplace_back(traits, reading_));
     }
     TC_RETURN_IF_ERROR(Scan(columns, scanned));
-    TC_ASSIGN_OR_RETURN(const bool blanks_were_right, source_.VerifyBlanks());
-    if (!blanks_were_right) return Profile(columns);
+    TC_ASSIGN_OR_RETURN(const bool were_right, source_.VerifyCells());
+    if (!were_right) return Profile(columns);
     scanned.clear();
     std::vector<size_t> recounted;
     for (size_t i = 0; i < columns.size(); ++i) {
@@ -99,7 +100,7 @@ class TableProfiler {
 absl::Status DescribeTable(const FileAccess& access, const Options& options,
                            TableDescription& table) {
   const Files files{access, {{"table", table.path}}};
-  Inputs inputs;
+  Inputs inputs(options.own_options);
   TC_RETURN_IF_ERROR(inputs.Load(files, options));
   TC_RETURN_IF_ERROR(inputs.Drain());
   Job job(Work::resources());
@@ -107,7 +108,9 @@ absl::Status DescribeTable(const FileAccess& access, const Options& options,
   TC_ASSIGN_OR_RETURN(const auto source,
                       FileSource::Open(inputs.files().tables.at("table"), {}, job, notes));
   TC_RETURN_IF_ERROR(TableProfiler(*source, options.reading, table).Run());
+  source->ReportCells(notes);
   for (const Note& note : notes.all()) table.notes.push_back(note.text);
+  for (const RaisedDoubt& doubt : notes.doubts()) table.notes.push_back(query::AsNote(doubt));
   return absl::OkStatus();
 }
 

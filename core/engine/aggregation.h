@@ -83,8 +83,6 @@ class Aggregation {
   const KeyTable& groups() const { return groups_; }
   // It sorts the groups as they first appear in the table, however that was split.
   uint64_t first_position(uint32_t group) const { return first_positions_[group]; }
-  // For a kCountDistinct: those of all groups.
-  const KeyIndex& DistinctValues(Measure measure) const { return *state(measure).values(); }
   // The number of groups and of distinct values.
   size_t size() const;
 

@@ -15,6 +15,7 @@ struct Direction {
 
   bool is_descending = false;
   bool has_nulls_first = false;
+  bool has_unasked_nulls_first = false;
 };
 
 struct SortKey {

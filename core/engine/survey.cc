@@ -5,6 +5,7 @@
 #include "absl/strings/ascii.h"
 #include "core/values/spellings.h"
 #include "core/values/spelt_dates.h"
+#include "core/values/uniform_numbers.h"
 
 namespace tablecheck {
 namespace {
@@ -64,6 +65,12 @@ void Survey::AddUnusual(const Cell& cell, uint32_t piece) {
 }
 
 void Survey::Add(std::span<const Cell> cells, uint32_t piece) {
+  const auto ignore = [](int64_t /*units*/) {};
+  if (has_text_ && scales_ == 1 && ScanUniformNumbers(cells, 0, ignore)) return;
+  if (std::has_single_bit(padded_scales_) && has_text_ &&
+      ScanUniformNumbers(cells, std::countr_zero(padded_scales_), ignore)) {
+    return;
+  }
   for (const Cell& cell : cells) {
     if (cell.kind() == Cell::Kind::kText && has_text_) [[likely]] {
       const std::string_view text = cell.text();
@@ -90,6 +97,13 @@ void Survey::Merge(const Survey& other) {
   has_text_ |= other.has_text_;
   has_typed_cells_ |= other.has_typed_cells_;
   has_short_years_ |= other.has_short_years_;
+}
+
+Survey Survey::WithoutMarks() const {
+  Survey rest = *this;
+  rest.classes_ &= ~(1U << static_cast<int>(CellClass::kMark));
+  rest.firsts_[static_cast<size_t>(CellClass::kMark)] = {};
+  return rest;
 }
 
 Type Survey::type() const {

@@ -17,6 +17,9 @@ class Survey {
   void Add(std::span<const Cell> cells, uint32_t piece = 0);
   void Merge(const Survey& other);
 
+  // As if its marks for missing values had been nulls.
+  Survey WithoutMarks() const;
+
   // The one that all of its cells have, and otherwise kText. kUntyped if there is no cell.
   Type type() const;
   // Whether it is text whatever cells are still to come.
@@ -31,6 +34,11 @@ class Survey {
   bool may_have_twins() const;
   // One that may be such a twin.
   const std::string& odd_cell() const { return odd_.text; }
+  // Whether it has a value that is written in no plain way, as 1e3 is.
+  bool is_irregular() const { return is_irregular_; }
+  bool has_only_whole_numbers() const {
+    return type() == Type::kNumber && scales_ == 1 && !is_irregular_;
+  }
   bool has_text() const { return has_text_; }
   bool has_short_years() const { return has_short_years_; }
 

@@ -147,6 +147,10 @@ struct Batch {
 
   size_t row_count = 0;
   std::vector<Vector> columns;
+  // These two are only from a reader. A bit for each of the first 64 columns in which no cell is
+  // quoted and empty, may stand for null, or is untidy. And each row's number in its sheet.
+  uint64_t plain_columns = 0;
+  Buffer<int64_t> sheet_rows;
 };
 
 }  // namespace tablecheck

@@ -42,6 +42,12 @@ absl::StatusOr<std::vector<size_t>> Columns::Require(Names names) {
   return Refusal(kUnreadableFile, "", "it changed while it was being read");
 }
 
+void Columns::PlaceIn(std::string_view sheet, size_t margin) {
+  if (unfilled_ == nullptr) return;
+  unfilled_->sheet = sheet;
+  unfilled_->margin = margin;
+}
+
 absl::StatusOr<std::vector<std::optional<size_t>>> Columns::Pick(Names names) {
   if (unfilled_ != nullptr) TC_RETURN_IF_ERROR(AddToListing(names));
   std::vector<std::optional<size_t>> positions(wanted_.size());

@@ -25,6 +25,8 @@ struct Listing {
   bool has_sure_hints = false;         // Whether the line that has most of them is the header.
   std::vector<std::string> names;
 
+  std::string sheet;  // Of a workbook.
+  size_t margin = 0;  // How many of its columns come before the table's first.
   // The rest are for rows that carry their own names.
   std::vector<unsigned> kinds;  // For each column, a bit for each Cell::Kind that it has.
   // For a column that some row spells otherwise: that spelling.
@@ -45,6 +47,7 @@ class Columns {
   bool has_sure_hints() const { return listing_.has_sure_hints; }
   // For a table with a header or a schema: the position in `names` of each wanted column.
   absl::StatusOr<std::vector<size_t>> Require(Names names);
+  void PlaceIn(std::string_view sheet, size_t margin);
   // The same for a row that carries its own names, where a column may be absent.
   absl::StatusOr<std::vector<std::optional<size_t>>> Pick(Names names);
   // Give it every such row, after Pick.

@@ -5,8 +5,11 @@
 #pragma once
 
 #include <algorithm>
+#include <map>
 #include <span>
+#include <string>
 #include <string_view>
+#include "core/readers/cell_names.h"
 
 namespace tablecheck {
 
@@ -16,6 +19,15 @@ inline constexpr std::string_view kMergedAbove = "#MERGED";
 // In text these stand for LF and CR. XML has no way to write them.
 inline constexpr char kPrintedLf = '\x01';
 inline constexpr char kPrintedCr = '\x02';
+
+// What the text leaves out.
+struct SheetFacts {
+  std::string name;
+  std::optional<CellRange> range;  // If the caller named one. No other cell is printed.
+  // The rows and columns of cells that the workbook itself marks as totals, as far as it has been
+  // printed.
+  std::multimap<int64_t, int64_t> totals;
+};
 
 inline void RestoreLineEnds(std::span<char> text) {
   std::ranges::replace(text, kPrintedLf, '\n');

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "core/base/spool.h"
+#include "core/readers/printed_sheet.h"
 #include "core/readers/table_reader.h"
 #include "core/wire/tables.h"
 
@@ -18,7 +19,9 @@ ByteSource BytesOf(std::string_view text);
 // a bare empty field and empty text for "".
 OpenedReader OpenCsv(ByteSource bytes, const ReadContext& context);
 // Text as printed_sheet.h has it, so that one set of rules finds the header and the rows of both.
-OpenedReader OpenPrintedSheet(ByteSource bytes, const ReadContext& context);
+// `sheet` must last as long as `bytes`.
+OpenedReader OpenPrintedSheet(ByteSource bytes, const SheetFacts& sheet,
+                              const ReadContext& context);
 OpenedReader OpenJsonLines(ByteSource bytes, const ReadContext& context);
 OpenedReader OpenJsonArray(ByteSource bytes, const ReadContext& context);
 

@@ -15,6 +15,7 @@
 #include "core/base/notes.h"
 #include "core/engine/scanner.h"
 #include "core/readers/columns.h"
+#include "core/readers/odd_lines.h"
 
 namespace tablecheck {
 
@@ -27,13 +28,18 @@ struct TextOptions {
   std::string encoding;  // Empty for UTF-8.
   std::optional<char> delimiter;
   bool numbers_have_commas = false;
-  std::optional<bool> skip_total_rows;  // If unset, a last row labelled as a total is refused.
-  std::optional<int> header_line;
-  int footer_lines = 0;
-  bool takes_short_rows = false;
   std::optional<Quotes> quotes;  // If unset they are doubled, and a doubtful use is refused.
-  bool keeps_empty_rows = false;
-  bool is_claim = false;  // A result may well have subtotals, and a last group with a null key.
+  bool takes_short_rows = false;
+  // If one of these is unset, lines that it could concern raise a doubt.
+  std::optional<bool> skip_total_rows;
+  std::optional<int> header_line;  // 0 if there is none.
+  std::optional<int> unit_lines;
+  std::optional<int> footer_lines;
+  std::optional<bool> keeps_empty_rows;
+  // Whether that option was given for all of a check's files.
+  bool shares_header_line = false;
+  bool shares_footer_lines = false;
+  bool is_claim = false;
 };
 
 // What a reader needs besides its bytes. All of it must outlive the reader.
@@ -45,6 +51,8 @@ struct ReadContext {
   std::span<const std::string> null_tokens;
   std::string_view sheet;   // Of a workbook; empty for its only one.
   bool is_preview = false;  // Only its first rows are wanted, and then it will be read again.
+  Readings readings;
+  const OddLines* odd_lines = nullptr;  // Null until they have been sought.
 };
 
 class TableReader {
@@ -62,6 +70,11 @@ class TableReader {
   virtual std::unique_ptr<Scanner> NewScanner() = 0;
   // Called once every piece has been scanned without a fault, and the scanners are gone.
   virtual absl::Status Finish() { return absl::OkStatus(); }
+
+  // After that, if the context had no odd lines: whether they are worth seeking.
+  virtual bool may_have_odd_lines() const { return false; }
+  // In place of a scan. It is several times slower.
+  virtual absl::StatusOr<OddLines> FindOddLines() { return OddLines(); }
 };
 
 using OpenedReader = absl::StatusOr<std::unique_ptr<TableReader>>;

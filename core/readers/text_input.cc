@@ -101,6 +101,7 @@ absl::StatusOr<TextInput> TextInput::Open(ByteSource bytes, const ReadContext& c
                   std::clamp<size_t>(context.resources.piece_bytes, 1, kMaxRowBytes));
   TC_ASSIGN_OR_RETURN(const std::string_view start, input.Peek(3));
   if (start == "\xEF\xBB\xBF") input.Skip(3);
+  input.offset_ = 0;
   return input;
 }
 
@@ -120,6 +121,7 @@ absl::StatusOr<std::string_view> TextInput::Peek(size_t size) {
 void TextInput::Skip(size_t size) {
   line_ += CountLineEnds(std::string_view(ahead_).substr(next_, size));
   next_ += size;
+  offset_ += static_cast<int64_t>(size);
 }
 
 absl::StatusOr<size_t> TextInput::Read(std::span<char> buffer) {
@@ -144,7 +146,8 @@ absl::StatusOr<TextPiece> TextInput::TakeRows(
     size += read;
     const std::string_view text(buffer.data(), size);
     if (const size_t whole = whole_size(text, size < goal); whole > 0 || size < goal) {
-      const TextPiece piece{whole > 0 ? text.substr(0, whole) : text, line_, whole == 0};
+      const TextPiece piece{whole > 0 ? text.substr(0, whole) : text, line_, whole == 0, offset_};
+      offset_ += std::ssize(piece.text);
       PutBack(text.substr(piece.text.size()));
       line_ += CountLineEnds(piece.text);
       return piece;

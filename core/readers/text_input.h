@@ -30,6 +30,7 @@ struct TextPiece {
   std::string_view text;
   int64_t first_line = 1;
   bool is_last = false;
+  int64_t first_byte = 0;
 };
 
 // Use from one thread at a time.
@@ -67,6 +68,7 @@ class TextInput {
   std::string ahead_;  // From `next_` on, it comes before what is left in `bytes_`.
   size_t next_ = 0;
   int64_t line_ = 1;
+  int64_t offset_ = 0;
 };
 
 }  // namespace tablecheck

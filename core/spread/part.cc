@@ -47,7 +47,7 @@ class Part::Step {
     Buckets buckets(split_->keys, part_.question_.keys.size(), part_.query_.closeness,
                     setup.bucket_count);
     return states.emplace(part_.seal_, std::move(buckets), setup.max_memory_bytes)
-        .Start(totalling_.plan, split_->keys, totalling_.inputs);
+        .Start(totalling_.plan, split_->keys);
   }
 
   bool depends_on_letters() {
@@ -175,12 +175,7 @@ absl::Status Part::Take(std::string_view parcel) {
   return absl::OkStatus();
 }
 
-absl::Status Part::Count() {
-  Notes notes;
-  TC_RETURN_IF_ERROR(states_.value().CountDistinctValues(notes));
-  summary_.notes.insert(notes.all().begin(), notes.all().end());
-  return absl::OkStatus();
-}
+absl::Status Part::Count() { return states_.value().CountDistinctValues(); }
 
 absl::Status Part::Judge(std::string_view claim) {
   return Work::Run(resources_, [&]() -> absl::Status {

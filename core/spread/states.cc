@@ -44,13 +44,12 @@ Buffer<uint32_t> BatchOfRows(size_t start, size_t end) {
 
 }  // namespace
 
-absl::Status States::Start(const Plan& plan, std::span<const Definition> keys,
-                           std::span<const Term> inputs) {
+absl::Status States::Start(const Plan& plan, std::span<const Definition> keys) {
   for (const Definition& key : keys) key_types_.push_back(key.value->type);
   plan_ = plan;
   for (size_t i = 0; i < plan_.measures.size(); ++i) {
     if (plan_.measures[i].function != Function::kCountDistinct) continue;
-    distincts_.push_back({i, plan_.measures[i].column, inputs[plan_.measures[i].column]->name});
+    distincts_.push_back({i, plan_.measures[i].column});
     plan_.measures[i] = {Function::kCount, plan_.columns.size()};
     plan_.columns.emplace_back();
   }
@@ -192,10 +191,10 @@ absl::Status States::Unpack(Parcel::Kind kind, StateReader& reader) {
   return absl::OkStatus();
 }
 
-absl::Status States::CountDistinctValues(Notes& notes) {
+absl::Status States::CountDistinctValues() {
   for (Distinct& distinct : distincts_) {
     const KeyTable& rows = distinct.rows.value();
-    NoteOuterSpaces(rows.column(width()), distinct.name, notes);
+
     for (size_t start = 0; start < rows.size(); start += kBatchRows) {
       const Buffer<uint32_t> ids = BatchOfRows(start, rows.size());
       std::vector<std::vector<Key>> columns(width());

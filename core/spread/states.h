@@ -18,8 +18,7 @@ class States {
       : seal_(seal), buckets_(std::move(buckets)), max_bytes_(max_bytes), budget_(max_bytes) {}
 
   // Call this first. Each run of one question has the same plan.
-  absl::Status Start(const Plan& plan, std::span<const Definition> keys,
-                     std::span<const Term> inputs);
+  absl::Status Start(const Plan& plan, std::span<const Definition> keys);
   // If the table of groups is then full, it is packed.
   absl::Status Add(std::span<const Input> inputs, size_t row_count);
   absl::Status Fill(Aggregation& groups);
@@ -29,8 +28,8 @@ class States {
   bool has_groups() const { return totals_.value().groups().size() > 0; }
 
   absl::Status Unpack(Parcel::Kind kind, StateReader& reader);
-  // Call this once it has all parcels of a bucket. `notes` gains those about outer spaces.
-  absl::Status CountDistinctValues(Notes& notes);
+  // Call this once it has all parcels of a bucket.
+  absl::Status CountDistinctValues();
   // These two leave it empty.
   absl::Status Pack();
   absl::Status Clear();
@@ -40,7 +39,6 @@ class States {
   struct Distinct {
     size_t measure = 0;
     size_t column = 0;
-    std::string name;
     std::optional<KeyTable> rows;  // A group's keys, and then a value.
   };
 

@@ -10,7 +10,6 @@ void PutNotes(const auto& notes, StateWriter& writer) {
   for (const Note& note : notes) {
     for (const std::string* text : {&note.text, &note.warning, &note.subject})
       writer.PutText(*text);
-    writer.PutNumber(note.warns_only_if_wrong ? 1 : 0);
   }
 }
 
@@ -22,7 +21,7 @@ absl::StatusOr<std::set<Note>> GetNotes(StateReader& reader) {
     for (std::string* text : {&note.text, &note.warning, &note.subject}) {
       TC_ASSIGN_OR_RETURN(*text, reader.GetText());
     }
-    TC_ASSIGN_OR_RETURN(note.warns_only_if_wrong, reader.GetNumber(0, 1));
+
     notes.insert(std::move(note));
   }
   return notes;
@@ -110,7 +109,7 @@ absl::StatusOr<v1::AuditTableResponse> Summary::ToReply(bool is_partial, bool is
   for (const std::optional<Unmatched>& each : unmatched) {
     for (const auto& [subject, note] : each.value_or(Unmatched())) all.Add(note);
   }
-  if (is_partial) query::NoteIfNothingChecked(whole, all);
+  if (is_partial) TC_RETURN_IF_ERROR(query::CheckHasCells(whole));
   TC_RETURN_IF_ERROR(WriteNotes(all, is_strict, whole));
   return whole;
 }

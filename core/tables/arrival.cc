@@ -77,6 +77,10 @@ ByteSource Arrival::HeldBytes() {
   };
 }
 
+ByteSource Arrival::Bytes() {
+  return spool_ != nullptr ? BytesOf(spool_->descriptor(), extent_, [](double) {}) : HeldBytes();
+}
+
 OpenedReader Arrival::Open(const ReadContext& context) {
   if (spool_ != nullptr) {
     return OpenExtent(format_, spool_->descriptor(), extent_, [](double) {}, context);

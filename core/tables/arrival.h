@@ -26,6 +26,8 @@ class Arrival {
   absl::Status MoveTo(Spool& spool);
 
   OpenedReader Open(const ReadContext& context);
+  // Not while it is flowing.
+  ByteSource Bytes();
 
  private:
   absl::Status HoldMore();

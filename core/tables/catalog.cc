@@ -42,10 +42,10 @@ void TableCatalog::Reset(FileSource::Setup setup) {
   setup_ = std::move(setup);
 }
 
-absl::StatusOr<bool> TableCatalog::VerifyBlanks() {
+absl::StatusOr<bool> TableCatalog::VerifyCells() {
   bool were_right = true;
   for (const auto& [name, source] : sources_) {
-    TC_ASSIGN_OR_RETURN(const bool was_right, source->VerifyBlanks());
+    TC_ASSIGN_OR_RETURN(const bool was_right, source->VerifyCells());
     were_right &= was_right;
   }
   return were_right;
@@ -67,10 +67,8 @@ int64_t TableCatalog::rows_scanned() const {
   return count;
 }
 
-NullWords TableCatalog::null_words() const {
-  NullWords words = 0;
-  for (const auto& [name, source] : sources_) words |= source->null_words();
-  return words;
+void TableCatalog::ReportCells(Notes& notes) const {
+  for (const auto& [name, source] : sources_) source->ReportCells(notes);
 }
 
 }  // namespace tablecheck

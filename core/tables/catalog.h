@@ -23,11 +23,12 @@ class TableCatalog {
   const FileSource::Setup& setup() const { return setup_; }
 
   // As for FileSource, of all that have been opened.
-  absl::StatusOr<bool> VerifyBlanks();
+  absl::StatusOr<bool> VerifyCells();
+  void ReportCells(Notes& notes) const;
+  bool is_unread() const { return sources_.empty(); }
   bool Any(bool (FileSource::*test)() const) const;
   int64_t rows_read() const;     // Each table's once.
   int64_t rows_scanned() const;  // In all runs together.
-  NullWords null_words() const;
 
  private:
   const InputFiles& files_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include <array>
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
@@ -27,15 +28,44 @@ bool IsNoData(std::string_view file) {
              ends_it);
 }
 
+struct LoggedFormat {
+  std::string_view marker;
+  std::string_view name;
+  std::string_view in_python;
+};
+
+constexpr auto kLoggedFormats = std::to_array<LoggedFormat>({
+    {"_delta_log", "a Delta table", "deltalake.DeltaTable(path).to_pyarrow_table()"},
+    {".hoodie", "a Hudi table", "spark.read.format(\"hudi\").load(path).toArrow()"},
+    {"metadata/*[0-9a-f].metadata.json", "an Iceberg table", "pyiceberg's table.scan().to_arrow()"},
+    {"_spark_metadata", "the sink of a Spark stream", "spark.read.load(path).toArrow()"},
+});
+
 }  // namespace
 
 bool IsHidden(std::string_view name) { return name.starts_with('.') || name.starts_with("~$"); }
 
-absl::StatusOr<bool> IsPassedOver(const std::string& folder, std::string_view name) {
-  if (name != "_delta_log" && name != ".hoodie") return IsHidden(name) || name.starts_with('_');
-  return Refusal(
-      kAmbiguousInput, "",
-      folder + " is a Delta or Hudi table, whose files may hold deleted rows; export it first");
+bool IsPassedOver(std::string_view name) {
+  // _day=2025-01-01 is a partition.
+  return IsHidden(name) || (name.starts_with('_') && !absl::StrContains(name, '='));
+}
+
+std::vector<std::string_view> TableFormatMarkers() {
+  std::vector<std::string_view> markers;
+  markers.reserve(kLoggedFormats.size());
+  for (const LoggedFormat& format : kLoggedFormats) markers.push_back(format.marker);
+  return markers;
+}
+
+absl::Status NoPlainTable(std::string_view folder, std::string_view marker) {
+  const auto* const format = std::ranges::find(kLoggedFormats, marker, &LoggedFormat::marker);
+  if (format == kLoggedFormats.end()) return Refusal(kInvalidValue, "/marker", "it is not known");
+  return InFile(folder,
+                Refusal(kAmbiguousInput, "",
+                        absl::StrCat("this is ", format->name,
+                                     ", whose files may hold rows that are not the table's; "
+                                     "in Python, pass ",
+                                     format->in_python, " as the table")));
 }
 
 absl::StatusOr<std::optional<v1::TableFormat>> FormatOf(const NamedFile& file,
@@ -75,12 +105,13 @@ absl::Status ChooseFiles(const v1::ChooseFilesRequest& request, v1::ChooseFilesR
     return Refusal(kInvalidValue, "/format",
                    "expected one of " + absl::StrJoin(FormatNames(), ", "));
   }
+  if (!request.marker().empty()) return NoPlainTable(request.folder(), request.marker());
+  for (const std::string_view marker : TableFormatMarkers()) response.add_markers(marker);
   for (const v1::ChooseFilesRequest::Entry& entry : request.entries()) {
     v1::ChooseFilesResponse::Choice& choice = *response.add_choices();
     NamedFile file{entry.name(), request.has_folder(), entry.start()};
     if (request.has_folder()) {
-      TC_ASSIGN_OR_RETURN(const bool is_passed_over, IsPassedOver(request.folder(), entry.name()));
-      if (is_passed_over) continue;
+      if (IsPassedOver(entry.name())) continue;
       file.path = absl::StrCat(absl::StripSuffix(request.folder(), "/"), "/", entry.name());
     } else if (entry.absent()) {
       std::tie(file.path, *choice.mutable_sheet()) = SplitSheet(entry.name());

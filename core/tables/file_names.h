@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include <vector>
 #include "absl/status/statusor.h"
 #include "core/tables/table_file.h"
 #include "tablecheck/v1/files.pb.h"
@@ -13,9 +14,12 @@ namespace tablecheck {
 
 // Hidden, or a spreadsheet's lock file.
 bool IsHidden(std::string_view name);
-// For an entry of a folder, before it is opened: whether it is passed over. One that shows the
-// folder to be no plain table is refused.
-absl::StatusOr<bool> IsPassedOver(const std::string& folder, std::string_view name);
+// For an entry of a folder, before it is opened.
+bool IsPassedOver(std::string_view name);
+
+// Patterns of the paths by which a folder shows that only a log knows which of its files are live.
+std::vector<std::string_view> TableFormatMarkers();
+absl::Status NoPlainTable(std::string_view folder, std::string_view marker);
 
 struct NamedFile {
   std::string path;

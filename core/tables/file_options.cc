@@ -3,6 +3,7 @@
 #include <array>
 
 #include "absl/strings/str_cat.h"
+#include "core/wire/alike_fields.h"
 #include "core/wire/option_table.h"
 
 namespace tablecheck {
@@ -12,54 +13,82 @@ absl::Status Invalid(const RequestPath& path, std::string_view field, std::strin
   return Refusal(kInvalidValue, path.Member(field).ToPointer(), detail);
 }
 
-void ReadLayout(const v1::QueryQuestion& message, TextOptions& text) {
-  if (message.has_total_row()) text.skip_total_rows = message.total_row() == v1::TOTAL_ROW_SKIP;
-  if (message.has_header_line()) text.header_line = message.header_line();
-
-  text.footer_lines = message.footer_lines();
-
-  text.takes_short_rows = message.short_rows();
-  if (message.has_quotes()) {
+void TakeLayout(const v1::OwnOptions& own, TextOptions& text) {
+  if (own.has_total_row()) text.skip_total_rows = own.total_row() == v1::TOTAL_ROW_SKIP;
+  if (own.has_header_line()) text.header_line = own.header_line();
+  if (own.has_unit_lines()) text.unit_lines = own.unit_lines();
+  if (own.has_footer_lines()) text.footer_lines = own.footer_lines();
+  text.shares_header_line &= !own.has_header_line();
+  text.shares_footer_lines &= !own.has_footer_lines();
+  if (own.has_short_rows()) text.takes_short_rows = own.short_rows();
+  if (own.has_quotes()) {
     constexpr std::array kQuotes = {Quotes::kDouble, Quotes::kNone, Quotes::kBackslash};
-    text.quotes = kQuotes.at(message.quotes() - v1::QUOTES_DOUBLE);
+    text.quotes = kQuotes.at(own.quotes() - v1::QUOTES_DOUBLE);
+  }
+  if (std::ranges::count(own.null_tokens(), "") > 0) text.keeps_empty_rows = true;
+  if (std::ranges::count(own.no_null_tokens(), "") > 0) text.keeps_empty_rows = false;
+}
+
+void TakeSpellings(const v1::OwnOptions& own, Reading& reading) {
+  if (!own.null_tokens().empty()) {
+    reading.null_tokens.assign(own.null_tokens().begin(), own.null_tokens().end());
+  }
+  if (!own.no_null_tokens().empty()) {
+    reading.no_null_tokens.assign(own.no_null_tokens().begin(), own.no_null_tokens().end());
+  }
+  std::erase_if(reading.null_tokens, [&](const std::string& token) {
+    return std::ranges::count(own.no_null_tokens(), token) > 0;
+  });
+  if (own.has_text()) reading.has_tidy_text = own.text() == v1::TEXT_RULE_TIDY;
+  if (own.has_decimal_comma()) reading.spelling.numbers.decimal_comma = own.decimal_comma();
+  if (own.has_thousands()) reading.spelling.numbers.thousands = own.thousands();
+  if (own.has_date_order()) {
+    reading.spelling.dates =
+        own.date_order() == v1::DATE_ORDER_MDY ? DateOrder::kMonthFirst : DateOrder::kDayFirst;
   }
 }
 
 }  // namespace
 
-absl::StatusOr<FileOptions> FileOptions::Read(const v1::QueryQuestion& message,
-                                              const RequestPath& path) {
-  TC_RETURN_IF_ERROR(CheckOptionRanges(message, path));
-  FileOptions options;
-  if (message.has_time_zone()) {
-    const absl::StatusOr<Zone> zone = Zone::Named(message.time_zone());
-    TC_RETURN_IF_ERROR(Within("", zone.status(), path.Member("time_zone").ToPointer()));
-    options.reading.zone = *zone;
+absl::Status FileOptions::Take(const v1::OwnOptions& own, const RequestPath& path) {
+  TC_RETURN_IF_ERROR(CheckOptionRanges(own, path));
+  for (const std::string& token : own.null_tokens()) {
+    if (std::ranges::count(own.no_null_tokens(), token) == 0) continue;
+    return Invalid(path, "no_null_tokens", Quote(token) + " is also named as null");
   }
-
-  options.reading.null_tokens.assign(message.null_tokens().begin(), message.null_tokens().end());
-  options.reading.spelling.numbers = {message.decimal_comma(), message.thousands()};
-  if (message.has_date_order()) {
-    options.reading.spelling.dates =
-        message.date_order() == v1::DATE_ORDER_MDY ? DateOrder::kMonthFirst : DateOrder::kDayFirst;
-  }
-  ReadLayout(message, options.text);
-  options.text.numbers_have_commas = message.decimal_comma() || message.thousands();
+  TakeSpellings(own, reading);
+  TakeLayout(own, text);
+  text.numbers_have_commas =
+      reading.spelling.numbers.decimal_comma || reading.spelling.numbers.thousands;
   // iconv would take a suffix such as //IGNORE as leave to drop bytes.
-  if (message.encoding().find('/') != std::string::npos) {
+  if (own.encoding().find('/') != std::string::npos) {
     return Invalid(path, "encoding", "expected a name like windows-1252");
   }
-  options.text.encoding = message.encoding();
-  if (message.has_delimiter()) {
-    const std::string& written = message.delimiter();
-    const std::string delimiter = written == "tab" || written == "\\t" ? "\t" : written;
-    if (delimiter.size() != 1 ||
-        std::string_view("\"\r\n\0", 4).find(delimiter[0]) != std::string_view::npos) {
-      return Invalid(path, "delimiter",
-                     "expected one ASCII character, other than a quote or a line end");
-    }
-    options.text.delimiter = delimiter[0];
+  if (own.has_encoding()) text.encoding = own.encoding();
+  if (!own.has_delimiter()) return absl::OkStatus();
+  const std::string& written = own.delimiter();
+  const std::string delimiter = written == "tab" || written == "\\t" ? "\t" : written;
+  if (delimiter.size() != 1 ||
+      std::string_view("\"\r\n\0", 4).find(delimiter[0]) != std::string_view::npos) {
+    return Invalid(path, "delimiter",
+                   "expected one ASCII character, other than a quote or a line end");
   }
+  text.delimiter = delimiter[0];
+  return absl::OkStatus();
+}
+
+absl::StatusOr<FileOptions> FileOptions::Read(const v1::QueryQuestion& message) {
+  TC_RETURN_IF_ERROR(CheckOptionRanges(message, kQuestion));
+  FileOptions options{.trusts_files = message.trust_files()};
+  if (message.has_time_zone()) {
+    const absl::StatusOr<Zone> zone = Zone::Named(message.time_zone());
+    TC_RETURN_IF_ERROR(Within("", zone.status(), kQuestion.Member("time_zone").ToPointer()));
+    options.reading.zone = *zone;
+  }
+  v1::OwnOptions shared;
+  CopyAlikeFields(message, shared);
+  TC_RETURN_IF_ERROR(options.Take(shared, kQuestion));
+  options.text.shares_header_line = options.text.shares_footer_lines = true;
   return options;
 }
 

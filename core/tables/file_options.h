@@ -12,12 +12,14 @@ namespace tablecheck {
 inline constexpr RequestPath kQuestion{&kRequest, "question"};
 
 struct FileOptions {
-  // `path` is that of the message that they came from.
-  static absl::StatusOr<FileOptions> Read(const v1::QueryQuestion& message,
-                                          const RequestPath& path = kQuestion);
+  static absl::StatusOr<FileOptions> Read(const v1::QueryQuestion& message);
+
+  // Those that are set replace its own. `path` is that of the message that they came from.
+  absl::Status Take(const v1::OwnOptions& own, const RequestPath& path);
 
   Reading reading;
   TextOptions text;
+  bool trusts_files = false;
 };
 
 }  // namespace tablecheck

@@ -2,7 +2,6 @@
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
-#include "core/engine/functions/logic.h"
 #include "core/engine/scheduler.h"
 #include "core/sql/run/evaluator.h"
 #include "core/sql/terms/conversions.h"
@@ -41,17 +40,17 @@ class FileSource::Pass {
  private:
   struct Seen {
     Survey survey;
-    Blanks blanks;  // In the file at hand.
+    OddCells odd;  // In the file at hand.
   };
 
   bool IsSurveyed(size_t i) const {
     const Column& column = source_.columns_[columns_[i]];
-    return column.is_watched && !column.facts.is_whole;
+    return column.is_watched && !column.cells.is_whole;
   }
 
   void Record() {
     for (size_t i = 0; i < columns_.size(); ++i) {
-      ColumnFacts& facts = source_.columns_[columns_[i]].facts;
+      ColumnCells& facts = source_.columns_[columns_[i]].cells;
       const bool is_surveyed = IsSurveyed(i);
       if (is_surveyed) facts.survey = {};
       for (const std::vector<Seen>& share : seen_) {
@@ -61,11 +60,11 @@ class FileSource::Pass {
     }
   }
 
-  void RecordBlanks() {
+  void RecordOddCells() {
     for (size_t i = 0; i < columns_.size(); ++i) {
-      Blanks all;
-      for (std::vector<Seen>& share : seen_) all.Merge(std::exchange(share[i].blanks, {}));
-      source_.columns_[columns_[i]].facts.Add(all);
+      OddCells& all = source_.columns_[columns_[i]].cells.odd;
+      for (std::vector<Seen>& share : seen_) all.Merge(std::exchange(share[i].odd, {}));
+      all.EndFile();
     }
   }
 
@@ -77,14 +76,12 @@ class FileSource::Pass {
       if (values.As<float>() != nullptr) source_.has_single_floats_ = true;
       const std::optional<size_t> position = part.PositionOf(column);
       if (!position) continue;
-      if (part.file.format == v1::TABLE_FORMAT_CSV) {
-        Blanks own;
-        own.Add(values.Get<Cell>());
-        seen_[thread][stored[i]].blanks.Merge(own);
-        if (own.are_quoted && !source_.columns_[column].keeps_empty_text) {
-          values = WithoutEmptyText(values);
-        }
-      } else if (part.file.is_json() && source_.is_partly_listed_) {
+      OddCells& odd = seen_[thread][stored[i]].odd;
+      odd.has_bare_blanks |= !values.valid.empty();
+      if (i >= 64 || (batch.plain_columns >> i & 1) == 0) {
+        values = source_.columns_[column].cells.Read(values, part.file, odd);
+      }
+      if (part.file.is_json() && source_.is_partly_listed_) {
         unsigned kinds = 0;
         for (const Cell& cell : values.Get<Cell>()) kinds |= 1U << static_cast<int>(cell.kind());
         if (!source_.FitsListing(part, *position, kinds)) return Mislisted(column);
@@ -103,7 +100,7 @@ class FileSource::Pass {
     for (size_t i = 0; i < batch.columns.size(); ++i) {
       const Vector& values = batch.columns[i];
       if (values.type > Type::kMixed) continue;
-      if (const NullWords words = NullWordsIn(values); words != 0) source_.null_words_ |= words;
+
       if (IsSurveyed(i)) seen_[thread][i].survey.Add(values.Flat().Get<Cell>(), piece);
     }
     source_.rows_scanned_ += static_cast<int64_t>(batch.row_count);
@@ -132,7 +129,7 @@ class FileSource::Pass {
       values.push_back(type <= Type::kMixed && cells->type != type ? terms.Retyped(cells, type)
                                                                    : As(binding, cells, type));
     }
-    source_.notes_.AddAll(binding.notes.all());
+    source_.notes_.Merge(binding.notes);
     Job& job = source_.job_;
     Evaluator evaluator(stored, job);
     const std::vector<Step> steps = evaluator.Add(values);
@@ -140,7 +137,8 @@ class FileSource::Pass {
       TC_RETURN_IF_ERROR(Inspect(part, places, thread, batch));
       if (values == stored) return HandOver(thread, piece, batch);
       Frame frame = evaluator.Open(thread, batch);
-      TC_ASSIGN_OR_RETURN(const Batch typed, Evaluator::Get(frame, steps));
+      TC_ASSIGN_OR_RETURN(Batch typed, Evaluator::Get(frame, steps));
+      typed.sheet_rows = batch.sheet_rows;
       return HandOver(thread, piece, typed);
     };
     // A short file is read before another thread would have started. Several threads need more
@@ -166,12 +164,26 @@ class FileSource::Pass {
     }
     Columns wanted(part.listing, positions);
     const Partition& partition = part.file.partition;
-    TC_RETURN_IF_ERROR(
+    bool may_have_odd_lines = false;
+    const absl::Status status =
         part.file.Read(wanted, source_.notes_, source_.job_.resources(), [&](TableReader& reader) {
-          return partition.names.empty() ? Scan(part, reader)
-                                         : Scan(part, *partition.AddTo(reader, keys));
-        }));
-    RecordBlanks();
+          TC_RETURN_IF_ERROR(partition.names.empty() ? Scan(part, reader)
+                                                     : Scan(part, *partition.AddTo(reader, keys)));
+          may_have_odd_lines = reader.may_have_odd_lines();
+          return absl::OkStatus();
+        });
+    RecordOddCells();
+    if (!status.ok()) {
+      // A line that is no row may be at fault, but a long file should not wait to hear of a bad
+      // one.
+      constexpr int64_t kMaxSoughtBytes = 32 << 20;
+      if (part.file.has_lines() && IsOfBadData(status) && part.file.size <= kMaxSoughtBytes) {
+        source_.SeekOddLines(part).IgnoreError();
+      }
+      return status;
+    }
+    if (may_have_odd_lines) TC_RETURN_IF_ERROR(source_.SeekOddLines(part));
+    if (!*part.file.odd_lines) part.file.odd_lines->emplace();
     if (!wanted.late_name()) return absl::OkStatus();
     return part.file.Placed(Mislisted(*wanted.late_name()));
   }
@@ -190,26 +202,23 @@ absl::Status FileSource::Scan(std::span<const size_t> columns, const Sink& sink,
 }
 
 absl::Status FileSource::CompleteSurvey(size_t column) {
-  if (columns_[column].facts.is_whole) return absl::OkStatus();
+  if (columns_[column].cells.is_whole) return absl::OkStatus();
   Watch(column);
   // One pass serves all that are waiting.
   std::vector<size_t> waiting;
   for (size_t each = 0; each < columns_.size(); ++each) {
-    if (columns_[each].is_watched && !columns_[each].facts.is_whole) waiting.push_back(each);
+    if (columns_[each].is_watched && !columns_[each].cells.is_whole) waiting.push_back(each);
   }
   return Scan(waiting, [](int, uint32_t, const Batch&) { return absl::OkStatus(); });
 }
 
-absl::StatusOr<bool> FileSource::VerifyBlanks() {
+absl::StatusOr<bool> FileSource::VerifyCells() {
   bool were_right = true;
   for (size_t i = 0; i < columns_.size(); ++i) {
     Column& column = columns_[i];
-    if (!column.traits || !column.facts.has_both_blanks) continue;
-    if (column.traits->type <= Type::kMixed && !column.facts.survey.is_surely_text()) {
-      TC_RETURN_IF_ERROR(CompleteSurvey(i));
-    }
-    were_right &=
-        std::exchange(column.keeps_empty_text, ShouldKeepEmptyText(i)) == ShouldKeepEmptyText(i);
+    if (!column.traits || column.traits->type > Type::kMixed) continue;
+    if (column.cells.needs_survey()) TC_RETURN_IF_ERROR(CompleteSurvey(i));
+    were_right &= column.cells.Verify(names_.size() > 1);
   }
   return were_right;
 }

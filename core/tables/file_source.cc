@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "core/engine/scheduler.h"
 #include "core/sql/terms/conversions.h"
+#include "core/tables/copies.h"
 #include "core/tables/preview.h"
 
 namespace tablecheck {
@@ -54,7 +55,16 @@ std::optional<size_t> FileSource::Part::PositionOf(size_t column) const {
 absl::StatusOr<std::unique_ptr<FileSource>> FileSource::Open(std::span<const TableFile> files,
                                                              Setup setup, Job& job, Notes& notes) {
   std::unique_ptr<FileSource> source(new FileSource(std::move(setup), job, notes));
-  for (const TableFile& file : files) TC_RETURN_IF_ERROR(source->AddPart(file));
+  TC_ASSIGN_OR_RETURN(const auto copies, FindCopies(files));
+  for (size_t i = 0; i < files.size(); ++i) {
+    if (const auto copy = copies.find(i); copy != copies.end()) {
+      const TableFile& first = files[copy->second];
+      notes.Raise(files[i].Placed(RaisedDoubt{
+          Doubt::kCopies, "it is a copy of " + (first.name.empty() ? first.pointer : first.name)}));
+      if (files[i].options.reading.readings.Takes(Doubt::kCopies)) continue;
+    }
+    TC_RETURN_IF_ERROR(source->AddPart(files[i]));
+  }
   return source;
 }
 
@@ -69,25 +79,26 @@ absl::Status FileSource::AddPart(const TableFile& file) {
   TC_RETURN_IF_ERROR(List(part));
   AddColumnsOf(part);
   columns_.resize(names_.size());
-  NoteDifference(part);
-  return absl::OkStatus();
+  return file.has_lines() && file.options.text.skip_total_rows == true ? SeekOddLines(part)
+                                                                       : absl::OkStatus();
 }
 
-void FileSource::NoteDifference(const Part& part) {
-  // A file with no names has no rows.
-  if (part.listing.names.empty() || notes_.Has(kFilesDiffer)) return;
-  std::map<std::string, std::string> own;
-  for (const size_t column : part.columns) {
-    if (!IsPlaceholder(names_[column])) own.emplace(PlainName(names_[column]), names_[column]);
+absl::Status FileSource::SeekOddLines(const Part& part) {
+  std::optional<OddLines>& lines = *part.file.odd_lines;
+  if (lines) return absl::OkStatus();
+  if (part.file.is_flowing()) {
+    return part.file.Placed(
+        Refusal(kAmbiguousInput, "",
+                "some of its lines may be totals or notes, and a long pipe or stream is read only "
+                "once; check it as a file, or if all of them are rows, use both of",
+                {{"total_row", "keep"}, {"footer_lines", "0"}}));
   }
-  if (first_names_.empty()) first_names_ = own;
-  std::vector<std::pair<std::string, std::string>> odd;
-  std::ranges::set_symmetric_difference(first_names_, own, std::back_inserter(odd),
-                                        own.value_comp());
-  if (odd.empty()) return;
-  notes_.Add(absl::StrCat("The files of one table differ: only some have column ",
-                          Quote(odd[0].second), "."),
-             kFilesDiffer);
+  Columns none(part.listing, {});
+  TC_RETURN_IF_ERROR(ReadStart(part, none, [&](TableReader& reader) -> absl::Status {
+    TC_ASSIGN_OR_RETURN(lines, reader.FindOddLines());
+    return absl::OkStatus();
+  }));
+  return ReadStart(part, none, [](TableReader& /*reader*/) { return absl::OkStatus(); });
 }
 
 void FileSource::AddColumnsOf(Part& part) {
@@ -116,16 +127,18 @@ void FileSource::AddColumnsOf(Part& part) {
 }
 
 EmptyText FileSource::EmptyTextIn(size_t column) const {
-  if (columns_[column].keeps_empty_text) return EmptyText::kQuoted;
+  if (columns_[column].cells.keeps_empty_text) return EmptyText::kQuoted;
   return std::ranges::any_of(parts_, [](const Part& part) { return part.file.has_lines(); })
              ? EmptyText::kNull
              : EmptyText::kTyped;
 }
 
-bool FileSource::ShouldKeepEmptyText(size_t column) const {
-  // In a file of one column, quotes are what keeps a null from being an empty line.
-  return columns_[column].facts.tells_empty_text() &&
-         HasCells(columns_[column].traits.value().type) && names_.size() > 1;
+void FileSource::ReportCells(Notes& notes) const {
+  for (size_t i = 0; i < columns_.size(); ++i) {
+    const FileOptions& options = parts_[0].file.options;
+    if (!columns_[i].traits) continue;
+    columns_[i].cells.Report(names_[i], options.text.is_claim, options.reading, notes);
+  }
 }
 
 bool FileSource::has_decimal_commas() const {
@@ -147,28 +160,72 @@ void FileSource::PreviewColumns(size_t column) {
       chosen.push_back(each);
     }
   }
-  Preview preview(chosen.size(), job_.resources());
-  for (const Part& part : parts_) {
-    std::vector<size_t> positions;
-    std::vector<size_t> places;
-    for (size_t i = 0; i < chosen.size(); ++i) {
-      if (const std::optional<size_t> key = part.KeyOf(chosen[i])) {
-        preview.Add(i, part.file.partition.cell(*key), part.file.options.reading);
-      }
-      const std::optional<size_t> position = part.PositionOf(chosen[i]);
-      if (!position || (part.file.is_json() && HasNested(part.listing.kinds[*position]))) continue;
-      positions.push_back(*position);
-      places.push_back(i);
-    }
-    if (preview.is_over() || IsColumnar(part.file.format)) continue;
-    Columns columns(part.listing, positions);
-    preview.Add(part.file, columns, places);
-  }
+  std::vector<const Part*> all;
+  all.reserve(parts_.size());
+  for (const Part& part : parts_) all.push_back(&part);
+  const Preview preview = PreviewOf(chosen, all);
   has_semicolons_ |= preview.has_semicolons();
   std::vector<Spelling> spellings = preview.Settle(parts_[0].file.options.reading, setup_.role);
   for (size_t i = 0; i < chosen.size(); ++i) {
-    columns_[chosen[i]].spelling = std::move(spellings[i]);
-    columns_[chosen[i]].facts = preview.facts()[i];
+    Column& own = columns_[chosen[i]];
+    own.spelling = std::move(spellings[i]);
+    own.cells.survey = preview.facts()[i].survey;
+    own.cells.odd = preview.facts()[i].odd;
+  }
+  if (parts_.size() > 1 && !parts_[0].file.options.trusts_files) KeepFilesApart(chosen);
+}
+
+Preview FileSource::PreviewOf(std::span<const size_t> columns,
+                              std::span<const Part* const> parts) const {
+  Preview preview(columns.size(), job_.resources());
+  for (const Part* part : parts) {
+    std::vector<size_t> positions;
+    std::vector<size_t> places;
+    for (size_t i = 0; i < columns.size(); ++i) {
+      if (const std::optional<size_t> key = part->KeyOf(columns[i])) {
+        preview.Add(i, part->file.partition.cell(*key), part->file.options.reading);
+      }
+      const std::optional<size_t> position = part->PositionOf(columns[i]);
+      if (!position || (part->file.is_json() && HasNested(part->listing.kinds[*position])))
+        continue;
+      positions.push_back(*position);
+      places.push_back(i);
+    }
+    if (preview.is_over() || IsColumnar(part->file.format)) continue;
+    Columns wanted(part->listing, positions);
+    preview.Add(part->file, wanted, places);
+  }
+  return preview;
+}
+
+void FileSource::KeepFilesApart(std::span<const size_t> columns) {
+  const Reading& reading = parts_[0].file.options.reading;
+  const auto has_shown_order = [&](const Spelling& all) {
+    return IsSettled(all.dates) && all.dates != reading.spelling.dates;
+  };
+  const auto has_shown_marks = [&](const Spelling& all) {
+    return reading.spelling.numbers == NumberFormat() && all.numbers.thousands;
+  };
+  std::vector<size_t> spelt;
+  std::ranges::copy_if(columns, std::back_inserter(spelt), [&](size_t column) {
+    const Spelling& all = columns_[column].spelling.value();
+    return (has_shown_order(all) || has_shown_marks(all)) && !parts_[0].KeyOf(column);
+  });
+  for (const Part& part : parts_) {
+    if (spelt.empty()) break;
+    const std::vector<Spelling> own = PreviewOf(spelt, {{&part}}).Settle(reading, setup_.role);
+    for (size_t i = 0; i < spelt.size(); ++i) {
+      Spelling& all = columns_[spelt[i]].spelling.value();
+      if (has_shown_order(all) && own[i].has_open_dates) {
+        all.dates = DateOrder::kEvident;
+        all.has_open_dates = true;
+        all.unusual_date = own[i].unusual_date;
+      }
+      all.has_mixed_marks |= has_shown_marks(all) && own[i].has_marks &&
+                             (own[i].numbers.decimal_comma != all.numbers.decimal_comma ||
+                              own[i].has_open_commas != all.has_open_commas) &&
+                             (own[i].has_open_commas || own[i].numbers.is_open);
+    }
   }
 }
 
@@ -230,10 +287,13 @@ absl::StatusOr<std::optional<Traits>> FileSource::TraitsIn(const Part& part, siz
   if (part.KeyOf(column)) return Traits();
   const std::optional<size_t> position = part.PositionOf(column);
   if (!position) {
-    if (part.file.is_json()) return std::nullopt;
-    return part.file.Placed(Refusal(kUnknownColumn, "",
-                                    absl::StrCat("it lacks column ", Quote(names_[column]),
-                                                 ", which another file of its table has")));
+    // A file with no names has no rows.
+    if (part.file.options.trusts_files || part.listing.names.empty()) return std::nullopt;
+    return part.file.Placed(
+        Refusal(part.file.is_json() && !is_partly_listed_ ? kAmbiguousInput : kUnknownColumn, "",
+                absl::StrCat("it lacks column ", Quote(names_[column]),
+                             ", which another file of its table has; if it is null there, use"),
+                {{"trust_files"}}));
   }
   if (part.file.is_json()) {
     if (const auto other = part.listing.respelt.find(*position);
@@ -286,7 +346,13 @@ absl::StatusOr<Traits> FileSource::TraitsOf(size_t column) {
   known->name = names_[column];
   if (has_cells && !own_column.spelling) PreviewColumns(column);
   if (known->type <= Type::kMixed) known->origins = {{this, column, &own_column.spelling.value()}};
-  own_column.keeps_empty_text = ShouldKeepEmptyText(column);
+  if (has_cells) {
+    ColumnCells& cells = own_column.cells;
+    cells.SettleRules(names_.size() > 1, parts_[0].file.options.reading.readings);
+    // A table that flows by has no second pass in which to find what its marks stand among.
+    own_column.is_watched |= known->type <= Type::kMixed &&
+                             (cells.needs_survey() || (setup_.next_file && cells.holds_values));
+  }
   return *known;
 }
 

@@ -11,8 +11,8 @@
 #include <vector>
 
 #include "core/sql/terms/source.h"
-#include "core/tables/column_facts.h"
-#include "core/tables/null_words.h"
+#include "core/tables/column_cells.h"
+#include "core/tables/preview.h"
 #include "core/tables/table_file.h"
 
 namespace tablecheck {
@@ -28,6 +28,7 @@ class FileSource final : public Source {
     // Whether a column of floats may stay so, for only the rows that need it to be converted.
     bool keeps_floats = false;
     bool has_sure_hints = false;  // As for Listing.
+
     // If its last file is flowing: gives those that follow, for the one scan that there can be.
     std::function<absl::StatusOr<std::optional<TableFile>>()> next_file;
   };
@@ -39,16 +40,27 @@ class FileSource final : public Source {
   const std::vector<std::string>& column_names() const override { return names_; }
   absl::StatusOr<Traits> TraitsOf(size_t column) override;
   double estimated_rows() const override { return estimated_rows_; }
-  const Survey& SurveyOf(size_t column) const override { return columns_[column].facts.survey; }
+  const Survey& SurveyOf(size_t column) const override { return columns_[column].cells.survey; }
   void Watch(size_t column) override { columns_[column].is_watched = true; }
   absl::Status CompleteSurvey(size_t column) override;
   EmptyText EmptyTextIn(size_t column) const override;
+  void KeepAsText(size_t column, std::string_view cell) override {
+    columns_[column].cells.KeepAsText(cell);
+  }
+  // Its cells will raise no doubt, since they are not used after all.
+  void Forget(size_t column) { columns_[column] = {}; }
+  // Before TraitsOf: it claims a column of text.
+  void ExpectText(size_t column) { columns_[column].cells.stands_for_text = true; }
   absl::Status Scan(std::span<const size_t> columns, const Sink& sink, uint32_t& piece_count,
                     const std::function<bool()>& needs_order) override;
   using Source::Scan;
 
-  // After a scan: whether it gave empty text as it should have. If not, the next one will.
-  absl::StatusOr<bool> VerifyBlanks();
+  // After a scan: whether it read blanks and marks as it should have. If not, the next one will.
+  absl::StatusOr<bool> VerifyCells();
+  // Adds the notes and the doubts about the cells that it has seen of the columns asked for.
+  void ReportCells(Notes& notes) const;
+  // Of its first file.
+  const Listing& listing() const { return parts_.front().listing; }
   // Whether it lists only the columns of the first rows, and whether a scan has found that wanting.
   bool is_partly_listed() const { return is_partly_listed_; }
   bool is_mislisted() const { return is_mislisted_; }
@@ -56,7 +68,7 @@ class FileSource final : public Source {
   int64_t row_count() const { return row_count_; }  // Once it has been scanned to its end.
   int64_t rows_scanned() const { return rows_scanned_; }
   // These are of the columns that have been asked for.
-  NullWords null_words() const { return null_words_; }
+
   bool has_decimal_commas() const;
   bool has_semicolons() const { return has_semicolons_; }
   bool has_single_floats() const { return has_single_floats_; }
@@ -74,9 +86,8 @@ class FileSource final : public Source {
   struct Column {
     std::optional<Traits> traits;
     std::optional<Spelling> spelling;
-    ColumnFacts facts;
+    ColumnCells cells;
     bool is_watched = false;
-    bool keeps_empty_text = false;
   };
   class Pass;
 
@@ -87,13 +98,17 @@ class FileSource final : public Source {
   absl::Status AddPart(const TableFile& file);
   absl::Status List(Part& part);
   void AddColumnsOf(Part& part);
-  void NoteDifference(const Part& part);
+  // This takes a pass of its own, and raises their doubts.
+  absl::Status SeekOddLines(const Part& part);
+  Preview PreviewOf(std::span<const size_t> columns, std::span<const Part* const> parts) const;
+  // Reopens what only another file has settled.
+  void KeepFilesApart(std::span<const size_t> columns);
   // For that column, and others that are likely to be asked for.
   void PreviewColumns(size_t column);
   // None if the part has no value in that column.
   absl::StatusOr<std::optional<Traits>> TraitsIn(const Part& part, size_t column);
   absl::Status CheckFitsEarlierFiles(const Part& part, size_t column);
-  bool ShouldKeepEmptyText(size_t column) const;
+
   // Whether cells of more kinds leave a JSON column what it was listed as.
   bool FitsListing(const Part& part, size_t position, unsigned kinds) const;
   bool guesses_json_types() const { return setup_.role == Role::kTable && !setup_.next_file; }
@@ -105,12 +120,12 @@ class FileSource final : public Source {
   std::deque<Part> parts_;
   std::vector<std::string> names_;
   std::deque<Column> columns_;
-  std::map<std::string, std::string> first_names_;  // By their plain forms.
+
   bool has_semicolons_ = false;
   bool is_partly_listed_ = false;
   std::atomic<bool> is_mislisted_ = false;
   std::atomic<bool> has_single_floats_ = false;
-  std::atomic<NullWords> null_words_ = 0;
+
   double estimated_rows_ = 0;
   int64_t row_count_ = 0;
   std::atomic<int64_t> rows_scanned_ = 0;

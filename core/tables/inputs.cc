@@ -3,8 +3,22 @@
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
 
 namespace tablecheck {
+
+namespace {
+
+bool IsNamedBy(std::string_view text, const Use& use, std::string_view path) {
+  if (use ? NamesAreAlike(text, *use) : text == "claimed") return true;
+  if (text == "-") text = "standard input";
+  text = absl::StripSuffix(absl::StripPrefix(text, "./"), "/");
+  path = absl::StripPrefix(path, "./");
+  return !text.empty() && absl::ConsumePrefix(&path, Printable(text)) &&
+         (path.empty() || path.find_first_of("/#!") == 0);
+}
+
+}  // namespace
 
 absl::Status Inputs::Add(const Use& use, TableFile file) {
   if (++file_count_ > kMaxFiles) {
@@ -12,6 +26,11 @@ absl::Status Inputs::Add(const Use& use, TableFile file) {
                    absl::StrCat("a check may have at most ", kMaxFiles, " files"));
   }
   if (use && use->empty()) return Refusal(kMissingField, file.pointer, "a table needs a name");
+  for (const v1::OwnOptions& own : own_options_) {
+    if (!IsNamedBy(own.file(), use, file.name)) continue;
+    TC_RETURN_IF_ERROR(file.options.Take(own, kQuestion));
+    named_files_.insert(own.file());
+  }
   last_use_ = use;
   last_ = &(use ? files_.tables[*use] : files_.claim).emplace_back(std::move(file));
   return absl::OkStatus();
@@ -25,6 +44,7 @@ absl::Status Inputs::Receive(const Use& use, TableFile file, ByteSource bytes) {
   // Its size only decides how quickly the result comes.
   file.size = static_cast<int64_t>(arrival->is_flowing() ? 16 * Arrival::kMaxHeldBytes : *size);
   file.arrival = arrival;
+  file.open_bytes = [arrival] { return arrival->Bytes(); };
   file.open = [arrival](const ReadContext& context, TableFile::Reader reader) {
     return ReadWith(arrival->Open(context), reader);
   };
@@ -98,6 +118,11 @@ absl::Status Inputs::Drain() {
   flowing_table_.reset();
   for (bool has_more = true; has_more;) {
     TC_ASSIGN_OR_RETURN(has_more, TakeNext());
+  }
+  for (const v1::OwnOptions& own : own_options_) {
+    if (named_files_.contains(own.file())) continue;
+    return Refusal(kInvalidValue, "/question/for_file",
+                   Quote(own.file()) + " names no file, folder or table of this check");
   }
   return absl::OkStatus();
 }

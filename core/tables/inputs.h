@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include <set>
 #include "core/tables/local_file.h"
 
 namespace tablecheck {
@@ -30,6 +31,8 @@ class Inputs {
   // Gives the next file to Add or Receive, or else says false.
   using Supplier = std::function<absl::StatusOr<bool>(Inputs&)>;
 
+  explicit Inputs(std::span<const v1::OwnOptions> own_options = {}) : own_options_(own_options) {}
+
   absl::Status Add(const Use& use, TableFile file);
   absl::Status Receive(const Use& use, TableFile file, ByteSource bytes);
   // As for TableFile::Inline.
@@ -42,6 +45,10 @@ class Inputs {
 
   // The table at which it has paused.
   const std::optional<std::string>& flowing_table() const { return flowing_table_; }
+  // Whether its options alone keep that table from being read as it flows by.
+  bool needs_second_pass() const {
+    return flowing_table_ && last_->has_lines() && last_->options.text.skip_total_rows == true;
+  }
   // Once that table's files have been read: its next one. None when all files have been taken.
   absl::StatusOr<std::optional<TableFile>> NextFlowing();
   // Takes all that is left, to disk if need be. A file that has not been read can then be read any
@@ -49,11 +56,14 @@ class Inputs {
   absl::Status Drain();
 
   const InputFiles& files() const { return files_; }
+  size_t file_count() const { return file_count_; }
 
  private:
   absl::StatusOr<bool> TakeNext();
   absl::Status SpoolLast();
 
+  std::span<const v1::OwnOptions> own_options_;
+  std::set<std::string> named_files_;  // By those, of the files that have come.
   Supplier supplier_;
   Spool spool_;
   size_t held_bytes_ = 0;

@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <memory>
 
+#include <map>
 #include "core/base/available_memory.h"
 #include "core/base/error.h"
 #include "core/base/read_file.h"
@@ -99,6 +100,7 @@ absl::StatusOr<TableFile> LocalFile::AsTableFile(const FileAccess& access,
   file.partition = *partition;
   if (!version) return file;
   file.size = version->size;
+  file.open_bytes = [&access, local = *this] { return local.OpenBytes(access); };
   file.open = [&access, local = *this, size = file.size](const ReadContext& context,
                                                          TableFile::Reader reader) -> absl::Status {
     TC_ASSIGN_OR_RETURN(const auto opened, OpenFile::Open(access, local));
@@ -118,8 +120,10 @@ Files::Named Files::Named::Parse(const std::string& text) {
   if (const size_t sign = text.find('='); sign != std::string::npos && sign < text.find('/')) {
     return {text.substr(0, sign), text.substr(sign + 1)};
   }
-  if (const LocalPath book = LocalPath::Split(text); !book.sheet.empty()) return {book.sheet, text};
-  const std::string_view path = WithoutCompression(text);
+  LocalPath book = LocalPath::Split(text);
+  CellRange::TakeFrom(book.sheet);
+  if (!book.sheet.empty()) return {book.sheet, text};
+  const std::string_view path = WithoutCompression(book.path);
   return {std::filesystem::path(path.substr(0, path.find_last_not_of('/') + 1)).stem().string(),
           text};
 }
@@ -131,7 +135,8 @@ absl::StatusOr<std::vector<LocalFile>> Files::Find() const {
   std::vector<LocalFile> files;
   const auto add = [&](const std::string& text, const std::optional<std::string>& table,
                        const Own& own) -> absl::Status {
-    const FileAccess access{own.format.empty() ? format : own.format, open};
+    const FileAccess access{own.format.empty() ? format : own.format, open, on_progress,
+                            is_confined};
     const Role role = table || !own.format.empty() ? Role::kTable : Role::kClaimed;
     TC_ASSIGN_OR_RETURN(std::vector<LocalPath> paths, FindFiles(access, text, role));
     for (LocalPath& path : paths) {
@@ -142,6 +147,13 @@ absl::StatusOr<std::vector<LocalFile>> Files::Find() const {
   };
   for (const auto& [name, path, own] : tables) TC_RETURN_IF_ERROR(add(path, name, own));
   if (claimed) TC_RETURN_IF_ERROR(add(*claimed, std::nullopt, claimed_own));
+  // A shell may have made these from a pattern.
+  std::map<std::optional<std::string>, int> counts;
+  for (const LocalFile& file : files) {
+    if (file.format == v1::TABLE_FORMAT_PARQUET && file.version && ++counts[file.table] == 2) {
+      TC_RETURN_IF_ERROR(CheckIsInNoTableFormat(*this, file.path));
+    }
+  }
   const auto size = [](const LocalFile& file) {
     return static_cast<double>(file.version ? file.version->size : 0);
   };

@@ -10,8 +10,10 @@
 #include <memory>
 #include <set>
 
+#include <glob.h>
 #include "absl/cleanup/cleanup.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
 #include "core/base/read_file.h"
 #include "core/tables/file_names.h"
@@ -28,20 +30,46 @@ bool IsPipeOrDevice(const std::string& path) {
          !S_ISDIR(info.st_mode);
 }
 
+absl::Status CheckHasNoMarker(const std::string& folder) {
+  const std::string literal =
+      absl::StrReplaceAll(folder, {{"\\", "\\\\"}, {"*", "\\*"}, {"?", "\\?"}, {"[", "\\["}});
+  for (const std::string_view marker : TableFormatMarkers()) {
+    glob_t found{};
+    const bool has_it =
+        glob(absl::StrCat(literal, "/", marker).c_str(), GLOB_NOSORT, nullptr, &found) == 0;
+    globfree(&found);
+    if (has_it) return NoPlainTable(folder, marker);
+  }
+  return absl::OkStatus();
+}
+
+std::filesystem::path RealPathOf(int descriptor) {
+  std::error_code unused;
+  return std::filesystem::canonical(absl::StrCat("/proc/self/fd/", descriptor), unused);
+}
+
 class FileFinder {
  public:
   FileFinder(const FileAccess& access, Role role) : access_(access), role_(role) {}
 
   absl::StatusOr<std::vector<LocalPath>> Run(const std::string& text) && {
     std::error_code unused;
-    const LocalPath named =
-        std::filesystem::exists(text, unused) ? LocalPath{text} : LocalPath::Split(text);
-    TC_RETURN_IF_ERROR(IsPipeOrDevice(named.path) ? AddFile(named) : Add(named, /*is_named=*/true));
+    const auto opens = [&] {
+      const absl::StatusOr<int> descriptor = access_.open(text);
+      return descriptor.ok() && close(*descriptor) == 0;
+    };
+    const bool exists = access_.is_confined ? opens() : std::filesystem::exists(text, unused);
+    const LocalPath named = exists ? LocalPath{text} : LocalPath::Split(text);
+    TC_RETURN_IF_ERROR(IsPipe(named.path) ? AddFile(named) : Add(named, /*is_named=*/true));
     if (!found_.empty()) return std::move(found_);
     return Refusal(kUnreadableFile, "", text + " is a folder with no data files in it");
   }
 
  private:
+  bool IsPipe(const std::string& path) const {
+    return !access_.is_confined && IsPipeOrDevice(path);
+  }
+
   absl::Status AddFile(LocalPath file, bool is_in_folder = false, std::string start = "") {
     TC_ASSIGN_OR_RETURN(
         const std::optional<v1::TableFormat> format,
@@ -63,6 +91,8 @@ class FileFinder {
         return Refusal(kAmbiguousInput, "", file.path + " links to a folder that is read already");
       }
       if (!is_named) absl::StrAppend(&file.folders, file.folders.empty() ? "" : "/", name);
+      TC_RETURN_IF_ERROR(is_named ? CheckIsInNoTableFormat(access_, file.path)
+                                  : CheckHasNoMarker(RealPathOf(descriptor)));
       return AddFolder(file, descriptor);
     }
     file.version = FileVersion::Of(descriptor);
@@ -79,8 +109,7 @@ class FileFinder {
     errno = 0;
     while (const dirent* entry = readdir(entries.get())) {
       const std::string_view name = entry->d_name;
-      TC_ASSIGN_OR_RETURN(const bool is_passed_over, IsPassedOver(folder.path, name));
-      if (is_passed_over) continue;
+      if (IsPassedOver(name)) continue;
       if (++entry_count_ > kMaxFolderEntries) {
         return Refusal(
             kLimitExceeded, "",
@@ -91,7 +120,7 @@ class FileFinder {
     if (errno != 0) return UnreadableFile(folder.path);
     for (const std::string& name : names) {
       const std::string path = absl::StrCat(absl::StripSuffix(folder.path, "/"), "/", name);
-      if (IsPipeOrDevice(path)) return Refusal(kUnreadableFile, "", path + " is no regular file");
+      if (IsPipe(path)) return Refusal(kUnreadableFile, "", path + " is no regular file");
       TC_RETURN_IF_ERROR(Add({path, folder.sheet, folder.folders}, /*is_named=*/false));
     }
     return absl::OkStatus();
@@ -110,6 +139,16 @@ absl::StatusOr<int> OpenPath(const std::string& path) {
   const int descriptor = path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC);
   if (descriptor < 0) return UnreadableFile(path);
   return descriptor;
+}
+
+absl::Status CheckIsInNoTableFormat(const FileAccess& access, const std::string& path) {
+  TC_ASSIGN_OR_RETURN(const int descriptor, access.open(path));
+  const absl::Cleanup closer = [descriptor] { close(descriptor); };
+  for (auto folder = RealPathOf(descriptor); folder.has_relative_path();
+       folder = folder.parent_path()) {
+    TC_RETURN_IF_ERROR(CheckHasNoMarker(folder));
+  }
+  return absl::OkStatus();
 }
 
 std::optional<FileVersion> FileVersion::Of(int descriptor) {

@@ -24,6 +24,8 @@ struct FileAccess {
   std::string format;
   std::function<absl::StatusOr<int>(const std::string& path)> open = OpenPath;
   Progress on_progress = [](std::optional<double>) {};
+  // Whether nothing may be learnt of a path but through `open`. There are then no pipes.
+  bool is_confined = false;
 };
 
 // It differs once the file has been written to or replaced.
@@ -52,6 +54,9 @@ struct LocalPath {
   v1::TableFormat format = v1::TABLE_FORMAT_UNSPECIFIED;
   std::optional<FileVersion> version;
 };
+
+// Refuses a file or a folder that lies in a table of Delta, Iceberg or their like.
+absl::Status CheckIsInNoTableFormat(const FileAccess& access, const std::string& path);
 
 // One file or sheet, or the data files of a folder at any depth, in the order of their names.
 absl::StatusOr<std::vector<LocalPath>> FindFiles(const FileAccess& access, const std::string& text,

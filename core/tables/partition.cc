@@ -37,8 +37,11 @@ class PartitionScanner final : public Scanner {
 
   absl::Status Scan(BatchSink sink) override {
     return scanner_->Scan([&](const Batch& own) {
-      Batch batch{own.row_count};
+      Batch batch{.row_count = own.row_count, .sheet_rows = own.sheet_rows};
       for (size_t next = 0; const std::optional<size_t> key : keys_) {
+        if (!key && std::max(next, batch.columns.size()) < 64) {
+          batch.plain_columns |= (own.plain_columns >> next & 1) << batch.columns.size();
+        }
         batch.columns.push_back(
             key ? Vector::OfCells(Type::kUntyped, {own.row_count, partition_.cell(*key)})
                 : own.columns[next++]);

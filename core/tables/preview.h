@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "core/tables/column_facts.h"
+#include "core/tables/column_cells.h"
 #include "core/tables/table_file.h"
 #include "core/values/column_spelling.h"
 
@@ -29,12 +29,12 @@ class Preview {
   bool has_semicolons() const { return has_semicolons_; }
   // For each column.
   std::vector<Spelling> Settle(const Reading& reading, Role role) const;
-  const std::vector<ColumnFacts>& facts() const { return facts_; }
+  const std::vector<ColumnCells>& facts() const { return facts_; }
 
  private:
   const Resources& resources_;
   std::vector<SpellingSample> samples_;
-  std::vector<ColumnFacts> facts_;
+  std::vector<ColumnCells> facts_;
   size_t rows_left_ = kRows;
   bool has_semicolons_ = false;
 };

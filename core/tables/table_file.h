@@ -34,6 +34,7 @@ struct TableFile {
   absl::Status Read(Columns& columns, Notes& notes, const Resources& resources, Reader reader,
                     bool is_preview = false) const;
   absl::Status Placed(const absl::Status& status) const;
+  RaisedDoubt Placed(RaisedDoubt doubt) const;
 
   // Then a null may be empty text.
   bool has_lines() const {
@@ -54,7 +55,10 @@ struct TableFile {
   std::string pointer;  // To it in the request, in place of a name.
   bool has_column_order = true;
   std::function<absl::Status(const ReadContext&, Reader)> open;
-  std::shared_ptr<Arrival> arrival;  // If its bytes come only once.
+  std::function<absl::StatusOr<ByteSource>()> open_bytes;  // Unless it has none, or is flowing.
+  std::shared_ptr<Arrival> arrival;                        // If its bytes come only once.
+  // Once they have been sought. Every reading of the file shares them.
+  std::shared_ptr<std::optional<OddLines>> odd_lines = std::make_shared<std::optional<OddLines>>();
 };
 
 inline absl::Status ReadWith(const OpenedReader& opened, TableFile::Reader reader) {

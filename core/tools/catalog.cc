@@ -16,7 +16,7 @@ Json SchemaOf(const OptionSpec& option, const google::protobuf::FieldDescriptor&
   using Field = google::protobuf::FieldDescriptor;
   Json schema = {
       {"description",
-       is_own ? "As in the question, for this table alone."
+       is_own ? "As in the question, for this alone."
               : absl::StrCat(option.help, ".", option.more.empty() ? "" : " ", option.more)},
       {"type", "string"}};
   if (field.cpp_type() == Field::CPPTYPE_BOOL) schema["type"] = "boolean";
@@ -34,6 +34,20 @@ Json SchemaOf(const OptionSpec& option, const google::protobuf::FieldDescriptor&
   return schema;
 }
 
+Json SchemaOfOwnOptions() {
+  const Json file = {
+      {"description", "A file's or a folder's path, a table's name, or \"claimed\"."},
+      {"type", "string"}};
+  return {{"description", "Reading options for one file alone."},
+          {"type", "array"},
+          {"items",
+           {{"options_of", "tablecheck.v1.OwnOptions"},
+            {"type", "object"},
+            {"additionalProperties", false},
+            {"required", {"file"}},
+            {"properties", {{"file", file}}}}}};
+}
+
 // A schema that says "options_of" gains the options that that message has.
 void AddOptions(Json& schema) {
   if (!schema.is_object()) return;
@@ -45,10 +59,15 @@ void AddOptions(Json& schema) {
   for (int i = 0; i < message.field_count(); ++i) {
     const std::string name(message.field(i)->name());
     const OptionSpec* const option = FindOption(name);
-    properties[name] = option != nullptr
-                           ? SchemaOf(*option, *message.field(i), message.name() == "QueryTable")
-                           : schema["properties"].at(name);
+    const bool is_own = !message.name().ends_with("Question");
+    if (name == "for_file") {
+      properties[name] = SchemaOfOwnOptions();
+    } else {
+      properties[name] = option != nullptr ? SchemaOf(*option, *message.field(i), is_own)
+                                           : schema["properties"].at(name);
+    }
   }
+  AddOptions(properties);
   schema["properties"] = std::move(properties);
   schema.erase("options_of");
 }

@@ -41,11 +41,9 @@ Spelling Spelling::Common(const Spelling& one, const Spelling& other) {
 
 void Spelling::NoteNumbers(std::string_view column, Notes& notes) const {
   if (!doubtful_number.empty()) {
-    notes.Add(
-        absl::StrCat("In column ", Quote(column), ", ", Quote(doubtful_number),
-                     " was read with a decimal point, but the file hints at commas. Use "
-                     "`decimal_comma` if the point separates thousands, or else `thousands`."),
-        kAmbiguousNumber);
+    notes.Raise(
+        {Doubt::kThousandsPoints, absl::StrCat("in column ", Quote(column), ", the point of ",
+                                               Quote(doubtful_number), " may separate thousands")});
   }
   if (unusual_number.empty()) return;
   NumberFormat format = numbers;
@@ -118,6 +116,10 @@ void SpellingSample::Add(const Cell& cell) {
     AddDate(text);
     ++date_count_;
   } else if (found == CellClass::kNumber || found == CellClass::kCode) {
+    const std::string_view digits = SignedText::Split(text).digits;
+    if (LeadingDigits(digits) == digits.size()) {
+      (digits.size() <= 3 ? has_short_wholes_ : has_long_wholes_) = true;
+    }
     const bool tells_nothing_new = unit_ == "" && ScanShortDecimal(text) &&
                                    (!only_with_point_.empty() || !absl::StrContains(text, '.'));
     if (!tells_nothing_new && text.size() <= kMaxNumberChars) AddNumber(text);
@@ -150,7 +152,16 @@ void SpellingSample::SettleNumbers(Circumstances circumstances, Spelling& spelli
   } else if (!is_given && !is_contested) {
     numbers.thousands = true;
     numbers.is_open = true;
-    if (circumstances.hints_at_commas) spelling.doubtful_number = either_with_point_;
+    spelling.has_open_commas = !either_with_comma_.empty();
+    if (!has_long_wholes_ && !has_typed_fractions_ &&
+        (has_short_wholes_ || circumstances.has_other_commas)) {
+      spelling.doubtful_number = either_with_point_;
+    }
+    if (!either_with_point_.empty() && circumstances.readings.Takes(Doubt::kThousandsPoints) &&
+        (!spelling.doubtful_number.empty() || circumstances.is_claim)) {
+      numbers.decimal_comma = true;
+      numbers.is_open = false;
+    }
   } else if (!is_given) {
     numbers.is_open = true;
   } else if (!is_contested && numbers.decimal_comma) {

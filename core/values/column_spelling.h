@@ -30,6 +30,7 @@ struct Spelling {
   bool has_mixed_marks = false;  // It is Common to a decimal point and a decimal comma.
   bool has_dates = false;        // Most of its cells are.
   bool has_open_dates = false;   // Some have two readings, and nothing tells which is meant.
+  bool has_open_commas = false;  // The same of 1,234.
   // Cells for the notes, or empty.
   std::string unusual_number;
   std::string doubtful_number;
@@ -42,8 +43,10 @@ absl::StatusOr<DateOrder> SharedOrder(const Spelling& one, const Spelling& other
 class SpellingSample {
  public:
   struct Circumstances {
-    bool hints_at_commas = false;  // By semicolons, or by decimal commas in other columns.
-    bool is_claim = false;         // A report often has points, whatever its source has.
+    bool hints_at_commas = false;   // By semicolons, or by decimal commas in other columns.
+    bool is_claim = false;          // A report often has points, whatever its source has.
+    bool has_other_commas = false;  // Other columns have decimal commas.
+    Readings readings;
   };
 
   void Add(const Cell& cell);
@@ -71,6 +74,8 @@ class SpellingSample {
   std::string not_iso_;
 
   std::optional<std::string_view> unit_;  // Empty once a number has none.
+  bool has_short_wholes_ = false;         // Such as 870.
+  bool has_long_wholes_ = false;          // Such as 3410.
   bool has_typed_fractions_ = false;
   bool has_either_order_ = false;
 };

@@ -61,6 +61,8 @@ bool TakeMinus(std::string_view& text) {
     text = text.substr(1, text.size() - 2);
     return true;
   }
+  // Exports put an apostrophe before it, so that a spreadsheet takes it for no formula.
+  if (text.starts_with("'-") || text.starts_with("'+")) text.remove_prefix(1);
   // In a price such as 5,- or 5.- the dash stands for no cents.
   if (text.ends_with(",-") || text.ends_with(".-")) text.remove_suffix(1);
   return absl::ConsumePrefix(&text, "-") || absl::ConsumePrefix(&text, "\u2212") ||

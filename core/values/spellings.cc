@@ -9,6 +9,7 @@
 #include "absl/strings/strip.h"
 #include "core/base/error.h"
 #include "core/values/floats.h"
+#include "core/values/totals.h"
 
 namespace tablecheck {
 namespace {
@@ -19,6 +20,18 @@ absl::Status NotANumber(std::string_view text, NumberFormat format) {
                    options);
   };
   if (!CouldBeNumber(text)) {
+    const std::string_view bare = absl::StripAsciiWhitespace(text);
+    const size_t end = bare.find_last_of("0123456789") + 1;
+    const std::string_view letters = absl::StripLeadingAsciiWhitespace(bare.substr(end));
+    if (CouldBeNumber(bare.substr(0, end)) && std::ranges::all_of(letters, absl::ascii_isalpha)) {
+      if (letters == "DR" || letters == "CR") {
+        return refuse(
+            "; with DR as the minus, write CAST(rtrim(x, ' DRC') AS numeric) * "
+            "CASE WHEN x LIKE '%DR' THEN -1 ELSE 1 END for its column x");
+      }
+      return refuse(absl::StrCat("; to drop its letters, write CAST(rtrim(x, ' ",
+                                 Shorten(letters, 20), "') AS numeric) for its column x"));
+    }
     return RefuseText(kNonNumericValue, text,
                       IsMeantAsNumber(text) ? "is not a number like -1234.5" : "is not a number");
   }
@@ -46,15 +59,6 @@ absl::Status NotANumber(std::string_view text, NumberFormat format) {
   }
   if (format.decimal_comma) return refuse(" with a decimal comma, which is how its column is read");
   return refuse(kWouldRead, {{with(true, false) ? "decimal_comma" : "decimal_comma+thousands"}});
-}
-
-// What follows the words for a total, if it starts with them.
-std::optional<std::string_view> AfterTotal(std::string_view text) {
-  for (const std::string_view words : {"totals", "total", "subtotals", "subtotal", "sub-total",
-                                       "sub total", "grand totals", "grand total"}) {
-    if (absl::StartsWithIgnoreCase(text, words)) return text.substr(words.size());
-  }
-  return std::nullopt;
 }
 
 }  // namespace
@@ -91,17 +95,9 @@ bool HasLeadingZero(std::string_view text) {
   return text.size() > 1 && text[0] == '0' && absl::ascii_isdigit(text[1]);
 }
 
-bool MeansTotal(std::string_view text) { return AfterTotal(absl::StripSuffix(text, ":")) == ""; }
-
-bool StartsAsTotal(std::string_view text) {
-  const std::optional<std::string_view> rest = AfterTotal(text);
-  return rest && (rest->empty() || rest->find_first_of(" \t:(-*") == 0 ||
-                  rest->starts_with("\u00A0") || rest->starts_with("\u2013"));
-}
-
 absl::Status RefuseText(RefusalCause cause, std::string_view text, std::string_view fault) {
   const std::string detail = absl::StrCat(Quote(text), " ", fault);
-  if (StartsAsTotal(absl::StripAsciiWhitespace(text))) {
+  if (TotalLabelOf(text) >= TotalLabel::kStarts) {
     return Refusal(cause, "", detail + "; if its row is a total, use", {{"total_row", "skip"}});
   }
   if (!LooksLikeNull(text)) return Refusal(cause, "", detail);
@@ -109,11 +105,22 @@ absl::Status RefuseText(RefusalCause cause, std::string_view text, std::string_v
                  {{"null_tokens", Quote(text)}});
 }
 
+bool IsNullWord(std::string_view text) {
+  const auto words = {"NULL", "null", "\\N", "NA", "N/A", "NaN", "None"};
+  return std::ranges::count(words, text) > 0;
+}
+
+bool IsMissingMark(std::string_view text) {
+  text = absl::StripAsciiWhitespace(text);
+  const auto marks = {"", "NA", "NULL", "\\N", "None", "N/A", "NaN", "NaT", "#N/A", ":", ".."};
+  return std::ranges::any_of(marks, [&](auto mark) { return absl::EqualsIgnoreCase(text, mark); });
+}
+
 bool LooksLikeNull(std::string_view text) {
   text = absl::StripAsciiWhitespace(text);
   // A spreadsheet's errors, and marks such as "-", "?" or "..".
   if (text.starts_with('#') ? text.find_first_of("!?/") != std::string_view::npos
-                            : text.find_first_not_of("-.?*_") == std::string_view::npos) {
+                            : text.find_first_not_of("-.?*_:") == std::string_view::npos) {
     return true;
   }
   for (const std::string_view word :

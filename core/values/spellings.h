@@ -32,17 +32,13 @@ bool IsMeantAsNumber(std::string_view text);
 // 0310 is a code, and is not 310.
 bool HasLeadingZero(std::string_view text);
 
-// Such as "Total" or "Grand total:".
-bool MeansTotal(std::string_view text);
-// The same with any more words, as in "Total sales".
-bool StartsAsTotal(std::string_view text);
-
 // The refusal `fault` for text that is no value, with the option that would pass over it, if any.
 absl::Status RefuseText(RefusalCause cause, std::string_view text, std::string_view fault);
 
-// What programs write for null. These stay text unless they are named as null tokens.
-inline constexpr auto kUsualNullWords =
-    std::to_array<std::string_view>({"NULL", "\\N", "NA", "N/A", "NaN", "None"});
+// What programs write for null, and may also be a value among text.
+bool IsNullWord(std::string_view text);
+// What is null among numbers or dates: those and their like, in any letter case and padding.
+bool IsMissingMark(std::string_view text);
 // Those, and whatever else may well stand for a missing value.
 bool LooksLikeNull(std::string_view text);
 

@@ -22,6 +22,7 @@ google::rpc::Status ToEnvelope(const absl::Status& status) {
     if (const std::string options = OptionsOf(status); !options.empty()) {
       metadata["options"] = options;
     }
+    if (const std::string file = FileOf(status); !file.empty()) metadata["file"] = file;
     std::ignore = envelope.add_details()->PackFrom(info);
   }
   return envelope;
@@ -35,7 +36,8 @@ absl::Status FromEnvelope(const google::rpc::Status& envelope) {
   // Looking up an absent key adds it, which can move the others.
   const std::string options = metadata["options"];
   const std::string path = metadata["path"];
-  return WithParts(status, metadata["cause"], path, options);
+  const std::string file = metadata["file"];
+  return ForFile(file, WithParts(status, metadata["cause"], path, options));
 }
 
 std::string ErrorJson(const absl::Status& status) {
@@ -43,9 +45,11 @@ std::string ErrorJson(const absl::Status& status) {
                                   JsonString(Printable(status.message())), R"(,"details":[)");
   if (const std::string cause = CauseOf(status); !cause.empty()) {
     const std::string options = OptionsOf(status);
+    const std::string file = FileOf(status);
     absl::StrAppend(&json, R"({"@type":"type.googleapis.com/google.rpc.ErrorInfo","reason":)",
                     JsonString(ReasonFor(status.code())),
                     R"(,"domain":"tablecheck","metadata":{"cause":)", JsonString(cause),
+                    file.empty() ? "" : R"(,"file":)" + JsonString(file),
                     options.empty() ? "" : R"(,"options":)" + JsonString(options), R"(,"path":)",
                     JsonString(PathOf(status)), "}}");
   }

@@ -15,7 +15,9 @@
 namespace tablecheck {
 
 struct OptionSpec {
-  enum class Group : uint8_t { kCloseness, kReply, kReading };
+  enum class Group : uint8_t { kCloseness, kReply, kReading, kLayout };
+
+  bool is_for_reading() const { return group >= Group::kReading; }
 
   std::string flag() const;
 

@@ -194,8 +194,11 @@ class TypedRequest final : public Tables {
       const int number = reflection.GetEnumValue(message, field);
       const pb::EnumValueDescriptor* value = type->FindValueByNumber(number);
       if (number == 0 || value == nullptr) {
-        return Refusal(number == 0 ? kMissingField : kInvalidValue, path.ToPointer(),
-                       ExpectedWords(*type));
+        std::string names = "expected one of ";
+        for (int i = 1; i < type->value_count(); ++i) {
+          absl::StrAppend(&names, i > 1 ? ", " : "", type->value(i)->name());
+        }
+        return Refusal(number == 0 ? kMissingField : kInvalidValue, path.ToPointer(), names);
       }
       json_bytes_ += StringBytes(EnumWord(*value));
     } else if (field->cpp_type() == Field::CPPTYPE_INT32) {

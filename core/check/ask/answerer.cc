@@ -21,12 +21,19 @@ Answerer::Answerer(const Question& question, Inputs& inputs, const InputFiles& f
     : question_(question),
       inputs_(inputs),
       job_(job),
+      notes_(notes),
       tables_(files, SetupFor(question), job, notes) {}
 
 absl::Status Answerer::StopFlowing() {
   TC_RETURN_IF_ERROR(inputs_.Drain());
   tables_.Reset(SetupFor(question_));
   return absl::OkStatus();
+}
+
+bool Answerer::HasDoubts(Run& run) const {
+  Notes all;
+  tables_.ReportCells(all);
+  return !all.doubts().empty() || !notes_.doubts().empty() || !run.binding().notes.doubts().empty();
 }
 
 // It takes one aggregate of one scan, and no sign so far that a second pass will be wanted.
@@ -36,7 +43,7 @@ const Node* Answerer::LeafToFlowTo(Run& run) const {
     return !offer.is_mistake() && offer.kind != Variation::Kind::kCountsRepeats;
   };
   const bool flows = leaves && leaves->size() == 1 && !run.binding().types.has_blind_guess() &&
-                     std::ranges::none_of(run.binding().offers, needs_a_pass);
+                     std::ranges::none_of(run.binding().offers, needs_a_pass) && !HasDoubts(run);
   return flows ? leaves->front() : nullptr;
 }
 
@@ -60,16 +67,16 @@ absl::StatusOr<bool> Answerer::Learn(Run& run, const absl::Status& outcome) {
   }
   if (!has_flowed_ && inputs_.flowing_table()) return outcome;
   const absl::StatusOr<std::optional<std::string>> miss = run.binding().types.FindMiss();
-  const absl::StatusOr<bool> blanks_were_right = miss.ok() ? tables_.VerifyBlanks() : miss.status();
-  if (!blanks_were_right.ok()) return outcome.ok() ? blanks_were_right.status() : outcome;
-  if (!*miss && *blanks_were_right) {
+  const absl::StatusOr<bool> cells_were_right = miss.ok() ? tables_.VerifyCells() : miss.status();
+  if (!cells_were_right.ok()) return outcome.ok() ? cells_were_right.status() : outcome;
+  if (!*miss && *cells_were_right) {
     TC_RETURN_IF_ERROR(outcome);
     return false;
   }
   if (!has_flowed_) return true;
   return CannotReadAgain(
       *miss ? absl::StrCat("later cells of column ", Quote(**miss), " are not like the first")
-            : "only later rows tell empty text from null");
+            : "only later rows tell which cells are null");
 }
 
 absl::StatusOr<Answered> Answerer::Ask(const std::optional<Variation>& variation,
@@ -101,7 +108,8 @@ absl::StatusOr<Answered> Answerer::Ask(const std::optional<Variation>& variation
 
 absl::StatusOr<Answered> Answerer::Ask(Flow flow) {
   if (const std::optional<std::string>& table = inputs_.flowing_table()) {
-    if (question_.table_names != std::vector{*table} || question_.takes_all_columns) {
+    if (question_.table_names != std::vector{*table} || question_.takes_all_columns ||
+        inputs_.needs_second_pass()) {
       TC_RETURN_IF_ERROR(StopFlowing());
     } else {
       FileSource::Setup setup = SetupFor(question_);

@@ -36,6 +36,7 @@ class Answerer {
  private:
   absl::StatusOr<Answered> Ask(const std::optional<Variation>& variation, const Flow* flow);
   const Node* LeafToFlowTo(Run& run) const;
+  bool HasDoubts(Run& run) const;
   absl::Status StopFlowing();
   // Whether to ask again, since the tables are not what `run` took them for.
   absl::StatusOr<bool> Learn(Run& run, const absl::Status& outcome);
@@ -43,6 +44,7 @@ class Answerer {
   const Question& question_;
   Inputs& inputs_;
   Job& job_;
+  const Notes& notes_;
   TableCatalog tables_;
   bool has_flowed_ = false;
 };

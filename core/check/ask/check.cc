@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/check/ask/answerer.h"
+#include "core/check/ask/doubts.h"
 #include "core/check/explain/mistakes.h"
 
 namespace tablecheck::query {
@@ -22,18 +23,17 @@ absl::Status CheckHasOneClaim(const Question& question, const InputFiles& files)
 
 class Checker {
  public:
-  // It adds to `notes`, and leaves them out of its reply. Those about reading the tables go to
-  // `table_notes`.
-  Checker(const Question& question, Inputs& inputs, const InputFiles& files, Job& job, Notes& notes,
-          Notes& table_notes)
+  // It adds to `notes`, and leaves them out of its reply.
+  Checker(const Question& question, Inputs& inputs, const InputFiles& files, Job& job, Notes& notes)
       : question_(question),
         inputs_(inputs),
         files_(files),
         job_(job),
         notes_(notes),
-        answerer_(question, inputs, files, job, table_notes) {}
+        answerer_(question, inputs, files, job, notes) {}
 
-  NullWords null_words() { return answerer_.tables().null_words() | claim_.null_words; }
+  // Afterwards, whether or not there is a verdict.
+  void ReportCells() { answerer_.tables().ReportCells(notes_); }
   bool has_flowed() const { return answerer_.has_flowed(); }
 
   absl::StatusOr<Verdict> Decide(bool explains) {
@@ -41,6 +41,7 @@ class Checker {
     TC_ASSIGN_OR_RETURN(own_, answerer_.Ask([&](Run& run, const Node& leaf) {
       return trials_.emplace(question_, answerer_.tables(), job_, run).RideAlong(leaf);
     }));
+    notes_.Merge(own_.run->binding().notes);
     TC_RETURN_IF_ERROR(inputs_.Drain());
     TC_RETURN_IF_ERROR(CheckHasOneClaim(question_, files_));
     TC_ASSIGN_OR_RETURN(claim_, Claim::Read(question_, files_.claim, own_.answer, job_, notes_));
@@ -48,10 +49,15 @@ class Checker {
     TC_ASSIGN_OR_RETURN(const Comparer comparer,
                         Comparer::Of(question_, claim_, own_.answer, job_));
     TC_ASSIGN_OR_RETURN(Differences differences, comparer.Compare());
-    TC_RETURN_IF_ERROR(WeighOtherReadings(comparer, differences));
+    TC_RETURN_IF_ERROR(WeighOtherResults(comparer, differences));
     TC_ASSIGN_OR_RETURN(Verdict verdict, Verdict::Of(comparer, differences));
     verdict.reply.set_rows_read(answerer_.tables().rows_read());
+    if (question_.partial) TC_RETURN_IF_ERROR(CheckHasCells(verdict.reply));
     if (!explains) return verdict;
+    if ((!files_.tables.empty() || !files_.unread_tables.empty()) &&
+        (answerer_.tables().is_unread() || own_.run->is_constant())) {
+      notes_.Add("The result depends on none of the tables.", kNoTableRead);
+    }
 
     WatchRepeats();
     if (!differences.holds()) {
@@ -61,7 +67,7 @@ class Checker {
       if (!explained.ok()) notes_.Add("There was not enough memory or time to look for causes.");
       verdict.OfferTolerance(comparer);
     }
-    notes_.AddAll(own_.run->binding().notes.all());
+
     return verdict;
   }
 
@@ -77,7 +83,7 @@ class Checker {
     return comparer.Holds();
   }
 
-  absl::Status WeighOtherReadings(const Comparer& comparer, Differences& differences) {
+  absl::Status WeighOtherResults(const Comparer& comparer, Differences& differences) {
     // In locale C only ASCII letters have a case, but in most databases all do.
     if (!differences.holds() && IsOffered(Variation::Kind::kAllLetters)) {
       TC_ASSIGN_OR_RETURN(const bool holds, HoldsWith(Variation::Kind::kAllLetters));
@@ -87,26 +93,8 @@ class Checker {
         return absl::OkStatus();
       }
     }
-    if (const std::optional<Traits> keys = own_.run->binding().twin_keys) {
-      const std::string example = ColumnTypes::SurveyOf(*keys).odd_cell();
-      const absl::StatusOr<bool> holds = HoldsWith(Variation::Kind::kKeysByValue);
-      // A reading under which the question cannot be asked is not a fair one.
-      const std::string cause = CauseOf(holds.status());
-      if (cause.empty() || cause == kLimitExceeded.word) TC_RETURN_IF_ERROR(holds.status());
-      if (holds.ok() && *holds != differences.holds()) return TwoSpellings(*keys, example, *holds);
-    }
     return differences.holds() ? comparer.CheckIsSurelyRight()
                                : CheckIsSurelyWrong(comparer, differences);
-  }
-
-  static absl::Status TwoSpellings(const Traits& keys, std::string_view example,
-                                   bool holds_by_value) {
-    return Refusal(kAmbiguousInput, "",
-                   absl::StrCat("column ", Quote(keys.name), " meets one number in two spellings",
-                                example.empty() ? "" : ", as " + Quote(example) + " may be",
-                                ", and the claim holds only if those are ",
-                                holds_by_value ? "one key" : "two keys", "; write ",
-                                CastOf(keys, "numeric"), " or ", CastOf(keys, "text")));
   }
 
   absl::Status CheckIsSurelyWrong(const Comparer& comparer, const Differences& differences) const {
@@ -126,7 +114,8 @@ class Checker {
           std::ranges::any_of(differences.missing, has_it)) {
         return files_.claim[0].Placed(
             Refusal(kAmbiguousInput, "",
-                    "its first line looks like a row; put the columns' names above it"));
+                    "its first line looks like a row; put the columns' names above it, or say",
+                    {{"header_line", "0"}}));
       }
     }
     return absl::OkStatus();
@@ -158,55 +147,41 @@ class Checker {
   Claim claim_;
 };
 
-// What a reply says is wrong, without why.
-std::string FindingsOf(const v1::CheckQueryResponse& reply) {
-  std::string findings = absl::StrCat(reply.discrepancy_count());
-  for (const v1::QueryDiscrepancy& each : reply.discrepancies()) {
-    absl::StrAppend(&findings, " ", each.reason(), each.computed(), each.row().SerializeAsString());
-  }
-  return findings;
+Outcome CheckOnce(const Question& question, Inputs& inputs, const InputFiles& files, Job& job,
+                  bool explains, bool& has_flowed) {
+  Notes notes;
+  Checker checker(question, inputs, files, job, notes);
+  absl::StatusOr<Verdict> verdict = Work::Contain([&] { return checker.Decide(explains); });
+  checker.ReportCells();
+  has_flowed |= checker.has_flowed();
+  return {std::move(verdict), notes.all(), notes.doubts()};
 }
 
 absl::StatusOr<Verdict> CheckAndWeighDoubts(const Question& question, Inputs& inputs, Job& job,
                                             bool& has_flowed) {
-  Notes notes;
-  Notes table_notes;
-  std::optional<Checker> checker(std::in_place, question, inputs, inputs.files(), job, notes,
-                                 table_notes);
-  absl::StatusOr<Verdict> verdict =
-      Work::Contain([&] { return checker->Decide(/*explains=*/true); });
-  has_flowed = checker->has_flowed();
-  TC_RETURN_IF_ERROR(verdict.status());
-  const NullWords words = checker->null_words() & ~question.quoted_null_words;
-  checker.reset();
-
-  // A doubt about the files matters if reading them the other way finds something else.
-  const auto matters = [&](absl::FunctionRef<void(FileOptions&)> change) {
-    if (has_flowed) return true;
-    InputFiles changed = inputs.files();
-    for (auto& [name, files] : changed.tables) {
-      for (TableFile& file : files) change(file.options);
+  Outcome first = CheckOnce(question, inputs, inputs.files(), job, /*explains=*/true, has_flowed);
+  const auto check = [&](Readings of_tables, Readings of_claim, bool explains) -> Outcome {
+    if (const absl::Status status = inputs.Drain(); !status.ok()) return {status};
+    Question asked = question;
+    asked.reading.readings = of_tables;
+    asked.claim_readings = of_claim;
+    InputFiles files = inputs.files();
+    for (auto& [name, parts] : files.tables) {
+      for (TableFile& file : parts) file.options.reading.readings = of_tables;
     }
-    for (TableFile& file : changed.claim) change(file.options);
-    Notes unused;
-    const absl::StatusOr<Verdict> other = Work::Contain([&] {
-      return Checker(question, inputs, changed, job, unused, unused).Decide(/*explains=*/false);
-    });
-    return !other.ok() || FindingsOf(other->reply) != FindingsOf(verdict->reply);
+    for (TableFile& file : files.claim) file.options.reading.readings = of_claim;
+    return CheckOnce(asked, inputs, files, job, explains, has_flowed);
   };
-  const auto take_as_null = [&](FileOptions& options) {
-    std::ranges::copy(SpellNullWords(words), std::back_inserter(options.reading.null_tokens));
-  };
-  if (words != 0 && matters(take_as_null)) NoteNullWords(words, notes);
-  const bool empty_rows_matter = table_notes.Has(kEmptyRows) && matters([](FileOptions& options) {
-                                   options.text.keeps_empty_rows = true;
-                                 });
-  for (const Note& note : table_notes.all()) {
-    notes.Add(note.text, note.warning != kEmptyRows || empty_rows_matter ? note.warning : "");
-  }
-  if (question.partial) NoteIfNothingChecked(verdict->reply, notes);
-  TC_RETURN_IF_ERROR(WriteNotes(notes, question.strict, verdict->reply));
-  return verdict;
+  Outcome outcome = WeighDoubts(
+      std::move(first), {check, question.same_columns, inputs.file_count() == 1, !has_flowed});
+  // An option for the only file is one for all.
+  if (!outcome.verdict.ok() && inputs.file_count() == 1)
+    return ForFile("", outcome.verdict.status());
+  TC_RETURN_IF_ERROR(outcome.verdict.status());
+  Notes notes;
+  notes.AddAll(outcome.notes);
+  TC_RETURN_IF_ERROR(WriteNotes(notes, question.strict, outcome.verdict->reply));
+  return std::move(outcome.verdict);
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 
 #include "core/check/claim/claimed_number.h"
 #include "core/tables/file_options.h"
+#include "core/wire/alike_fields.h"
 #include "google/protobuf/message.h"
 
 namespace tablecheck {
@@ -13,10 +14,9 @@ struct Options : FileOptions {
   Closeness closeness;
   bool strict = false;
   int max_discrepancies = 20;
+  std::vector<std::string> ignored_columns;
+  std::vector<v1::OwnOptions> own_options;
 };
-
-// Copies the fields that are set in `from` to those of `to` that have the same name and type.
-void CopyAlikeFields(const google::protobuf::Message& from, google::protobuf::Message& to);
 
 // Refuses a question that is too long, has a field that we do not know, or is not UTF-8.
 absl::Status CheckQuestion(const google::protobuf::Message& question, size_t max_bytes);

@@ -19,7 +19,7 @@ absl::StatusOr<Question> Question::Parse(const v1::QueryQuestion& message) {
   question.column_names.assign(parser.column_names().begin(), parser.column_names().end());
   question.table_names.assign(parser.table_names().begin(), parser.table_names().end());
   question.takes_all_columns = parser.takes_all_columns();
-  question.quoted_null_words = NullWordsQuotedIn(message.sql());
+
   question.values.assign(message.values().begin(), message.values().end());
   question.keys.assign(message.keys().begin(), message.keys().end());
   question.any_order = message.any_order();

@@ -9,7 +9,6 @@
 #include "core/check/ask/options.h"
 #include "core/sql/plan/planner.h"
 #include "core/sql/syntax/tree.h"
-#include "core/tables/null_words.h"
 
 namespace tablecheck::query {
 
@@ -23,7 +22,7 @@ struct Question : Options {
   std::vector<std::string> column_names;  // That the SQL has.
   std::vector<std::string> table_names;   // Those of its WITHs too.
   bool takes_all_columns = false;
-  NullWords quoted_null_words = 0;
+  Readings claim_readings;  // For `values`.
   std::vector<std::string> values;
   std::optional<Moment> now;
   bool any_order = false;

@@ -126,6 +126,13 @@ absl::Status Run::CheckHasOneResult() const {
                      choices.begin()->text);
 }
 
+bool Run::is_constant() const {
+  const Select& select = question_.tree.select;
+  const bool has_one_row = select.is_distinct || relation_.cut.count == 1;
+  return question_.tree.kind == Query::Kind::kSelect && !select.where && !select.having &&
+         has_one_row && std::ranges::all_of(values_, &Scalar::is_constant);
+}
+
 bool Run::may_repeat_summed_rows() const {
   return std::ranges::any_of(binding_.summed_items,
                              [&](int item) { return runner_.MayHaveRepeated(item); });

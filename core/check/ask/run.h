@@ -42,6 +42,8 @@ class Run {
   // These two are for afterwards. The first refuses a wrong claim that may be another right result.
   absl::Status CheckHasOneResult() const;
   bool may_repeat_summed_rows() const;
+  // Whether it is fixed values, that any table with a row would give.
+  bool is_constant() const;
 
  private:
   absl::StatusOr<Column> Describe(size_t position, const Vector& values);

@@ -8,10 +8,12 @@ namespace tablecheck {
 namespace {
 
 // The question's options, but for those that `table` has of its own.
-absl::StatusOr<FileOptions> OptionsOf(const google::protobuf::Message& table,
-                                      v1::QueryQuestion question, const RequestPath& path) {
-  CopyAlikeFields(table, question);
-  return FileOptions::Read(question, path);
+absl::StatusOr<FileOptions> OptionsOf(const google::protobuf::Message& table, FileOptions options,
+                                      const RequestPath& path) {
+  v1::OwnOptions own;
+  CopyAlikeFields(table, own);
+  TC_RETURN_IF_ERROR(options.Take(own, path));
+  return options;
 }
 
 absl::StatusOr<v1::CheckQueryResponse> ReplyTo(const query::Question& question, Inputs& inputs) {
@@ -27,12 +29,12 @@ absl::StatusOr<v1::CheckQueryResponse> query::CheckStream(ReadMessage read,
     Sequence<v1::StreamQueryRequest> sequence(read);
     TC_ASSIGN_OR_RETURN(const v1::QueryQuestion message, sequence.ReadQuestion());
     TC_ASSIGN_OR_RETURN(const Question question, Question::Parse(message));
-    Inputs inputs;
+    Inputs inputs(question.own_options);
     TC_RETURN_IF_ERROR(inputs.Load([&](Inputs& /*inputs*/) -> absl::StatusOr<bool> {
       TC_ASSIGN_OR_RETURN(const auto start, sequence.NextFile());
       if (!start) return false;
       TC_ASSIGN_OR_RETURN(const FileOptions options,
-                          OptionsOf(*start, message, kRequest.Member("file")));
+                          OptionsOf(*start, question, kRequest.Member("file")));
       TC_ASSIGN_OR_RETURN(TableFile file, TableFile::Of(*start, options));
       TC_RETURN_IF_ERROR(inputs.Receive(start->claimed() ? kClaim : Use(start->table()),
                                         std::move(file), sequence.bytes()));
@@ -47,7 +49,7 @@ absl::StatusOr<v1::CheckQueryResponse> query::CheckFiles(const v1::QueryQuestion
                                                          const Resources& resources) {
   return Work::Run(resources, [&]() -> absl::StatusOr<v1::CheckQueryResponse> {
     TC_ASSIGN_OR_RETURN(const Question parsed, Question::Parse(question));
-    Inputs inputs;
+    Inputs inputs(parsed.own_options);
     TC_RETURN_IF_ERROR(inputs.Load(files, parsed));
     return ReplyTo(parsed, inputs);
   });
@@ -59,11 +61,10 @@ absl::Status CheckQuery(const v1::CheckQueryRequest& request, Tables& tables,
   if (!question.text.encoding.empty()) {
     return Refusal(kInvalidValue, "/question/encoding", "inline text is always UTF-8");
   }
-  Inputs inputs;
+  Inputs inputs(question.own_options);
   const RequestPath list = kRequest.Member("tables");
   for (int i = 0; const v1::QueryTable& table : request.tables()) {
-    TC_ASSIGN_OR_RETURN(const FileOptions options,
-                        OptionsOf(table, request.question(), list.Element(i)));
+    TC_ASSIGN_OR_RETURN(const FileOptions options, OptionsOf(table, question, list.Element(i)));
     TC_RETURN_IF_ERROR(inputs.AddInline(table.name(), options, tables,
                                         absl::StrCat("tables/", i++, "/"),
                                         table.has_csv() ? &table.csv() : nullptr));

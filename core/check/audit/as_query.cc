@@ -58,6 +58,7 @@ class Lowering {
 
   absl::StatusOr<std::optional<size_t>> FindInTable(std::string_view name) {
     if (table_ == nullptr) {
+      if (inputs_.needs_second_pass()) TC_RETURN_IF_ERROR(inputs_.Drain());
       TC_ASSIGN_OR_RETURN(
           table_,
           FileSource::Open(inputs_.files().tables.at(kTableName),
@@ -108,7 +109,7 @@ Discrepancy AsAudited(const v1::QueryDiscrepancy& found, const query::Finding& f
                                                : Discrepancy::REASON_UNEXPECTED_GROUP);
   } else {
     discrepancy.set_reason(Discrepancy::REASON_VALUE_MISMATCH);
-    const size_t column = finding.column.value();
+    const size_t column = finding.position;
     const size_t width = question.keys.size();
     discrepancy.set_aggregate(column >= width ? question.aggregates[column - width].spelling
                                               : found.column());
@@ -125,7 +126,7 @@ absl::StatusOr<query::Question> AsQuery(const Question& question, Inputs& inputs
   query::Question lowered{question};
   lowered.column_names = question.column_names;
   lowered.table_names = {kTableName};
-  lowered.quoted_null_words = question.quoted_null_words;
+
   lowered.partial = question.partial;
   lowered.counts_rows = true;
   lowered.values_field = "claims";
@@ -159,7 +160,7 @@ v1::AuditTableResponse AsAudited(const Question& question, const query::Verdict&
   reply.set_rows_matched(verdict.rows_matched);
   if (!question.aggregates.empty() && found.columns_size() > 0) {
     reply.set_cells_checked(found.cells_checked() / found.columns_size() *
-                            std::ssize(question.aggregates));
+                            (found.columns_size() - std::ssize(question.keys)));
   }
   for (int i = 0; const query::Finding& finding : verdict.findings) {
     *reply.add_discrepancies() = AsAudited(found.discrepancies(i++), finding, question);

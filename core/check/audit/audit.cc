@@ -27,7 +27,7 @@ absl::StatusOr<v1::AuditTableResponse> AuditFiles(const v1::AuditQuestion& quest
     TC_RETURN_IF_ERROR(
         CheckHasClaimedIfGrouped(parsed, files.claimed || files.claimed_rows != nullptr));
     for (Files::Named& table : files.tables) table.name = kTableName;
-    Inputs inputs;
+    Inputs inputs(parsed.own_options);
     TC_RETURN_IF_ERROR(inputs.Load(files, parsed));
     return ReplyTo(parsed, inputs);
   });
@@ -38,7 +38,7 @@ absl::StatusOr<v1::AuditTableResponse> AuditStream(ReadMessage read, const Resou
     Sequence<v1::StreamAuditRequest> sequence(read);
     TC_ASSIGN_OR_RETURN(const v1::AuditQuestion message, sequence.ReadQuestion());
     TC_ASSIGN_OR_RETURN(const Question question, Question::Parse(message));
-    Inputs inputs;
+    Inputs inputs(question.own_options);
     TC_RETURN_IF_ERROR(inputs.Load([&](Inputs& /*inputs*/) -> absl::StatusOr<bool> {
       TC_ASSIGN_OR_RETURN(const auto start, sequence.NextFile());
       if (!start) return false;
@@ -62,7 +62,7 @@ absl::Status AuditTable(const v1::AuditTableRequest& request, Tables& tables,
   if (!question.text.encoding.empty()) {
     return Refusal(kInvalidValue, "/question/encoding", "inline text is always UTF-8");
   }
-  Inputs inputs;
+  Inputs inputs(question.own_options);
   if (request.has_csv() || !tables.IsOmitted("rows")) {
     TC_RETURN_IF_ERROR(inputs.AddInline(audit::kTableName, question, tables, "",
                                         request.has_csv() ? &request.csv() : nullptr));

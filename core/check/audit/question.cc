@@ -142,7 +142,7 @@ using Adder = absl::Status (*)(std::string_view, Question&);
 
 absl::Status AddAt(const RequestPath& path, std::string_view text, Adder add, Question& question) {
   const std::string& pointer = question.paths.emplace_back(path.ToPointer());
-  question.quoted_null_words |= NullWordsQuotedIn(text);
+
   return Within("", add(text, question), pointer);
 }
 
@@ -189,6 +189,7 @@ absl::StatusOr<Question> Question::Parse(const v1::AuditQuestion& message) {
   TC_RETURN_IF_ERROR(CheckForm(message));
   v1::QueryQuestion shared;
   CopyAlikeFields(message, shared);
+  *shared.mutable_for_file() = message.for_file();
   TC_ASSIGN_OR_RETURN(Options options, Options::Read(shared));
   Question question{std::move(options)};
   question.partial = message.partial();

@@ -9,7 +9,6 @@
 #include "absl/status/statusor.h"
 #include "core/check/ask/options.h"
 #include "core/sql/syntax/tree.h"
-#include "core/tables/null_words.h"
 #include "tablecheck/v1/audit.pb.h"
 
 namespace tablecheck::audit {
@@ -33,7 +32,7 @@ struct Question : Options {
   std::optional<Expression> filter;
   bool partial = false;
   std::vector<std::string> column_names;
-  NullWords quoted_null_words = 0;
+
   std::list<std::string> paths;  // Where each text is in the request. Their places borrow these.
 };
 

@@ -1,78 +1,20 @@
-// Reads a claim's rows, and pairs its columns with the result's.
+
 #include "core/check/claim/claim.h"
 
 #include <algorithm>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_join.h"
+#include "core/check/claim/column_pairing.h"
 #include "core/engine/functions/comparisons.h"
 #include "core/engine/functions/logic.h"
+#include "core/readers/cell_names.h"
 #include "core/sql/terms/conversions.h"
 #include "core/tables/file_source.h"
+#include "core/values/tidy_text.h"
 
 namespace tablecheck::query {
 namespace {
-
-using Positions = std::vector<std::optional<size_t>>;  // For each of the result's columns.
-
-// A name that the result has twice pairs with the claim's in turn.
-Positions ByName(const std::vector<std::string>& wanted, const std::vector<std::string>& names) {
-  Positions positions(wanted.size());
-  std::vector<bool> is_taken(names.size());
-  for (const bool exactly : {true, false}) {
-    for (size_t i = 0; i < wanted.size(); ++i) {
-      for (size_t position = 0; position < names.size() && !positions[i]; ++position) {
-        if (is_taken[position] ||
-            (exactly ? names[position] != wanted[i] : !NamesAreAlike(names[position], wanted[i]))) {
-          continue;
-        }
-        positions[i] = position;
-        is_taken[position] = true;
-      }
-    }
-  }
-  return positions;
-}
-
-absl::StatusOr<Positions> ByPosition(const std::vector<std::string>& wanted,
-                                     const std::vector<std::string>& names, bool has_order) {
-  const size_t first = names.size() == wanted.size() + 1 && IsPlaceholder(names[0]) ? 1 : 0;
-  bool fits = names.size() == first + wanted.size() && (has_order || names.size() == 1);
-  Positions positions;
-  for (size_t i = 0; i < wanted.size() && fits; ++i) {
-    const std::string& name = names[positions.emplace_back(first + i).value()];
-    fits = NamesAreAlike(name, wanted[i]) ||
-           std::ranges::none_of(wanted,
-                                [&](const std::string& each) { return NamesAreAlike(name, each); });
-  }
-  if (fits) return positions;
-  return Refusal(
-      kUnknownColumn, "",
-      absl::StrCat("its columns, ", ListNames(names), ", do not pair with the result's, ",
-                   ListNames(wanted), "; give them those names"));
-}
-
-// As in a source, the exact spelling settles it.
-absl::Status CheckNamesAreSingle(const std::vector<std::string>& wanted,
-                                 const std::vector<std::string>& names,
-                                 const Positions& positions) {
-  for (size_t other = 0; other < names.size(); ++other) {
-    if (std::ranges::count(positions, std::optional(other)) > 0) continue;
-    for (size_t i = 0; i < wanted.size(); ++i) {
-      const size_t own = positions[i].value();
-      if (!NamesAreAlike(names[other], wanted[i]) ||
-          (names[own] == wanted[i] && names[other] != wanted[i])) {
-        continue;
-      }
-      return Refusal(kAmbiguousInput, "",
-                     absl::StrCat("its columns ", std::min(own, other) + 1, " and ",
-                                  std::max(own, other) + 1, " could each be ", Quote(wanted[i]),
-                                  "; to choose one, rename or remove the other"));
-    }
-  }
-  return absl::OkStatus();
-}
 
 Vector IsBlank(const Vector& column) {
   if (!HasCells(column.type)) return IsNull(column);
@@ -80,16 +22,37 @@ Vector IsBlank(const Vector& column) {
 }
 
 Vector AreAllBlank(std::span<const Vector> columns) {
-  std::vector<Vector> blanks;
-  for (const Vector& column : columns) blanks.push_back(IsBlank(column));
-  return And(blanks);
+  Vector are_blank = IsBlank(columns.back());
+  for (size_t i = 0; i + 1 < columns.size() && AnyTrue(are_blank); ++i) {
+    are_blank = And({{are_blank, IsBlank(columns[i])}});
+  }
+  return are_blank;
+}
+
+// As the index is that pandas writes.
+bool HasOnlyWholeNumbers(const Column& column) {
+  return column.written.type > Type::kMixed ? column.type() == Type::kNumber && column.places == 0
+                                            : column.survey.has_only_whole_numbers();
+}
+
+bool HasNumbers(const Column& column) {
+  if (column.written.type > Type::kMixed) return column.type() == Type::kNumber;
+  const Survey& survey = column.survey;
+  return !survey.Has(CellClass::kCode) &&
+         (survey.Has(CellClass::kNumber) ||
+          (IsMeantAsNumber(survey.first(CellClass::kWord)) &&
+           ClaimedNumber::Read(Cell::Text(survey.first(CellClass::kWord)), {}).ok()));
 }
 
 class ClaimReader {
  public:
   ClaimReader(const Question& question, const Answer& answer, Job& job, Notes& notes)
       : question_(question), answer_(answer), job_(job), notes_(notes) {
-    for (const Column& column : answer.columns) wanted_.push_back(column.name);
+    for (size_t i = 0; i < answer.columns.size(); ++i) {
+      if (IsIgnored(answer.columns[i].name)) continue;
+      wanted_.push_back(answer.columns[i].name);
+      places_.push_back(i);
+    }
   }
 
   absl::StatusOr<Claim> FromValues() && {
@@ -100,18 +63,22 @@ class ClaimReader {
                      absl::StrCat("give one for each of the result's columns, which are ",
                                   ListNames(wanted_)));
     }
+    TC_RETURN_IF_ERROR(CheckIgnored({}));
     claim_.row_count = 1;
     for (size_t i = 0; i < values.size(); ++i) {
-      const Cell cell = absl::EqualsIgnoreCase(values[i], "null") ||
-                                std::ranges::count(question_.reading.null_tokens, values[i]) > 0
-                            ? Cell()
-                            : Cell::Text(values[i]);
+      const bool tidies = question_.reading.has_tidy_text.value_or(
+          question_.claim_readings.Takes(Doubt::kUntidyText));
+      const auto text = std::make_shared<std::string>(tidies ? Tidied(values[i]) : values[i]);
+      const bool is_null = absl::EqualsIgnoreCase(*text, "null") ||
+                           std::ranges::count(question_.reading.null_tokens, *text) > 0;
+      const Cell cell = is_null ? Cell() : Cell::Text(*text);
       Column& column =
           claim_.columns.emplace_back(wanted_[i], Vector::OfCells(Type::kUntyped, {1, cell}));
-      column.empty_text = values[i].empty() ? EmptyText::kNull : EmptyText::kTyped;
-      column.spelling = SpellingOfValue(values[i], i);
-      if (!values[i].empty()) column.survey.Add({&cell, 1});
-      claim_.positions.push_back(i);
+      column.written.owner = text;
+      column.empty_text = text->empty() ? EmptyText::kNull : EmptyText::kTyped;
+      column.spelling = SpellingOfValue(*text, places_[i]);
+      if (!text->empty()) column.survey.Add({&cell, 1});
+      claim_.positions.push_back(places_[i]);
     }
     return std::move(*this).Finish();
   }
@@ -125,43 +92,59 @@ class ClaimReader {
       if (question_.same_columns) continue;
       TextOptions& text = each.options.text;
       text.keeps_empty_rows = text.is_claim = true;
-      if (has_totals || (!text.skip_total_rows && HasLabelLikeTotal())) {
-        text.skip_total_rows = false;
-      }
+      if (has_totals) text.skip_total_rows = false;
     }
     const TableFile& file = files[0];
-    TC_ASSIGN_OR_RETURN(const auto source,
-                        FileSource::Open(files, {wanted_, Role::kClaimed}, job_, notes_));
+    // The two sides of a diff are read alike.
+    TC_ASSIGN_OR_RETURN(
+        source_,
+        FileSource::Open(
+            files, {question_.same_columns ? std::vector<std::string>() : wanted_, Role::kClaimed},
+            job_, notes_));
+    absl::StatusOr<Claim> claim = std::move(*this).FromSource(file);
+    source_->ReportCells(notes_);
+    return claim;
+  }
+
+ private:
+  absl::StatusOr<Claim> FromSource(const TableFile& file) && {
+    FileSource* const source = source_.get();
     // A list of no rows has no names either.
     const bool has_no_rows = source->column_names().empty() && source->estimated_rows() == 0;
-    const absl::StatusOr<Positions> positions =
-        Pair(has_no_rows ? wanted_ : source->column_names(), file);
+    const std::vector<std::string>& names = has_no_rows ? wanted_ : source->column_names();
+    TC_RETURN_IF_ERROR(CheckIgnored(names));
+    const absl::StatusOr<Positions> positions = Pair(names, file);
     TC_RETURN_IF_ERROR(file.Placed(positions.status()));
     std::vector<size_t> read;
     std::vector<Type> types;
     for (size_t i = 0; i < wanted_.size(); ++i) {
-      if (!(*positions)[i]) continue;
-      TC_ASSIGN_OR_RETURN(
-          const Traits traits,
-          has_no_rows ? Traits() : source->TraitsOf(read.emplace_back((*positions)[i].value())));
+      const std::optional<size_t> position = (*positions)[i];
+      if (!position) continue;
+      const bool is_text = answer_.columns[places_[i]].type() == Type::kText;
+      if (!has_no_rows && is_text && !question_.same_columns) source->ExpectText(*position);
+      TC_ASSIGN_OR_RETURN(const Traits traits,
+                          has_no_rows ? Traits() : source->TraitsOf(read.emplace_back(*position)));
       types.push_back(traits.type);
       if (!traits.origins.empty()) source->Watch(read.back());
-      claim_.positions.push_back(i);
+      claim_.positions.push_back(places_[i]);
       claim_.columns.push_back({.name = wanted_[i],
                                 .places = traits.places,
                                 .spelling = traits.SpellingOr(file.options.reading.spelling)});
     }
-    Table rows;
-    for (bool is_verified = false; !is_verified;) {
-      TableBuilder builder(types, job_);
-      TC_RETURN_IF_ERROR(source->Scan(read, builder.sink()));
-      TC_ASSIGN_OR_RETURN(rows, std::move(builder).Finish());
-      TC_ASSIGN_OR_RETURN(is_verified, source->VerifyBlanks());
+    const bool is_sheet =
+        !read.empty() && claim_.files.size() == 1 && file.format == v1::TABLE_FORMAT_XLSX;
+    TC_ASSIGN_OR_RETURN(Table rows, ReadRows(read, types, is_sheet));
+    if (file.has_lines() && file.options.text.is_claim && !types.empty()) {
+      TC_RETURN_IF_ERROR(DropPadding(rows, types.size()));
     }
-    if (file.has_lines() && file.options.text.keeps_empty_rows)
-      TC_RETURN_IF_ERROR(DropPadding(rows));
     claim_.row_count = rows.row_count;
-    claim_.null_words = source->null_words();
+    if (is_sheet) {
+      claim_.sheet = source->listing().sheet;
+      claim_.sheet_rows = rows.columns.back();
+      for (const size_t column : read) {
+        claim_.sheet_columns.push_back(source->listing().margin + column + 1);
+      }
+    }
     // People write 1,234 for over a thousand, unless they write decimal commas.
     const bool may_have_commas = question_.same_columns || answer_.has_decimal_commas ||
                                  source->has_decimal_commas() || source->has_semicolons();
@@ -176,26 +159,58 @@ class ClaimReader {
     return std::move(*this).Finish();
   }
 
- private:
+  // A sheet's have their numbers in a last column.
+  absl::StatusOr<Table> ReadRows(std::span<const size_t> columns, std::vector<Type> types,
+                                 bool is_sheet) {
+    if (is_sheet) types.push_back(Type::kNumber);
+    while (true) {
+      TableBuilder builder(types, job_);
+      TC_RETURN_IF_ERROR(source_->Scan(columns, [&](int thread, uint32_t piece, Batch batch) {
+        if (is_sheet) batch.columns.push_back({Type::kNumber, batch.sheet_rows});
+        return builder.Add(thread, piece, batch);
+      }));
+      TC_ASSIGN_OR_RETURN(const bool is_verified, source_->VerifyCells());
+      if (is_verified) return std::move(builder).Finish();
+    }
+  }
+
+  bool IsIgnored(std::string_view name) const {
+    return std::ranges::any_of(question_.ignored_columns,
+                               [&](const std::string& each) { return NamesAreAlike(each, name); });
+  }
+
+  absl::Status CheckIgnored(std::span<const std::string> names) const {
+    const std::string path = kQuestion.Member("ignore").ToPointer();
+    if (wanted_.empty()) return Refusal(kInvalidValue, path, "no column is left to check");
+    for (const std::string& ignored : question_.ignored_columns) {
+      const auto is_it = [&](const std::string& name) { return NamesAreAlike(name, ignored); };
+      if (std::ranges::none_of(names, is_it) &&
+          std::ranges::none_of(answer_.columns, is_it, &Column::name)) {
+        return Refusal(kUnknownColumn, path, "there is no column " + Quote(ignored));
+      }
+    }
+    return absl::OkStatus();
+  }
+
   Claim Finish() && {
     for (size_t i = 0; i < claim_.columns.size(); ++i) {
       const Column& computed = answer_.columns[claim_.positions[i]];
       const Spelling& spelling = claim_.columns[i].spelling;
       if (computed.type() == Type::kNumber) {
-        spelling.NoteNumbers(computed.name, notes_);
-        if (computed.written.type != Type::kNumber)
+        Notes own;
+        spelling.NoteNumbers(computed.name, own);
+        notes_.AddAll(own.all());
+        for (RaisedDoubt doubt : own.doubts()) {
+          doubt.is_in_claim = !question_.same_columns;
+          notes_.Raise(std::move(doubt));
+        }
+        if (computed.written.type != Type::kNumber) {
           computed.spelling.NoteNumbers(computed.name, notes_);
+        }
       }
       if (IsMoment(computed.type())) spelling.NoteDates(computed.name, notes_);
     }
     return std::move(claim_);
-  }
-
-  // Then such a claimed row is no total of the others.
-  bool HasLabelLikeTotal() const {
-    return std::ranges::any_of(answer_.columns, [](const Column& column) {
-      return HasCells(column.written.type) && AnyTrue(TestText(column.written, StartsAsTotal));
-    });
   }
 
   // A value may be spelt as the tables' cells are.
@@ -205,6 +220,12 @@ class ClaimReader {
       spelling.numbers.is_open = spelling.numbers.has_signs = true;
       spelling.numbers.decimal_comma = !SignedText::Split(text).HasTwoReadings() &&
                                        !Respell(SignedText::Split(text).digits, {false, true});
+      if (SignedText::Split(text).HasTwoReadings() && absl::StrContains(text, '.')) {
+        spelling.doubtful_number = text;
+        if (question_.claim_readings.Takes(Doubt::kThousandsPoints)) {
+          spelling.numbers = {.decimal_comma = true, .thousands = true, .has_signs = true};
+        }
+      }
     }
     const std::optional<SpeltDate> date = ScanMoment(text) ? std::nullopt : SpeltDate::Scan(text);
     spelling.has_dates = date || ScanMoment(text);
@@ -217,38 +238,78 @@ class ClaimReader {
     return spelling;
   }
 
-  absl::StatusOr<Positions> Pair(const std::vector<std::string>& names, const TableFile& file) {
+  absl::StatusOr<Positions> Pair(const std::vector<std::string>& all, const TableFile& file) {
+    std::vector<std::string> names;
+    std::vector<size_t> columns;
+    for (size_t i = 0; i < all.size(); ++i) {
+      if (IsIgnored(all[i])) continue;
+      names.push_back(all[i]);
+      columns.push_back(i);
+    }
     Positions positions = ByName(wanted_, names);
-    const auto missing_count =
-        static_cast<size_t>(std::ranges::count(positions, std::optional<size_t>()));
     if (!question_.same_columns) {
-      if (missing_count == wanted_.size() && file.has_lines()) claim_.doubtful_header = names;
+      if (std::ranges::none_of(positions, &std::optional<size_t>::has_value) && file.has_lines()) {
+        claim_.doubtful_header = names;
+      }
       TC_ASSIGN_OR_RETURN(positions, PairNames(wanted_, names, file.has_column_order));
     }
-    std::vector<std::string> others;
-    for (size_t i = 0; i < names.size(); ++i) {
-      if (std::ranges::count(positions, std::optional(i)) == 0 && !IsPlaceholder(names[i])) {
-        others.push_back(names[i]);
-      }
+    for (std::optional<size_t>& position : positions) {
+      if (position) position = columns[*position];
     }
-    if (!question_.same_columns) {
-      if (!others.empty()) {
-        notes_.Add(absl::StrCat("The claimed table has columns that were not checked: ",
-                                ListNames(others), "."),
-                   kColumnsUnchecked);
-      }
-      return positions;
+    for (const size_t column : columns) {
+      if (std::ranges::count(positions, std::optional(column)) > 0) continue;
+      TC_RETURN_IF_ERROR(LeaveUnpaired(all[column], column));
     }
-    claim_.unexpected_columns = others;
     for (size_t i = 0; i < wanted_.size(); ++i) {
-      if (!positions[i] && !IsPlaceholder(wanted_[i])) claim_.missing_columns.push_back(wanted_[i]);
+      if (!positions[i] && !IsNoData(answer_.columns[places_[i]], places_[i])) {
+        claim_.missing_columns.push_back(wanted_[i]);
+      }
     }
     return positions;
   }
 
+  // It has no name, and is empty or else a first column that numbers the rows.
+  static bool IsNoData(const Column& column, size_t position) {
+    const bool is_index = position == 0 || column.name.starts_with("__index_level_");
+    return IsPlaceholder(column.name) &&
+           (column.type() == Type::kUntyped || (is_index && HasOnlyWholeNumbers(column)));
+  }
+
+  // "Holds" covers every figure that was handed over.
+  absl::Status LeaveUnpaired(const std::string& name, size_t position) {
+    Column column{name};
+    if (const absl::StatusOr<Traits> traits = source_->TraitsOf(position); !traits.ok()) {
+      column.written.type = Type::kText;
+    } else if (column.written.type = traits->type; traits->type > Type::kMixed) {
+      column.places = traits->places;
+    } else {
+      // A column that cannot be read, such as one of lists, is no column of numbers.
+      const absl::Status status = source_->CompleteSurvey(position);
+      if (!IsOfBadData(status)) TC_RETURN_IF_ERROR(status);
+      column.survey = source_->SurveyOf(position);
+    }
+    source_->Forget(position);
+    if (IsNoData(column, position)) return absl::OkStatus();
+    if (question_.same_columns) {
+      claim_.unexpected_columns.push_back(name);
+    } else if (const bool is_key = position == 0 && IsPlaceholder(name);
+               is_key || HasNumbers(column)) {
+      return Refusal(
+          kAmbiguousInput, "",
+          absl::StrCat(is_key ? "its first column has no name, and pairs with none of the result's"
+                              : "its column " + Quote(name) +
+                                    " has numbers that the question does not cover",
+                       "; add it to the question, or leave it unchecked with"),
+          {{"ignore", Quote(name)}});
+    } else {
+      notes_.Add(absl::StrCat("The claimed table's column ", Quote(name), " was not checked."));
+    }
+    return absl::OkStatus();
+  }
+
   // An empty CSV row is a row of nulls as far as the result has those, and otherwise padding.
-  absl::Status DropPadding(Table& rows) {
-    const Vector is_blank = AreAllBlank(rows.columns);
+  absl::Status DropPadding(Table& rows, size_t width) {
+    const Vector is_blank = AreAllBlank(std::span(rows.columns).first(width));
     if (!AnyTrue(is_blank)) return absl::OkStatus();
     std::vector<Vector> computed;
     computed.reserve(answer_.columns.size());
@@ -259,10 +320,7 @@ class ClaimReader {
       --end;
     }
     const Buffer<uint32_t> kept = has_nulls ? RowRange(0, end) : TrueRows(Not(is_blank));
-    if (kept.size() < end) {
-      notes_.Add("Claimed rows with every field empty were skipped; they could be nulls.",
-                 kEmptyRows);
-    }
+    if (kept.size() < end) notes_.Add("Claimed rows with every field empty were skipped.");
     TC_ASSIGN_OR_RETURN(rows, SelectRows(rows, kept, job_.budget()));
     return absl::OkStatus();
   }
@@ -272,33 +330,22 @@ class ClaimReader {
   Job& job_;
   Notes& notes_;
   std::vector<std::string> wanted_;
+  std::vector<size_t> places_;  // Of each of those in the answer.
+  std::unique_ptr<FileSource> source_;
   Claim claim_;
 };
 
 }  // namespace
 
-absl::StatusOr<Positions> PairNames(const std::vector<std::string>& wanted,
-                                    const std::vector<std::string>& names, bool has_order) {
-  Positions positions = ByName(wanted, names);
-  const auto missing_count = std::ranges::count(positions, std::optional<size_t>());
-  // The one that is left has its partner's place.
-  if (const size_t own = std::ranges::find(positions, std::optional<size_t>()) - positions.begin();
-      missing_count == 1 && has_order && names.size() == wanted.size() &&
-      std::ranges::count(positions, std::optional(own)) == 0 &&
-      std::ranges::none_of(wanted,
-                           [&](const auto& each) { return NamesAreAlike(each, names[own]); })) {
-    positions[own] = own;
-  } else if (missing_count > 0) {
-    return ByPosition(wanted, names, has_order);
-  }
-  TC_RETURN_IF_ERROR(CheckNamesAreSingle(wanted, names, positions));
-  return positions;
-}
-
 absl::StatusOr<Claim> Claim::Read(const Question& question, std::span<const TableFile> files,
                                   const Answer& answer, Job& job, Notes& notes) {
   ClaimReader reader(question, answer, job, notes);
   return files.empty() ? std::move(reader).FromValues() : std::move(reader).FromFiles(files);
+}
+
+std::string Claim::CellAt(size_t row, std::optional<size_t> column) const {
+  return CellName(sheet, sheet_rows.Get<int64_t>()[row],
+                  column ? sheet_columns[*column] : std::ranges::min(sheet_columns));
 }
 
 absl::Status Claim::Placed(size_t column, const absl::Status& status) const {
@@ -309,6 +356,7 @@ absl::Status Claim::Placed(size_t column, const absl::Status& status) const {
   if (row && files.size() == 1 && files[0].is_json() && !files[0].pointer.empty()) {
     return Within("", named, absl::StrCat(files[0].pointer, "/", *row));
   }
+  if (row && !sheet.empty()) return files[0].Placed(Within(CellAt(*row, column), named));
   const absl::Status in_row = row ? Within(absl::StrCat("row ", *row + 1), named) : named;
   return files.size() == 1 ? files[0].Placed(in_row) : Within("the claimed table", in_row);
 }

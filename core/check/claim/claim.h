@@ -19,8 +19,10 @@ struct Claim {
   // A refusal of one of a column's cells, which has its row, with that cell's place.
   absl::Status Placed(size_t column, const absl::Status& status) const;
 
+  // If it is one sheet. With no column, the row's first cell.
+  std::string CellAt(size_t row, std::optional<size_t> column) const;
+
   size_t row_count = 0;
-  NullWords null_words = 0;
   std::vector<Column> columns;    // In the answer's order.
   std::vector<size_t> positions;  // In the answer, of each.
   // Only with `same_columns`.
@@ -31,11 +33,9 @@ struct Claim {
   // Where it came from: its files, or else a list in the request.
   std::span<const TableFile> files;
   std::string path;
+  std::string sheet;
+  Vector sheet_rows;
+  std::vector<size_t> sheet_columns;
 };
-
-// For each name that is wanted, its position among `names`.
-absl::StatusOr<std::vector<std::optional<size_t>>> PairNames(const std::vector<std::string>& wanted,
-                                                             const std::vector<std::string>& names,
-                                                             bool has_order);
 
 }  // namespace tablecheck::query

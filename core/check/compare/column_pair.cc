@@ -7,6 +7,7 @@
 #include "core/engine/key_index.h"
 #include "core/engine/numbers.h"
 #include "core/values/intervals.h"
+#include "core/values/totals.h"
 
 namespace tablecheck::query {
 namespace {

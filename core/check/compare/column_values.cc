@@ -8,6 +8,7 @@
 #include "core/engine/functions/casts.h"
 #include "core/engine/numbers.h"
 #include "core/sql/terms/conversions.h"
+#include "core/values/totals.h"
 
 namespace tablecheck::query {
 namespace {
@@ -83,7 +84,8 @@ class ClaimedCellReader {
     };
     return !claimed_.spelling.numbers.decimal_comma &&
            !(is_of_cells_ && claimed_.survey.Has(CellClass::kCode)) &&
-           std::ranges::none_of(written.Get<Cell>(), is_unusual);
+           (!claimed_.survey.is_irregular() ||
+            std::ranges::none_of(written.Get<Cell>(), is_unusual));
   }
 
   absl::StatusOr<Batch> ReadSome(size_t start, size_t size) {

@@ -1,10 +1,11 @@
 // Pairs the rows that are the same in every column, by a hash of the whole row.
 #include <algorithm>
 
+#include <bit>
+#include "absl/hash/hash.h"
 #include "core/check/compare/matching.h"
 #include "core/engine/functions/comparisons.h"
 #include "core/engine/functions/logic.h"
-#include "core/engine/join_index.h"
 
 namespace tablecheck::query {
 namespace {
@@ -22,6 +23,8 @@ absl::Status InParallel(size_t row_count, Job& job, Range visit) {
 }
 
 absl::StatusOr<Vector> HashesOf(const Table& table, Job& job) {
+  // Abseil's hash is seeded anew in each process, so that no table can be made to collide.
+  const uint64_t seed = absl::HashOf(0);
   TC_ASSIGN_OR_RETURN(Vector hashes,
                       Charged({Type::kNumber, Buffer<int64_t>(table.row_count, 0)}, job.budget()));
   int64_t* const all = std::get<Buffer<int64_t>>(hashes.values).data();
@@ -32,8 +35,7 @@ absl::StatusOr<Vector> HashesOf(const Table& table, Job& job) {
           TC_ASSIGN_OR_RETURN(const Buffer<Key> keys, KeysOf(column.Slice(start, size), store));
           for (size_t i = 0; i < size; ++i) {
             const uint64_t mixed =
-                (static_cast<uint64_t>(all[start + i]) + keys[i].Hash(0x243F6A8885A308D3)) *
-                0x9E3779B97F4A7C15;
+                (static_cast<uint64_t>(all[start + i]) + keys[i].Hash(seed)) * 0x9E3779B97F4A7C15;
             all[start + i] = static_cast<int64_t>(mixed ^ mixed >> 29);
           }
         }
@@ -41,6 +43,57 @@ absl::StatusOr<Vector> HashesOf(const Table& table, Job& job) {
       }));
   return hashes;
 }
+
+// The rows that have each hash. Two hashes may be taken for one, so their rows must be verified.
+class RowsByHash {
+ public:
+  explicit RowsByHash(Budget& budget) : slots_(budget), next_rows_(budget) {}
+
+  absl::Status Build(std::span<const int64_t> hashes) {
+    TC_RETURN_IF_ERROR(slots_.GrowTo(std::bit_ceil(hashes.size() + hashes.size() / 2 + 1)));
+    TC_RETURN_IF_ERROR(next_rows_.GrowTo(hashes.size()));
+    for (size_t row = hashes.size(); row-- > 0;) {
+      if (row % kBatchRows == 0) TC_RETURN_IF_ERROR(Work::Check());
+      if (row >= kAhead) Prefetch(hashes[row - kAhead]);
+      Slot& slot = SlotFor(hashes[row]);
+      next_rows_[row] = std::exchange(slot.first_row, row);
+      slot.tag = TagOf(hashes[row]);
+    }
+    return absl::OkStatus();
+  }
+
+  // Gives each hash the first of its rows that no earlier one has had, or kNone.
+  absl::Status Take(std::span<const int64_t> hashes, std::span<uint32_t> rows) {
+    for (size_t i = 0; i < hashes.size(); ++i) {
+      if (i % kBatchRows == 0) TC_RETURN_IF_ERROR(Work::Check());
+      if (i + kAhead < hashes.size()) Prefetch(hashes[i + kAhead]);
+      Slot& slot = SlotFor(hashes[i]);
+      rows[i] = slot.first_row;
+      if (slot.first_row != kNone) slot.first_row = next_rows_[slot.first_row];
+    }
+    return absl::OkStatus();
+  }
+
+ private:
+  static constexpr size_t kAhead = 24;
+
+  struct Slot {
+    uint32_t tag = 0;  // 0 if it is free.
+    uint32_t first_row = kNone;
+  };
+
+  static uint32_t TagOf(uint64_t hash) { return hash >> 32 | 1; }
+  void Prefetch(uint64_t hash) const { __builtin_prefetch(&slots_[hash & (slots_.size() - 1)]); }
+  Slot& SlotFor(uint64_t hash) {
+    size_t at = hash & (slots_.size() - 1);
+    while (slots_[at].tag != 0 && slots_[at].tag != TagOf(hash))
+      at = (at + 1) & (slots_.size() - 1);
+    return slots_[at];
+  }
+
+  Array<Slot> slots_;
+  Array<uint32_t> next_rows_;
+};
 
 // Drops the pairs that differ, or that have an oddity.
 absl::Status Verify(std::span<const ColumnPair> columns, const Table& claimed,
@@ -76,26 +129,10 @@ absl::Status MatchSameRows(std::span<const ColumnPair> columns, Matching& matchi
   }
   TC_ASSIGN_OR_RETURN(const Vector hashes, HashesOf(computed, job));
   TC_ASSIGN_OR_RETURN(const Vector claimed_hashes, HashesOf(claimed, job));
-  TC_ASSIGN_OR_RETURN(const JoinIndex index,
-                      JoinIndex::Build({&hashes, 1}, {false}, computed.row_count, job));
+  RowsByHash index(job.budget());
+  TC_RETURN_IF_ERROR(index.Build(hashes.Get<int64_t>()));
   const std::span<uint32_t> row_of = matching.row_of.all();
-  TC_RETURN_IF_ERROR(
-      InParallel(claimed.row_count, job, [&](size_t start, size_t size) -> absl::Status {
-        TC_ASSIGN_OR_RETURN(const Buffer<uint32_t> firsts,
-                            index.Find({{claimed_hashes.Slice(start, size)}}, size));
-        std::ranges::copy(firsts, &row_of[start]);
-        return absl::OkStatus();
-      }));
-  // For the first of some equal rows: the next of them that is free.
-  Array<uint32_t> next_free(job.budget());
-  TC_RETURN_IF_ERROR(next_free.Reserve(computed.row_count));
-  for (uint32_t row = 0; row < computed.row_count; ++row) next_free.Append(row);
-  for (uint32_t& row : row_of) {
-    if (row == kNone) continue;
-    uint32_t& next = next_free[row];
-    row = next;
-    if (next != kNone) next = index.is_unique() ? kNone : index.After(next);
-  }
+  TC_RETURN_IF_ERROR(index.Take(claimed_hashes.Get<int64_t>(), row_of));
   TC_RETURN_IF_ERROR(Verify(columns, claimed, computed, row_of, job));
   for (uint32_t claim = 0; claim < claimed.row_count; ++claim) {
     if (row_of[claim] != kNone) matching.Pair(claim, row_of[claim]);

@@ -39,6 +39,7 @@ class Writer {
  public:
   Writer(const Comparer& comparer, Verdict& verdict)
       : question_(comparer.question()),
+        claim_(comparer.claim()),
         columns_(comparer.columns()),
         all_columns_(columns_.size()),
         key_columns_(comparer.keys()),
@@ -48,7 +49,8 @@ class Writer {
     std::iota(all_columns_.begin(), all_columns_.end(), 0);
   }
 
-  absl::Status Write(const Claim& claim, const Differences& found) && {
+  absl::Status Write(const Differences& found) && {
+    const Claim& claim = claim_;
     for (const auto* names : {&claim.missing_columns, &claim.unexpected_columns}) {
       for (const std::string& name : *names) {
         Discrepancy* const out = Add(Discrepancy::REASON_COLUMN_MISMATCH, {.is_explained = true});
@@ -83,7 +85,11 @@ class Writer {
     reply_.set_discrepancy_count(reply_.discrepancy_count() + 1);
     if (reply_.discrepancies_size() == question_.max_discrepancies) return nullptr;
     findings_.push_back(finding);
+    if (finding.column) findings_.back().position = claim_.positions[*finding.column];
     Discrepancy* const discrepancy = reply_.add_discrepancies();
+    if (finding.claim != kNone && !claim_.sheet.empty()) {
+      discrepancy->set_claimed_cell(claim_.CellAt(finding.claim, finding.column));
+    }
     discrepancy->set_reason(reason);
     return discrepancy;
   }
@@ -184,6 +190,7 @@ class Writer {
   }
 
   const Question& question_;
+  const Claim& claim_;
   const std::vector<ColumnPair>& columns_;
   std::vector<size_t> all_columns_;
   const std::vector<size_t>& key_columns_;
@@ -231,7 +238,7 @@ absl::StatusOr<Verdict> Verdict::Of(const Comparer& comparer, const Differences&
   for (const Column& column : claim.columns) reply.add_columns(Valid(column.name));
   for (const size_t key : comparer.keys())
     reply.add_key_columns(reply.columns(static_cast<int>(key)));
-  TC_RETURN_IF_ERROR(Writer(comparer, verdict).Write(claim, differences));
+  TC_RETURN_IF_ERROR(Writer(comparer, verdict).Write(differences));
   if (comparer.question().counts_rows) TC_RETURN_IF_ERROR(FindRepeatedKeys(comparer, verdict));
   reply.set_valid(reply.discrepancy_count() == 0);
   reply.set_result_rows(static_cast<int64_t>(comparer.answer().result.count));

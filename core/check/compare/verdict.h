@@ -14,6 +14,7 @@ struct Finding {
   uint32_t row = kNone;
   std::optional<size_t> column;  // The claim's, if one cell is wrong.
   bool is_explained = false;     // By rounding or by floats, so that no other cause need be sought.
+  size_t position = 0;           // Of that column in the result.
   bool repeats_key = false;      // Of an unexpected row: whether another claim has its key.
 };
 
@@ -29,10 +30,11 @@ struct Verdict {
   int64_t rows_matched = 0;
 };
 
-void NoteIfNothingChecked(const auto& reply, Notes& notes) {
-  if (reply.valid() && reply.cells_checked() == 0) {
-    notes.Add("The claimed table has no rows, so nothing was checked.", kNothingChecked);
-  }
+// For a claim that may leave rows out.
+absl::Status CheckHasCells(const auto& reply) {
+  if (!reply.valid() || reply.cells_checked() > 0) return absl::OkStatus();
+  return Refusal(kAmbiguousInput, "",
+                 "the claimed table has no rows, so there is nothing to check");
 }
 
 }  // namespace tablecheck::query

@@ -66,6 +66,7 @@ absl::StatusOr<Sample> Sample::Of(const Comparer& comparer, std::span<const Find
                         return columns[key].equated().claimed.values;
                       }));
   sample.claim.row_count = sample.claimed_rows.size();
+  sample.claim.sheet.clear();
   KeepRows(sample.claimed_rows, sample.claim.columns);
   return sample;
 }

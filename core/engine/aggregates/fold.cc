@@ -64,6 +64,9 @@ absl::Status Fold::Merge(const Aggregate& other, Selection groups) {
   const auto& theirs = static_cast<const Fold&>(other);
   TC_RETURN_IF_ERROR(RaiseScale(theirs.scale_));
   for (size_t i = 0; i < groups.size(); ++i) {
+    // The groups lie anywhere, and the processor would wait for each in turn.
+    constexpr size_t kAhead = 24;
+    if (i + kAhead < groups.size()) __builtin_prefetch(&units_[groups[i + kAhead]]);
     Int128 units = theirs.units_[i];
     if (IsEmpty(units)) continue;
     TC_RETURN_IF_ERROR(FitsWide(units) && ScaleUp(units, scale_ - theirs.scale_)

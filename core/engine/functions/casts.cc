@@ -11,6 +11,7 @@
 #include "core/values/calendar.h"
 #include "core/values/floats.h"
 #include "core/values/rounding.h"
+#include "core/values/uniform_numbers.h"
 
 namespace tablecheck {
 namespace {
@@ -69,11 +70,44 @@ absl::StatusOr<Vector> FromAnyFloats(const Vector& floats,
   return std::move(builder).Finish(Type::kNumber, BothValid(floats.valid, is_finite));
 }
 
+std::optional<Vector> ToUniformNumbers(const Vector& texts) {
+  const Buffer<Cell>& cells = texts.Get<Cell>();
+  const Cell* const first = std::ranges::find_if_not(cells, &Cell::is_null);
+  if (first == cells.end() || !first->has_text()) return std::nullopt;
+  const std::optional<ShortDecimal> model = ScanShortDecimal(first->text());
+  if (!model) return std::nullopt;
+  Buffer<int64_t> units(cells.size());
+  int64_t* next = units.data();
+  const auto take = [&](int64_t each) { *next++ = each; };
+  const bool are_uniform = model->scale == 0 ? ScanUniformNumbers(cells, 0, take)
+                                             : ScanUniformNumbers(cells, model->scale, take);
+  if (!are_uniform) return std::nullopt;
+  return Vector{Type::kNumber, std::move(units), texts.valid, model->scale};
+}
+
 }  // namespace
 
+Vector ToNumbersOrNulls(const Vector& texts) {
+  NumberBuilder builder(texts.size());
+  Flags valid(texts.size());
+  for (size_t row = 0; row < texts.size(); ++row) {
+    const std::string_view text = texts.Get<Cell>()[row].text();
+    std::optional<ShortDecimal> number = ScanShortDecimal(text);
+    if (const std::optional<Moment> time = number ? std::nullopt : ScanTimeOfDay(text)) {
+      number = {time->seconds, 0};
+    }
+    valid[row] = number ? 1 : 0;
+    builder.Set(row, number.value_or(ShortDecimal{0, 0}));
+  }
+  return std::move(builder).Finish(Type::kNumber, valid);
+}
+
 absl::StatusOr<Vector> ToNumbers(const Vector& cells, NumberFormat format) {
-  NumberBuilder builder(cells.size());
   const bool has_points = format.takes_plain();
+  if (std::optional<Vector> numbers = has_points ? ToUniformNumbers(cells) : std::nullopt) {
+    return *std::move(numbers);
+  }
+  NumberBuilder builder(cells.size());
   size_t row = 0;
   for (const Cell& cell : cells.Get<Cell>()) {
     if (const auto usual = cell.has_text() && has_points ? ScanShortDecimal(cell.text())

@@ -17,6 +17,8 @@ namespace tablecheck {
 
 // These take cells.
 absl::StatusOr<Vector> ToNumbers(const Vector& cells, NumberFormat format);
+// Only for telling whether text has another order by value: plain numbers, and times of day.
+Vector ToNumbersOrNulls(const Vector& texts);
 absl::StatusOr<Vector> ToBooleans(const Vector& cells);
 // Only the cells that would be of this type, kUntyped, kNumber or kBoolean; the others are null.
 Vector OnlyCellsOf(Type type, const Vector& mixed);

@@ -67,7 +67,10 @@ std::optional<Meaning> TypeMeaning(const arrow::DataType& type) {
 }
 
 std::optional<Meaning> ExtensionMeaning(std::string_view name, const arrow::DataType& storage) {
-  if (name == "arrow.json") return TypeMeaning(storage);
+  // BigQuery's only say what the storage says already.
+  if (name == "arrow.json" || name == "google:sqlType:datetime" || name == "google:sqlType:json") {
+    return TypeMeaning(storage);
+  }
   if (name != "arrow.uuid" || !storage.Equals(arrow::fixed_size_binary(16))) return std::nullopt;
   return Meaning{.type = Type::kText, .is_uuid = true};
 }

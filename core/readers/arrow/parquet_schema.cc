@@ -7,9 +7,12 @@
 #include <arrow/util/key_value_metadata.h>
 #include <parquet/schema.h>
 
+#include <map>
 #include "absl/strings/escaping.h"
 #include "absl/strings/str_cat.h"
 #include "core/readers/arrow/arrow_values.h"
+#include "core/readers/arrow/wide_integers.h"
+#include "simdjson.h"
 
 namespace tablecheck {
 namespace {
@@ -111,6 +114,7 @@ arrow::Result<std::shared_ptr<arrow::Schema>> OriginalSchema(
   if (!absl::Base64Unescape(metadata->value(key), &bytes)) {
     return arrow::Status::Invalid("not base64");
   }
+  NarrowWideIntegers(bytes);
   arrow::io::BufferReader stream(arrow::Buffer::FromString(std::move(bytes)));
   arrow::ipc::DictionaryMemo dictionaries;
   return arrow::ipc::ReadSchema(&stream, &dictionaries);
@@ -130,7 +134,48 @@ StoredColumn ColumnOf(const parquet::schema::Node& node, const arrow::Field* ori
     }
   }
   if (original != nullptr) column.type_name = TypeNameOf(*original);
+  if (column.type_name.ends_with("int64") && !column.meaning) column.type_name = "a wider integer";
   return column;
+}
+
+constexpr std::string_view kSparkSchema = "org.apache.spark.sql.parquet.row.metadata";
+
+std::string ValueOf(const arrow::KeyValueMetadata* metadata, std::string_view key) {
+  return metadata != nullptr ? metadata->Get(key).ValueOr("") : "";
+}
+
+// Spark stores these as bare integers, of months or microseconds.
+std::map<std::string, std::string> SparkIntervals(const arrow::KeyValueMetadata* metadata) {
+  std::map<std::string, std::string> types;
+  const std::string schema = ValueOf(metadata, kSparkSchema);
+  simdjson::dom::parser parser;
+  simdjson::dom::array fields;
+  if (schema.find("interval") == schema.npos ||
+      parser.parse(schema)["fields"].get(fields) != simdjson::SUCCESS) {
+    return types;
+  }
+  for (const simdjson::dom::element field : fields) {
+    std::string_view name;
+    std::string_view type;
+    if (field["name"].get(name) == simdjson::SUCCESS &&
+        field["type"].get(type) == simdjson::SUCCESS && type.starts_with("interval")) {
+      types.emplace(name, type);
+    }
+  }
+  return types;
+}
+
+bool HasOldCalendar(const arrow::KeyValueMetadata* metadata, const parquet::schema::Node& node) {
+  if (metadata == nullptr || !node.is_primitive()) return false;
+  const std::string version = ValueOf(metadata, "org.apache.spark.version");
+  const bool is_int96 = static_cast<const PrimitiveNode&>(node).physical_type() == Physical::INT96;
+  // Versions before 3 had no other, and before 2.4 they did not give their number.
+  const bool is_old = version.empty()
+                          ? metadata->Contains(kSparkSchema)
+                          : version.starts_with("2.") || (is_int96 && version.starts_with("3.0."));
+  return is_old || ValueOf(metadata, "writer.date.proleptic") == "false" ||
+         metadata->Contains(is_int96 ? "org.apache.spark.legacyINT96"
+                                     : "org.apache.spark.legacyDateTime");
 }
 
 }  // namespace
@@ -138,8 +183,9 @@ StoredColumn ColumnOf(const parquet::schema::Node& node, const arrow::Field* ori
 std::vector<StoredColumn> ColumnsOf(const parquet::FileMetaData& footer) {
   const arrow::KeyValueMetadata* const metadata = footer.key_value_metadata().get();
   const bool is_from_spark =
-      metadata != nullptr && (metadata->Contains("org.apache.spark.version") ||
-                              metadata->Contains("org.apache.spark.sql.parquet.row.metadata"));
+      metadata != nullptr &&
+      (metadata->Contains("org.apache.spark.version") || metadata->Contains(kSparkSchema));
+  const std::map<std::string, std::string> intervals = SparkIntervals(metadata);
   const auto original = OriginalSchema(metadata);
   const parquet::schema::GroupNode& root = *footer.schema()->group_node();
   std::vector<StoredColumn> columns;
@@ -150,7 +196,13 @@ std::vector<StoredColumn> ColumnsOf(const parquet::FileMetaData& footer) {
       continue;
     }
     const auto field = *original ? (*original)->GetFieldByName(node.name()) : nullptr;
-    columns.push_back(ColumnOf(node, field.get(), is_from_spark));
+    StoredColumn& column = columns.emplace_back(ColumnOf(node, field.get(), is_from_spark));
+    if (const auto found = intervals.find(node.name()); found != intervals.end()) {
+      column = {node.name(), found->second};
+    }
+    if (column.meaning && column.meaning->type >= Type::kDate) {
+      column.meaning->has_old_calendar = HasOldCalendar(metadata, node);
+    }
   }
   return columns;
 }

@@ -5,6 +5,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/base/error.h"
+#include "core/values/calendar.h"
 
 namespace tablecheck {
 namespace {
@@ -13,6 +14,20 @@ absl::Status NotUnderstood(std::string_view column, std::string_view type_name) 
   return Refusal(kWrongType, "",
                  absl::StrCat("column ", Quote(column), " is of type ", Quote(type_name),
                               "; only numbers, text, booleans, dates and times can be checked"));
+}
+
+// The calendars agree from 1582 on, and their writers' zones from 1900.
+std::optional<size_t> FindShiftedRow(const Vector& column) {
+  const Vector moments = column.Flat();
+  const Int128 earliest =
+      Int128{
+          (moments.type == Type::kDate ? Midnight(1582, 10, 15) : Midnight(1900, 1, 1)).value()} *
+      kPowersOfTen[moments.scale];
+  for (size_t row = 0; row < moments.size(); ++row) {
+    const auto* const units = moments.As<int64_t>();
+    if ((units != nullptr ? (*units)[row] : moments.Get<Int128>()[row]) < earliest) return row;
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -41,7 +56,7 @@ absl::StatusOr<Projection> Projection::Choose(std::span<const StoredColumn> sche
     if (disguised != pandas.disguised_types.end()) {
       return NotUnderstood(column.name, disguised->second);
     }
-    projection.sources_.push_back({static_cast<int>(position), *column.meaning});
+    projection.sources_.push_back({static_cast<int>(position), *column.meaning, column.name});
   }
   for (const size_t position : wanted) {
     projection.picks_.push_back(std::distance(distinct.begin(), distinct.find(position)));
@@ -55,6 +70,16 @@ absl::Status Projection::Deliver(std::span<const Vector> vectors, int64_t first_
                                  size_t row_count, BatchSink sink) const {
   const int64_t end_row = first_row + static_cast<int64_t>(row_count);
   if (range_index_ && end_row > range_index_->row_count()) return CheckRowCount(end_row);
+  for (size_t i = 0; i < sources_.size(); ++i) {
+    const auto row =
+        sources_[i].meaning.has_old_calendar ? FindShiftedRow(vectors[i]) : std::nullopt;
+    if (!row) continue;
+    return Refusal(kAmbiguousInput, "",
+                   absl::StrCat("row ", first_row + *row + 1, ": column ", Quote(sources_[i].name),
+                                ": the file has Spark's legacy calendar, in which a day this early "
+                                "is shifted; write it with the rebase mode CORRECTED, or pass "
+                                "Spark's frame from Python"));
+  }
   Batch batch{row_count};
   batch.columns.reserve(picks_.size());
   for (const size_t pick : picks_) {

@@ -26,6 +26,7 @@ class Projection {
   struct Source {
     int position;  // In the schema.
     Meaning meaning;
+    std::string name;
   };
 
   // Refuses a wanted column that is not there or not understood. `metadata` may be null.

@@ -10,6 +10,7 @@
 
 #include "absl/functional/function_ref.h"
 #include "core/engine/vector.h"
+#include "core/values/moments.h"
 
 namespace tablecheck {
 
@@ -22,13 +23,12 @@ inline constexpr size_t kMaxDecimalBytes = 416;
 // Past this, a dictionary's entries would take more memory than codes save time.
 inline constexpr int64_t kMaxDictionaryEntries = 1 << 20;
 
-inline constexpr int64_t kSecondsPerDay = 86'400;
-
 // What a column's values stand for.
 struct Meaning {
   Type type = Type::kUntyped;
   int32_t scale = 0;  // Of a number or a moment. It may be negative.
   bool is_uuid = false;
+  bool has_old_calendar = false;  // Its writer counted early days by the Julian calendar.
 };
 
 using BytesAt = absl::FunctionRef<std::string_view(size_t row)>;

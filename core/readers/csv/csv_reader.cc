@@ -5,11 +5,13 @@
 #include "core/base/error.h"
 #include "core/readers/csv/footer.h"
 #include "core/readers/csv/header_search.h"
+#include "core/readers/csv/line_survey.h"
 #include "core/readers/csv/row_chooser.h"
 #include "core/readers/decoding.h"
 #include "core/readers/printed_sheet.h"
 #include "core/readers/readers.h"
 #include "core/values/spellings.h"
+#include "core/values/tidy_text.h"
 
 namespace tablecheck {
 namespace {
@@ -20,8 +22,10 @@ struct CsvFile {
   const ReadContext context;
   const CsvLayout layout;
   TextInput input;
+  std::vector<LineRun> dropped;
+  bool has_started = false;
   std::mutex mutex;  // For the rest.
-  RowLabels labels;
+  RowCounts counts;
   bool has_dropped_footer = false;
 };
 
@@ -58,6 +62,18 @@ absl::StatusOr<Cell> TypedCell(std::string_view text, const ReadContext& context
                  {{"null_tokens", Quote(text)}});
 }
 
+// Leaves rows for the next piece, so that the last has enough of them to be judged by. The next
+// also gets any gap, along with the row that follows it.
+size_t SizeWithoutEnd(std::string_view lines) {
+  constexpr size_t kMaxLeftBytes = 8 << 10;
+  const std::string_view start =
+      lines.substr(0, lines.size() - std::min(lines.size() / 4, kMaxLeftBytes));
+  const size_t last = start.substr(0, WholeLinesSize(start)).find_last_not_of(" \t,;|\r\n");
+  if (last == std::string_view::npos) return lines.size();
+  const size_t end = lines.find_first_of("\r\n", last);
+  return end + (lines.substr(end).starts_with("\r\n") ? 2 : 1);
+}
+
 class CsvScanner final : public Scanner {
  public:
   explicit CsvScanner(CsvFile& file)
@@ -71,29 +87,36 @@ class CsvScanner final : public Scanner {
     const auto whole_size = [&](std::string_view text, bool is_end) -> size_t {
       if (is_end) return 0;
       text = text.substr(0, WholeLinesSize(text));
-      text = text.substr(0, Footer::Find(text, file_.options.footer_lines).start);
+      text = text.substr(0, Footer::Find(text, footer_lines()).start);
+      text = text.substr(0, SizeWithoutEnd(text));
       return file_.options.quotes == Quotes::kNone ? text.size()
                                                    : WholeCsvRowsSize(text, layout_.delimiter);
     };
     TC_ASSIGN_OR_RETURN(piece_, file_.input.TakeRows(whole_size, buffer_));
+    is_first_ = !std::exchange(file_.has_started, true);
     return !piece_.text.empty();
   }
 
+  // In place of Scan.
+  absl::Status Survey(LineSurvey& survey) {
+    Split();
+    return survey.Add(piece_, tokens_);
+  }
+
   absl::Status Scan(BatchSink sink) override {
-    const size_t bad_line = piece_.FindBadLine();
-    if (piece_.is_last && bad_line == std::string_view::npos) DropFooter();
-    tokens_.Split(piece_.text.substr(0, bad_line));
-    if (layout_.is_sheet) RestoreLineEnds(std::span(buffer_).first(piece_.text.size()));
+    const size_t bad_line = Split();
+    is_normalized_ = !MayBeUnnormalized(piece_.text);
     const std::optional<size_t> stray_quote = tokens_.stray_quote();
     size_t row_count = tokens_.row_count();
     while (stray_quote && tokens_.RowStart(row_count) > *stray_quote) --row_count;
 
-    RowChooser chooser(layout_, file_.options, piece_, tokens_);
+    RowChooser chooser(layout_, file_.options, file_.dropped, piece_, tokens_);
     while (chooser.is_before(row_count)) {
       const absl::Status fault = chooser.Choose(row_count);
       const absl::Status status = HandOver(chooser, sink);
       const std::optional<size_t> row = status.ok() ? std::nullopt : RowOf(status);
-      TC_RETURN_IF_ERROR(row ? Within(chooser.PlaceOf(chooser.rows()[*row]), status) : status);
+      TC_RETURN_IF_ERROR(
+          row ? Within(chooser.PlaceOf(chooser.rows()[*row], FieldOf(status)), status) : status);
       TC_RETURN_IF_ERROR(fault);
     }
     if (stray_quote) {
@@ -104,13 +127,47 @@ class CsvScanner final : public Scanner {
     if (tokens_.RowStart(row_count) < piece_.text.size()) {
       return BadQuotes(tokens_.RowStart(row_count), "a quote is never closed");
     }
-    const RowLabels labels = chooser.Labels();
+    RowCounts counts = chooser.counts();
+    counts.has_odd_line = counts.has_odd_line || HasRemarkableEnd();
     const std::scoped_lock lock(file_.mutex);
-    file_.labels.Merge(labels);
+    file_.counts.Merge(counts);
     return absl::OkStatus();
   }
 
  private:
+  int footer_lines() const { return file_.options.footer_lines.value_or(0); }
+
+  // Says where the first line that is not text starts.
+  size_t Split() {
+    const size_t bad_line = piece_.FindBadLine();
+    if (piece_.is_last && bad_line == std::string_view::npos) DropFooter();
+    tokens_.Split(piece_.text.substr(0, bad_line));
+    if (is_sheet()) RestoreLineEnds(std::span(buffer_).first(piece_.text.size()));
+    return bad_line;
+  }
+
+  bool is_sheet() const { return layout_.sheet != nullptr; }
+
+  // A table with totals or notes shows it near its start or its end.
+  bool HasRemarkableEnd() {
+    constexpr size_t kLookedAtBytes = 64 << 10;
+    if (file_.context.is_preview || file_.context.odd_lines != nullptr) return false;
+    const auto is_remarkable = [&](size_t from, size_t to, bool has_start, bool has_end) {
+      LineSurvey survey(layout_, file_.options);
+      return !survey.Add(piece_, tokens_, from, to).ok() || survey.IsRemarkable(has_start, has_end);
+    };
+    if (is_first_ && piece_.is_last) return is_remarkable(0, SIZE_MAX, true, true);
+    const size_t size = piece_.text.size();
+    return (is_first_ && is_remarkable(0, kLookedAtBytes, true, false)) ||
+           (piece_.is_last &&
+            is_remarkable(size - std::min(size, kLookedAtBytes), size, false, true));
+  }
+
+  std::optional<size_t> FieldOf(const absl::Status& fault) const {
+    const std::vector<std::string>& names = file_.context.columns.wanted();
+    const size_t column = std::ranges::find(names, ColumnNameOf(fault)) - names.begin();
+    return column < names.size() ? std::optional(layout_.positions[column]) : std::nullopt;
+  }
   absl::Status BadQuotes(size_t offset, std::string_view fault) const {
     const std::string_view line =
         piece_.text.substr(offset, piece_.text.find('\n', offset) - offset);
@@ -125,30 +182,39 @@ class CsvScanner final : public Scanner {
   }
 
   bool LooksLikeRow(std::string_view line) const {
-    const CsvLines lines = SplitFirstLines(absl::StrCat(line, "\n"), layout_.delimiter,
-                                           file_.options, layout_.is_sheet);
-    return !lines.empty() && lines[0].filled() >= layout_.column_count &&
-           std::ranges::any_of(lines[0].fields, CouldBeNumber) &&
-           std::ranges::none_of(lines[0].fields, StartsAsTotal);
+    const CsvLines lines =
+        SplitFirstLines(absl::StrCat(line, "\n"), layout_.delimiter, file_.options, is_sheet());
+    if (lines.empty()) return false;
+    std::vector<std::string_view> fields = FieldsOf(lines[0]);
+    // The line has lost the delimiters at its end.
+    fields.resize(std::max(fields.size(), layout_.width));
+    return layout_.shape.Fits(fields) && std::ranges::none_of(fields, [](std::string_view field) {
+             return TotalLabelOf(field) >= TotalLabel::kStarts;
+           });
   }
 
   void DropFooter() {
-    Footer footer = Footer::Find(piece_.text, file_.options.footer_lines);
+    Footer footer = Footer::Find(piece_.text, footer_lines());
     const std::scoped_lock lock(file_.mutex);
     Notes& notes = file_.context.notes;
-    // The option is for all of a check's files, and a report seldom has its source's footer.
-    if (file_.options.is_claim && LooksLikeRow(footer.last_dropped)) {
+    const bool is_shared = file_.options.shares_footer_lines;
+    // A report seldom has its source's footer.
+    bool has_none = is_shared && file_.options.is_claim && LooksLikeRow(footer.last_dropped);
+    if (has_none) {
       notes.Add(
           "The claimed table ends in a row like any other, so no footer was dropped from it.");
-      footer = Footer::Find(piece_.text, 0);
+    } else if (is_shared && !file_.options.is_claim && LooksLikeRow(footer.first_dropped)) {
+      notes.Raise({Doubt::kSharedFooter,
+                   absl::StrCat("the footer that was named for all files drops ",
+                                Quote(footer.first_dropped), ", which reads as a row of this one"),
+                   absl::StrCat(footer_lines())});
+      has_none = file_.context.readings.Takes(Doubt::kSharedFooter);
     }
+    if (has_none) footer = Footer::Find(piece_.text, 0);
     file_.has_dropped_footer = footer.is_whole;
-    if (footer.row_count) file_.labels.stated = {*footer.row_count, piece_.Place(footer.start)};
+    if (footer.row_count) file_.counts.stated = {*footer.row_count, piece_.Place(footer.start)};
     if (!footer.first_dropped.empty()) {
-      const bool is_doubtful = LooksLikeRow(footer.first_dropped);
-      notes.Add(absl::StrCat("A footer was dropped, from ", Quote(footer.first_dropped), " on",
-                             is_doubtful ? ", though that line looks like a row." : "."),
-                is_doubtful ? kDoubtfulFooter : "");
+      notes.Add(absl::StrCat("A footer was dropped, from ", Quote(footer.first_dropped), " on."));
     }
     piece_.text = piece_.text.substr(0, footer.start);
   }
@@ -162,12 +228,12 @@ class CsvScanner final : public Scanner {
       const bool is_there = position < tokens_.Width(chooser.rows()[row], first, layout_.width);
       const std::string_view text = is_there ? tokens_.Value(first + position) : "";
       const bool is_null =
-          text.empty() && (!is_there || layout_.is_sheet || !tokens_.IsQuoted(first + position));
+          text.empty() && (!is_there || is_sheet() || !tokens_.IsQuoted(first + position));
       cells[row] = is_null ? Cell() : Cell::Text(text);
-      if (text.empty() || !layout_.is_sheet || tokens_.IsQuoted(first + position)) continue;
+      if (text.empty() || !is_sheet() || tokens_.IsQuoted(first + position)) continue;
       const absl::StatusOr<Cell> typed = TypedCell(text, file_.context);
       if (!typed.ok()) {
-        fault = Within("column " + Quote(file_.context.columns.wanted()[column]), typed.status());
+        fault = InColumn(file_.context.columns.wanted()[column], typed.status());
         return row;
       }
       cells[row] = *typed;
@@ -184,7 +250,7 @@ class CsvScanner final : public Scanner {
   absl::Status HandOver(const RowChooser& chooser, BatchSink sink) {
     const size_t count = chooser.rows().size();
     if (count == 0) return absl::OkStatus();
-    const Type type = layout_.is_sheet ? Type::kMixed : Type::kUntyped;
+    const Type type = is_sheet() ? Type::kMixed : Type::kUntyped;
     Batch batch{count};
     batch.columns.reserve(cells_.size());
     size_t good_count = count;
@@ -192,12 +258,15 @@ class CsvScanner final : public Scanner {
     for (size_t i = 0; i < cells_.size(); ++i) {
       const std::span<Cell> cells(cells_[i].data(), count);
       bool may_have_nulls = true;
-      if (layout_.is_sheet || chooser.has_odd_widths()) {
+      if (is_sheet() || chooser.has_odd_widths()) {
         std::ranges::fill(cells, Cell());
         good_count = ReadEachCell(chooser, i, cells.first(good_count), fault);
       } else {
-        may_have_nulls =
+        const CsvTokenizer::Seen seen =
             tokens_.ReadColumn(chooser.first_fields(), layout_.positions[i], cells.data());
+        may_have_nulls = seen.has_nulls;
+        if (is_normalized_ && !seen.has_odd_cells && i < 64)
+          batch.plain_columns |= uint64_t{1} << i;
       }
       if (layout_.has_space_after_delimiter && layout_.positions[i] > 0) {
         may_have_nulls = true;
@@ -211,6 +280,11 @@ class CsvScanner final : public Scanner {
       batch.columns.push_back(may_have_nulls ? Vector::OfCells(type, values)
                                              : Vector{type, values});
     }
+    if (is_sheet()) {
+      batch.sheet_rows = Buffer<int64_t>(count);
+      for (size_t i = 0; i < count; ++i)
+        batch.sheet_rows[i] = piece_.first_line + chooser.rows()[i];
+    }
     if (good_count == count) return sink(batch);
     if (good_count > 0) TC_RETURN_IF_ERROR(sink(batch.Slice(0, good_count)));
     return AtRow(good_count, fault);
@@ -222,6 +296,8 @@ class CsvScanner final : public Scanner {
   TextPiece piece_;
   CsvTokenizer tokens_;
   std::vector<Buffer<Cell>> cells_;  // For each wanted column.
+  bool is_first_ = false;            // These two are of the piece.
+  bool is_normalized_ = false;
   bool has_noted_floats_ = false;
 };
 
@@ -229,11 +305,16 @@ class CsvReader final : public TableReader {
  public:
   CsvReader(const TextOptions& options, const ReadContext& context, CsvLayout layout,
             TextInput input)
-      : file_{options, context, std::move(layout), std::move(input)} {}
+      : file_{options, context, std::move(layout), std::move(input)} {
+    if (context.odd_lines != nullptr) file_.dropped = LinesToDrop(*context.odd_lines, context);
+    if (const std::optional<LineRun> header = file_.layout.header_among_rows) {
+      file_.dropped.insert(std::ranges::lower_bound(file_.dropped, *header), *header);
+    }
+  }
 
   std::vector<Type> types() const override {
     return std::vector(file_.layout.positions.size(),
-                       file_.layout.is_sheet ? Type::kMixed : Type::kUntyped);
+                       file_.layout.sheet != nullptr ? Type::kMixed : Type::kUntyped);
   }
   bool has_semicolons() const override {
     return file_.layout.delimiter == ';' && file_.layout.column_count > 1;
@@ -244,7 +325,23 @@ class CsvReader final : public TableReader {
       return Refusal(kMalformedTable, "", "there are not that many lines under the header; lower",
                      {{"footer_lines"}});
     }
-    return file_.labels.Settle(file_.layout.column_count, file_.context);
+    return file_.counts.Settle(file_.layout, file_.context);
+  }
+
+  bool may_have_odd_lines() const override {
+    const SheetFacts* const sheet = file_.layout.sheet;
+    return file_.counts.has_odd_line || (sheet != nullptr && !sheet->totals.empty());
+  }
+
+  absl::StatusOr<OddLines> FindOddLines() override {
+    LineSurvey survey(file_.layout, file_.options, file_.layout.sheet);
+    CsvScanner scanner(file_);
+    while (true) {
+      TC_RETURN_IF_ERROR(Work::Check());
+      TC_ASSIGN_OR_RETURN(const bool has_more, scanner.Take());
+      if (!has_more) return survey.Finish();
+      TC_RETURN_IF_ERROR(scanner.Survey(survey));
+    }
   }
 
  private:
@@ -253,29 +350,37 @@ class CsvReader final : public TableReader {
 
 // `options` replace the context's for the text's own dialect.
 OpenedReader OpenDelimited(ByteSource bytes, const TextOptions& options, const ReadContext& context,
-                           bool is_sheet) {
-  const ReadContext own{context.columns, context.notes, options, context.resources};
+                           const SheetFacts* sheet) {
+  const ReadContext own{context.columns, context.notes,   options, context.resources, {}, {},
+                        false,           context.readings};
   TC_ASSIGN_OR_RETURN(TextInput input, TextInput::Open(std::move(bytes), own, [&](ByteSource text) {
                         return options.quotes == Quotes::kBackslash
                                    ? WithDoubledQuotes(std::move(text), PossibleDelimiters(options))
                                    : text;
                       }));
-  TC_ASSIGN_OR_RETURN(CsvLayout layout, CsvLayout::Read(input, own, is_sheet));
+  TC_ASSIGN_OR_RETURN(CsvLayout layout, CsvLayout::Read(input, own, sheet));
   return std::make_unique<CsvReader>(options, context, std::move(layout), std::move(input));
 }
 
 }  // namespace
 
 OpenedReader OpenCsv(ByteSource bytes, const ReadContext& context) {
-  return OpenDelimited(std::move(bytes), context.text, context, /*is_sheet=*/false);
+  return OpenDelimited(std::move(bytes), context.text, context, nullptr);
 }
 
-OpenedReader OpenPrintedSheet(ByteSource bytes, const ReadContext& context) {
+OpenedReader OpenPrintedSheet(ByteSource bytes, const SheetFacts& sheet,
+                              const ReadContext& context) {
   TextOptions options = context.text;
   options.encoding.clear();
   options.delimiter = ',';
   options.quotes = Quotes::kDouble;
-  return OpenDelimited(std::move(bytes), options, context, /*is_sheet=*/true);
+  if (sheet.range) {
+    if (options.header_line != 0) options.header_line = sheet.range->first_row;
+    if (options.shares_footer_lines || !options.footer_lines) options.footer_lines = 0;
+    options.unit_lines = options.unit_lines.value_or(0);
+    options.shares_header_line = false;
+  }
+  return OpenDelimited(std::move(bytes), options, context, &sheet);
 }
 
 }  // namespace tablecheck

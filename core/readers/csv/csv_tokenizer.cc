@@ -7,6 +7,7 @@
 #include <bit>
 #include <cstring>
 
+#include "core/readers/odd_cells.h"
 #include "core/readers/text_input.h"
 
 namespace tablecheck {
@@ -223,18 +224,25 @@ std::string_view CsvTokenizer::Value(size_t field) {
   return IsQuoted(field) ? Unquoted(text) : text;
 }
 
-bool CsvTokenizer::ReadColumn(std::span<const uint32_t> first_fields, size_t column, Cell* cells) {
+CsvTokenizer::Seen CsvTokenizer::ReadColumn(std::span<const uint32_t> first_fields, size_t column,
+                                            Cell* cells) {
   const char* const text = text_.data();
   const uint32_t* const starts = field_starts_.data() + column;
   const auto read = [&](auto value_between) {
-    bool has_nulls = false;
+    Seen seen;
     for (const size_t first : first_fields) {
       const std::string_view value = value_between(starts[first], starts[first + 1]);
-      const bool is_null = value.empty() && text[starts[first]] != '"';
-      *cells++ = is_null ? Cell() : Cell::Text(value);
-      has_nulls |= is_null;
+      if (value.empty() && text[starts[first]] != '"') {
+        *cells++ = Cell();
+        seen.has_nulls = true;
+        continue;
+      }
+      *cells++ = Cell::Text(value);
+      if (value.empty() || MayBeOdd(value)) [[unlikely]] {
+        seen.has_odd_cells = true;
+      }
     }
-    return has_nulls;
+    return seen;
   };
   if (!has_quotes_ && !has_cr_) {
     return read([&](size_t start, size_t next) {

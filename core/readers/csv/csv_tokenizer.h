@@ -50,8 +50,12 @@ class CsvTokenizer {
   // Without its quotes. It lasts until the next Split.
   std::string_view Value(size_t field);
   // The Value of field `column` in the rows that start at `first_fields`, and null for an empty
-  // one with no quotes. `cells` has room for them. Says whether any was null.
-  bool ReadColumn(std::span<const uint32_t> first_fields, size_t column, Cell* cells);
+  // one with no quotes. `cells` has room for them.
+  struct Seen {
+    bool has_nulls = false;
+    bool has_odd_cells = false;  // As for MayBeOdd, or quoted and empty.
+  };
+  Seen ReadColumn(std::span<const uint32_t> first_fields, size_t column, Cell* cells);
 
   // The opening quote of the first field that has more than spaces after its closing quote. A quote
   // left open looks like that, since it swallows the rows up to the next quote.

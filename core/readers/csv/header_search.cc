@@ -56,7 +56,8 @@ class HeaderSearch {
 
   absl::StatusOr<CsvLine> Run() && {
     const NameList names = context_.columns.hints();
-    if (context_.text.header_line) return AtNamedLine(*context_.text.header_line, names);
+    const std::optional<int> named = context_.text.header_line;
+    if (named > 0) return AtNamedLine(*named, names);
     splits_ = SplitFrom(0);
     if (splits_.empty()) {
       return Refusal(
@@ -66,7 +67,9 @@ class HeaderSearch {
                              kHeaderSearchBytes >> 20, " MiB; is a quote left open?")
               : "the file is empty, so it has no header");
     }
-    return ByHints(names);
+    if (!named) return ByHints(names);
+    const size_t first_filled = text_.find_first_not_of(" \t\r\n,;|");
+    return AtNamedLine(1 + static_cast<int>(CountLineEnds(text_.substr(0, first_filled))), names);
   }
 
  private:
@@ -144,11 +147,6 @@ class HeaderSearch {
                                     " could each be the header; say"),
                        {{"header_line", NumberOf(*first)}, {"header_line", NumberOf(line)}});
       }
-      if (HeadsValues(lines, line)) {
-        context_.notes.Add(
-            "A line under a header was read as a row, though it looks like a header.",
-            kDoubtfulHeader);
-      }
     }
     return first;
   }
@@ -174,15 +172,6 @@ class HeaderSearch {
     }
     if (header->CountNamed(names) == names.size() && !header->MayBeTitle()) {
       TC_ASSIGN_OR_RETURN(header, AmongRivals(*best_lines, header, names));
-    }
-    const size_t width = header->fields.size() - (is_sheet_ ? header->margin : 0);
-    for (const CsvLine& above : std::span(best_lines->data(), header)) {
-      if (above.filled() >= std::max<size_t>(2, width) || above.CountNamed(names) == names.size()) {
-        context_.notes.Add(
-            "Lines above a header were skipped, though they could be part of the table; "
-            "`header_line` settles it.",
-            kDoubtfulHeader);
-      }
     }
     return *header;
   }

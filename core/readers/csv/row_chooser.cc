@@ -2,18 +2,57 @@
 
 #include <algorithm>
 
+#include <emmintrin.h>
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
 #include "absl/strings/strip.h"
 #include "core/base/error.h"
 #include "core/readers/csv/first_lines.h"
+#include "core/values/totals.h"
 
 namespace tablecheck {
 
-RowChooser::RowChooser(const CsvLayout& layout, const TextOptions& options, const TextPiece& piece,
+namespace {
+
+// The offset of the next "total" in any letter case, or the text's size. Other words for one are
+// sought only near a file's ends, where a table with totals is sure to have one.
+size_t FindTotalWord(std::string_view text, size_t from) {
+  const auto is_at = [&](size_t at) {
+    return absl::StartsWithIgnoreCase(text.substr(at), "total");
+  };
+  const auto matches = [&](size_t at, char letter) {
+    const __m128i bytes = _mm_loadu_si128(reinterpret_cast<const __m128i*>(text.data() + at));
+    return _mm_cmpeq_epi8(_mm_or_si128(bytes, _mm_set1_epi8(' ')), _mm_set1_epi8(letter));
+  };
+  // "t..al" is rare enough.
+  const auto candidates = [&](size_t at) {
+    return _mm_and_si128(_mm_and_si128(matches(at, 't'), matches(at + 3, 'a')),
+                         matches(at + 4, 'l'));
+  };
+  // The C library finds one byte several times faster, and many tables have no such letter.
+  if (from == 0 && !absl::StrContains(text, 'l') && !absl::StrContains(text, 'L')) {
+    return text.size();
+  }
+  for (; from + 36 <= text.size(); from += 32) {
+    if (_mm_movemask_epi8(_mm_or_si128(candidates(from), candidates(from + 16))) == 0) continue;
+    for (size_t at = from; at < from + 32; ++at) {
+      if ((text[at] | ' ') == 't' && is_at(at)) return at;
+    }
+  }
+  while (from < text.size() && !is_at(from)) ++from;
+  return from;
+}
+
+}  // namespace
+
+RowChooser::RowChooser(const CsvLayout& layout, const TextOptions& options,
+                       std::span<const LineRun> dropped, const TextPiece& piece,
                        CsvTokenizer& tokens)
     : layout_(layout),
       options_(options),
+      dropped_(std::ranges::upper_bound(dropped, piece.first_byte, {}, &LineRun::end),
+               dropped.end()),
       piece_(piece),
       tokens_(tokens),
       checks_every_row_(layout.rows_end_in_delimiter ||
@@ -22,41 +61,55 @@ RowChooser::RowChooser(const CsvLayout& layout, const TextOptions& options, cons
                          std::cmp_greater(CountLineEnds(piece.text), tokens.row_count()))),
       next_total_word_(FindTotalWord(piece.text, 0)) {}
 
-std::string RowChooser::PlaceOf(size_t row) const {
-  if (layout_.is_sheet) return absl::StrCat("row ", piece_.first_line + row);
-  return piece_.Place(tokens_.RowStart(row));
+std::string RowChooser::PlaceOf(size_t row, std::optional<size_t> field) const {
+  return layout_.sheet != nullptr
+             ? layout_.PlaceOf(piece_.first_line + static_cast<int64_t>(row), field)
+             : piece_.Place(tokens_.RowStart(row));
+}
+
+size_t RowChooser::NextOddOffset(size_t from) {
+  const int64_t offset = piece_.first_byte + static_cast<int64_t>(from);
+  while (!dropped_.empty() && dropped_[0].end <= offset) dropped_ = dropped_.subspan(1);
+  if (checks_every_row_ || is_after_gap_) return 0;
+  if (next_total_word_ < from) next_total_word_ = FindTotalWord(piece_.text, from);
+  if (dropped_.empty()) return next_total_word_;
+  return std::min<size_t>(next_total_word_,
+                          std::max<int64_t>(dropped_[0].begin - piece_.first_byte, 0));
 }
 
 absl::Status RowChooser::Choose(size_t end_row) {
   const char* const text = piece_.text.data();
   const char delimiter = layout_.delimiter;
   const size_t usual_width = layout_.width;
+  // Many rows may start as the header does, but few are as long.
   const char header_start = layout_.header_line[0];
+  const size_t header_size = layout_.header_line.size();
   absl::Status fault;
   size_t row = next_row_;
   size_t field = next_field_;
   size_t count = 0;
-  size_t next_odd_offset = checks_every_row_ ? 0 : next_total_word_;
+  size_t next_odd_offset = NextOddOffset(tokens_.RowStart(row));
   has_odd_widths_ = false;
   for (; row < end_row && count < kBatchRows; ++row) {
     const size_t width = tokens_.Width(row, field, usual_width);
     const char first = text[tokens_.RowStart(row)];
     const bool may_be_header =
-        first == kByteOrderMark[0] || (first == header_start && RepeatsHeader(row));
+        first == kByteOrderMark[0] ||
+        (first == header_start &&
+         tokens_.RowStart(row + 1) - tokens_.RowStart(row) - header_size <= 2 &&
+         RepeatsHeader(row));
     const bool may_be_empty = static_cast<uint8_t>(first) <= ' ' || first == delimiter;
     bool is_kept = true;
     if (width != usual_width || may_be_header || may_be_empty ||
         tokens_.RowStart(row + 1) > next_odd_offset) [[unlikely]] {
-      const absl::StatusOr<bool> kept = IsKept({row, field}, width);
+      const absl::StatusOr<bool> kept = IsKept(row, field, width);
       if (!kept.ok()) {
         fault = Within(PlaceOf(row), kept.status());
         break;
       }
       is_kept = *kept;
       has_odd_widths_ |= is_kept && width != usual_width;
-      if (!checks_every_row_ && tokens_.RowStart(row + 1) > next_odd_offset) {
-        next_odd_offset = next_total_word_ = FindTotalWord(piece_.text, tokens_.RowStart(row + 1));
-      }
+      next_odd_offset = NextOddOffset(tokens_.RowStart(row + 1));
     }
     rows_[count] = static_cast<uint32_t>(row);
     first_fields_[count] = static_cast<uint32_t>(field);
@@ -66,10 +119,8 @@ absl::Status RowChooser::Choose(size_t end_row) {
   next_row_ = row;
   next_field_ = field;
   count_ = count;
-  labels_.row_count += static_cast<int64_t>(count);
-  if (count > 0 && (!last_filled_ || last_filled_->number < rows_[count - 1])) {
-    last_filled_ = {rows_[count - 1], first_fields_[count - 1]};
-  }
+  counts_.row_count += static_cast<int64_t>(count);
+  if (count > 0) counts_.last_filled = OffsetOf(rows_[count - 1]);
   return fault;
 }
 
@@ -78,7 +129,7 @@ bool RowChooser::RepeatsHeader(size_t row) const {
   const std::string_view rest =
       absl::StripPrefix(piece_.text.substr(tokens_.RowStart(row)), kByteOrderMark);
   const std::string_view header = layout_.header_line;
-  return layout_.column_count > 1 && rest.size() > header.size() &&
+  return layout_.column_count > 1 && !header.empty() && rest.size() > header.size() &&
          IsLineEnd(rest[header.size()]) && rest.starts_with(header);
 }
 
@@ -93,7 +144,8 @@ bool RowChooser::HidesRows(size_t row) const {
          });
 }
 
-absl::Status RowChooser::Ragged(size_t row, size_t width, RowLabel label) const {
+absl::Status RowChooser::Ragged(size_t row) const {
+  const size_t width = fields_.size();
   const auto refuse = [&](std::string_view advice, const std::vector<Option>& options) {
     return Refusal(kMalformedTable, "",
                    absl::StrCat("the row ", Quote(tokens_.RowText(row)), " has ", width,
@@ -101,7 +153,7 @@ absl::Status RowChooser::Ragged(size_t row, size_t width, RowLabel label) const 
                                 layout_.column_count, advice),
                    options);
   };
-  if (label == RowLabel::kTotal) return refuse("; if it is a total, use", {{"total_row", "skip"}});
+
   if (width < layout_.width) {
     return refuse("; to take what it lacks as null, or to drop it if it is in a footer, use",
                   {{"short_rows"}, {"footer_lines"}});
@@ -111,57 +163,57 @@ absl::Status RowChooser::Ragged(size_t row, size_t width, RowLabel label) const 
                 {{"decimal_comma"}, {"thousands"}, {"delimiter"}});
 }
 
-RowLabel RowChooser::Label(Row row, size_t width) const {
-  // What stands beside a sheet's table counts only as the label of a row that has none.
-  RowLabel label =
-      LabelOf(tokens_, row.first_field, layout_.is_sheet ? std::min(width, layout_.width) : width);
-  if (label == RowLabel::kNumbers && LabelOf(tokens_, row.first_field, width) == RowLabel::kTotal) {
-    label = RowLabel::kTotal;
+// What stands beside a sheet's table is no part of it.
+bool RowChooser::IsEmpty(size_t first_field) const {
+  const size_t width =
+      layout_.sheet != nullptr ? std::min(fields_.size(), layout_.width) : fields_.size();
+  for (size_t i = 0; i < width; ++i) {
+    if (IsFilled(fields_[i]) || tokens_.IsQuoted(first_field + i)) return false;
   }
-  return label == RowLabel::kTotal && layout_.column_count == 1 ? RowLabel::kData : label;
+  return true;
 }
 
-absl::StatusOr<bool> RowChooser::IsKept(Row row, size_t width) {
-  if (RepeatsHeader(row.number)) {
+absl::StatusOr<bool> RowChooser::IsKept(size_t row, size_t first_field, size_t width) {
+  if (!dropped_.empty() && dropped_[0].begin <= OffsetOf(row)) {
+    ++counts_.skipped_count;
+    return false;
+  }
+  if (RepeatsHeader(row)) {
     return Refusal(kAmbiguousInput, "",
                    "this line repeats the header; name each file on its own instead "
                    "of joining them, or if it is data, quote one of its fields");
   }
-  if (HidesRows(row.number)) {
+  if (HidesRows(row)) {
     return Refusal(kAmbiguousInput, "",
                    "a quoted field spans lines that each look like a whole row; if its quotes are "
                    "plain text, or else if they do enclose it, say",
                    {{"quotes", "none"}, {"quotes", "double"}});
   }
-  const RowLabel label = Label(row, width);
+  fields_.clear();
+  for (size_t i = 0; i < width; ++i) fields_.push_back(tokens_.Value(first_field + i));
   const bool fits =
-      layout_.is_sheet ||
-      (width == layout_.width &&
-       !(layout_.rows_end_in_delimiter && IsFilled(tokens_.Value(row.first_field + width - 1))));
-  if (label == RowLabel::kEmpty) {
-    if (fits && !options_.keeps_empty_rows) ++labels_.empty_count;
-    return fits && options_.keeps_empty_rows;
+      layout_.sheet != nullptr ||
+      (width == layout_.width && !(layout_.rows_end_in_delimiter && IsFilled(fields_.back())));
+  if (IsEmpty(first_field)) {
+    is_after_gap_ = true;
+    if (fits && layout_.keeps_empty_rows) return true;
+    counts_.skipped_count += fits ? 1 : 0;
+    if (fits && counts_.first_empty == INT64_MAX) {
+      counts_.first_empty = OffsetOf(row);
+      counts_.first_empty_place = PlaceOf(row);
+    }
+    return false;
   }
-  const bool is_skipped = label == RowLabel::kTotal && options_.skip_total_rows == true;
-  const bool is_short = width < layout_.width && options_.takes_short_rows;
-  if (!fits && !is_short && !is_skipped) return Ragged(row.number, width, label);
-  last_filled_ = row;
-  if (label == RowLabel::kTotal) ++labels_.total_count;
-  if (is_skipped) ++labels_.row_count;
-  return !is_skipped;
-}
-
-RowLabels RowChooser::Labels() {
-  if (!last_filled_) return labels_;
-  const auto [row, first_field] = *last_filled_;
-  const size_t width = tokens_.Width(row, first_field, layout_.width);
-  const RowLabel label = Label(*last_filled_, width);
-  const bool is_total = label == RowLabel::kTotal;
-  const std::optional<size_t> text = layout_.text_column;
-  labels_.last = {piece_.first_line, is_total ? PlaceOf(row) : "", is_total,
-                  label == RowLabel::kNumbers && text && *text < width &&
-                      !IsFilled(tokens_.Value(first_field + *text))};
-  return labels_;
+  if (!fits && !(width < layout_.width && options_.takes_short_rows)) return Ragged(row);
+  if (std::exchange(is_after_gap_, false) && options_.footer_lines != 0) {
+    counts_.has_odd_line |= !layout_.shape.Fits(fields_);
+  }
+  if (!counts_.has_odd_line && options_.skip_total_rows != false && width > 1 &&
+      (checks_every_row_ || next_total_word_ < tokens_.RowStart(row + 1))) {
+    counts_.has_odd_line = std::ranges::any_of(
+        fields_, [](std::string_view field) { return TotalLabelOf(field) == TotalLabel::kPlain; });
+  }
+  return true;
 }
 
 }  // namespace tablecheck

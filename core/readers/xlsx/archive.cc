@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "core/base/error.h"
 
 namespace tablecheck {
@@ -17,6 +18,14 @@ constexpr int64_t kMaxInflation = 100;
 constexpr int64_t kMaxInflatedBytes = int64_t{8} << 30;
 // libzip holds the whole list of parts, which is all that it reads at first.
 constexpr int64_t kMaxDirectoryBytes = 8 << 20;
+
+// Some Windows programs write backslashes in the names.
+zip_int64_t IndexOf(zip* archive, const std::string& name) {
+  const zip_int64_t index = zip_name_locate(archive, name.c_str(), ZIP_FL_NOCASE);
+  return index >= 0 ? index
+                    : zip_name_locate(archive, absl::StrReplaceAll(name, {{"/", "\\"}}).c_str(),
+                                      ZIP_FL_NOCASE);
+}
 
 }  // namespace
 
@@ -109,9 +118,7 @@ absl::StatusOr<std::unique_ptr<Archive>> Archive::Open(int descriptor, Extent ex
   return status;
 }
 
-bool Archive::Has(const std::string& name) const {
-  return zip_name_locate(zip_, name.c_str(), ZIP_FL_NOCASE) >= 0;
-}
+bool Archive::Has(const std::string& name) const { return IndexOf(zip_, name) >= 0; }
 
 int64_t Archive::max_part_bytes() const {
   return std::min(kMaxInflatedBytes, kFreeInflatedBytes + kMaxInflation * source_->extent.size);
@@ -119,7 +126,7 @@ int64_t Archive::max_part_bytes() const {
 
 absl::StatusOr<ByteSource> Archive::OpenPart(const std::string& name) const {
   zip_stat_t stat;
-  if (zip_stat(zip_, name.c_str(), ZIP_FL_NOCASE, &stat) != 0) {
+  if (!Has(name) || zip_stat_index(zip_, IndexOf(zip_, name), 0, &stat) != 0) {
     return BrokenWorkbook("it lacks " + Quote(name));
   }
   if (std::cmp_greater(stat.size, max_part_bytes())) {

@@ -3,11 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
-#include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
-#include "absl/strings/str_split.h"
 #include "core/base/error.h"
 #include "core/readers/byte_stream.h"
 #include "core/readers/xlsx/xml_part.h"
@@ -34,27 +31,16 @@ absl::StatusOr<bool> MayHaveMerges(const ByteSource& bytes) {
   }
 }
 
-int32_t RowIn(std::string_view reference) {
-  int32_t row = 0;
-  reference.remove_prefix(std::min(reference.find_first_of("0123456789"), reference.size()));
-  return absl::SimpleAtoi(reference, &row) ? row : 0;
-}
-
 class RangeList final : public XmlPart {
  public:
   using XmlPart::XmlPart;
 
-  std::vector<MergedCells::Range> ranges;
+  std::vector<CellRange> ranges;
 
  private:
   absl::Status Start(std::string_view name, XmlAttributes attributes) override {
     if (name != kTag) return absl::OkStatus();
-    const std::pair<std::string_view, std::string_view> ends =
-        absl::StrSplit(attributes["ref"], ':');
-    if (RowIn(ends.second) > RowIn(ends.first)) {
-      ranges.push_back(
-          {RowIn(ends.first), static_cast<int32_t>(ColumnOf(ends.first)), RowIn(ends.second)});
-    }
+    if (const auto range = CellRange::Parse(attributes["ref"])) ranges.push_back(*range);
     if (ranges.size() <= kMaxRanges) return absl::OkStatus();
     return Refusal(kLimitExceeded, "",
                    absl::StrCat("a sheet may have at most ", kMaxRanges, " merged cells"));
@@ -62,15 +48,6 @@ class RangeList final : public XmlPart {
 };
 
 }  // namespace
-
-int64_t ColumnOf(std::string_view reference) {
-  int64_t column = 0;
-  for (const char letter : reference.substr(0, 4)) {
-    if (!absl::ascii_isalpha(letter)) break;
-    column = column * 26 + (absl::ascii_toupper(letter) - 'A' + 1);
-  }
-  return column;
-}
 
 absl::StatusOr<MergedCells> MergedCells::Read(const Archive& archive, const std::string& part) {
   MergedCells cells;
@@ -81,26 +58,22 @@ absl::StatusOr<MergedCells> MergedCells::Read(const Archive& archive, const std:
   RangeList list(std::move(parsed));
   TC_RETURN_IF_ERROR(list.ParseAll());
   cells.ranges_ = std::move(list.ranges);
-  std::ranges::sort(cells.ranges_);
+  std::ranges::sort(cells.ranges_, std::greater());
   return cells;
 }
 
-std::string* MergedCells::Start(int64_t row, int64_t column) {
-  const auto start = [](const Range& range) {
-    return std::pair<int64_t, int64_t>(range.first_row, range.column);
-  };
-  const auto found = std::ranges::lower_bound(ranges_, std::pair(row, column), {}, start);
-  if (found == ranges_.end() || start(*found) != std::pair(row, column)) return nullptr;
-  Open& open = open_[column];
-  open.last_row = found->last_row;
-  return &open.text;
+std::map<int64_t, MergedCells::Open>& MergedCells::In(int64_t row) {
+  if (std::exchange(row_, row) == row) return open_;
+  for (; !ranges_.empty() && ranges_.back().first_row <= row; ranges_.pop_back()) {
+    open_[ranges_.back().first_column] = {ranges_.back()};
+  }
+  std::erase_if(open_, [&](const auto& each) { return each.second.range.last_row < row; });
+  return open_;
 }
 
-const std::map<int64_t, MergedCells::Open>& MergedCells::In(int64_t row) {
-  if (std::exchange(row_, row) != row) {
-    std::erase_if(open_, [&](const auto& each) { return each.second.last_row < row; });
-  }
-  return open_;
+MergedCells::Open* MergedCells::At(int64_t row, int64_t column) {
+  auto next = In(row).upper_bound(column);
+  return next != open_.begin() && (--next)->second.range.Has(row, column) ? &next->second : nullptr;
 }
 
 }  // namespace tablecheck

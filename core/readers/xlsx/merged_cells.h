@@ -1,4 +1,4 @@
-// The cells of a sheet that are merged with those below them.
+// The merged cells of a sheet.
 #pragma once
 
 #include <cstdint>
@@ -7,38 +7,30 @@
 #include <string_view>
 #include <vector>
 
+#include "core/readers/cell_names.h"
 #include "core/readers/xlsx/archive.h"
 
 namespace tablecheck {
 
-// From a reference such as "AB12". A is 1.
-int64_t ColumnOf(std::string_view reference);
-
 // Is told of the cells in a sheet's order, and says what those below a merged one show.
 class MergedCells {
  public:
-  struct Range {
-    int32_t first_row = 0;
-    int32_t column = 0;
-    int32_t last_row = 0;
-
-    auto operator<=>(const Range&) const = default;
-  };
   struct Open {
-    int64_t last_row = 0;
+    CellRange range;
     std::string text;
   };
 
   // A sheet lists them after its cells, so this takes a pass of its own.
   static absl::StatusOr<MergedCells> Read(const Archive& archive, const std::string& part);
 
-  // If a range starts at this cell, the place for the text that its later rows are to have.
-  std::string* Start(int64_t row, int64_t column);
-  // The ranges that have started and reach this row, by their columns.
-  const std::map<int64_t, Open>& In(int64_t row);
+  // The ranges that reach this row, by their first columns. The caller sets a range's text at its
+  // first cell, for its later rows to have.
+  std::map<int64_t, Open>& In(int64_t row);
+  // The one that has this cell, or null.
+  Open* At(int64_t row, int64_t column);
 
  private:
-  std::vector<Range> ranges_;  // Sorted.
+  std::vector<CellRange> ranges_;  // Those that have not started, with the next one last.
   std::map<int64_t, Open> open_;
   int64_t row_ = 0;
 };

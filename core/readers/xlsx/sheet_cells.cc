@@ -2,26 +2,47 @@
 
 #include <cmath>
 
+#include <algorithm>
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_format.h"
 #include "core/base/error.h"
 #include "core/readers/printed_sheet.h"
 #include "core/values/floats.h"
 #include "core/values/moments.h"
+#include "re2/re2.h"
+#include "unicode/unistr.h"
 
 namespace tablecheck {
 namespace {
 
 // What XML cannot hold is written like _x000D_, and so is the underscore that starts such text.
-std::optional<char> EscapeAt(std::string_view text) {
-  constexpr int kLastAscii = 0x7F;
-  int code = 0;
-  const bool is_escape = text.size() >= 7 && text.starts_with("_x00") && text[6] == '_' &&
-                         absl::ascii_isxdigit(text[4]) && absl::ascii_isxdigit(text[5]) &&
-                         absl::SimpleHexAtoi(text.substr(4, 2), &code);
-  return is_escape && code > kPrintedCr && code <= kLastAscii ? std::optional<char>(code)
-                                                              : std::nullopt;
+std::string Unescaped(std::string_view text) {
+  std::string plain;
+  icu::UnicodeString units;  // A pair of escapes may be one character.
+  for (; !text.empty(); text.remove_prefix(1)) {
+    int code = 0;
+    if (text.size() >= 7 && text.starts_with("_x") && text[6] == '_' &&
+        std::ranges::all_of(text.substr(2, 4), absl::ascii_isxdigit) &&
+        absl::SimpleHexAtoi(text.substr(2, 4), &code) && code > kPrintedCr) {
+      units.append(static_cast<char16_t>(code));
+      text.remove_prefix(6);
+      continue;
+    }
+    units.toUTF8String(plain) += text[0];
+    units.remove();
+  }
+  return units.toUTF8String(plain);
+}
+
+// As [h]:mm:ss shows it. It is no number of days to whoever reads the sheet.
+void PrintElapsed(int64_t milliseconds, std::string& out) {
+  const int64_t size = std::abs(milliseconds);
+  const std::string time =
+      PrintTimeOfDay(size / 1000 % 3600, static_cast<int32_t>(size % 1000) * 1'000'000);
+  absl::StrAppendFormat(&out, "\"%s%02d%s\"", milliseconds < 0 ? "-" : "", size / 3'600'000,
+                        time.substr(2));
 }
 
 // One moment has one spelling, so that it makes one group.
@@ -35,14 +56,9 @@ void PrintInQuotes(Moment moment, std::string& out) {
 
 void PrintSheetText(std::string_view text, std::string& out) {
   if (text.empty()) return;
+  const std::string unescaped = text.find("_x") != text.npos ? Unescaped(text) : "";
   out += '"';
-  for (size_t at = 0; at < text.size(); ++at) {
-    char byte = text[at];
-    if (const std::optional<char> escaped =
-            byte == '_' ? EscapeAt(text.substr(at)) : std::nullopt) {
-      byte = *escaped;
-      at += 6;
-    }
+  for (const char byte : unescaped.empty() ? text : unescaped) {
     if (byte == '"') out += '"';
     out += byte == '\n' ? kPrintedLf : (byte == '\r' ? kPrintedCr : byte);
   }
@@ -72,6 +88,10 @@ absl::Status PrintSheetNumber(std::string_view text, Shown shown, bool counts_fr
   constexpr double kEndDay = 2'958'466;
   constexpr int64_t kFalseLeapDay = 60;
   constexpr int64_t kMillisecondsPerDay = kSecondsPerDay * 1000;
+  if (shown == Shown::kElapsed && std::abs(value) < kEndDay) {
+    PrintElapsed(std::llround(value * kMillisecondsPerDay), out);
+    return absl::OkStatus();
+  }
   const int64_t milliseconds =
       value >= 0 && value < kEndDay ? std::llround(value * kMillisecondsPerDay) : -1;
   const int64_t day = milliseconds / kMillisecondsPerDay;
@@ -90,9 +110,25 @@ absl::Status PrintSheetNumber(std::string_view text, Shown shown, bool counts_fr
   return absl::OkStatus();
 }
 
-void PrintSheetMoment(std::string_view text, std::string& out) {
-  const std::optional<Moment> moment = ScanMoment(text);
-  moment ? PrintInQuotes(*moment, out) : PrintSheetText(text, out);
+void PrintSheetMoment(std::string_view text, Shown shown, std::string& out) {
+  // Strict files print all the digits of a float, and give a time of day alone or on day zero.
+  static const RE2 pattern(R"((\d{4}-\d\d-\d\d)?T?(\d\d:\d\d:\d\d)(\.\d+)?Z?)");
+  std::string date;
+  std::string time;
+  std::string fraction;
+  const bool is_strict = RE2::FullMatch(text, pattern, &date, &time, &fraction);
+  const bool is_time = is_strict && (date.empty() || (date < "1900" && shown != Shown::kDate));
+  std::optional<Moment> moment =
+      is_time ? ScanTimeOfDay(time) : ScanMoment(is_strict ? date + "T" + time : text);
+  if (!moment) return PrintSheetText(text, out);
+  if (double seconds = 0; is_strict && absl::SimpleAtod("0" + fraction, &seconds)) {
+    const int64_t milliseconds = std::llround(seconds * 1000);
+    moment->seconds += milliseconds / 1000;
+    moment->nanoseconds = static_cast<int32_t>(milliseconds % 1000) * 1'000'000;
+    if (text.ends_with('Z')) moment->offset_seconds = 0;
+  }
+  if (!is_time) return PrintInQuotes(*moment, out);
+  absl::StrAppend(&out, "\"", PrintTimeOfDay(moment->seconds, moment->nanoseconds), "\"");
 }
 
 }  // namespace tablecheck

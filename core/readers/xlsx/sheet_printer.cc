@@ -7,10 +7,13 @@
 #include "core/base/error.h"
 #include "core/readers/printed_sheet.h"
 #include "core/readers/readers.h"
+#include "core/readers/xlsx/formulas.h"
 #include "core/readers/xlsx/merged_cells.h"
 #include "core/readers/xlsx/shared_strings.h"
 #include "core/readers/xlsx/sheet_cells.h"
+#include "core/values/number_format.h"
 #include "core/values/numeral.h"
+#include "core/values/spellings.h"
 
 namespace tablecheck {
 namespace {
@@ -23,11 +26,12 @@ constexpr size_t kMaxMergedCellBytes = 1 << 10;
 class SheetPrinter final : XmlPart {
  public:
   SheetPrinter(ByteSource bytes, const Archive& archive, Workbook book, MergedCells merged,
-               const ReadContext& context)
+               SheetFacts& facts, const ReadContext& context)
       : XmlPart(std::move(bytes)),
         archive_(archive),
         book_(std::move(book)),
         merged_(std::move(merged)),
+        facts_(facts),
         notes_(context.notes),
         is_claim_(context.text.is_claim),
         bytes_left_(2 * archive.max_part_bytes()) {}
@@ -37,7 +41,9 @@ class SheetPrinter final : XmlPart {
       out_.clear();
       taken_ = 0;
       const absl::Status status = ParseSome();
-      TC_RETURN_IF_ERROR(row_ > 0 ? Within(absl::StrCat("row ", row_), status) : status);
+      TC_RETURN_IF_ERROR(
+          row_ > 0 ? Within(CellName(facts_.name, row_, std::max<int64_t>(column_, 1)), status)
+                   : status);
       // Shared strings and gaps can make far more text than the XML has.
       bytes_left_ -= std::ssize(out_);
       if (bytes_left_ < 0) {
@@ -65,6 +71,7 @@ class SheetPrinter final : XmlPart {
       cell_->has_formula |= name == "f";
       cell_->has_value |= name == "v" || name == "is";
       text_ = name == "v" && cell_->type != "inlineStr" ? &value_ : rich_text_.Start(name, value_);
+      if (name == "f") text_ = &formula_;
       return absl::OkStatus();
     }
     is_in_data_ |= name == "sheetData";
@@ -97,6 +104,7 @@ class SheetPrinter final : XmlPart {
     cell_ = {std::string(attributes["t"]),
              book_.styles.empty() ? Shown::kNumber : book_.styles[style]};
     value_.clear();
+    formula_.clear();
     return absl::OkStatus();
   }
 
@@ -109,7 +117,12 @@ class SheetPrinter final : XmlPart {
     if (!cell_ || name != "c") return absl::OkStatus();
     const OpenCell cell = *std::exchange(cell_, std::nullopt);
     // A cell that has only a format is no cell, so that rows of them do not lengthen the table.
-    if (!cell.has_value && !cell.has_formula) return absl::OkStatus();
+    if ((!cell.has_value && !cell.has_formula) || !IsWanted(column_)) return absl::OkStatus();
+    // Few rows are totals, and a formula that is filled down has its text in the first alone.
+    if (!formula_.empty() && facts_.totals.size() <= OddLines::kMaxTotals &&
+        AddsUpItsColumn(formula_, row_, column_)) {
+      facts_.totals.emplace(row_, column_);
+    }
     if (printed_row_ < row_) {
       out_.append(row_ - printed_row_, '\n');
       printed_row_ = row_;
@@ -119,14 +132,31 @@ class SheetPrinter final : XmlPart {
     MoveTo(column_);
     const size_t start = out_.size();
     TC_RETURN_IF_ERROR(Print(cell));
-    if (std::string* const below = merged_.Start(row_, column_)) {
-      const std::string_view text = std::string_view(out_).substr(start);
-      // In a table, a number may be a label of all its rows, or an amount that they share.
-      const bool is_label = is_claim_ || text.empty() || text.starts_with('"');
-      *below = is_label && text.size() <= kMaxMergedCellBytes ? text : kMergedAbove;
+    MergedCells::Open* const merged = merged_.At(row_, column_);
+    if (merged == nullptr) return absl::OkStatus();
+    const std::string text = out_.substr(start);
+    // In a table, a number may be a label of all its rows, or an amount that they share.
+    const std::string_view inner =
+        text.starts_with('"') ? std::string_view(text).substr(1, text.size() - 2) : "0";
+    const bool is_label = text.empty() || !CouldBeNumber(inner) || HasLeadingZero(inner);
+    const bool is_first_column = column_ == merged->range.first_column;
+    if (is_first_column && row_ == merged->range.first_row) {
+      merged->text = (is_label || is_claim_) && text.size() <= kMaxMergedCellBytes
+                         ? text
+                         : std::string(kMergedAbove);
+    } else {
+      // A covered cell may keep a value that nobody sees, and that formulas still add.
+      out_.resize(start);
+      if (!is_label && !is_claim_) {
+        out_ += kMergedAbove;
+      } else if (is_first_column) {
+        out_ += merged->text;
+      }
     }
     return absl::OkStatus();
   }
+
+  bool IsWanted(int64_t column) const { return !facts_.range || facts_.range->Has(row_, column); }
 
   void MoveTo(int64_t column) {
     out_.append(column - std::max<int64_t>(printed_column_, 1), ',');
@@ -137,6 +167,7 @@ class SheetPrinter final : XmlPart {
     const auto& ranges = merged_.In(row_);
     for (auto each = ranges.upper_bound(printed_column_); each != ranges.end() && each->first < end;
          ++each) {
+      if (each->second.text.empty() || !IsWanted(each->first)) continue;
       MoveTo(each->first);
       out_ += each->second.text;
       if (!std::exchange(has_merged_, true)) {
@@ -163,7 +194,7 @@ class SheetPrinter final : XmlPart {
     } else if (cell.type == "b") {
       out_ += value_ == "0" || value_ == "false" ? "false" : "true";
     } else if (cell.type == "d") {
-      PrintSheetMoment(value_, out_);
+      PrintSheetMoment(value_, cell.shown, out_);
     } else if (cell.type == "e") {
       const bool is_usual = value_.starts_with('#') && value_.find_first_of(",\r\n") == value_.npos;
       out_ += is_usual ? value_ : "#ERROR!";
@@ -188,6 +219,7 @@ class SheetPrinter final : XmlPart {
   const Archive& archive_;
   Workbook book_;
   MergedCells merged_;
+  SheetFacts& facts_;
   Notes& notes_;
   bool is_claim_;
   int64_t bytes_left_;
@@ -198,6 +230,7 @@ class SheetPrinter final : XmlPart {
   int64_t column_ = 0;
   std::optional<OpenCell> cell_;
   std::string value_;
+  std::string formula_;
   RichText rich_text_;
 
   std::string out_;
@@ -209,6 +242,7 @@ class SheetPrinter final : XmlPart {
 
 struct OpenSheet {
   std::unique_ptr<Archive> archive;
+  SheetFacts facts;
   std::optional<SheetPrinter> printer;
 };
 
@@ -223,13 +257,17 @@ absl::StatusOr<std::vector<std::string>> SheetNames(int descriptor, Extent exten
 OpenedReader OpenWorkbook(int descriptor, Extent extent, const ReadContext& context) {
   const auto sheet = std::make_shared<OpenSheet>();
   TC_ASSIGN_OR_RETURN(sheet->archive, Archive::Open(descriptor, extent));
-  TC_ASSIGN_OR_RETURN(Workbook book, Workbook::Read(*sheet->archive, context.sheet));
+  std::string name(context.sheet);
+  const std::optional<CellRange> range = CellRange::TakeFrom(name);
+  TC_ASSIGN_OR_RETURN(Workbook book, Workbook::Read(*sheet->archive, name));
+  sheet->facts = {book.sheet_name, range, book.totals_rows};
   TC_ASSIGN_OR_RETURN(ByteSource bytes, sheet->archive->OpenPart(book.sheet_part));
   TC_ASSIGN_OR_RETURN(MergedCells merged, MergedCells::Read(*sheet->archive, book.sheet_part));
   SheetPrinter& printer = sheet->printer.emplace(std::move(bytes), *sheet->archive, std::move(book),
-                                                 std::move(merged), context);
+                                                 std::move(merged), sheet->facts, context);
   return OpenPrintedSheet(
-      [sheet, &printer](std::span<char> buffer) { return printer.Read(buffer); }, context);
+      [sheet, &printer](std::span<char> buffer) { return printer.Read(buffer); }, sheet->facts,
+      context);
 }
 
 }  // namespace tablecheck

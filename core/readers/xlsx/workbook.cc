@@ -4,11 +4,14 @@
 #include <filesystem>
 #include <map>
 
+#include <set>
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "core/base/error.h"
+#include "core/readers/cell_names.h"
 #include "core/readers/xlsx/xml_part.h"
 
 namespace tablecheck {
@@ -48,7 +51,8 @@ struct Link {
 
 using Links = std::map<std::string, Link, std::less<>>;  // By their ids.
 
-absl::StatusOr<Links> LinksOf(const Archive& archive, const std::filesystem::path& part) {
+absl::StatusOr<Links> LinksOf(const Archive& archive, const std::filesystem::path& part,
+                              bool is_needed = true) {
   const std::filesystem::path folder = part.parent_path();
   Links links;
   const auto add = [&](std::string_view name, XmlAttributes attributes) -> size_t {
@@ -57,11 +61,14 @@ absl::StatusOr<Links> LinksOf(const Archive& archive, const std::filesystem::pat
     const std::string_view id = attributes["Id"];
     Link& link = links[std::string(id)];
     link = {std::string(type.substr(type.rfind('/') + 1)),
-            (folder / attributes["Target"]).lexically_normal().relative_path().string()};
+            (folder / absl::StrReplaceAll(attributes["Target"], {{"\\", "/"}}))
+                .lexically_normal()
+                .relative_path()
+                .string()};
     return kEntryBytes + id.size() + link.kind.size() + link.part.size();
   };
-  TC_RETURN_IF_ERROR(
-      ForEachTag(archive, folder / "_rels" / (part.filename().string() + ".rels"), add));
+  const std::string list = folder / "_rels" / (part.filename().string() + ".rels");
+  if (is_needed || archive.Has(list)) TC_RETURN_IF_ERROR(ForEachTag(archive, list, add));
   return links;
 }
 
@@ -75,6 +82,7 @@ std::string PartOfKind(const Links& links, std::string_view kind) {
 // The formats that have a number and no code. Those from 27 on are East Asian and Thai.
 Shown ShownByNumber(int id) {
   const auto is_in = [id](int first, int last) { return id >= first && id <= last; };
+  if (id == 46 || id == 79) return Shown::kElapsed;
   if (is_in(18, 21) || is_in(32, 33) || id == 45 || id == 47 || is_in(75, 76) || id == 78 ||
       id == 80) {
     return Shown::kTime;
@@ -83,19 +91,21 @@ Shown ShownByNumber(int id) {
   return is_date ? Shown::kDate : Shown::kNumber;
 }
 
+// By the first section that shows anything of a number.
 Shown ShownByCode(std::string_view code) {
   std::string letters;
-  for (size_t at = 0; at < code.size() && code[at] != ';'; ++at) {
+  for (size_t at = 0; at < code.size(); ++at) {
+    if (code[at] == ';' && letters.find_first_of("0#?ydmhsg") != letters.npos) break;
     if (absl::StrContains("\\_*", code[at])) {
       ++at;
     } else if (code[at] == '"' || code[at] == '[') {
       const size_t end = std::min(code.find(code[at] == '[' ? ']' : '"', at + 1), code.size());
-      // [h]:mm is a length of time, and stays a number of days.
+
       if (code[at] == '[' && end > at + 1 && code.find_first_not_of("hmsHMS", at + 1) == end) {
-        return Shown::kNumber;
+        return Shown::kElapsed;
       }
       at = end;
-    } else {
+    } else if (code[at] != ';') {
       letters += absl::ascii_tolower(code[at]);
     }
   }
@@ -153,6 +163,23 @@ absl::StatusOr<size_t> ChooseSheet(std::span<const std::string> names, std::stri
 
 bool IsSet(std::string_view flag) { return flag == "1" || flag == "true"; }
 
+absl::Status ReadTotalsRows(const Archive& archive, Workbook& book) {
+  TC_ASSIGN_OR_RETURN(const Links links, LinksOf(archive, book.sheet_part, /*is_needed=*/false));
+  const auto add = [&](std::string_view name, XmlAttributes attributes) -> size_t {
+    if (name != "table" || !IsSet(attributes["totalsRowCount"])) return 0;
+    if (const std::optional<CellRange> cells = CellRange::Parse(attributes["ref"])) {
+      book.totals_rows.emplace(cells->last_row, cells->first_column);
+    }
+    return kEntryBytes;
+  };
+  std::set<std::string> parts;
+  for (const auto& [id, link] : links) {
+    if (link.kind != "table" || !parts.insert(link.part).second) continue;
+    TC_RETURN_IF_ERROR(ForEachTag(archive, link.part, add));
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::StatusOr<Workbook> Workbook::Read(const Archive& archive,
@@ -179,7 +206,9 @@ absl::StatusOr<Workbook> Workbook::Read(const Archive& archive,
   TC_RETURN_IF_ERROR(ForEachTag(archive, main_part, add));
   if (!sheet) return book;
   TC_ASSIGN_OR_RETURN(const size_t chosen, ChooseSheet(names, *sheet));
+  book.sheet_name = names[chosen];
   book.sheet_part = sheets[chosen]->part;
+  TC_RETURN_IF_ERROR(ReadTotalsRows(archive, book));
   book.strings_part = PartOfKind(links, "sharedStrings");
   if (const std::string styles = PartOfKind(links, "styles"); !styles.empty()) {
     TC_ASSIGN_OR_RETURN(book.styles, ReadStyles(archive, styles));

@@ -6,12 +6,13 @@
 #include <string>
 #include <vector>
 
+#include <map>
 #include "core/readers/xlsx/archive.h"
 
 namespace tablecheck {
 
 // What a cell's format shows its number as.
-enum class Shown : uint8_t { kNumber, kDate, kTime };
+enum class Shown : uint8_t { kNumber, kDate, kTime, kElapsed };
 
 struct Workbook {
   // `sheet` may be empty if there is only one. With none, only the names are read.
@@ -19,8 +20,10 @@ struct Workbook {
                                        std::optional<std::string_view> sheet);
 
   std::vector<std::string> sheet_names;
+  std::string sheet_name;
   std::string sheet_part;
-  std::string strings_part;  // Empty if it has no shared strings.
+  std::multimap<int64_t, int64_t> totals_rows;  // Of its tables, with their first columns.
+  std::string strings_part;                     // Empty if it has no shared strings.
   std::vector<Shown> styles;
   bool counts_from_1904 = false;
   // A library that cannot calculate asks for this, and stores 0 for each formula.

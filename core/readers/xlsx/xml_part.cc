@@ -52,13 +52,17 @@ XmlPart::XmlPart(ByteSource bytes) : bytes_(std::move(bytes)), parser_(XML_Parse
       part.CountName(name);
       for (const char** pair = attributes; *pair != nullptr; pair += 2) part.CountName(*pair);
       if (part.name_bytes_ > kMaxNameBytes) return BrokenWorkbook("its XML has too many names");
-      return part.Start(LocalName(name), XmlAttributes(attributes));
+      if (part.skipped_depth_ == 0 && LocalName(name) == "Choice")
+        part.skipped_depth_ = part.depth_;
+      return part.skipped_depth_ > 0 ? absl::OkStatus()
+                                     : part.Start(LocalName(name), XmlAttributes(attributes));
     });
   });
   XML_SetEndElementHandler(parser_, [](void* self, const char* name) {
     OnEvent(self, [&](XmlPart& part) {
-      --part.depth_;
-      return part.End(LocalName(name));
+      const bool is_skipped = part.skipped_depth_ > 0;
+      if (part.skipped_depth_ == part.depth_--) part.skipped_depth_ = 0;
+      return is_skipped ? absl::OkStatus() : part.End(LocalName(name));
     });
   });
   XML_SetCharacterDataHandler(parser_, [](void* self, const char* text, int size) {

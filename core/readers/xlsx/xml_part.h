@@ -52,6 +52,8 @@ class XmlPart {
   absl::Status fault_;
   bool is_over_ = false;
   int depth_ = 0;
+  // That of an mc:Choice which is being passed over for its mc:Fallback, or else 0.
+  int skipped_depth_ = 0;
   absl::flat_hash_set<std::string> names_;
   size_t name_bytes_ = 0;
   int64_t unreported_bytes_ = 0;

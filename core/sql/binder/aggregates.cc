@@ -5,8 +5,11 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/base/text.h"
+#include "core/engine/functions/casts.h"
+#include "core/engine/functions/logic.h"
 #include "core/engine/numbers.h"
 #include "core/sql/terms/conversions.h"
+#include "core/sql/terms/text_doubts.h"
 
 namespace tablecheck {
 namespace {
@@ -81,6 +84,7 @@ Bound AggregateBinder::BindValues() {
                        argument.table.empty() && !clauses.is_distinct;
   TC_ASSIGN_OR_RETURN(Term values, is_star ? terms_.Boolean(true) : binder_.Bind(argument, block_));
   values = As(binding_, values, values->type);
+  if (!binding_.variation && call_.text != "count") values = WatchSums(values, values);
   if (!clauses.filter) return values;
   TC_ASSIGN_OR_RETURN(const Term keeps, binder_.BindCondition(*clauses.filter, block_));
   if (binding_.Varies(Variation::Kind::kFilterIgnored, clauses.filter->place)) return values;
@@ -163,7 +167,10 @@ Bound AggregateBinder::Compute(Totals& totals, std::string_view name, Term value
   if (IsOneOf(name, "min max bool_and bool_or every percentile_disc")) {
     TC_ASSIGN_OR_RETURN(values, AsSurveyed(binding_, values));
     if (name == "percentile_disc") return Percentile(totals, values);
-    return name == "max" || name == "bool_or" ? totals.Greatest(values) : totals.Least(values);
+    const bool is_greatest = name == "max" || name == "bool_or";
+    const Term extreme = is_greatest ? totals.Greatest(values) : totals.Least(values);
+    WatchOrderOfText(values, extreme, is_greatest);
+    return extreme;
   }
   if (values->type != Type::kInterval || name.starts_with("var")) {
     values = As(binding_, values, Type::kNumber);
@@ -208,6 +215,52 @@ void AggregateBinder::WatchRepeats(Term numbers) {
                      absl::StrCat("At ", call_.place.Describe(),
                                   ", a join made some rows of the table count more than once."),
                      kJoinFanOut));
+}
+
+Term AggregateBinder::WatchSums(Term values, Term part) {
+  constexpr int kMaxWatchedHeight = 16;
+  if (part->type != Type::kNumber || part->kind != Scalar::Kind::kCall || !part->keeps_nulls ||
+      values->height > kMaxWatchedHeight) {
+    return values;
+  }
+  if ((part->label != "+" && part->label != "-") ||
+      std::ranges::any_of(part->arguments, &Scalar::is_constant)) {
+    for (const Term argument : part->arguments) values = WatchSums(values, argument);
+    return values;
+  }
+  const std::string note = absl::StrCat(
+      "At ", call_.place.Describe(),
+      ", a null on one side of + or - dropped the other side too; coalesce makes it count as 0.");
+  const Term watched =
+      terms_.Call(note, *values, {values, part->arguments[0], part->arguments[1]},
+                  [note, &notes = binding_.notes](Arguments numbers) {
+                    const bool has_nulls = !numbers[1].valid.empty() || !numbers[2].valid.empty();
+                    if (has_nulls && AnyTrue(Disagree(IsNull(numbers[1]), IsNull(numbers[2])))) {
+                      notes.Add(note, kNullInSum);
+                    }
+                    return numbers[0];
+                  });
+  return WatchSums(WatchSums(watched, part->arguments[0]), part->arguments[1]);
+}
+
+void AggregateBinder::WatchOrderOfText(Term texts, Term extreme, bool is_greatest) {
+  if (grouping_ == nullptr || texts->type != Type::kText || texts->kind != Scalar::Kind::kColumn ||
+      (binding_.variation && binding_.variation->is_mistake())) {
+    return;
+  }
+  const auto as_numbers = [&](Term each) {
+    Scalar numbers{
+        {Type::kNumber}, Scalar::Kind::kCall, "numbers or nulls", {each}, [](Arguments cells) {
+          return ToNumbersOrNulls(cells[0]);
+        }};
+    return terms_.Make(std::move(numbers));
+  };
+  const Term numbers = as_numbers(texts);
+  const Term by_value = is_greatest ? grouping_->Greatest(numbers) : grouping_->Least(numbers);
+  grouping_->checks.push_back(binder_.Noting(
+      terms_.And({terms_.Compare(grouping_->Count(numbers), kEqual, grouping_->Count(texts)),
+                  terms_.Not(terms_.Compare(as_numbers(extreme), kEqual, by_value))}),
+      OrderedAsText(texts->name), kComparedAsText));
 }
 
 Term AggregateBinder::Variance(Totals& totals, Term numbers) {

@@ -37,6 +37,9 @@ class AggregateBinder {
   Bound TakeNullsAsZero(Totals& totals, Term numbers);
   Bound VaryAverage(Totals& totals, Term numbers);
   void WatchRepeats(Term numbers);
+  // The same values, with a warning if a null in a sum under them drops the other side.
+  Term WatchSums(Term values, Term part);
+  void WatchOrderOfText(Term texts, Term extreme, bool is_greatest);
   bool Varies(Variation::Kind kind, std::string detail = "") const {
     return binding_.Varies({kind, std::move(detail), 0, call_.place.part});
   }

@@ -4,6 +4,7 @@
 #include "absl/strings/str_cat.h"
 #include "core/engine/functions/patterns.h"
 #include "core/sql/functions/functions.h"
+#include "core/sql/terms/conditions.h"
 #include "core/sql/terms/conversions.h"
 
 namespace tablecheck {
@@ -68,13 +69,27 @@ Bound BindConcatWithSeparator(FunctionCall& call) {
 Bound BindLike(FunctionCall& call) {
   auto& [binding, terms, name, arguments] = call;
   TC_RETURN_IF_ERROR(call.FixedText(2).status());
+  const Term texts = arguments[0];
+  arguments[1] = InFormOfCells(binding, arguments[1], texts, /*is_pattern=*/true);
   if (name == "ilike") {
     for (Term& argument : arguments) argument = WithCase(binding, "lower", argument);
   }
-  return terms.Call("like", {Type::kBoolean}, arguments, Like);
+  const Term matches = terms.Call("like", {Type::kBoolean}, arguments, Like);
+  if (name == "ilike" || texts->name.empty() || !arguments[1]->is_constant()) return matches;
+  for (Term& argument : arguments) {
+    argument = terms.Call("lower for a warning", {Type::kText}, {argument},
+                          [](Arguments cells) { return Lower(cells, Letters::kAscii); });
+  }
+  const Term ignoring_case = terms.Call("like", {Type::kBoolean}, arguments, Like);
+  Scalar doubted{
+      {Type::kBoolean}, Scalar::Kind::kDoubted, "", {matches, ignoring_case, matches, texts}};
+  doubted.doubts = std::make_shared<Doubts>(texts->name);
+  return terms.Make(std::move(doubted));
 }
 
 Bound BindMatch(FunctionCall& call) {
+  call.arguments[1] =
+      InFormOfCells(call.binding, call.arguments[1], call.arguments[0], /*is_pattern=*/true);
   TC_ASSIGN_OR_RETURN(const std::string_view pattern, call.FixedText(1));
   TC_ASSIGN_OR_RETURN(const std::string_view flags, call.FixedText(2));
   return WithKernel(call, Type::kBoolean, MatchingRegex(pattern, call.name == "~*" ? "i" : flags));

@@ -49,17 +49,8 @@ absl::Status Runner::EmitGroups(const Node& node, const Groups& computed, const 
   const Aggregation& groups = *computed.aggregation;
   const std::vector<Measure>& measures = computed.measures;
   std::vector<Type> key_types;
-  for (const Definition& key : node.keys) {
-    if (is_watchful()) {
-      NoteOuterSpaces(groups.groups().column(key_types.size()), key.value->name, binding_.notes);
-    }
-    key_types.push_back(key.value->type);
-  }
-  for (size_t i = 0; i < measures.size() && is_watchful(); ++i) {
-    if (measures[i].function != Function::kCountDistinct) continue;
-    NoteOuterSpaces(groups.DistinctValues(measures[i]), node.definitions[i].value->name,
-                    binding_.notes);
-  }
+  key_types.reserve(node.keys.size());
+  for (const Definition& key : node.keys) key_types.push_back(key.value->type);
   TC_ASSIGN_OR_RETURN(const Array<uint32_t> order, InOrder(groups, job_));
 
   // The groups' ids go along in a last column, so that a refusal can say which group it concerns.

@@ -54,7 +54,8 @@ absl::Status InnerJoin::Hold(const Node& input) {
     TC_ASSIGN_OR_RETURN(Stage stage, StageFor(smaller, own, node_.conditions));
     stage.join.others.clear();
     if (!stage.join.held_keys.empty()) {
-      sieves.emplace_back(held.columns, smaller.held, *stage.index, stage.join, terms_, job_);
+      sieves.emplace_back(held.columns, smaller.held, *stage.index, stage.join, runner_.binding_,
+                          job_);
     }
   }
   TableBuilder builder(TypesOf(held.columns), job_);
@@ -108,7 +109,7 @@ absl::StatusOr<std::vector<InnerJoin::Stage>> InnerJoin::ChooseOrder(const Node&
 Sink InnerJoin::Probing(const Stage& stage, const std::vector<Term>& columns,
                         const std::vector<Term>& outputs, Sink sink) {
   return [matcher = std::make_shared<Matcher>(columns, stage.side->held, *stage.index, stage.join,
-                                              terms_, job_),
+                                              runner_.binding_, job_),
           pairing = Pairing(columns, stage.side->held, outputs),
           sink = std::move(sink)](int thread, uint32_t piece, const Batch& batch) {
     return matcher->Match(thread, batch, [&](Selection rows, Selection held_rows) {

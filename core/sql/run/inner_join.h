@@ -13,8 +13,7 @@ namespace tablecheck {
 
 class InnerJoin {
  public:
-  InnerJoin(Runner& runner, const Node& node)
-      : runner_(runner), job_(runner.job_), terms_(runner.binding_.terms), node_(node) {}
+  InnerJoin(Runner& runner, const Node& node) : runner_(runner), job_(runner.job_), node_(node) {}
 
   absl::Status Run(const Sink& sink);
 
@@ -41,7 +40,7 @@ class InnerJoin {
 
   Runner& runner_;
   Job& job_;
-  Terms& terms_;
+
   const Node& node_;
   std::deque<Side> sides_;
 };

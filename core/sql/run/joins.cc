@@ -68,7 +68,7 @@ absl::Status Runner::RunJoin(const Node& node, const Sink& sink) {
   }
   TC_ASSIGN_OR_RETURN(held.table, Hold(small, held.columns));
   TC_ASSIGN_OR_RETURN(const JoinIndex index, held.Index(join, job_));
-  Matcher matcher(large.columns, held, index, join, binding_.terms, job_);
+  Matcher matcher(large.columns, held, index, join, binding_, job_);
 
   const bool gives_pairs = node.kind >= Kind::kLeftJoin;
   if (gives_pairs) NoteRepeated(small.columns);

@@ -58,21 +58,29 @@ Batch Pairing::Gather(const Batch& batch, Selection rows, Selection held_rows) c
 }
 
 Matcher::Matcher(std::span<const Term> streamed, const Held& held, const JoinIndex& index,
-                 const JoinTerms& join, Terms& terms, Job& job)
+                 const JoinTerms& join, Binding& binding, Job& job)
     : index_(index),
       job_(job),
       keys_(streamed, job),
       key_steps_(keys_.Add(join.streamed_keys)),
-      others_(terms.And(join.others)),
+      others_(binding.terms.And(join.others)),
       tested_(streamed, held, others_->columns),
       pairs_(others_->columns, job) {
   if (!others_->is_true()) test_ = pairs_.compiler().Add(others_);
+  for (size_t i = 0; i < join.held_keys.size() && !binding.variation; ++i) {
+    // Only set operations and the planner's own joins match nulls.
+    const Term key = join.held_keys[i];
+    if (!HasCells(key->type) || key->type == Type::kMixed || join.matches_null[i]) continue;
+    near_keys_.try_emplace(i, held.column(key), key->name, binding.notes, job.budget());
+  }
 }
 
 absl::StatusOr<Buffer<uint32_t>> Matcher::FindFirsts(int thread, const Batch& batch) {
   Frame frame = keys_.Open(thread, batch);
   TC_ASSIGN_OR_RETURN(const Batch keys, Evaluator::Get(frame, key_steps_));
-  return index_.Find(keys.columns, batch.row_count);
+  TC_ASSIGN_OR_RETURN(Buffer<uint32_t> firsts, index_.Find(keys.columns, batch.row_count));
+  for (auto& [i, watch] : near_keys_) TC_RETURN_IF_ERROR(watch.Observe(keys.columns[i], firsts));
+  return firsts;
 }
 
 absl::Status Matcher::Test(int thread, const Batch& batch, Selection rows, Selection held_rows,

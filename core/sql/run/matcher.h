@@ -6,7 +6,9 @@
 #include <span>
 #include <vector>
 
+#include <map>
 #include "core/engine/join_index.h"
+#include "core/sql/run/near_keys.h"
 #include "core/sql/run/runner.h"
 
 namespace tablecheck {
@@ -53,7 +55,7 @@ class Matcher {
 
   // `held`, `index` and `job` must outlive it.
   Matcher(std::span<const Term> streamed, const Held& held, const JoinIndex& index,
-          const JoinTerms& join, Terms& terms, Job& job);
+          const JoinTerms& join, Binding& binding, Job& job);
 
   // For each row, the first held one with its key, or JoinIndex::kNone.
   absl::StatusOr<Buffer<uint32_t>> FindFirsts(int thread, const Batch& batch);
@@ -73,6 +75,7 @@ class Matcher {
   Pairing tested_;
   Evaluator pairs_;
   std::optional<Step> test_;
+  std::map<size_t, NearKeys> near_keys_;  // By the key's position.
 };
 
 }  // namespace tablecheck

@@ -1,11 +1,15 @@
 // The part of Runner that sorts rows, for windows, limits and the result.
 #include <algorithm>
 
+#include <atomic>
 #include "absl/strings/str_cat.h"
 #include "core/base/error.h"
+#include "core/engine/functions/casts.h"
 #include "core/engine/functions/logic.h"
 #include "core/engine/key_table.h"
+#include "core/engine/numbers.h"
 #include "core/sql/run/runner.h"
+#include "core/sql/terms/text_doubts.h"
 
 namespace tablecheck {
 namespace {
@@ -54,6 +58,21 @@ absl::StatusOr<Vector> IdsOf(std::span<const Vector> columns, size_t row_count, 
   return numbers;
 }
 
+// Whether all of the texts are values, and those are not in the order of `rows`.
+bool HasOtherOrderByValue(const Vector& texts, Selection rows, bool is_descending) {
+  bool is_other = false;
+  for (size_t start = 0; start + 1 < rows.size(); start += kBatchRows - 1) {
+    const Vector some =
+        texts.Gather(rows.subspan(start, std::min(kBatchRows, rows.size() - start)));
+    const Vector numbers = ToNumbersOrNulls(some);
+    if (AnyTrue(Disagree(IsNull(some), IsNull(numbers)))) return false;
+    const size_t size = some.size() - 1;
+    is_other |= AnyTrue(
+        Compare(numbers.Slice(0, size), is_descending ? kLess : kGreater, numbers.Slice(1, size)));
+  }
+  return is_other;
+}
+
 std::string OpenChoice(const Place& place) {
   return absl::StrCat(
       "At ", place.Describe(),
@@ -98,10 +117,28 @@ struct Runner::Sorted {
                      between(StartOfTie(kept.end), kept.end_of_tied));
   }
 
+  // For the limit of all rows.
+  void WatchNulls(const Node& limit, const Kept& kept, Notes& notes) const {
+    if (limit.order.empty() || !limit.keys.empty() || kept.start == kept.end ||
+        !limit.order[0].direction.has_unasked_nulls_first ||
+        !first_keys.is_null(order.rows[kept.start])) {
+      return;
+    }
+    if (has_dropped_rows ||
+        (kept.end < table.row_count && !first_keys.is_null(order.rows[table.row_count - 1]))) {
+      notes.Add(
+          "The limit keeps a row only because its sort key is null, which DESC puts first; "
+          "say NULLS LAST or NULLS FIRST.",
+          kNullRanksFirst);
+    }
+  }
+
   Table table;
   Order order;
   size_t partition_key_count = 0;
   size_t key_count = 0;
+  Vector first_keys;
+  bool has_dropped_rows = false;
 };
 
 absl::StatusOr<Runner::Sorted> Runner::Sort(const Node& node, std::span<const Term> values) {
@@ -124,11 +161,13 @@ absl::StatusOr<Runner::Sorted> Runner::Sort(const Node& node, std::span<const Te
     contenders.assign(job_.threads(), {wanted, node.order[0].direction, all[order[0]]->type});
   }
   TableBuilder builder(TypesOf(all), job_);
+  std::atomic<bool> has_dropped_rows = false;
   TC_RETURN_IF_ERROR(Stream(
       *node.inputs[0], all, [&](int thread, uint32_t piece, const Batch& batch) -> absl::Status {
         if (contenders.empty()) return builder.Add(thread, piece, batch);
         TC_ASSIGN_OR_RETURN(const Buffer<uint32_t> rows,
                             contenders[thread].Among(batch.columns[order[0]].Flat(), job_));
+        if (rows.size() < batch.row_count) has_dropped_rows = true;
         return rows.empty() ? absl::OkStatus() : builder.Add(thread, piece, batch.Gather(rows));
       }));
   TC_ASSIGN_OR_RETURN(Table table, std::move(builder).Finish());
@@ -144,8 +183,15 @@ absl::StatusOr<Runner::Sorted> Runner::Sort(const Node& node, std::span<const Te
     keys.push_back({table.columns[order[i]], node.order[i].direction});
   }
   TC_ASSIGN_OR_RETURN(Order sorted, Order::Of(keys, table.row_count, job_));
+  const Vector first_keys = order.empty() ? Vector() : table.columns[order[0]];
+  if (first_keys.type == Type::kText && partition.empty() && is_watchful() &&
+      all[order[0]]->kind == Scalar::Kind::kColumn &&
+      HasOtherOrderByValue(first_keys, sorted.rows.all(), node.order[0].direction.is_descending)) {
+    binding_.notes.Add(OrderedAsText(all[order[0]]->name), kComparedAsText);
+  }
   table.columns.resize(values.size());
-  return Sorted{std::move(table), std::move(sorted), keys.size() - order.size(), keys.size()};
+  return Sorted{std::move(table), std::move(sorted), keys.size() - order.size(),
+                keys.size(),      first_keys,        has_dropped_rows};
 }
 
 absl::Status Runner::RunWindow(const Node& node, const Sink& sink) {
@@ -194,6 +240,7 @@ absl::Status Runner::RunLimit(const Node& node, const Sink& sink) {
   for (size_t start = 0, end = 0; start < sorted.table.row_count; start = end) {
     end = sorted.order.EndOfTie(start, sorted.partition_key_count);
     const Sorted::Kept kept = sorted.Apply(node.cut, start, end);
+    sorted.WatchNulls(node, kept, binding_.notes);
     is_open = is_open || (node.choice &&
                           (sorted.IsOpenAtStart(kept, width) || sorted.IsOpenAtEnd(kept, width)));
     TC_RETURN_IF_ERROR(rows.Reserve(rows.size() + kept.end - kept.start));
@@ -220,6 +267,7 @@ absl::StatusOr<Result> Runner::RunQuery(const Node& root, std::span<const Term> 
   } else {
     TC_ASSIGN_OR_RETURN(const Sorted sorted, Sort(root, values));
     const Sorted::Kept kept = sorted.Apply(root.cut, 0, sorted.table.row_count);
+    sorted.WatchNulls(root, kept, binding_.notes);
     if (sorted.IsOpenAtEnd(kept, shown_count)) {
       binding_.notes.Add(absl::StrCat(kept.end_of_tied - kept.end, " more ",
                                       kept.end_of_tied - kept.end == 1 ? "row ties" : "rows tie",

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "core/base/error.h"
 
@@ -56,23 +55,6 @@ absl::StatusOr<Aggregation> Totalling::Merged(Shares shares, Budget& budget) con
     TC_RETURN_IF_ERROR(shares[0].value().Merge(shares.back().value()));
   }
   return std::move(shares[0]).value();
-}
-
-void NoteOuterSpaces(const KeyIndex& values, std::string_view column, Notes& notes) {
-  if (column.empty() || !values.Has(Key::Kind::kText)) return;
-  bool has_spaces = false;
-  bool has_twins = false;
-  for (const Key& key : values.keys()) {
-    const std::string_view text = key.kind() == Key::Kind::kText ? key.text() : "";
-    if (!text.starts_with(' ') && !text.ends_with(' ')) continue;
-    has_spaces = true;
-    const std::string_view bare = absl::StripAsciiWhitespace(text);
-    has_twins |= bare.empty() || values.Find(Key::Text(bare)) != KeyIndex::kAbsent;
-  }
-  if (!has_spaces) return;
-  notes.Add({absl::StrCat("Some cells of column ", Quote(column),
-                          " start or end with a space, which counts as part of the value."),
-             std::string(kOuterSpaces), !has_twins});
 }
 
 }  // namespace tablecheck

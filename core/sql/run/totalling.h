@@ -5,7 +5,6 @@
 #include <span>
 #include <vector>
 
-#include "core/base/notes.h"
 #include "core/sql/plan/node.h"
 
 namespace tablecheck {
@@ -32,8 +31,5 @@ struct Totalling {
   Plan plan;
   std::vector<Term> inputs;  // For each of the plan's columns.
 };
-
-// For the keys or the distinct values of a column.
-void NoteOuterSpaces(const KeyIndex& values, std::string_view column, Notes& notes);
 
 }  // namespace tablecheck

@@ -243,8 +243,10 @@ absl::StatusOr<std::vector<OrderItem>> Parser::ParseOrder() {
     TC_ASSIGN_OR_RETURN(value, ParseExpression());
     if (tokens_.Peek().Is("using")) return tokens_.here().Unsupported("ORDER BY with USING");
     direction.is_descending = !tokens_.Take("asc") && tokens_.Take("desc");
-    direction.has_nulls_first =
-        tokens_.Take("nulls first") || (!tokens_.Take("nulls last") && direction.is_descending);
+    const bool is_asked = tokens_.Take("nulls first");
+    direction.has_unasked_nulls_first =
+        !is_asked && !tokens_.Take("nulls last") && direction.is_descending;
+    direction.has_nulls_first = is_asked || direction.has_unasked_nulls_first;
   }
   return order;
 }

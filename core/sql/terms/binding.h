@@ -39,8 +39,7 @@ struct Variation {
     kJoinFanOut,
     // As right as the usual way: letters outside ASCII have a case too.
     kAllLetters,
-    // As fair as the usual way: keys such as 7 and 7.0 are one.
-    kKeysByValue,
+
     // The same result, and a warning if a sum takes a row twice.
     kCountsRepeats,
   };
@@ -78,7 +77,7 @@ struct Binding {
   std::optional<Variation> variation;
 
   ColumnTypes types;
-  std::optional<Traits> twin_keys;  // Cells that kKeysByValue concerns.
+
   std::vector<Variation> offers;
   std::set<int> summed_items;       // See Scalar::item.
   std::map<int, int> copied_items;  // From an item that is read from a WITH to the one inside it.

@@ -69,7 +69,7 @@ Step Compiler::AddCall(Term call) {
       result->type = call->type;
       return result;
     }
-    if (!call->name.empty()) return Within("column " + Quote(call->name), result.status());
+    if (!call->name.empty()) return InColumn(call->name, result.status());
     return call->place.sql.empty() ? result : call->place.Locate(result.status());
   });
 }

@@ -15,6 +15,7 @@
 #include "core/engine/readings.h"
 #include "core/sql/terms/compiler.h"
 #include "core/sql/terms/source.h"
+#include "core/values/tidy_text.h"
 
 namespace tablecheck {
 namespace {
@@ -65,8 +66,11 @@ Term FromCells(Binding& binding, Term cells, Type type) {
     if (spelling.has_mixed_marks) {
       return Refusing(
           binding, cells, type,
-          Refusal(kAmbiguousInput, "",
-                  "its columns write numbers in different ways; CAST each to numeric first"));
+          Refusal(
+              kAmbiguousInput, "",
+              "its columns or files write numbers in different ways; CAST each column to numeric "
+              "first, or say",
+              {{"decimal_comma"}, {"thousands"}}));
     }
     spelling.NoteNumbers(cells->name, binding.notes);
     const NumberFormat format = spelling.numbers;
@@ -188,6 +192,25 @@ Term AsCells(Binding& binding, Term values) {
   return HasCells(values->type) ? values : Printed(binding, values, Type::kText);
 }
 
+Term InFormOfCells(Binding& binding, Term literal, Term cells, bool is_pattern) {
+  if (!literal->is_constant() || !HasCells(literal->type) || literal->is_null()) return literal;
+  const std::string_view text = literal->text();
+  const std::string tidy = is_pattern ? Normalized(text) : Tidied(text);
+  if (tidy == text) return literal;
+  const auto has_lines = [](const Origin& origin) {
+    return origin.table->EmptyTextIn(origin.column) != EmptyText::kTyped;
+  };
+  if (!binding.reading.has_tidy_text && std::ranges::any_of(cells->origins, has_lines)) {
+    binding.notes.Raise(
+        {Doubt::kUntidyText,
+         absl::StrCat(Quote(text), " may differ invisibly from the cells of column ",
+                      Quote(cells->name))});
+  }
+  const bool are_read = cells->kind == Scalar::Kind::kColumn || !cells->origins.empty();
+  return binding.reading.tidies_text() && are_read ? binding.terms.Text(tidy, literal->is_literal)
+                                                   : literal;
+}
+
 Term AsWhole(Binding& binding, Term values) {
   return binding.terms.Call("whole", {Type::kNumber, "", 0}, {As(binding, values, Type::kNumber)},
                             ToWhole);
@@ -220,8 +243,13 @@ Term AsEquated(Binding& binding, Term values, const Traits& both, bool takes_cod
   Type type = binding.types.TypeOfTwins(both, takes_codes);
   if (type == Type::kNumber && ColumnTypes::SurveyOf(both).has_text()) {
     // 3.1 and 3.10 may be two versions.
-    if (!binding.twin_keys) binding.twin_keys = both;
-    if (!binding.Varies(Variation::Kind::kKeysByValue)) return values;
+    const std::string example = ColumnTypes::SurveyOf(both).odd_cell();
+    binding.notes.Raise(
+        {Doubt::kTwinKeys,
+         absl::StrCat("column ", Quote(both.name), " may meet one number in two spellings",
+                      example.empty() ? "" : ", as with " + Quote(example)),
+         absl::StrCat(CastOf(both, "text"), " or ", CastOf(both, "numeric"))});
+    if (!binding.reading.readings.Takes(Doubt::kTwinKeys)) return values;
   }
   if (!IsMoment(type)) return HasCells(type) ? values : As(binding, values, type);
   // A date with two readings equals one that is spelt alike in either.

@@ -27,6 +27,8 @@ Term AsMoments(Binding& binding, Term texts, Type type, bool refuses_others,
                std::optional<DateOrder> order = std::nullopt);
 // For a kernel that takes text. Unlike kText, untyped cells stay as they are.
 Term AsCells(Binding& binding, Term values);
+// Fixed text that `cells` are to meet, tidied if they are.
+Term InFormOfCells(Binding& binding, Term literal, Term cells, bool is_pattern = false);
 Term AsWhole(Binding& binding, Term values);
 
 // Untyped cells as what all of their column is. Any other term stays as it is.

@@ -14,6 +14,7 @@
 #include "core/engine/functions/rows.h"
 #include "core/sql/terms/conditions.h"
 #include "core/sql/terms/conversions.h"
+#include "core/sql/terms/source.h"
 #include "core/sql/terms/text_doubts.h"
 
 namespace tablecheck {
@@ -59,9 +60,15 @@ class Tester {
 
   absl::StatusOr<Term> Test(Term values) && {
     const auto placed = [&](const absl::Status& status) {
-      return values->name.empty() ? terms_.place.Locate(status)
-                                  : Within("column " + Quote(values->name), status);
+      return values->name.empty() ? terms_.place.Locate(status) : InColumn(values->name, status);
     };
+    for (Term& constant : constants_) {
+      if (!IsQuoted(constant) || !HasCells(values->type)) continue;
+      constant = InFormOfCells(binding_, constant, values);
+      for (const Origin& origin : values->origins) {
+        origin.table->KeepAsText(origin.column, constant->text());
+      }
+    }
     const auto first_quoted = std::ranges::find_if(constants_, IsQuoted);
     const bool has_quoted = first_quoted != constants_.end();
     if (has_quoted) {

@@ -11,7 +11,12 @@
 namespace tablecheck {
 
 struct Reading {
+  bool tidies_text() const { return has_tidy_text.value_or(readings.Takes(Doubt::kUntidyText)); }
+
   std::vector<std::string> null_tokens;
+  std::vector<std::string> no_null_tokens;
+  std::optional<bool> has_tidy_text;
+  Readings readings;
   Spelling spelling;
   Zone zone;
 };

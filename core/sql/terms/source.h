@@ -39,6 +39,8 @@ class Source {
   // It scans the table unless that has been done.
   virtual absl::Status CompleteSurvey(size_t column) = 0;
   virtual EmptyText EmptyTextIn(size_t column) const = 0;
+  // Whoever compares a column with 'NA' knows that it is text there.
+  virtual void KeepAsText(size_t column, std::string_view cell) = 0;
 
   // Pieces are numbered on from `piece_count`, which is left counting them too. Thread 0 works
   // alone for as long as `needs_order` gives true. A fault has its place in the table.

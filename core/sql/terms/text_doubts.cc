@@ -1,5 +1,6 @@
 #include "core/sql/terms/text_doubts.h"
 
+#include "absl/strings/str_cat.h"
 #include "core/values/moments.h"
 #include "core/values/spellings.h"
 #include "core/values/spelt_dates.h"
@@ -66,6 +67,12 @@ std::optional<TextDoubt> DoubtAboutText(Comparison comparison, std::string_view 
                      const std::optional<Moment> value = scan(cell);
                      return value ? differs(cell, Order(*value, *moment)) : is_bound;
                    }};
+}
+
+std::string OrderedAsText(std::string_view column) {
+  return absl::StrCat(
+      "Column ", Quote(column),
+      " is text, and was put in the order of its text, not of its values; CAST it.");
 }
 
 bool IsLaterOn(std::string_view date, std::string_view text) {

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string_view>
 
+#include <string>
 #include "core/engine/functions/comparisons.h"
 #include "core/values/number_format.h"
 
@@ -19,6 +20,9 @@ struct TextDoubt {
 // of the cells.
 std::optional<TextDoubt> DoubtAboutText(Comparison comparison, std::string_view literal,
                                         const NumberFormat& format);
+
+// The note for a column of typed text whose values have another order.
+std::string OrderedAsText(std::string_view column);
 
 // Whether the text is a timestamp that starts with the ISO date, and is past its midnight.
 bool IsLaterOn(std::string_view date, std::string_view text);

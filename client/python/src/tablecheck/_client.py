@@ -268,6 +268,13 @@ class Client:
         failure = from_rpc_error(error)
         if isinstance(failure, Refusal) or failure.code != grpc.StatusCode.UNAVAILABLE:
             return failure
+        # gRPC gives one code for every failure to connect.
+        if re.search(r"\b(TLS|SSL)|handshake|certificate", failure.message, re.IGNORECASE):
+            return Error(
+                failure.code,
+                f"TLS failed with the server at {self._address}. Check that it serves TLS, and "
+                f"`ca`, `certificate` and `key`. gRPC said: {failure.message}",
+            )
         return Error(
             failure.code,
             f"no answer from a server at {self._address}. Start one with `make serve` or "

@@ -1,8 +1,9 @@
 """From a path to the files that it stands for. The server says which those are."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from tablecheck._outcomes import invalid_input
@@ -39,9 +40,24 @@ class FileFinder:
             (choice,) = self._choose([{"name": as_utf8(path), "absent": not os.path.exists(path)}])
             book = path[: -len(choice.sheet) - 1] if choice.sheet else path
             return [LocalFile(book, choice.format, choice.sheet)]
-        if files := list(self._walk(path, (), set())):
+        self.check_is_in_no_table_format(path)
+        seen: set[str] = set()
+        files = list(self._walk(path, (), seen))
+        self._check_markers(map(Path, sorted(seen)))
+        if files:
             return files
         raise invalid_input("unreadable_file", "", f"{path} is a folder with no data files in it")
+
+    def check_is_in_no_table_format(self, path: str) -> None:
+        real = Path(path).resolve()
+        self._check_markers([real, *real.parents][:-1])
+
+    def _check_markers(self, folders: Iterable[Path]) -> None:
+        markers = self.choose_files(ChooseFilesRequest()).markers
+        for folder in folders:
+            for marker in markers:
+                if any(folder.glob(marker)):
+                    self.choose_files(ChooseFilesRequest(folder=as_utf8(str(folder)), marker=marker))
 
     def _choose(self, entries: list[dict[str, Any]], folder: str | None = None) -> Iterator[Any]:
         for start in range(0, len(entries), _MAX_ENTRIES):

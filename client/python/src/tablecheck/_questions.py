@@ -1,5 +1,6 @@
 """The keyword arguments of `audit`, `query` and `diff`, and their messages."""
 
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 from typing import Any, Literal, TypedDict
@@ -7,27 +8,39 @@ from typing import Any, Literal, TypedDict
 from tablecheck._outcomes import invalid_input
 from tablecheck._replies import enum_prefix
 from tablecheck._requests import claimed_text
+from tablecheck.v1 import audit_pb2
 from tablecheck.v1.query_pb2 import QueryQuestion
 
 
-class _Options(TypedDict, total=False):
-    round: Literal["half_up", "half_even", "down", "half-up", "half-even"] | None
-    places: int | None
-    tolerance: str | float | Decimal | None
-    strict: bool
-    max_discrepancies: int | None
+class OwnOptions(TypedDict, total=False):
+    """How to read a file; each is the field of that name in the question."""
+
     null_tokens: str | Sequence[str]
+    no_null_tokens: str | Sequence[str]
+    text: Literal["exact", "tidy"] | None
     decimal_comma: bool
     thousands: bool
     delimiter: str | None
     encoding: str | None
-    time_zone: str | None
     total_row: Literal["skip", "keep"] | None
     date_order: Literal["mdy", "dmy"] | None
     header_line: int | None
+    unit_lines: int | None
     footer_lines: int | None
     short_rows: bool
     quotes: Literal["none", "double", "backslash"] | None
+
+
+class _Options(OwnOptions, total=False):
+    round: Literal["half_up", "half_even", "down", "half-up", "half-even"] | None
+    places: int | None
+    tolerance: str | float | Decimal | None
+    strict: bool
+    ignore: str | Sequence[str]
+    max_discrepancies: int | None
+    time_zone: str | None
+    trust_files: bool
+    for_file: Mapping[Any, OwnOptions]
 
 
 class Question(_Options, total=False):
@@ -63,7 +76,12 @@ def to_question(message: Any, options: Mapping[str, Any]) -> Any:
         field: Any = message.DESCRIPTOR.fields_by_name.get(name)
         if field is None:
             raise TypeError(f"got an unexpected keyword argument {name!r}")
-        if field.is_repeated and isinstance(value, str):
+        if name == "for_file":
+            value = [
+                to_question(audit_pb2.OwnOptions, {**own, "file": os.fspath(file)})
+                for file, own in value.items()
+            ]
+        elif field.is_repeated and isinstance(value, str):
             value = [value]
         elif name in ("tolerance", "now", "time_zone") and value is not None:
             value = str(value)
