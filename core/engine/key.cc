@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <array>
 
+#include <bit>
 #include "absl/hash/hash.h"
 #include "absl/strings/ascii.h"
 #include "core/engine/numbers.h"
+#include "core/engine/table.h"
 #include "core/values/moments.h"
 #include "core/values/rounding.h"
 #include "core/values/spellings.h"
@@ -142,6 +144,12 @@ absl::StatusOr<Buffer<Key>> KeysOf(const Vector& vector, TextStore& store) {
   const auto* const units = vector.As<int64_t>();
   if (vector.type == Type::kBoolean) {
     std::ranges::transform(vector.Get<uint8_t>(), keys, [](uint8_t f) { return Key::Boolean(f); });
+  } else if (vector.type == Type::kFloat) {
+    // By their bits, which NaN has too. Such keys meet only others of the same column.
+    const Vector doubles = AsDoubles(vector);
+    std::ranges::transform(doubles.Get<double>(), keys, [](double value) {
+      return Key::Number({std::bit_cast<int64_t>(value + 0.0), 0});
+    });
   } else if (IsTemporal(vector.type) && units != nullptr) {
     WriteTemporal(vector, *units, keys);
   } else if (IsTemporal(vector.type)) {
@@ -181,6 +189,14 @@ Vector VectorOfKeys(std::span<const Key> keys, Selection ids, Type type) {
     return VectorOf(values, type);
   }
   Flags valid(size);
+  if (type == Type::kFloat) {
+    Buffer<double> doubles(size);
+    for (size_t row = 0; row < size; ++row) {
+      valid[row] = keys[ids[row]].is_null() ? 0 : 1;
+      doubles[row] = std::bit_cast<double>(keys[ids[row]].moment().seconds);
+    }
+    return {type, doubles, valid};
+  }
   Flags truths(size);
   NumberBuilder builder(size);
   for (size_t row = 0; row < size; ++row) {

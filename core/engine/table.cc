@@ -82,7 +82,8 @@ class RangeScanner final : public Scanner {
   size_t end_ = 0;
 };
 
-// Each stands for the same decimal as before.
+}  // namespace
+
 Vector AsDoubles(const Vector& floats) {
   const Buffer<float>* const singles = floats.As<float>();
   if (singles == nullptr) return floats;
@@ -92,8 +93,6 @@ Vector AsDoubles(const Vector& floats) {
   }
   return {Type::kFloat, std::move(doubles), floats.valid};
 }
-
-}  // namespace
 
 Vector Concatenate(std::span<const Vector> parts, Type type) {
   Vector all = parts.size() == 1 ? parts[0] : Vector::Nulls(type, 0);

@@ -22,6 +22,9 @@ using Table = Batch;
 // batch need last only for the call, and an error's RowOf is a row of it.
 using Sink = std::function<absl::Status(int thread, uint32_t piece, const Batch&)>;
 
+// Each stands for the same decimal as before.
+Vector AsDoubles(const Vector& floats);
+
 // The parts have no codes, and the result keeps their owners.
 Vector Concatenate(std::span<const Vector> parts, Type type);
 // The bytes of its text, or of its fractions' digits.

@@ -208,10 +208,9 @@ void AggregateBinder::WatchRepeats(Term numbers) {
     binding_.summed_items.insert(item);
   }
   if (numbers->row_id == nullptr) return;
-  const Term rows = grouping_->CountDistinct(
-      terms_.OnlyWhere(terms_.Not(terms_.IsNull(numbers)), numbers->row_id));
+  const Term rows = terms_.OnlyWhere(terms_.Not(terms_.IsNull(numbers)), numbers->row_id);
   grouping_->checks.push_back(
-      binder_.Noting(terms_.Compare(rows, kLess, grouping_->Count(numbers)),
+      binder_.Noting(terms_.Compare(grouping_->CountDistinct(rows), kLess, grouping_->Count(rows)),
                      absl::StrCat("At ", call_.place.Describe(),
                                   ", a join made some rows of the table count more than once."),
                      kJoinFanOut));
