@@ -1,7 +1,7 @@
 # Every target installs what it needs. The README and docs/architecture.md say what each is for.
 PREFIX ?= $(HOME)/.local
 
-.PHONY: build serve test gateway install package wheel interop spark postgres sanitize fuzz soak bench lint
+.PHONY: build serve test gateway install package wheel interop spark postgres sanitize fuzz soak bench formats lint
 
 build:
 	bazel/run build //server:tablecheck-server //client:tablecheck //proto:descriptor_set //proto:python_stubs
@@ -53,6 +53,9 @@ bench: build
 	tests/bench/run $(if $(QUERIES),--queries "$(QUERIES)")
 	tests/spark/run bench
 
-lint:
+formats:
+	bazel/formats
+
+lint: formats
 	bazel/lint
 	bazel/lint-scripts

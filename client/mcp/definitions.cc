@@ -101,6 +101,9 @@ void ShortenQuery(Json& query, const Roots& roots) {
   properties["claimed_path"]["description"] = "The same as a file.";
   Json& question = properties["question"]["properties"];
   question["sql"]["description"] = "Division is exact. CSV columns need no casts.";
+  question["for_file"] = {{"description", "Each has a file, and reading options for it alone."},
+                          {"type", "array"},
+                          {"items", {{"type", "object"}}}};
   question["now"]["description"] = "The clock, if the SQL reads it.";
   question["tolerance"]["description"] = "Relative, like \"1e-9\", for claims made with floats.";
 }

@@ -35,7 +35,8 @@ WordRole RoleOfWord(std::string_view word) {
     add(WordRole::kWeak,
         "all sum overall alle tous tout tutti todos som somme soma somma ergebnis "
         "ensemble alt samlet");
-    add(WordRole::kFiller, "grand sub sous général general geral generale complessivo genel общий i");
+    add(WordRole::kFiller,
+        "grand sub sous général general geral generale complessivo genel общий i");
     return all;
   }();
   // Scripts that have no spaces between their words.
@@ -74,7 +75,8 @@ TotalLabel TotalLabelOf(std::string_view text) {
   std::vector<WordRole> roles = RolesOfWords(text);
   std::erase(roles, WordRole::kFiller);
   const WordRole most = roles.empty() ? WordRole::kOther : std::ranges::max(roles);
-  if (most != WordRole::kTotal) return most == WordRole::kWeak ? TotalLabel::kHint : TotalLabel::kNone;
+  if (most != WordRole::kTotal)
+    return most == WordRole::kWeak ? TotalLabel::kHint : TotalLabel::kNone;
   if (std::ranges::count(roles, WordRole::kOther) == 0) return TotalLabel::kPlain;
   return roles[0] == WordRole::kTotal ? TotalLabel::kStarts : TotalLabel::kWord;
 }

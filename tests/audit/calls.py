@@ -16,7 +16,12 @@ from tests.support.transports import command_outcome, grpc_json
 
 Message = audit_pb2.StreamAuditRequest
 
-_FLAGS = {"claims": "claim", "aggregates": "aggregate", "null_tokens": "null"}
+_FLAGS = {
+    "claims": "claim",
+    "aggregates": "aggregate",
+    "null_tokens": "null",
+    "no_null_tokens": "no-null",
+}
 
 
 def claims(*texts: str, **options: Any) -> Json:

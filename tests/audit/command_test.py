@@ -118,7 +118,7 @@ def test_a_warning_comes_before_the_verdict_or_under_strict_in_its_place(way):
 @pytest.mark.parametrize(
     ("table", "field", "flag"),
     [
-        (b"k,x\na,NA\n", "null_tokens", '--null "NA"'),
+        (b"k,x\na,nil\n", "null_tokens", '--null "nil"'),
         (b'k,x\na,"1,234"\n', "decimal_comma", "--decimal-comma"),
         (b"k,x\na,1\nTotal,1\n", "total_row", "--total-row skip"),
     ],
@@ -170,7 +170,7 @@ def test_a_refusal_is_one_line_in_words(arguments, named):
 
 def test_a_fault_in_a_later_file_gets_no_verdict(way, tmp_path):
     (tmp_path / "good.csv").write_text("x\n1\n")
-    (tmp_path / "bad.csv").write_text("x\n0\nNA\n")
+    (tmp_path / "bad.csv").write_text("x\n0\nnine\n")
     question, good = claims("sum(x) = 1"), tmp_path / "good.csv"
     assert_holds(command(question, good, *way))
     outcome = command(question, good, tmp_path / "bad.csv", *way)
@@ -209,7 +209,7 @@ def test_a_streamed_parquet_file_gets_its_share_of_the_servers_disk(tmp_path):
 
 def test_the_server_refuses_while_the_command_is_still_sending(server):
     arguments = ["-", "--server", server.grpc_address]
-    outcome = command(claims("sum(x) = 1"), *arguments, stdin=b"x\nNA\n" + b"1\n" * 10**7)
+    outcome = command(claims("sum(x) = 1"), *arguments, stdin=b"x\nnine\n" + b"1\n" * 10**7)
     assert_refused(outcome, "non_numeric_value", "standard input: line 2")
 
 

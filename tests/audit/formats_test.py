@@ -222,7 +222,7 @@ def test_the_first_of_many_faults_is_reported(threads: int) -> None:
 
 def test_the_first_fault_is_reported_whichever_column_it_is_in(server: Server) -> None:
     question = claims("sum(a) = 0", "sum(b) = 0", where="c > 0")
-    for faults in permutations(["NA,1,1", "1,NA,1", "1,1,NA", "1,1"]):
-        outcome = stream(server, question, "\n".join(["a,b,c", "NA,NA,0", *faults]).encode())
-        cause = "non_numeric_value" if "NA" in faults[0] else "malformed_table"
+    for faults in permutations(["no,1,1", "1,no,1", "1,1,no", "1,1"]):
+        outcome = stream(server, question, "\n".join(["a,b,c", "no,no,0", *faults]).encode())
+        cause = "non_numeric_value" if "no" in faults[0] else "malformed_table"
         assert_refused(outcome, cause, "line 3")

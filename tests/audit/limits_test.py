@@ -144,7 +144,9 @@ def wide_filter(count):
 )
 def test_the_parts_of_a_question(server, question, limit, cause):
     table = tables.to_csv([dict.fromkeys(["x", *numbered("c{}", 256)], 1)])
-    claimed = table if "group_by" in question(1) else None
+    claimed = None
+    if keys := question(limit).get("group_by"):
+        claimed = tables.to_csv([dict.fromkeys([*keys, *numbered("c{}", limit)], 1)])
     assert_holds(stream(server, question(limit), table, claimed=claimed))
     assert_refused(stream(server, question(limit + 1), table, claimed=claimed), cause, str(limit))
 
@@ -196,5 +198,5 @@ def test_the_servers_max_memory_for_groups_and_claimed_keys():
                 server, question | {"max_discrepancies": 10_000}, table, claimed=claimed
             )
             assert_refused(outcome, "limit_exceeded", "4 MiB")
-        
+
         assert_holds(stream(server, question, ids(20_000), claimed=b"id,n\n7,1\n"))

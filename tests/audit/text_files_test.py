@@ -72,33 +72,14 @@ def test_gzip_members_are_one_file(server):
         (PLAIN + "Total,3.5\n\n", "ambiguous_input", ["line 4", "total_row skip"]),
         (PLAIN + 'Oslo,"12,5"\n', "non_numeric_value", ['"12,5"', "decimal_comma"]),
         (
-            'Title\r\n\r\ncity,amount\r\n"two\r\nlines",1\r\n\r\n,\r\n \r\nOslo,NA\r\n',
+            'Title\r\n\r\ncity,amount\r\n"two\r\nlines",1\r\n\r\n,\r\n \r\nOslo,nil\r\n',
             "non_numeric_value",
-            ["table.csv", "line 9", 'column "amount"', '"NA"', "null_tokens"],
+            ["table.csv", "line 9", 'column "amount"', '"nil"', "null_tokens"],
         ),
     ],
 )
 def test_a_refusal_names_its_cause(server, text, cause, named):
     assert_refused(stream(server, TOTALS, text.encode()), cause, *named)
-
-
-@pytest.mark.parametrize(
-    ("text", "options", "rows", "noted", "warnings"),
-    [
-        ("x\n1\n\n2\n", {}, 2, "could be nulls", ["empty_rows"]),
-        ("x,y\n1,a\n,\n2,b\n", {}, 2, "could be nulls", ["empty_rows"]),
-        ("y,x\na,1\nTotal,1\nSource: the ledger,\n", {}, 3, "total", ["total_row"]),
-        ("y,x\na,1\nSubtotal,1\nb,2\nTotal,3\n", {"total_row": "skip"}, 2, "total", ["total_row"]),
-        ("a,b\n1,2\nx,y\n3,4\n", {}, 1, "header", ["doubtful_header"]),
-        ("x\nfirst\nsee,x\nand,y\n", {}, 1, "header", ["doubtful_header"]),
-    ],
-)
-def test_a_doubtful_reading_is_noted(server, text, options, rows, noted, warnings):
-    question = claims("count(x) = 0", "count(*) = 0", **options)
-    result = reply(stream(server, question, text.encode()))
-    assert result["rows_read"] == rows
-    assert [noted in note for note in result["notes"]] == [True]
-    assert result["warnings"] == warnings
 
 
 @pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
@@ -108,26 +89,22 @@ def test_a_long_file_is_cut_only_between_rows(server, end):
     text, count = "k,x\n" + rows * 50_000, 200_000
     question = claims(f"sum(x) = {count}", "count(DISTINCT k) = 3")
     assert_holds(stream(server, question, text.replace("\n", end).encode()))
-    outcome = stream(server, question, (text + "a,NA\n").replace("\n", end).encode())
+    outcome = stream(server, question, (text + "a,nine\n").replace("\n", end).encode())
     assert_refused(outcome, "non_numeric_value", f"line {len(text.splitlines()) + 1}:")
 
 
 def test_the_last_row_is_known_across_a_long_run_of_empty_ones(server):
-    question = claims("count(x) = 3", "count(*) = 3")
-    text = b"k,x\na,1\nTotal,1\n" + b",\n" * 500_000
-    assert_refused(stream(server, question, text), "ambiguous_input", "line 3:")
-    result = reply(stream(server, question, text + b"b,2\n"))
-    assert_holds(result)
-    assert sorted(result["warnings"]) == ["empty_rows", "total_row"]
+    text = b"k,x\na,1\nb,2\nSumme,3\n" + b",\n" * 500_000
+    assert_refused(stream(server, claims("sum(x) = 6"), text), "ambiguous_input", "line 4:")
+    assert_holds(stream(server, claims("sum(x) = 3", total_row="skip"), text))
 
 
 @pytest.mark.parametrize(
     ("where", "kept", "odd", "noted"),
     [
         ("x = '2025-04-12'", "2025-04-12", "20250412", "ISO"),
-        
         ("x = 'paid'", "paid", "Paid", "letter case"),
-        ("x IN ('open', 'paid')", "paid", "paid ", "spaces"),
+        ("x IN ('open', 'paid')", "paid", "PAID", "letter case"),
     ],
 )
 def test_a_filter_that_may_not_mean_what_it_seems_is_noted(server, where, kept, odd, noted):

@@ -150,7 +150,7 @@ def test_a_literal_is_read_as_the_type_of_its_column(server, write, cells, where
 
 
 @pytest.mark.parametrize("write", UNTYPED)
-@pytest.mark.parametrize("cell", ["NULL", "12/04/2025", "2025-02-30", "2025-04", "20250412x"])
+@pytest.mark.parametrize("cell", ["nil", "12/04/2025", "2025-02-30", "2025-04", "20250412x"])
 def test_a_cell_that_is_no_date_cannot_be_ordered(server, write, cell):
     column = write("2025-01-05", cell)
     for where in ("x >= '2025-01-01'", "x BETWEEN '2025-01-01' AND '2026-01-01'"):
@@ -159,7 +159,7 @@ def test_a_cell_that_is_no_date_cannot_be_ordered(server, write, cell):
 
 
 def test_a_refusal_names_a_field_on_the_wire_and_a_flag_in_the_command(server):
-    question, data = claims("count(*) = 1", where="x > '2025-01-01'"), b"x\nNULL\n"
+    question, data = claims("count(*) = 1", where="x > '2025-01-01'"), b"x\n2025-01-02\nnil\n"
     outcome = stream(server, question, data)
     assert_invalid(outcome, "null_tokens")
     assert "--" not in outcome.message

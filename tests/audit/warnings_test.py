@@ -39,26 +39,27 @@ def of_filter(server, column, where, **options) -> list[str]:
 
 
 @pytest.mark.parametrize(
-    ("question", "claimed", "cells", "expected"),
+    ("question", "claimed", "cells"),
     [
-        (claims("sum(x) = 6", "count(*) = 4"), None, 2, []),
-        (TOTALS, b"k,total\na,1\nb,5\n", 2, []),
-        (TOTALS, b"k,total\na,1\nc,5\na,1\n", 3, []),
-        (grouped("k", "sum(x) AS s", "count(*) AS n"), b"k,s,n\na,1,1\nb,5,2\n", 4, []),
-        ({"group_by": ["k", "j"]}, b"k,j\na,p\nb,p\nb,q\n", 6, []),
-        (TOTALS | {"partial": True}, b"k,total\nb,5\n", 1, []),
-        (TOTALS | {"partial": True}, b"k,total\n", 0, ["nothing_checked"]),
-        (TOTALS, b"k,total,mean\na,1,9\nb,5,9\n", 2, ["columns_unchecked"]),
-        ({"group_by": ["k"]}, b"k,total\na,9\nb,9\n", 2, ["columns_unchecked"]),
-        (TOTALS, b"K,Total\na,1\nb,5\n", 2, []),
+        (claims("sum(x) = 6", "count(*) = 4"), None, 2),
+        (TOTALS, b"k,total\na,1\nb,5\n", 2),
+        (TOTALS, b"k,total\na,1\nc,5\na,1\n", 3),
+        (grouped("k", "sum(x) AS s", "count(*) AS n"), b"k,s,n\na,1,1\nb,5,2\n", 4),
+        ({"group_by": ["k", "j"]}, b"k,j\na,p\nb,p\nb,q\n", 6),
+        (TOTALS | {"partial": True}, b"k,total\nb,5\n", 1),
+        (TOTALS | {"ignore": ["mean"]}, b"k,total,mean\na,1,9\nb,5,9\n", 2),
+        (TOTALS, b",k,total,remark\n0,a,1,low\n1,b,5,high\n", 2),
+        (TOTALS, b"K,Total\na,1\nb,5\n", 2),
     ],
 )
-def test_what_was_checked(server, question, claimed, cells, expected):
-    def ask(**more):
-        return stream(server, question | more, TABLE, claimed=claimed)
+def test_what_was_checked(server, question, claimed, cells):
+    result = reply(stream(server, question, TABLE, claimed=claimed))
+    assert (result["cells_checked"], result["warnings"]) == (cells, [])
 
-    assert warnings(ask) == expected
-    assert reply(ask())["cells_checked"] == cells
+
+def test_a_claim_with_no_cell_is_refused(server):
+    outcome = stream(server, TOTALS | {"partial": True}, TABLE, claimed=b"k,total\n")
+    assert_refused(outcome, "ambiguous_input", "nothing to check")
 
 
 def test_unchecked_columns_are_named_in_any_format(server, tmp_path):
@@ -73,9 +74,10 @@ def test_unchecked_columns_are_named_in_any_format(server, tmp_path):
     for name, data in files.items():
         (tmp_path / name).write_bytes(data)
         for way in ([], ["--server", server.grpc_address]):
-            result = reply(command(TOTALS, "-", "--claimed", tmp_path / name, *way, stdin=TABLE))
-            assert result["warnings"] == ["columns_unchecked"], (name, way)
-            assert "margin" in result["notes"][0]
+            arguments = ["-", "--claimed", tmp_path / name, *way]
+            outcome = command(TOTALS, *arguments, stdin=TABLE)
+            assert_refused(outcome, "ambiguous_input", '--ignore "margin"')
+            assert reply(command(TOTALS, *arguments, "--ignore=margin", stdin=TABLE))["valid"]
 
 
 @pytest.mark.parametrize(
@@ -176,7 +178,6 @@ def test_typed_text_later_on_the_last_day(server, where, is_missed):
         (["9", "10", "95"], "x > '9'", True),
         (["1", "5"], "x > '3'", False),
         (["0310", "310"], "x = '310'", False),
-        
         (["06:00:00", "07:00:00"], "x > '06:00'", True),
         (["06:00:00", "07:00:00"], "x >= '06:00'", False),
         (["06:00:00", "07:00:00"], "x > '06:00:00'", False),
@@ -215,25 +216,6 @@ def test_the_last_day_is_the_zones(server, late, zone, is_missed):
     for column in (in_csv(*texts), in_arrow(pa.array(map(dt.datetime.fromisoformat, texts)))):
         found = of_filter(server, column, "x <= '2025-04-30'", time_zone=zone)
         assert found == ["last_day_missed"] * is_missed
-
-
-@pytest.mark.parametrize(
-    ("question", "table", "expected"),
-    [
-        (claims("count(DISTINCT k) = 2"), b"k,x\na,1\na ,2\n", ["outer_spaces"]),
-        (claims("sum(x) = 3"), b"k,x\na,1\na , 2\n", []),
-        (claims("count(*) = 2"), b"k,x\na,1\n,\nb,2\n", ["empty_rows"]),
-        (claims("count(x) = 2"), b"k,x\na,1\n,\nb,2\n", []),
-        (claims("count(*) = 2", where="x > 0"), b"k,x\na,1\n,\nb,2\n", []),
-        (claims("count(*) = 0", where="x IS NULL"), b"k,x\na,1\n,\nb,2\n", ["empty_rows"]),
-        (claims("count(*) = 2"), b"k,x\na,1\n\nb,2\n\n", []),
-        (claims("sum(x) = 4"), b"k,x\na,1\nTotal,1\nb,2\n", ["total_row"]),
-        (claims("sum(x) = 3", total_row="skip"), b"k,x\na,1\nb,2\nTotal,3\n", []),
-        (claims("sum(x) = 6", total_row="keep"), b"k,x\na,1\nb,2\nTotal,3\n", []),
-    ],
-)
-def test_doubts_about_the_file(server, question, table, expected):
-    assert warnings(lambda **more: stream(server, question | more, table)) == expected
 
 
 def test_a_note_that_casts_no_doubt_is_no_warning(server):

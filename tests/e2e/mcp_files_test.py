@@ -1,6 +1,7 @@
 """table-audit over MCP reads files by path, and only those inside its roots."""
 
 import gzip
+import json
 import os
 from pathlib import Path
 
@@ -9,7 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from tests.support.mcp import Session, listed_tools
+from tests.support.mcp import META, Session, listed_tools
 from tests.support.programs import CLIENT, run
 from tests.support.tools import AUDIT
 from tests.support.transports import encode
@@ -17,6 +18,10 @@ from tests.support.transports import encode
 SUM_IS_3 = {"claims": ["sum(x) = 3"]}
 GROUPED = {"group_by": ["k"], "aggregates": ["sum(x) AS total"]}
 TABLE = "k,x\na,1\na,2\n"
+
+
+ENDLESS = """SELECT count(*) FROM generate_series(1, 30000) a(x), generate_series(1, 30000) b(x)
+             WHERE (a.x / 7) ^ 400 < (b.x / 3) ^ 300"""
 
 
 @pytest.fixture(scope="module")
@@ -72,7 +77,7 @@ def test_a_tolerance_is_a_string_or_a_numbers_exact_token(session):
 
 
 def test_a_model_is_told_of_fields_and_not_of_flags(session, root):
-    (root / "gaps.csv").write_text("k,x\na,NA\n")
+    (root / "gaps.csv").write_text("k,x\na,nil\n")
     text = audit(session, "gaps.csv")
     assert "null_tokens" in text and "--" not in text
     assert " --" not in listed_tools(session)[AUDIT]["description"]
@@ -158,6 +163,21 @@ def test_a_refusal_does_not_tell_whether_an_outside_file_exists(session):
     for folder in ("../outside", "folder-out"):
         present, absent = (audit(session, f"{folder}/{name}.csv") for name in "tu")
         assert present.replace("t.csv", "u.csv") == absent
+
+
+def test_a_detour_does_not_tell_whether_an_outside_folder_exists(session, root):
+    present, absent = (
+        audit(session, f"../{folder}/../{root.name}/inside.csv") for folder in ("outside", "absent")
+    )
+    assert json.dumps(present).replace("outside/..", "absent/..") == json.dumps(absent)
+
+
+def test_work_stops_once_the_input_closes(root):
+    question = {"sql": ENDLESS, "values": ["1"]}
+    with Session("--root", root) as session:
+        arguments = {"tables": [], "question": question}
+        params = {"name": "table-query-check", "arguments": arguments, "_meta": META}
+        session.send({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params})
 
 
 def test_only_regular_files_are_read(session, root):

@@ -275,7 +275,8 @@ def test_an_inline_audit_has_bounded_memory(server: Server) -> None:
         names = [f"c{index}" for index in range(64)]
         question = {"group_by": ["k"], "aggregates": [f"sum({n})" for n in names], "partial": True}
         rows = [dict.fromkeys(names, 1)] + [{"k": k} for k in range(count)]
-        return {"question": question, "rows": rows, "claimed_rows": []}
+        claimed = {"k": 0} | {f"sum({name})": None for name in names}
+        return {"question": question, "rows": rows, "claimed_rows": [claimed]}
 
     assert verdict(through_all(server, AUDIT, wide_groups(1000))) == "valid"
     outcome = rest(server, AUDIT, wide_groups(60_000))

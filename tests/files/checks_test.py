@@ -119,15 +119,32 @@ def test_a_word_that_yaml_takes_for_null_is_text(word, form):
     assert outcomes(HEAD + text + form.format(word)) == ["held"]
 
 
+@pytest.mark.parametrize("redirection", [">&-", ">/dev/full"])
+def test_a_report_that_cannot_be_shown_spoils_no_file(redirection):
+    write("tablecheck.yaml", HEAD + HOLDS)
+    line = f'"$0" check --junit out.xml {redirection}'
+    result = subprocess.run(
+        ["bash", "-c", line, CLIENT], capture_output=True, env=environment(), check=False
+    )
+    assert result.returncode == 2
+    assert b"standard output" in result.stderr
+    assert len(ElementTree.parse("out.xml").findall(".//testcase")) == 1
+
+
+def test_a_table_is_no_check_file():
+    write("board.xlsx", b"PK\x03\x04\xff")
+    assert "is a table" in check(None, "board.xlsx").stderr
+
+
 def test_a_tables_options_replace_the_checks():
-    write("t.csv", "x\nNA\n")
+    write("t.csv", "x\ngap\n")
     text = """
         version: 1
         tables: {t: t.csv, own: {path: t.csv, null_tokens: []}, other: {path: t.csv, quotes: none}}
         checks:
-        - {sql: SELECT count(x) FROM t, null_tokens: NA, values: 0}
-        - {sql: SELECT count(x) FROM own, null_tokens: NA, values: 1}
-        - {sql: SELECT count(x) FROM other, null_tokens: NA, values: 0}
+        - {sql: SELECT count(x) FROM t, null_tokens: gap, values: 0}
+        - {sql: SELECT count(x) FROM own, null_tokens: gap, values: 1}
+        - {sql: SELECT count(x) FROM other, null_tokens: gap, values: 0}
     """
     assert outcomes(text) == ["held"] * 3
 

@@ -40,7 +40,7 @@ def column_of(cells, *flags):
         (["$1,234.50", "$99.00"], "number", "99.00", "1234.50", "read as 1234.50"),
         (["12,5", "3,25"], "number", "3.25", "12.5", "read as 12.5"),
         (["1,234", "5"], "number", None, None, "`thousands`"),
-        (["1", "2", "NA"], "text", None, None, '`null_tokens` "NA"'),
+        (["1", "2", "NA"], "number", "1", "2", None),
         (["1", "2", "three"], "text", None, None, '1 cell is no number, such as "three"'),
         (["0310", "999", "1000"], "text", "0310", "999", "leading zeros"),
         (["2025-01-02", "2024-12-31"], "date", "2024-12-31", "2025-01-02", None),

@@ -43,6 +43,28 @@ def test_a_file_may_repeat_its_folders_column(ways):
     assert_holds(result)
 
 
+def test_a_partition_that_starts_with_an_underscore_is_data(ways):
+    ways.write("x\n1\n", "t/_day=a/0.csv")
+    ways.write("x\n2\n", "t/_day=b/0.csv")
+    assert ways.answer(ways.folder / "t", "sum(x)", "_day = 'b'") == Answer(2)
+
+
+@pytest.mark.parametrize(
+    ("marker", "name"),
+    [
+        ("_delta_log/00000000000000000000.json", "Delta"),
+        (".hoodie/hoodie.properties", "Hudi"),
+        ("metadata/00001-a.metadata.json", "Iceberg"),
+        ("_spark_metadata/0", "Spark"),
+    ],
+)
+def test_no_folder_of_a_table_format_is_read(ways, marker, name):
+    ways.write("{}", f"t/{marker}")
+    ways.write("x\n1\n", "t/data/k=a/0.csv")
+    for part in ("t", "t/data", "t/data/k=a"):
+        assert_names(ways.refusal(ways.folder / part, "sum(x)"), name, "Python")
+
+
 def test_a_claim_may_be_a_folder(ways):
     ways.write("total\n1\n", "report/k=a/part-0.csv")
     ways.write("total\n2\n", "report/k=b/part-0.csv")
@@ -58,7 +80,7 @@ def test_five_thousand_files(ways):
 
 def test_the_first_fault_in_the_order_of_names_is_reported(ways):
     for name in ("t/b/0.csv", "t/a/2.csv", "t/a/10.csv"):
-        ways.write("x\nNA\n", name)
+        ways.write(f"x\n{name}\n", name)
     assert "t/a/10.csv: line 2" in ways.refusal(ways.folder / "t", "sum(x)")
 
 
@@ -90,9 +112,9 @@ def test_files_that_differ(ways):
     ways.write("AMOUNT\n1\n", "t/b.csv")
     assert ways.answer(ways.folder / "t", "sum(amount)") == Answer(6)
     ways.write('{"amt":7}\n', "t/c.jsonl")
-    assert ways.answer(ways.folder / "t", "sum(amount)") == Answer(6, ["files_differ"])
+    assert_names(ways.refusal(ways.folder / "t", "sum(amount)"), "c.jsonl", "--trust-files")
     ways.write("amt\n1\n", "t/d.csv")
-    assert_names(ways.refusal(ways.folder / "t", "sum(amount)"), "d.csv", "amount")
+    assert ways.answer(ways.folder / "t", "sum(amount)", trust_files=True) == Answer(6)
 
 
 @pytest.mark.parametrize("way", ["audit", "query", "server"])

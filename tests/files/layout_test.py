@@ -5,7 +5,6 @@ import gzip
 import pyarrow as pa
 import pytest
 
-from tests.audit.calls import claims, command
 from tests.files.ways import Answer, assert_names
 from tests.support.programs import CLIENT, run
 
@@ -13,48 +12,48 @@ ROWS = "k,x\na,5\nb,6\n"
 
 
 @pytest.mark.parametrize(
-    ("text", "options", "warnings"),
+    ("text", "options"),
     [
-        ("X,EUR\n\n" + ROWS, {}, ["doubtful_header"]),
-        ("Account,7\nx,EUR\n,\n" + ROWS, {}, ["doubtful_header"]),
-        ("k,x\nx,5\nb,6\n", {}, []),
-        ("k,x\na,5\n\nx,6\n", {}, []),
-        ("x,All\n\nx,2024\n5,1\n6,3\n", {}, ["doubtful_header"]),
-        (ROWS + "Total\u00a0sales,11\n", {"total_row": "skip"}, []),
-        (ROWS + "Total-2024,11\n", {"total_row": "skip"}, []),
-        ("d,k,x\n2025-01-01,a,5\n-,b,6\n2025-01-02,Total,11\n", {"total_row": "skip"}, []),
-        ("d,k,x\n1,a,5\n2,b,6\n-,Total,11\n", {"total_row": "skip"}, []),
-        ("k,x,y\na,5,$1\n,6,$ -\n", {}, ["total_row"]),
-        (ROWS + '"(2 rows)",\n', {}, []),
-        (ROWS + "c,9\n", {"footer_lines": 1}, ["doubtful_footer"]),
-        ('a "title\nk,x\n' + ROWS, {"header_line": 3}, []),
-        ("note\n" * 150 + ROWS, {"header_line": 151}, []),
-        (ROWS + "Total sales,11\n", {"total_row": "skip"}, []),
-        ("n,k,x\n0,a,5\n1,b,6\n2,GRAND TOTAL:,11\n", {"total_row": "skip"}, []),
-        (ROWS + ",11,Grand total\n", {"total_row": "skip"}, []),
-        ("k,x\na,5\nSubtotal a,5\nb,6\n", {"total_row": "skip"}, ["total_row"]),
-        ("k,x\nTotal SA,5\nb,6\n", {}, ["total_row"]),
-        ("k,x\na,5\nTotalEnergies,6\n", {}, []),
-        ("k,x\na,5\nTotal,6\n", {"total_row": "keep"}, []),
-        ("k,x\na,5\n,6\n", {}, ["total_row"]),
-        ("k,x\n1,5\n,6\n", {}, []),
-        (ROWS + "(2 rows)\n\n", {}, []),
-        ("k,x\r\n---,---\r\na,5\r\nb,6\r\n\r\n(2 rows affected)\r\n", {}, []),
-        ("x\n5\n6\n(2 rows)\n", {}, []),
-        (ROWS + '\nSource: a "ledger\n', {"footer_lines": 1}, []),
-        (ROWS + '"open,1\n\nc,1\n,\n', {"footer_lines": 3}, []),
-        (ROWS + "(2 rows affected)\n\nCompletion time: now\n", {"footer_lines": 1}, []),
-        ("k,x,\na,5\nb,6\n", {}, []),
-        ("k,x\na,5,\nb,6,\n", {}, []),
-        ("k,x,y\na,5,1\nb,6\n", {"short_rows": True}, []),
-        ('k\tx\n"a\t5\nb"\t6\n', {"quotes": "none"}, []),
-        ('k,x\n"a \\"b\\",\\\\",5\n"c\\d",6\n', {"quotes": "backslash"}, []),
-        ('x\tk\n5\t"a\nb"\n6\tc\n', {}, []),
-        ('x\tk\n5\t"a\n9\tb"\n6\tc\n', {"quotes": "double"}, []),
+        ("X,EUR\n\n" + ROWS, {}),
+        ("Account,7\nx,EUR\n,\n" + ROWS, {}),
+        ("k,x\nx,5\nb,6\n", {}),
+        ("k,x\na,5\n\nx,6\n", {}),
+        ("x,All\n\nx,2024\n5,1\n6,3\n", {}),
+        (ROWS + "Total\u00a0sales,11\n", {"total_row": "skip"}),
+        (ROWS + "Total-2024,11\n", {"total_row": "skip"}),
+        ("d,k,x\n2025-01-01,a,5\n-,b,6\n2025-01-02,Total,11\n", {"total_row": "skip"}),
+        ("d,k,x\n1,a,5\n2,b,6\n-,Total,11\n", {"total_row": "skip"}),
+        ("k,x,y\na,5,$1\n,6,$ -\n", {}),
+        (ROWS + '"(2 rows)",\n', {}),
+        (ROWS + "c,9\n", {"footer_lines": 1}),
+        ('a "title\nk,x\n' + ROWS, {"header_line": 3}),
+        ("note\n" * 150 + ROWS, {"header_line": 151}),
+        (ROWS + "Total sales,11\n", {"total_row": "skip"}),
+        ("n,k,x\n0,a,5\n1,b,6\n2,GRAND TOTAL:,11\n", {"total_row": "skip"}),
+        (ROWS + ",11,Grand total\n", {"total_row": "skip"}),
+        ("k,x\na,5\nSubtotal a,5\nb,6\n", {"total_row": "skip"}),
+        ("k,x\nTotal SA,5\nb,6\n", {}),
+        ("k,x\na,5\nTotalEnergies,6\n", {}),
+        ("k,x\na,5\nTotal,6\n", {"total_row": "keep"}),
+        ("k,x\na,5\n,6\n", {}),
+        ("k,x\n1,5\n,6\n", {}),
+        (ROWS + "(2 rows)\n\n", {}),
+        ("k,x\r\n---,---\r\na,5\r\nb,6\r\n\r\n(2 rows affected)\r\n", {}),
+        ("x\n5\n6\n(2 rows)\n", {}),
+        (ROWS + '\nSource: a "ledger\n', {"footer_lines": 1}),
+        (ROWS + '"open,1\n\nc,1\n,\n', {"footer_lines": 3}),
+        (ROWS + "(2 rows affected)\n\nCompletion time: now\n", {"footer_lines": 1}),
+        ("k,x,\na,5\nb,6\n", {}),
+        ("k,x\na,5,\nb,6,\n", {}),
+        ("k,x,y\na,5,1\nb,6\n", {"short_rows": True}),
+        ('k\tx\n"a\t5\nb"\t6\n', {"quotes": "none"}),
+        ('k,x\n"a \\"b\\",\\\\",5\n"c\\d",6\n', {"quotes": "backslash"}),
+        ('x\tk\n5\t"a\nb"\n6\tc\n', {}),
+        ('x\tk\n5\t"a\n9\tb"\n6\tc\n', {"quotes": "double"}),
     ],
 )
-def test_a_layout_that_is_read(ways, text, options, warnings):
-    assert ways.answer(text, "sum(x)", **options) == Answer(11, warnings)
+def test_a_layout_that_is_read(ways, text, options):
+    assert ways.answer(text, "sum(x)", **options) == Answer(11)
     assert ways.answer(text, "count(x)", **options).value == 2
 
 
@@ -62,9 +61,6 @@ def test_a_layout_that_is_read(ways, text, options, warnings):
     ("text", "named"),
     [
         ("Sales by k, x\n" + ROWS, ["--header-line 1", "--header-line 2"]),
-        (ROWS + "Total sales,11\n", ["line 4", "--total-row skip"]),
-        ("n,k,x\n0,a,5\n1,b,6\n2,Total,11\n", ["line 4", "--total-row keep"]),
-        (ROWS + ",11,Grand total\n", ["line 4", "--total-row skip"]),
         (ROWS + "(3 rows)\n", ["line 4", "3 rows", "--footer-lines 1"]),
         (ROWS + "(2 rows)\nc,1\n", ["line 4"]),
         (ROWS + "Source: a ledger\n", ["line 4", "--footer-lines", "--short-rows"]),
@@ -88,22 +84,10 @@ def test_a_question_that_names_no_column(ways):
     assert ways.answer(preamble, "count(*)", header_line=3) == Answer(2)
 
 
-def test_a_row_of_units(ways):
-    assert ways.answer("k,x\n,kg\na,5\nb,6\n", "count(*)") == Answer(3, ["doubtful_header"])
-
-
 def test_a_total_under_a_column_of_dates_or_in_a_claim(ways):
-    dated = "d,x\n2025-01-01,1\nTotal,1\n"
-    assert "--total-row skip" in ways.refusal(dated, "sum(x)", "d > '2024-01-01'")
+    assert ways.answer("d,x\n2025-01-01,1\nTotal,1\n", "sum(x)", "d > '2024-01-01'") == Answer(1)
     assert_names(ways.holds(ROWS, "k,total\na,5\nb,6\nTotal,11\n"), "--total-row skip")
     assert ways.holds(ROWS, "k,total\na,5\nb,6\nTotal,11\n", total_row="skip") is True
-
-
-def test_empty_rows_warn_where_a_count_would_notice(ways):
-    text = ROWS + ",\n,\n"
-    assert ways.answer(text, "count(*)") == Answer(2, ["empty_rows"])
-    assert ways.answer(text, "sum(x)") == Answer(11)
-    assert ways.answer(text, "count(*)", "x > 0") == Answer(2)
 
 
 @pytest.mark.parametrize("padding", [0, 1, 7, 30])
@@ -133,15 +117,9 @@ def test_zstandard(ways):
 
 
 def test_advice_is_given_only_where_it_is_right(ways):
-    assert "--null" in ways.refusal("k,x\na,n/a\n", "sum(x)")
+    assert "--null" in ways.refusal("k,x\na,nil\n", "sum(x)")
     assert "--null" not in ways.refusal("k,x\na,north\n", "sum(x)")
     assert "--null" not in ways.refusal("k,x\na,north\n", "count(*)", "x > '2025-01-01'")
     assert 'nearest name is "amount"' in ways.refusal("k,amount\na,1\n", "sum(amuont)")
     assert 'the columns are "k", "amount"' in ways.refusal("k,amount\na,1\n", "sum(price)")
     assert b'unknown subcommand "audt"' in run(CLIENT, "audt", "t.csv").stderr
-
-
-def test_a_note_names_a_flag_for_people_and_a_field_for_programs(ways):
-    path = ways.write("k,x\nNA,1\n")
-    assert b"--null makes them" in run(CLIENT, "audit", path, "--claim=count(k) = 1").stdout
-    assert "null_tokens" in command(claims("count(k) = 1"), path)["notes"][0]

@@ -52,7 +52,7 @@ def test_numbers_with_one_reading(ways, cells, total):
         (["5", "$6"], ["line 3", "$"]),
         (["12.5%", "0.5"], ["line 2", "%"]),
         (["1.5", "12,5"], ["line 3"]),
-        (["$5", "NA"], ["line 3", '--null "NA"']),
+        (["$5", "nil"], ["line 3", '--null "nil"']),
         (["1.5"] * 10_000 + ["12,5"], ["line 10002"]),
         (["7"] * 10_000 + ["1,234"], ["line 10002", "--thousands"]),
         (["12,5"] * 10_000 + ["1.5"], ["line 10002"]),
@@ -67,20 +67,30 @@ def test_numbers_with_none_or_two(ways, cells, named):
 def test_the_last_of_the_first_rows_counts_in_whichever_file_it_is(ways):
     ways.write(column(*["1.000"] * 9_999), "parts/a.csv")
     ways.write(column("0,5"), "parts/b.csv")
-    assert ways.answer(ways.folder / "parts", "sum(x)") == Answer(Fraction("9999000.5"))
+    assert_names(ways.refusal(ways.folder / "parts", "sum(x)"), "a.csv", "different ways")
+    total = Answer(Fraction("9999000.5"))
+    assert ways.answer(ways.folder / "parts", "sum(x)", trust_files=True) == total
+
+
+def test_a_minus_that_an_export_has_guarded(ways):
+    assert ways.answer(column("20.00", "'-7.50"), "sum(x)") == Answer(Fraction("12.5"))
+
+
+@pytest.mark.parametrize(
+    ("cells", "total"), [(["4.20 DR", "10.00 CR", "1.00"], "6.8"), (["130.0 p", "2"], "132")]
+)
+def test_the_advice_for_letters_after_a_number_works(ways, cells, total):
+    advice = ways.refusal(column(*cells), "sum(x)").split("write ")[1].split(" for its")[0]
+    assert ways.answer(column(*cells), f"sum({advice})") == Answer(Fraction(total))
 
 
 def test_a_flag_settles_numbers(ways):
     assert ways.answer(column("1,234"), "sum(x)", thousands=True) == Answer(1234)
     assert ways.answer(column("1,234"), "sum(x)", decimal_comma=True) == Answer(Fraction("1.234"))
     points = column("3.410", "870", delimiter=";")
-    assert ways.answer(points, "sum(x)") == Answer(Fraction("873.41"), ["ambiguous_number"])
+
     assert ways.answer(points, "sum(x)", decimal_comma=True) == Answer(4280)
     assert ways.answer(points, "sum(x)", thousands=True) == Answer(Fraction("873.41"))
-    beside_commas = "x\ty\n3.410\t1,5\n"
-    assert ways.answer(beside_commas, "sum(x)", "y > 1").warnings == ["ambiguous_number"]
-    assert ways.answer(points, "count(x)") == Answer(2)
-    assert ways.answer(column("3.410", "1.5", delimiter=";"), "sum(x)").warnings == []
 
 
 def test_rows_that_the_filter_drops_need_not_fit(ways):
@@ -222,21 +232,10 @@ def test_columns_that_spell_a_value_in_two_ways_do_not_meet_silently(ways):
     assert_refused(ways.query(both, *names), "ambiguous_input", "CAST")
 
 
-@pytest.mark.parametrize("word", ["NULL", "\\N", "NA", "N/A", "NaN", "None"])
-def test_a_word_for_null_stays_text_and_warns_where_it_matters(ways, word):
-    table = column(word, "a", "b")
-    assert ways.answer(table, "count(x)") == Answer(3, ["null_words"])
-    assert ways.answer(table, "sum(w)", "x <> 'a'") == Answer(5, ["null_words"])
-    assert ways.answer(table, "count(x)", null_tokens=[word]) == Answer(2)
-    assert ways.answer(table, "sum(w)", "x = 'a'") == Answer(2)
-    assert ways.answer(table, "count(x)", "w > 1") == Answer(2)
-    assert ways.answer(table, "sum(w)", f"x = '{word}'") == Answer(1)
-
-
 def test_a_group_that_is_named_by_such_a_word(ways):
     table = "k,x\nNA,1\nEU,2\n"
     assert ways.holds(table, "k,total\nNA,1\nEU,2\n", strict=True) is True
-    assert_names(ways.holds(table, "k,total\n,1\nEU,2\n", strict=True), "null_words")
+    assert_names(ways.holds(table, "k,total\n,1\nEU,2\n"), '--null "NA"')
 
 
 @pytest.mark.parametrize(

@@ -39,17 +39,17 @@ class Ways:
         return self.write(table) if isinstance(table, str) else table
 
     def _outcomes(
-        self, table: str | Path, aggregate: str, where: str, options: Any
+        self, table: str | Path, aggregate: str, where: str, options: Any, value: Any = WRONG
     ) -> list[Outcome]:
         path = self._path(table)
         question = claims(
-            f"{aggregate} = {WRONG}", **({"where": where} if where else {}), **options
+            f"{aggregate} = {value}", **({"where": where} if where else {}), **options
         )
         sql = f"SELECT {aggregate} FROM t WHERE {where or 'true'}"
         return [
             command(question, path),
             command(question, path, "--server", self.server.grpc_address),
-            self.query(sql, f"--table=t={path}", f"--value={WRONG}", **options),
+            self.query(sql, f"--table=t={path}", f"--value={value}", **options),
         ]
 
     def answer(self, table: str | Path, aggregate: str, where: str = "", **options: Any) -> Answer:
@@ -62,13 +62,19 @@ class Ways:
         return answers[0]
 
     def refusal(self, table: str | Path, aggregate: str, where: str = "", **options: Any) -> str:
-        """What the plain audit says. The others must refuse too."""
+        """What the audit says. The others must refuse too."""
         outcomes = self._outcomes(table, aggregate, where, options)
         for outcome in outcomes:
             assert isinstance(outcome, Refusal), outcome
         assert outcomes[0] == outcomes[1]
         assert isinstance(outcomes[0], Refusal)
         return outcomes[0].message
+
+    def verdict(
+        self, table: str | Path, aggregate: str, value: Any, where: str = "", **options: Any
+    ) -> bool | str:
+        """Whether the aggregate has that value; or else why none could say."""
+        return _one_verdict(self._outcomes(table, aggregate, where, options, value))
 
     def holds(self, table: str | Path, claimed: str | Path, **options: Any) -> bool | str:
         """Whether `claimed` has the sum of x for each k as `total`; or else why none could say."""
@@ -83,9 +89,13 @@ class Ways:
             self.query(sql, f"--table=t={path}", "--claimed", claim, **options),
             self.query(sql, f"--table=t={path}", "--claimed", claim, *remote, **options),
         ]
-        verdicts = [None if isinstance(each, Refusal) else each["valid"] for each in outcomes]
-        assert verdicts == [verdicts[0]] * len(verdicts), outcomes
-        return outcomes[0].message if isinstance(outcomes[0], Refusal) else outcomes[0]["valid"]
+        return _one_verdict(outcomes)
+
+
+def _one_verdict(outcomes: list[Outcome]) -> bool | str:
+    verdicts = [None if isinstance(each, Refusal) else each["valid"] for each in outcomes]
+    assert verdicts == [verdicts[0]] * len(verdicts), outcomes
+    return outcomes[0].message if isinstance(outcomes[0], Refusal) else outcomes[0]["valid"]
 
 
 def assert_names(message: bool | str, *words: str) -> None:

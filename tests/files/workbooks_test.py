@@ -146,12 +146,12 @@ def test_formulas_and_errors_are_refused_only_where_needed(ways):
     rows = [["a", "b"], [1, "=A2*2"]]
     for data in (by_openpyxl(rows), by_xlsxwriter(rows)):
         book = ways.write(data, "t.xlsx")
-        assert_names(ways.refusal(book, "count(b)"), "row 2", '"b"', "formula")
+        assert_names(ways.refusal(book, "count(b)"), "!B2", '"b"', "formula")
         assert ways.answer(book, "sum(a)") == Answer(1)
     book = ways.write(
         by_xlsxwriter([["a", "b"], [1, ("=A2*2", 2)], [2, ("=1/0", "#DIV/0!")]]), "t.xlsx"
     )
-    assert_names(ways.refusal(book, "count(b)"), "row 3", '--null "#DIV/0!"')
+    assert_names(ways.refusal(book, "count(b)"), "!B3", '--null "#DIV/0!"')
     assert ways.answer(book, "avg(b)", null_tokens=["#DIV/0!"]) == Answer(2)
 
 
@@ -163,6 +163,33 @@ def merged(rows, *ranges) -> bytes:
     return data.getvalue()
 
 
+def test_a_merged_amount_counts_once_even_as_text(ways):
+    book = ways.write(
+        merged([["k", "fee"], ["a", "$5.00"], ["b"], ["c", "$2.00"]], "B2:B3"), "t.xlsx"
+    )
+    assert_names(ways.refusal(book, "sum(fee)"), "!B3", "merged")
+    assert ways.answer(book, "sum(fee)", null_tokens=["#MERGED"]) == Answer(7)
+
+
+def test_elapsed_time_is_no_number_of_days(ways):
+    rows = [["k", "took"], ["a", dt.timedelta(hours=30, minutes=15)]]
+    book = ways.write(by_openpyxl(rows), "t.xlsx")
+    assert_names(ways.refusal(book, "sum(took)"), "30:15:00")
+
+
+def test_a_wrong_cell_of_a_claim_is_named_by_its_address(ways):
+    rows = [["Report"], [], ["k", "total"], ["a", 1], ["b", 3]]
+    book, table = (
+        ways.write(by_openpyxl(rows, start=(2, 2)), "r.xlsx"),
+        ways.write("k,x\na,1\nb,2\n"),
+    )
+    sql = "SELECT k, sum(x) AS total FROM t GROUP BY k"
+    (found,) = ways.query(sql, "--table", table, "--claimed", book)["discrepancies"]
+    assert found["claimed_cell"] == "Sheet!C6"
+    question = ["--group-by=k", "--aggregate=sum(x) AS total", "--claimed", book]
+    assert b"Sheet!C6" in run(CLIENT, "audit", table, *question).stdout
+
+
 def test_a_merged_label_is_in_each_of_its_rows(ways):
     rows = [["k", "x", "z"], ["a", 1, "p"], [None, 2], [None, 4], [None, 8], ["b", 16], [None, 32]]
     book = ways.write(merged(rows, "A2:A4", "A6:A7", "C2:C3"), "t.xlsx")
@@ -172,7 +199,7 @@ def test_a_merged_label_is_in_each_of_its_rows(ways):
 
 def test_a_merged_amount_is_refused_where_it_is_needed(ways):
     book = ways.write(merged([["k", "fee"], ["a", 5], ["b"], ["c", 2]], "B2:B3"), "t.xlsx")
-    assert_names(ways.refusal(book, "sum(fee)"), "row 3", '"fee"', '--null "#MERGED"')
+    assert_names(ways.refusal(book, "sum(fee)"), "!B3", '"fee"', '--null "#MERGED"')
     assert ways.answer(book, "sum(fee)", null_tokens=["#MERGED"]) == Answer(7)
     assert ways.answer(book, "count(k)") == Answer(3)
 
@@ -198,9 +225,9 @@ def test_a_count_of_rows_and_a_total_with_its_label_beside_it(ways):
 def test_the_rules_of_layout_apply(ways):
     rows = [["k", "x"], ["a", 5], [], ["b", 6], ["Total", "=SUM(B2:B4)"]]
     book = ways.write(by_openpyxl(rows), "t.xlsx")
-    assert_names(ways.refusal(book, "count(k)"), "row 5", "--total-row skip")
+    assert_names(ways.verdict(book, "count(k)", 3), "Sheet!A5", "--total-row skip")
     assert ways.answer(book, "sum(x)", total_row="skip") == Answer(11)
-    assert ways.answer(book, "count(*)", footer_lines=1, header_line=1) == Answer(2, ["empty_rows"])
+    assert ways.answer(book, "count(*)", footer_lines=1, header_line=1) == Answer(2)
 
 
 def test_sheets(ways):

@@ -1,9 +1,11 @@
 """What SQL means here, and what is refused. tests/postgres/queries.py covers the rest."""
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from tests.audit.calls import assert_holds, assert_refused, reply
-from tests.query.calls import ask
+from tests.query.calls import ask, command
 from tests.query.functions import CASES
 
 TABLES = {
@@ -127,11 +129,28 @@ def test_moments_meet_in_any_spelling(server):
     assert_holds(ask(server, "SELECT count(*) FROM a JOIN b USING (k)", [1], tables))
 
 
+@pytest.mark.parametrize(
+    ("sql", "value"),
+    [
+        ("SELECT x FROM t ORDER BY k DESC LIMIT 1", "2.5"),
+        ("SELECT (SELECT x FROM t WHERE k = 1 ORDER BY k LIMIT 1) + 1", "1.1"),
+        ("SELECT max((SELECT count(*) FROM t b WHERE b.x < a.x)) FROM t a", "2"),
+        ("SELECT sum(x) FROM (SELECT DISTINCT ON (k) x FROM t ORDER BY k) d", "2.6"),
+        ("SELECT sum(y + x) FROM (SELECT x, row_number() OVER (ORDER BY k) y FROM t) w", "8.7"),
+    ],
+)
+@pytest.mark.parametrize("kind", [pa.float32(), pa.float64()], ids=str)
+def test_floats_pass_through_ties_and_correlations(tmp_path, sql, value, kind):
+    table = pa.table({"k": [1, 1, 2], "x": pa.array([0.1, 0.1, 2.5], kind)})
+    pq.write_table(table, tmp_path / "t.parquet")
+    assert_holds(command(sql, value, f"--table={tmp_path / 't.parquet'}"))
+
+
 def test_each_table_has_its_own_reading_options(server):
     tables = [
         {"name": "de", "csv": "id;x\n1;1.200,5\n2;k.A.\n", "null_tokens": ["k.A."]}
         | {"decimal_comma": True, "thousands": True},
-        {"name": "us", "csv": "id,x\n1,1.200\n2,3\n"},
+        {"name": "us", "csv": "id,x\n1,1.200\n2,3.5\n"},
     ]
     sql = "SELECT sum(de.x + us.x) FROM de JOIN us USING (id)"
     assert_holds(ask(server, sql, {"tables": tables}, values=["1201.7"]))

@@ -100,6 +100,3 @@ def test_time(server):
     )
     outcome = ask(server, sql.format(10**8), [0])
     assert_refused(outcome, "limit_exceeded", f"{LIMITS['max_inline_seconds']} s")
-
-
-

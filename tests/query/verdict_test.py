@@ -52,13 +52,16 @@ def test_a_tolerance_does_not_take_one_whole_key_for_another(server, sql, keys, 
     assert sorted(found("y,x\n2023,1000\n2025,3000\n")) == ["missing_row", "unexpected_row"]
 
 
-def test_a_claim_without_a_header_is_refused(server):
-    assert_refused(ask(server, BY_CLUB, "ash,7\nelm,7\noak,2\n", GOALS), "ambiguous_input", "first")
+def test_a_claim_without_a_header_loses_no_row(server):
+    assert_holds(ask(server, BY_CLUB, "ash,7\nelm,7\noak,2\n", GOALS))
+    outcome = ask(server, BY_CLUB, "fir,9\nash,7\nelm,7\noak,2\n", GOALS)
+    assert_refused(outcome, "ambiguous_input", "first line")
 
 
-def test_a_column_that_is_not_checked_has_a_warning(server):
-    outcome = ask(server, BY_CLUB + " HAVING club = 'oak'", "club,total,rank\noak,2,9\n", GOALS)
-    assert (reply(outcome)["valid"], reply(outcome)["warnings"]) == (True, ["columns_unchecked"])
+def test_a_column_of_numbers_that_is_not_checked_is_refused(server):
+    arguments = (BY_CLUB + " HAVING club = 'oak'", "club,total,rank\noak,2,9\n", GOALS)
+    assert_refused(ask(server, *arguments), "ambiguous_input", '"rank"')
+    assert_holds(ask(server, *arguments, ignore=["rank"]))
 
 
 @pytest.mark.parametrize(

@@ -40,6 +40,16 @@ LEFT = "SELECT count(*) FROM orders o LEFT JOIN items i ON i.order_id = o.id"
         ("SELECT id FROM orders ORDER BY total DESC LIMIT 1", None),
         ("SELECT total FROM orders ORDER BY total LIMIT 1", None),
         ("SELECT count(*) FILTER (WHERE state = 'refunded') FROM orders", "filter_matches_nothing"),
+        (f"{LEFT.replace('count(*)', 'sum(coalesce(price, 0))')}", None),
+        ("SELECT order_id FROM items ORDER BY order_id DESC LIMIT 1", "null_ranks_first"),
+        ("SELECT order_id FROM items ORDER BY order_id DESC NULLS FIRST LIMIT 1", None),
+        ("SELECT order_id FROM items ORDER BY order_id LIMIT 1", None),
+        ("SELECT sum(price + order_id) FROM items", "null_in_sum"),
+        ("SELECT sum(price + order_id) FROM items WHERE kind = 'food'", None),
+        ("SELECT sum(price + coalesce(order_id, 0)) FROM items", None),
+        ("SELECT 70", "no_table_read"),
+        ("SELECT count(*) FROM orders WHERE state LIKE 'P%' OR id = 3", "near_match"),
+        ("SELECT count(*) FROM orders WHERE state LIKE 'p%'", None),
     ],
 )
 def test_warning(server, sql, warning):

@@ -90,7 +90,7 @@ def test_files_of_one_name_are_one_table_and_one_may_be_a_pipe(folder):
     tables = [f"--table=t={folder / name}" for name in FILES] + ["--table=t=-"]
     sql = """SELECT count(*), count(DISTINCT a.day), sum(a.price)
              FROM t a WHERE id IN (SELECT id FROM t)"""
-    values = ["--value=18", "--value=3", "--value=99"]
+    values = ["--value=18", "--value=3", "--value=99", "--trust-files"]
     assert_holds(command("query", sql, *tables, *values, stdin=LINES_CSV.encode()))
 
 
@@ -161,9 +161,9 @@ def test_a_stream_has_options_for_each_file_and_needs_its_end(server):
 
 def test_a_stream_that_must_be_read_again_has_a_quota_of_disk():
     def check(sql, size):
-        return stream(server, messages(b"x,y\n1.5,\n".ljust(size, b"\n"), sql))
+        return stream(server, messages((b"x,y\n1.5,\n" + b"0,\n" * 99).ljust(size, b"\n"), sql))
 
-    twice = "SELECT sum(a.x) FROM t a, t b"
+    twice = "SELECT sum(a.x * b.x) / 1.5 FROM t a, t b"
     with Server("--max-disk=17MiB", "--max-streams=1") as server:
         assert check(twice, 17 * 2**20) is True
         assert_refused(check(twice, 17 * 2**20 + 1), "limit_exceeded", "max_disk")

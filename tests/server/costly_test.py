@@ -13,7 +13,7 @@ import grpc
 import pytest
 from grpc_reflection.v1alpha import reflection_pb2, reflection_pb2_grpc
 
-from tests.server.costly import ENDLESS, WIDE_AUDIT, inline, start_stream
+from tests.server.costly import ENDLESS, TABLE, WIDE_AUDIT, inline, start_stream
 from tests.server.observe import SERVING, await_in_flight, cpu_seconds, health, logged
 from tests.server.peers import (
     BUSY,
@@ -138,12 +138,13 @@ def test_temporary_files_have_no_name_and_end_with_their_call(tmp_path):
         links = [os.path.realpath(link) for link in Path(f"/proc/{server.pid}/fd").iterdir()]
         return sum(link.startswith(str(tmp_path)) for link in links)
 
+    too_long_to_hold = TABLE.encode().ljust(17 << 20, b"\n")
     with Expendable(env={"TMPDIR": str(tmp_path)}) as server:
-        call = start_stream(server.channel, JOIN)
+        call = start_stream(server.channel, JOIN, data=too_long_to_hold)
         eventually(lambda: copies(server) == 1)
         call.cancel()
         eventually(lambda: copies(server) == 0)
-        call = start_stream(server.channel, JOIN)
+        call = start_stream(server.channel, JOIN, data=too_long_to_hold)
         eventually(lambda: copies(server) == 1)
         os.kill(server.pid, signal.SIGKILL)
         server.wait()

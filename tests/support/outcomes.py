@@ -24,6 +24,7 @@ class Refusal:
     path: str
     message: str = field(default="", compare=False)
     options: str = field(default="", compare=False)
+    file: str = field(default="", compare=False)
 
 
 type Outcome = Json | Refusal
@@ -50,7 +51,7 @@ def from_envelope(envelope: Json) -> Refusal:
     assert info.keys() == {"@type", "reason", "domain", "metadata"}
     assert info["@type"] == "type.googleapis.com/google.rpc.ErrorInfo"
     assert info["domain"] == "tablecheck"
-    assert info["metadata"].keys() - {"options"} == {"cause", "path"}
+    assert info["metadata"].keys() - {"options", "file"} == {"cause", "path"}
     refusal = Refusal(envelope["code"], message=envelope["message"], **info["metadata"])
     if refusal.code == INVALID_ARGUMENT:
         assert info["reason"] == "INVALID_INPUT"

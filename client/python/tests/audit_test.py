@@ -114,7 +114,7 @@ def test_options(client: Client) -> None:
         client.audit(ROWS, claims="count(*) = 4", round="up")  # type: ignore[arg-type]
     with pytest.raises(TypeError, match="wher"):
         client.audit(ROWS, claims="count(*) = 4", wher="amount < 1")  # type: ignore[call-arg]
-    with pytest.raises(ValueError, match="format="):
+    with pytest.raises(Refusal, match="with format"):
         client.audit(io.BytesIO(CSV), claims="count(*) = 4")
 
 

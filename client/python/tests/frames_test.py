@@ -103,8 +103,7 @@ def test_a_wrong_claim_with_periods(client: Client) -> None:
     }
     (found,) = client.audit(ORDERS, **question)["discrepancies"]
     assert found["group_key"] == ["2025-02"]
-    with pytest.raises(Refusal, match="astype"):
-        client.audit(iter(ORDERS.to_dict("records")), **question)
+    assert client.audit(iter(ORDERS.to_dict("records")), **question)["discrepancies"] == [found]
 
 
 def test_a_key_and_its_namesake_are_not_confused(client: Client) -> None:

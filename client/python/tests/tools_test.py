@@ -189,7 +189,9 @@ def test_tls(tmp_path: Path) -> None:
         with Client(server.grpc_address, ca=ca.read_bytes()) as client:
             assert check_sum(client, [1], 1)
         assert failure(server.grpc_address).code == grpc.StatusCode.UNAVAILABLE
-        assert failure(server.grpc_address, tls=True).code == grpc.StatusCode.UNAVAILABLE
+        untrusted = failure(server.grpc_address, tls=True)
+        assert untrusted.code == grpc.StatusCode.UNAVAILABLE
+        assert "TLS failed" in untrusted.message
 
 
 def test_mutual_tls_and_a_token(tmp_path: Path) -> None:

@@ -3,6 +3,7 @@
 import pickle
 import socket
 from fractions import Fraction
+from pathlib import Path
 
 import grpc
 import pytest
@@ -10,6 +11,11 @@ import tablecheck
 from tablecheck import Client, Error, Refusal, Verdict
 
 MARKUP = "<script>alert(1)</script> $a$ \\(b\\) \x1b[2J\n\u202e"
+
+
+@pytest.fixture(autouse=True)
+def thin_build(monkeypatch: pytest.MonkeyPatch, tmp_path: Path) -> None:
+    monkeypatch.setattr("tablecheck._engine.PROGRAM", tmp_path / "absent")
 
 
 @pytest.fixture

@@ -185,6 +185,14 @@ class Weigher {
       // It is not the only fair one if another was passed over.
       if (unsure_) return absl::OkStatus();
       base_ = Check(base_choice_ = choice, /*explains=*/true);
+      for (size_t i = 0; i < kinds_.size(); ++i) {
+        const DoubtEntry& entry = EntryFor(kinds_[i].first.kind);
+        // Whoever leaves lines out says so.
+        if ((choice >> i & 1) == 0 || entry.scope != DoubtEntry::Scope::kCells) continue;
+        base_.notes.insert(
+            {absl::StrCat("Only one reading fits the question: ", kinds_[i].first.text,
+                          ". It was read ", entry.readings[1], ".")});
+      }
       return base_.verdict.status();
     }
     const size_t last = std::bit_width(choice ^ base_choice_) - 1;
@@ -198,9 +206,9 @@ class Weigher {
                                            "; ", readings.at(taken), ", it ", theirs));
     }
     if (own != theirs && std::has_single_bit(choice ^ base_choice_)) {
-      base_.notes.insert(
-          {absl::StrCat("A doubt: ", doubt.file, doubt.file.empty() ? "" : ": ", doubt.text,
-                        ". Read ", readings.at(taken), ", the claim still ", theirs, ".")});
+      base_.notes.insert({absl::StrCat("A doubt that changes no verdict: ", doubt.file,
+                                       doubt.file.empty() ? "" : ": ", doubt.text, ". Read ",
+                                       readings.at(taken), ", the claim ", theirs, ".")});
     }
     return absl::OkStatus();
   }

@@ -263,7 +263,7 @@ absl::StatusOr<Differences> Comparer::Compare() const {
           return column.Holds(claim, row);
         })) {
       found.changed.emplace_back(claim, row);
-    } else {
+    } else if (row == kNone || !question_.counts_rows) {
       found.unexpected.push_back(claim);
     }
   }

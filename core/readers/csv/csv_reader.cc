@@ -88,9 +88,12 @@ class CsvScanner final : public Scanner {
       if (is_end) return 0;
       text = text.substr(0, WholeLinesSize(text));
       text = text.substr(0, Footer::Find(text, footer_lines()).start);
-      text = text.substr(0, SizeWithoutEnd(text));
-      return file_.options.quotes == Quotes::kNone ? text.size()
-                                                   : WholeCsvRowsSize(text, layout_.delimiter);
+      const auto rows_size = [&](std::string_view lines) {
+        return file_.options.quotes == Quotes::kNone ? lines.size()
+                                                     : WholeCsvRowsSize(lines, layout_.delimiter);
+      };
+      const size_t size = rows_size(text.substr(0, SizeWithoutEnd(text)));
+      return size > 0 ? size : rows_size(text);
     };
     TC_ASSIGN_OR_RETURN(piece_, file_.input.TakeRows(whole_size, buffer_));
     is_first_ = !std::exchange(file_.has_started, true);
@@ -151,6 +154,7 @@ class CsvScanner final : public Scanner {
   // A table with totals or notes shows it near its start or its end.
   bool HasRemarkableEnd() {
     constexpr size_t kLookedAtBytes = 64 << 10;
+    constexpr size_t kLookedAtRows = 64;
     if (file_.context.is_preview || file_.context.odd_lines != nullptr) return false;
     const auto is_remarkable = [&](size_t from, size_t to, bool has_start, bool has_end) {
       LineSurvey survey(layout_, file_.options);
@@ -158,9 +162,12 @@ class CsvScanner final : public Scanner {
     };
     if (is_first_ && piece_.is_last) return is_remarkable(0, SIZE_MAX, true, true);
     const size_t size = piece_.text.size();
-    return (is_first_ && is_remarkable(0, kLookedAtBytes, true, false)) ||
-           (piece_.is_last &&
-            is_remarkable(size - std::min(size, kLookedAtBytes), size, false, true));
+    const size_t row_count = std::min(tokens_.row_count(), kLookedAtRows);
+    const size_t end_of_first = std::max(kLookedAtBytes, tokens_.RowStart(row_count));
+    const size_t start_of_last = std::min(size - std::min(size, kLookedAtBytes),
+                                          tokens_.RowStart(tokens_.row_count() - row_count));
+    return (is_first_ && is_remarkable(0, end_of_first, true, false)) ||
+           (piece_.is_last && is_remarkable(start_of_last, size, false, true));
   }
 
   std::optional<size_t> FieldOf(const absl::Status& fault) const {

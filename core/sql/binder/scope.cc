@@ -61,13 +61,14 @@ absl::StatusOr<const NamedColumn*> FindColumn(std::span<const NamedColumn> colum
     });
   }
   if (found.size() < 2) return found.empty() ? nullptr : found[0];
-  const std::string_view advice = found[0]->range != found[1]->range
-                                      ? ""
-                                      : "; rename one, or in a query name the columns in their "
-                                        "order, as in FROM t AS t(a, b, c)";
-  return reference.place.Refuse(kAmbiguousInput,
-                                absl::StrCat("column ", Quote(reference.text), " could be ",
-                                             Spell(*found[0]), " or ", Spell(*found[1]), advice));
+  const std::string choices =
+      found[0]->range != found[1]->range
+          ? absl::StrCat(Spell(*found[0]), " or ", Spell(*found[1]))
+          : absl::StrCat(Quote(found[0]->name), " or a later ", Quote(found[1]->name),
+                         "; rename one, or in a query name the columns in their order, as in "
+                         "FROM t AS t(a, b, c)");
+  return reference.place.Refuse(
+      kAmbiguousInput, absl::StrCat("column ", Quote(reference.text), " could be ", choices));
 }
 
 std::vector<NamedColumn> ColumnsOfStar(std::span<const NamedColumn> columns,

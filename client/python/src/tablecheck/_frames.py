@@ -76,7 +76,8 @@ def _without_periods(series: Any, as_text: bool) -> Any:
     if (periods := _periods(series)) is None:
         return series
     # The text of a fiscal year, or of a span of several units, does not tell where it starts.
-    is_plain = periods.dt.freq.freqstr in ("Y-DEC", "Q-DEC", "M", "D") or "W-" in str(periods.dtype)
+    unit = str(periods.dtype).removeprefix("period[").removesuffix("]")
+    is_plain = unit in ("Y-DEC", "A-DEC", "Q-DEC", "M", "D") or unit.startswith("W-")
     return periods.astype("string") if as_text and is_plain else periods.dt.start_time
 
 

@@ -57,7 +57,9 @@ class FileFinder:
         for folder in folders:
             for marker in markers:
                 if any(folder.glob(marker)):
-                    self.choose_files(ChooseFilesRequest(folder=as_utf8(str(folder)), marker=marker))
+                    self.choose_files(
+                        ChooseFilesRequest(folder=as_utf8(str(folder)), marker=marker)
+                    )
 
     def _choose(self, entries: list[dict[str, Any]], folder: str | None = None) -> Iterator[Any]:
         for start in range(0, len(entries), _MAX_ENTRIES):

@@ -48,7 +48,11 @@ _WIRE_FORMATS = {"jsonl": audit_pb2.TABLE_FORMAT_JSON_LINES, "arrow": audit_pb2.
 
 
 def audit_messages(
-    question: AuditQuestion, tables: Sequence[Table], claimed: Table | None, format: Format | None, choose_files: ChooseFiles
+    question: AuditQuestion,
+    tables: Sequence[Table],
+    claimed: Table | None,
+    format: Format | None,
+    choose_files: ChooseFiles,
 ) -> Generator[Any, None, None]:
     files: list[tuple[Table, dict[str, Any]]] = [(table, {}) for table in tables]
     return _messages(StreamAuditRequest, question, files, claimed, format, choose_files)
@@ -122,7 +126,10 @@ def _files_of(
     if not isinstance(table, str | os.PathLike):
         return [(table, dict(role))]
     return [
-        (file.path, {**role, "format": file.format, "sheet": file.sheet, "partition": file.partition})
+        (
+            file.path,
+            {**role, "format": file.format, "sheet": file.sheet, "partition": file.partition},
+        )
         for file in finder.find(os.fspath(table))
     ]
 
