@@ -4,6 +4,7 @@
 #include <deque>
 #include <utility>
 
+#include "absl/container/flat_hash_map.h"
 #include "absl/strings/numbers.h"
 #include "core/base/error.h"
 #include "core/engine/numbers.h"
@@ -28,7 +29,16 @@ class TextArena {
   explicit TextArena(Budget& budget) : budget_(budget) {}
 
   absl::StatusOr<Vector> Copy(Vector texts) {
-    const size_t size = HeapBytes(texts);
+    // Many rows may share a long text, as groups do a key. It is copied once.
+    constexpr size_t kLongBytes = 1 << 10;
+    absl::flat_hash_map<std::pair<const char*, size_t>, std::string_view> long_copies;
+    size_t size = 0;
+    for (const Cell& cell : texts.Get<Cell>()) {
+      const std::string_view text = cell.has_text() ? cell.text() : "";
+      if (text.size() < kLongBytes || long_copies.try_emplace({text.data(), text.size()}).second) {
+        size += text.size();
+      }
+    }
     if (blocks_.empty() || size > free_bytes_) {
       const size_t usual = size_t{1024} << std::min<size_t>(blocks_.size(), 12);
       TC_RETURN_IF_ERROR(blocks_.emplace_back(budget_).GrowTo(std::max(usual, size)));
@@ -39,8 +49,14 @@ class TextArena {
     Buffer<Cell> copies(texts.size());
     std::ranges::transform(texts.Get<Cell>(), copies.data(), [&](const Cell& cell) {
       if (!cell.has_text()) return cell;
-      const std::string_view copy(next, cell.text().copy(next, cell.text().size()));
-      next += copy.size();
+      const std::string_view text = cell.text();
+      std::string_view own;
+      std::string_view& copy =
+          text.size() < kLongBytes ? own : long_copies[{text.data(), text.size()}];
+      if (copy.empty()) {
+        copy = {next, text.copy(next, text.size())};
+        next += copy.size();
+      }
       return cell.kind() == Cell::Kind::kText ? Cell::Text(copy) : Cell::Numeral(copy);
     });
     texts.values = std::move(copies);

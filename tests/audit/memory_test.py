@@ -124,7 +124,7 @@ def test_ten_million_rows_streamed_to_a_server(tmp_path):
 
 
 BY_ID_AND_TEXT = {"group_by": ["id", "t"], "aggregates": ["count(*) AS n"], "partial": True}
-NO_GROUPS = b"id,t,n\n"
+ONE_GROUP = b"id,t,n\n0,%s,1\n" % (b"a" * 2**17)
 
 
 def long_dictionary() -> bytes:
@@ -162,7 +162,7 @@ each_file_of_long_keys = pytest.mark.parametrize(
 @each_file_of_long_keys
 def test_long_keys_are_charged_before_they_are_copied(tmp_path, write, fits):
     (tmp_path / "t.arrows").write_bytes(write())
-    (tmp_path / "c.csv").write_bytes(NO_GROUPS)
+    (tmp_path / "c.csv").write_bytes(ONE_GROUP)
     arguments = [tmp_path / "t.arrows", "--claimed", tmp_path / "c.csv", "--max-memory=16MiB"]
     outcome, peak = measured(BY_ID_AND_TEXT, *arguments, "--threads=2")
     print(f"{write.__name__} under 16 MiB: {peak:.0f} MiB")
@@ -173,7 +173,7 @@ def test_long_keys_are_charged_before_they_are_copied(tmp_path, write, fits):
 @each_file_of_long_keys
 def test_long_keys_are_charged_before_the_server_copies_them(write, fits):
     with Server("--max-memory=64MiB", "--max-streams=2") as server:
-        outcome = stream(server, BY_ID_AND_TEXT, write(), "arrow", claimed=NO_GROUPS)
+        outcome = stream(server, BY_ID_AND_TEXT, write(), "arrow", claimed=ONE_GROUP)
         peak = process_status(server, "VmHWM") / 1024
     print(f"{write.__name__} under 16 MiB, in the server: {peak:.0f} MiB")
     assert_holds_or_fills_16_mib(outcome, fits)
@@ -211,7 +211,7 @@ def test_a_growing_set_stops_at_the_limit(ids, threads):
 @pytest.mark.parametrize("threads", [1, 4])
 def test_a_failed_allocation_is_a_refusal(tmp_path, threads):
     (tmp_path / "t.arrows").write_bytes(long_keys())
-    (tmp_path / "c.csv").write_bytes(NO_GROUPS)
+    (tmp_path / "c.csv").write_bytes(ONE_GROUP)
     audit = [CLIENT, "audit", tmp_path / "t.arrows", "--claimed", tmp_path / "c.csv", "--json"]
     audit += [*flags(BY_ID_AND_TEXT), "--max-memory=32GiB", f"--threads={threads}"]
     result = run(sys.executable, "-S", "-c", LIMIT_ADDRESS_SPACE, str(2**31), *audit)

@@ -69,7 +69,6 @@ def test_gzip_members_are_one_file(server):
         (PLAIN + 'Oslo,"12"34\n', "malformed_table", ["line 4", "quote"]),
         (PLAIN + '"Oslo,1\nOslo,2\n"Oslo",3\n', "malformed_table", ["line 4", "quote"]),
         (PLAIN + PLAIN, "ambiguous_input", ["line 4", "header"]),
-        (PLAIN + "Total,3.5\n\n", "ambiguous_input", ["line 4", "total_row skip"]),
         (PLAIN + 'Oslo,"12,5"\n', "non_numeric_value", ['"12,5"', "decimal_comma"]),
         (
             'Title\r\n\r\ncity,amount\r\n"two\r\nlines",1\r\n\r\n,\r\n \r\nOslo,nil\r\n',

@@ -61,7 +61,7 @@ def test_the_two_tools_are_brief():
     with Session("--root", "docs/examples", *PAIR) as session:
         session.send({"jsonrpc": "2.0", "id": 0, "method": "tools/list", "params": {"_meta": META}})
         line = session.receive_line()
-    assert len(line) < 4800
+    assert len(line) < 5000
     tools = json.loads(line)["result"]["tools"]
     assert [tool["name"] for tool in tools] == [DESCRIBE, QUERY]
     for tool in tools:

@@ -62,7 +62,7 @@ def total(text, with_it, without_it):
         ],
         ("k,x\na,4\nb,-\n", "avg(x)", "--no-null", (4, null("-")), (2, no_null("-"))),
         ("x\n1\n\n2\n", "count(*)", "--no-null", (2, no_null("")), (3, null(""))),
-        ("k,x\na,\n,\n,2\n", "count(*)", "--no-null", (2, no_null("")), (3, null(""))),
+        ("k,x\na,1\nb,\n,2\n,\nc,7\n", "count(*)", "--no-null", (4, no_null("")), (5, null(""))),
         (
             "k,x\na,3.410\nb,870\n",
             "max(x)",
@@ -156,7 +156,7 @@ def test_a_workbook_marks_its_total_by_a_formula(ways):
 def test_a_range_picks_one_table_of_a_sheet(ways):
     rows = [["k", "x"], ["a", 1], ["b", 2], [], ["item", "price"], ["c", 40]]
     book = ways.write(by_openpyxl(rows), "t.xlsx")
-    assert_names(ways.verdict(book, "count(*)", 4), "!A5")
+    assert_names(ways.verdict(book, "count(k)", 4), "!A5")
     assert ways.answer(book.with_name("t.xlsx#Sheet!A1:B3"), "sum(x)") == Answer(3)
     assert ways.answer(book.with_name("t.xlsx#Sheet!A5:B6"), "sum(price)") == Answer(40)
 

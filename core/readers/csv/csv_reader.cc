@@ -2,6 +2,7 @@
 #include <mutex>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/strip.h"
 #include "core/base/error.h"
 #include "core/readers/csv/footer.h"
 #include "core/readers/csv/header_search.h"
@@ -24,7 +25,8 @@ struct CsvFile {
   TextInput input;
   std::vector<LineRun> dropped;
   bool has_started = false;
-  std::mutex mutex;  // For the rest.
+  bool ends_in_gap = false;  // The pieces so far.
+  std::mutex mutex;          // For the rest.
   RowCounts counts;
   bool has_dropped_footer = false;
 };
@@ -62,16 +64,17 @@ absl::StatusOr<Cell> TypedCell(std::string_view text, const ReadContext& context
                  {{"null_tokens", Quote(text)}});
 }
 
-// Leaves rows for the next piece, so that the last has enough of them to be judged by. The next
-// also gets any gap, along with the row that follows it.
+// Leaves rows for the next piece, so that the last has enough of them to be judged by.
 size_t SizeWithoutEnd(std::string_view lines) {
   constexpr size_t kMaxLeftBytes = 8 << 10;
-  const std::string_view start =
-      lines.substr(0, lines.size() - std::min(lines.size() / 4, kMaxLeftBytes));
-  const size_t last = start.substr(0, WholeLinesSize(start)).find_last_not_of(" \t,;|\r\n");
-  if (last == std::string_view::npos) return lines.size();
-  const size_t end = lines.find_first_of("\r\n", last);
-  return end + (lines.substr(end).starts_with("\r\n") ? 2 : 1);
+  return WholeLinesSize(lines.substr(0, lines.size() - std::min(lines.size() / 4, kMaxLeftBytes)));
+}
+
+// Whether the last line may be an empty row.
+bool EndsInGap(std::string_view lines) {
+  lines = absl::StripSuffix(absl::StripSuffix(lines, "\n"), "\r");
+  const size_t last = lines.find_last_not_of(" \t,;|");
+  return last == std::string_view::npos || IsLineEnd(lines[last]);
 }
 
 class CsvScanner final : public Scanner {
@@ -97,6 +100,7 @@ class CsvScanner final : public Scanner {
     };
     TC_ASSIGN_OR_RETURN(piece_, file_.input.TakeRows(whole_size, buffer_));
     is_first_ = !std::exchange(file_.has_started, true);
+    is_after_gap_ = std::exchange(file_.ends_in_gap, EndsInGap(piece_.text));
     return !piece_.text.empty();
   }
 
@@ -113,7 +117,7 @@ class CsvScanner final : public Scanner {
     size_t row_count = tokens_.row_count();
     while (stray_quote && tokens_.RowStart(row_count) > *stray_quote) --row_count;
 
-    RowChooser chooser(layout_, file_.options, file_.dropped, piece_, tokens_);
+    RowChooser chooser(layout_, file_.options, file_.dropped, piece_, tokens_, is_after_gap_);
     while (chooser.is_before(row_count)) {
       const absl::Status fault = chooser.Choose(row_count);
       const absl::Status status = HandOver(chooser, sink);
@@ -303,7 +307,8 @@ class CsvScanner final : public Scanner {
   TextPiece piece_;
   CsvTokenizer tokens_;
   std::vector<Buffer<Cell>> cells_;  // For each wanted column.
-  bool is_first_ = false;            // These two are of the piece.
+  bool is_first_ = false;
+  bool is_after_gap_ = false;  // These two are of the piece.
   bool is_normalized_ = false;
   bool has_noted_floats_ = false;
 };

@@ -48,7 +48,7 @@ size_t FindTotalWord(std::string_view text, size_t from) {
 
 RowChooser::RowChooser(const CsvLayout& layout, const TextOptions& options,
                        std::span<const LineRun> dropped, const TextPiece& piece,
-                       CsvTokenizer& tokens)
+                       CsvTokenizer& tokens, bool is_after_gap)
     : layout_(layout),
       options_(options),
       dropped_(std::ranges::upper_bound(dropped, piece.first_byte, {}, &LineRun::end),
@@ -59,7 +59,8 @@ RowChooser::RowChooser(const CsvLayout& layout, const TextOptions& options,
                         (layout.delimiter == '\t' && !options.quotes &&
                          piece.text.find('"') != std::string_view::npos &&
                          std::cmp_greater(CountLineEnds(piece.text), tokens.row_count()))),
-      next_total_word_(FindTotalWord(piece.text, 0)) {}
+      next_total_word_(FindTotalWord(piece.text, 0)),
+      is_after_gap_(is_after_gap) {}
 
 std::string RowChooser::PlaceOf(size_t row, std::optional<size_t> field) const {
   return layout_.sheet != nullptr

@@ -16,7 +16,7 @@ namespace tablecheck {
 class RowChooser {
  public:
   RowChooser(const CsvLayout& layout, const TextOptions& options, std::span<const LineRun> dropped,
-             const TextPiece& piece, CsvTokenizer& tokens);
+             const TextPiece& piece, CsvTokenizer& tokens, bool is_after_gap);
 
   // Chooses the next batch's rows from those before `end_row`. It stops short of a faulty one.
   absl::Status Choose(size_t end_row);
@@ -52,7 +52,7 @@ class RowChooser {
   CsvTokenizer& tokens_;
   bool checks_every_row_;
   size_t next_total_word_;
-  bool is_after_gap_ = false;
+  bool is_after_gap_;
   size_t next_row_ = 0;
   size_t next_field_ = 0;
   std::vector<std::string_view> fields_;  // Of the row that is looked at.

@@ -258,7 +258,8 @@ bool TotalFinder::MayTotalMore(const Row& row) const {
   for (size_t i = 0; i < spreads_.size(); ++i) {
     const Spread& rest = spreads_[i];
     const double value = row.figures[i].values[0];
-    if (rest.count >= kMinCompared &&
+    const bool has_digits = row.figures[i].significant_digits >= 3 || row.figures[i].digits >= 4;
+    if (has_digits && rest.count >= kMinCompared &&
         (rest.has_negatives ? std::abs(value) > 2 * rest.largest : value >= rest.sum)) {
       return true;
     }
