@@ -22,9 +22,10 @@ def write_once(path: Path, write: Callable[[Path], object]) -> None:
 
 
 class Command:
-    """A check whose claim must hold."""
+    """A check whose verdict is known."""
 
-    def __init__(self, *arguments: str) -> None:
+    def __init__(self, *arguments: str, holds: bool = True) -> None:
+        self._exit_code = 0 if holds else 1
         self._command = [str(CLIENT), *arguments]
 
     def __str__(self) -> str:
@@ -36,7 +37,7 @@ class Command:
         )
 
     def run(self, *flags: str) -> None:
-        require(self._start(*flags).wait() == 0, f"this does not hold: {self}")
+        require(self._start(*flags).wait() == self._exit_code, f"another verdict: {self}")
 
     def peak_mib(self) -> float:
         # A child's rusage would start from this process's own peak.
@@ -46,7 +47,7 @@ class Command:
                 if line.startswith("VmHWM:"):
                     kibibytes = int(line.split()[1])
             time.sleep(0.002)
-        require(process.returncode == 0, f"this does not hold: {self}")
+        require(process.returncode == self._exit_code, f"another verdict: {self}")
         return kibibytes / 1024
 
 
@@ -60,4 +61,13 @@ class Audit(Command):
         write_once(self.path, lambda path: write(str(path)))
         claimed = folder / f"{name}{suffix}.claimed.csv"
         write_once(claimed, lambda path: question.agreed_answer(self.path).write_csv(path))
-        super().__init__("audit", str(self.path), f"--claimed={claimed}", *question.flags())
+        self._claimed, self._flags = claimed, question.flags()
+        super().__init__("audit", str(self.path), f"--claimed={claimed}", *self._flags)
+
+    def spoilt(self) -> Command:
+        """The same, with a digit before the last cell of the claim's first row."""
+        header, first, rest = self._claimed.read_text().split("\n", 2)
+        start, _, cell = first.rpartition(",")
+        wrong = self._claimed.with_suffix(".wrong.csv")
+        wrong.write_text(f"{header}\n{start},7{cell}\n{rest}")
+        return Command("audit", str(self.path), f"--claimed={wrong}", *self._flags, holds=False)

@@ -77,7 +77,8 @@ SHAPES = {
     ),
 }
 STREAM = "stream"
-NAMES = [*SHAPES, STREAM]
+WRONG = "wrong"
+NAMES = [*SHAPES, STREAM, WRONG]
 
 
 def audits(folder: Path, name: str, suffix: str) -> list[Audit]:
@@ -125,6 +126,13 @@ def streamed(folder: Path, rounds: int) -> Figure:
     return Figure(work, took["remote"], "in process", took["local"], None, rate)
 
 
+def spoilt(folder: Path, name: str, suffix: str, rounds: int) -> Figure:
+    (right,) = audits(folder, name, suffix)
+    took = medians(rounds, right=right.run, wrong=right.spoilt().run)
+    work = f"{FORMATS[suffix]}, {SHAPES[name].work}, one wrong cell"
+    return Figure(work, took["wrong"], "none wrong", took["right"], 3, "")
+
+
 def _chosen(names: Collection[str]) -> list[tuple[str, str]]:
     return [
         (name, suffix)
@@ -146,3 +154,5 @@ def measure(folder: Path, names: Collection[str], rounds: int) -> Iterator[Figur
         yield compare(folder, name, suffix, rounds)
     if STREAM in names:
         yield streamed(folder, rounds)
+    for name, suffix in _chosen(["groups", "date", "million"] if WRONG in names else []):
+        yield spoilt(folder, name, suffix, rounds)

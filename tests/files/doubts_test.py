@@ -93,6 +93,7 @@ def test_a_doubt_is_refused_until_it_is_settled(ways, table, aggregate, flag, on
         (ROWS + ",\nc,5\n", "count(*)", 3),
         (ROWS + "TotalEnergies,6\n", "sum(x)", 371),
         ("k,x\na,1\nb,2\nc,3\n", "sum(x)", 6),
+        ("id,x,y,z,unused\n1,5,2,4,\n2,4,1,3,\n3,9,3,7,\n4,2,3,0,\n", "sum(x)", 20),
         ("Sales in 2024\n\n" + ROWS, "sum(x)", 365),
         ("k,x\nNA,1\nEU,2\n", "sum(x)", 3),
         ("k,x\na ,1\nb,2\n", "count(DISTINCT k)", 2),

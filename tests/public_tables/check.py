@@ -24,6 +24,10 @@ NULL_TOKEN = "NA"
 NUMBER = re.compile(r"-?\d+(\.\d+)?")
 
 
+# A leading zero makes its column text.
+CODE = re.compile(r"0\d")
+
+
 def from_rows(rows: list[dict[str, str]]) -> Table:
     return {name.strip(): [row[name] for row in rows] for name in rows[0]}
 
@@ -66,7 +70,8 @@ def true_claims(name: str, column: Column) -> list[str]:
     if cells and all(map(NUMBER.fullmatch, cells)):
         numbers = [Fraction(Decimal(cell)) for cell in cells]
         values["sum("], values["avg("] = sum(numbers), sum(numbers) / len(numbers)
-        values["min("], values["max("] = min(numbers), max(numbers)
+        if not any(map(CODE.match, cells)):
+            values["min("], values["max("] = min(numbers), max(numbers)
     return [f'{function}"{name}") = {value}' for function, value in values.items()]
 
 

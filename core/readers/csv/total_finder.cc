@@ -74,7 +74,8 @@ void TotalFinder::Read(Fields fields, Row& row) const {
     const std::string_view field = i < fields.size() ? absl::StripAsciiWhitespace(fields[i]) : "";
     const size_t column = i - shape_.margin;
     const bool is_inside = column < shape_.kinds.size();
-    if (is_inside && (column == 0 || shape_.kinds[column] != RowShape::Kind::kNumber)) {
+    if (is_inside && (column == 0 || shape_.kinds[column] == RowShape::Kind::kText ||
+                      shape_.kinds[column] == RowShape::Kind::kMoment)) {
       row.lacks_some_label |= field.empty();
       row.lacks_labels &= field.empty();
     }
@@ -180,6 +181,7 @@ void TotalFinder::Count(const Row& row) {
 bool TotalFinder::Add(LineRun line, int64_t number, Fields fields, bool is_marked) {
   // A total needs a second column to stand in, unless the workbook marks it.
   if (shape_.kinds.size() < 2 && !is_marked && number_columns_.empty()) return false;
+  ++line_count_;
   Row& row = row_;
   Read(fields, row);
   row.total.line = line;
@@ -251,15 +253,15 @@ std::vector<TotalFinder::Total> TotalFinder::Totals() const {
 
 bool TotalFinder::MayTotalMore(const Row& row) const {
   constexpr int kMinCompared = 8;
-  if (row.label >= TotalLabel::kWord || row.means_total || row_count_ < int64_t{2} * kMinCompared ||
-      (row.lacks_labels && unlabelled_count_ == 1)) {
+  if (row.label >= TotalLabel::kWord || row.means_total ||
+      line_count_ < int64_t{2} * kMinCompared || (row.lacks_labels && unlabelled_count_ == 1)) {
     return true;
   }
   for (size_t i = 0; i < spreads_.size(); ++i) {
     const Spread& rest = spreads_[i];
     const double value = row.figures[i].values[0];
     const bool has_digits = row.figures[i].significant_digits >= 3 || row.figures[i].digits >= 4;
-    if (has_digits && rest.count >= kMinCompared &&
+    if (has_digits && (rest.count >= kMinCompared || row_count_ < int64_t{2} * kMinCompared) &&
         (rest.has_negatives ? std::abs(value) > 2 * rest.largest : value >= rest.sum)) {
       return true;
     }

@@ -100,7 +100,8 @@ class TotalFinder {
   Sums start_;
   std::deque<Sums> section_starts_;
   std::vector<Sums> recent_;  // Before each of the last rows, in a ring.
-  int64_t row_count_ = 0;
+  int64_t line_count_ = 0;
+  int64_t row_count_ = 0;  // Of the lines that have figures.
   int64_t unlabelled_count_ = 0;
   std::vector<Spread> spreads_;
   Row row_;
