@@ -159,7 +159,8 @@ Vector ToMoments(const Vector& texts, Type type, const Zone& zone, DateOrder ord
     valid[row] = 1;
     if (const std::optional<int64_t> midnight = ScanDate(cell.text())) {
       builder.Set(row, ShortDecimal{is_shifted ? zone.ToInstant(*midnight) : *midnight, 0});
-    } else if (const std::optional<Moment> moment = ScanMoment(cell.text(), order)) {
+    } else if (const std::optional<Moment> moment =
+                   cell.is_null() ? std::nullopt : ScanMoment(cell.text(), order)) {
       builder.Set(row, moment->At(type == Type::kInstant ? zone.ToInstant(*moment)
                                                          : zone.ToClock(*moment)));
     } else {

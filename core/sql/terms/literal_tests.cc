@@ -20,6 +20,18 @@
 namespace tablecheck {
 namespace {
 
+bool HasOffset(std::string_view text, DateOrder order) {
+  // Most cells show at a glance that they have nothing after their clock.
+  const auto is_of_clock = [](char byte) {
+    return (byte >= '.' && byte <= ':') || byte == ' ' || byte == 'T';
+  };
+  constexpr size_t kDateBytes = 10;
+  if (std::ranges::all_of(text.substr(std::min(kDateBytes, text.size())), is_of_clock))
+    return false;
+  const std::optional<Moment> moment = ScanMoment(text, order);
+  return moment && moment->offset_seconds;
+}
+
 // A condition as it was written, and as it may have been meant.
 using Truth = std::array<Term, Doubts::kValues>;
 
@@ -223,8 +235,7 @@ class Tester {
   Term PartByOffset(Term texts, bool has_offsets) {
     const Term is_other = TextTest(has_offsets ? "has no offset" : "has an offset", texts,
                                    [has_offsets, order = spelling_.dates](std::string_view text) {
-                                     const std::optional<Moment> moment = ScanMoment(text, order);
-                                     return (moment && moment->offset_seconds) != has_offsets;
+                                     return HasOffset(text, order) != has_offsets;
                                    });
     return terms_.Call("null where", *texts, {texts, is_other},
                        [](Arguments cells) { return NullWhere(cells[0], cells[1]); });
