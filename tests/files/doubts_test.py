@@ -120,6 +120,14 @@ def test_json_has_nulls_of_its_own(ways):
     assert ways.verdict(table, "count(DISTINCT k)", 3) is True
 
 
+def test_a_json_key_that_is_both_a_number_and_a_string(ways):
+    rows = '{{"k": 10, "{0}": {1}}}\n{{"k": "10", "{0}": {2}}}\n{{"k": "a", "{0}": 4}}\n'
+    table = ways.write(rows.format("x", 1, 2), "t.jsonl")
+    swapped = ways.write(rows.format("total", 2, 1), "c.jsonl")
+    assert_names(ways.holds(table, swapped), "CAST(k AS text)")
+    assert ways.verdict(table, "count(DISTINCT CAST(k AS text))", 2) is True
+
+
 def test_two_doubts_are_weighed_together(ways):
     table = "k,x\nNA,120\nb,245\nSumme,365\n"
     assert_names(ways.verdict(table, "count(k)", 1), "ambiguous_input")

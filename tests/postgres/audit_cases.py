@@ -24,12 +24,14 @@ from tests.postgres.cases import (
     sql_list,
 )
 from tests.postgres.conditions import random_condition
-from tests.postgres.tables import KEY_KINDS, TEXTS, Kind, Table, random_table, sql_name
+from tests.postgres.tables import KEY_KINDS, WORDS, Kind, Table, random_table, sql_name
 from tests.support.tools import Json
 
 # PostgreSQL has no function that rounds a NUMERIC's ties to even.
 _SQL_ROUNDINGS = {"half_up": "round", "down": "trunc"}
 _EXACT = Context(prec=200)
+# PostgreSQL is told how to read the cells, and so is table-audit.
+_NO_DOUBTS = {"text": "exact", "no_null_tokens": ["NA", "null"], "total_row": "keep"}
 
 
 @dataclass(frozen=True)
@@ -91,6 +93,7 @@ class Audit:
         question: Json = {name: value for name, value in options.items() if value}
         request: Json = {"question": question}
         if self.is_csv:
+            question |= _NO_DOUBTS
             columns = self.table.columns()
             request["csv"] = _csv(columns, ([*map(row.get, columns)] for row in self.table.rows))
         else:
@@ -105,6 +108,7 @@ class Audit:
         header = self.group_by + [f"v{i}" for i in range(len(spellings))]
         rows = [group.key + group.claimed for group in groups]
         if self.is_csv:
+            question["ignore"] = ["line"]
             return request | {"claimed_csv": _csv(header, rows)}
         return request | {"claimed_rows": [dict(zip(header, row, strict=True)) for row in rows]}
 
@@ -148,16 +152,19 @@ class Audit:
         if change == "drop":
             return replaced(groups, i), self._finding("missing_group", groups[i])
         if change == "repeat":
-            return inserted(groups, at, groups[i]), self._finding("duplicate_group", groups[i])
+            finding = self._finding("duplicate_group", groups[i])
+            if any(isinstance(cell, Decimal) for cell in groups[i].key):
+                del finding["group_key"]  # It is given as the claim spells it.
+            return inserted(groups, at, groups[i]), finding
         changed, finding = self._change_value(random, groups[i])
         return replaced(groups, i, changed), finding
 
 
 def _random_audit(random: Random) -> Audit:
     is_csv = random.random() < 0.5
-    # CSV has only text, in which "" is null, 1 is "1", and 1.5 and 1.50 are different keys.
-    key_kinds = [kind for kind in KEY_KINDS if not (is_csv and kind == Kind.MIXED)]
-    texts = [text for text in TEXTS if text or not is_csv]
+    # Here 1 and "1" raise a doubt, as 1.5 and 1.50 do in CSV, where also "" is null.
+    key_kinds = [kind for kind in KEY_KINDS if kind != Kind.MIXED]
+    texts = [text for text in WORDS if text or not is_csv]
     kinds = [Kind.DECIMAL, Kind.DECIMAL, *random.choices(key_kinds, k=3)]
     table = random_table(random, kinds, texts)
     if not table.rows and not is_csv:

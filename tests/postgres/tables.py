@@ -18,6 +18,8 @@ NAMES = ["a", "ab", "qty", "amount", "Unit Price", 'say "x"', "it's", "é", "not
 TEXTS = ["", "a", "A", "ab", "a b", "a ", "B", "b", "_", "0", "1", "1.0", "01", "10", "2", "true"]
 TEXTS += ["null", "NA", "o'clock", '"', "a,b", "a\nb", "\\", "2025-04-12", "2025-12-01"]
 TEXTS += ["\u00e9", "e\u0301", "\uffff", "\U00010000", "k" * 40, "k" * 40 + "l"]
+# A column of untyped cells is text only if they are no numbers, dates or booleans.
+WORDS = [text for text in TEXTS if not text[:1].isdigit() and text != "true"] + ["01"]
 INTEGERS = [0, 1, -1, 2, 3, 10, 256, 2**31, 2**32, -(2**32)]
 INTEGERS += [MAX_SAFE_INTEGER, MAX_SAFE_INTEGER - 1, -MAX_SAFE_INTEGER]
 

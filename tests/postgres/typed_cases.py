@@ -89,18 +89,24 @@ def typed_case(random: Random) -> Case:
     columns = random_columns(random, moments, layout in ("arrow", "parquet"), len(weights))
     keys = random.sample([c for c in columns if c.can_be_key], random.choice([0, 1, 1, 2]))
     condition = _condition(random, moments, columns)
-    aggregates = ["sum(weight)", f"count(DISTINCT {random.choice(columns).name})", "count(*)"]
+    counted = random.choice([c for c in columns if c.can_be_key or moments.zone])
+    aggregates = ["sum(weight)", f"count(DISTINCT {counted.name})", "count(*)"]
     named = [f"{aggregate} AS v{index}" for index, aggregate in enumerate(aggregates)]
 
+    by_value = [
+        each.replace(f" {counted.name})", f" {counted.name}::{counted.sql_type})") for each in named
+    ]
     arrays = ", ".join([*(column.sql_cells() for column in columns), f"ARRAY{weights}"])
     source = f"unnest({arrays}) AS t({', '.join(column.name for column in columns)}, weight)"
     query = (
-        f"SELECT {', '.join([*(key.sql_key() for key in keys), *named])} FROM {source} "
+        f"SELECT {', '.join([*(key.sql_key() for key in keys), *by_value])} FROM {source} "
         f"WHERE {condition.sql} GROUP BY {', '.join(f't.{key.name}' for key in keys) or '()'}"
     )
     script = f"SET TIME ZONE '{moments.zone or 'UTC'}'; COPY ({query}) TO STDOUT CSV HEADER"
     table = _file(layout, columns, weights)
-    options = {"where": condition.ours} | ({"time_zone": moments.zone} if moments.zone else {})
+    # The last weight is all but the sum of the others.
+    options = {"where": condition.ours, "total_row": "keep"}
+    options |= {"time_zone": moments.zone} if moments.zone else {}
 
     def call(lines: list[str], expected: Json) -> Call:
         if keys:

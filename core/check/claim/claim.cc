@@ -319,6 +319,9 @@ class ClaimReader {
     while (end > (has_nulls ? answer_.result.count : 0) && is_blank.Get<uint8_t>()[end - 1] != 0) {
       --end;
     }
+    // One too many other rows do not make that one padding.
+    const auto before = std::span(is_blank.Get<uint8_t>()).first(end);
+    if (has_nulls && end < rows.row_count && std::ranges::count(before, 1) == 0) ++end;
     const Buffer<uint32_t> kept = has_nulls ? RowRange(0, end) : TrueRows(Not(is_blank));
     if (kept.size() < end) notes_.Add("Claimed rows with every field empty were skipped.");
     TC_ASSIGN_OR_RETURN(rows, SelectRows(rows, kept, job_.budget()));

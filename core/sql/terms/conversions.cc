@@ -251,6 +251,13 @@ Term AsEquated(Binding& binding, Term values, const Traits& both, bool takes_cod
          absl::StrCat(CastOf(both, "text"), " or ", CastOf(both, "numeric"))});
     if (!binding.reading.readings.Takes(Doubt::kTwinKeys)) return values;
   }
+  if (HasCells(type) && values->type == Type::kMixed) {
+    binding.notes.Raise({Doubt::kTwinKeys,
+                         absl::StrCat("column ", Quote(values->name),
+                                      " may have one key both as text and not, as 7 and \"7\""),
+                         CastOf(*values, "text")});
+    if (binding.reading.readings.Takes(Doubt::kTwinKeys)) return AsCells(binding, values);
+  }
   if (!IsMoment(type)) return HasCells(type) ? values : As(binding, values, type);
   // A date with two readings equals one that is spelt alike in either.
   const Spelling common = both.SpellingOr();
