@@ -105,8 +105,8 @@ absl::Status DescribeTable(const FileAccess& access, const Options& options,
   TC_RETURN_IF_ERROR(inputs.Drain());
   Job job(Work::resources());
   Notes notes;
-  TC_ASSIGN_OR_RETURN(const auto source,
-                      FileSource::Open(inputs.files().tables.at("table"), {}, job, notes));
+  TC_ASSIGN_OR_RETURN(const auto source, FileSource::Open(inputs.files().tables.at("table"),
+                                                          {.seeks_total_rows = true}, job, notes));
   TC_RETURN_IF_ERROR(TableProfiler(*source, options.reading, table).Run());
   source->ReportCells(notes);
   for (const Note& note : notes.all()) table.notes.push_back(note.text);

@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include <string_view>
 #include "core/base/doubts.h"
 
 namespace tablecheck {
@@ -19,6 +20,8 @@ struct LineRun {
 
 struct OddLines {
   static constexpr size_t kMaxTotals = 1'000'000;
+
+  void AddTotal(LineRun line, std::string_view place, std::string_view label);
 
   std::vector<LineRun> totals;  // In order.
   std::optional<RaisedDoubt> first_total;

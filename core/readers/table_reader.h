@@ -36,6 +36,7 @@ struct TextOptions {
   std::optional<int> unit_lines;
   std::optional<int> footer_lines;
   std::optional<bool> keeps_empty_rows;
+  bool repeats_merged_numbers = false;
   // Whether that option was given for all of a check's files.
   bool shares_header_line = false;
   bool shares_footer_lines = false;

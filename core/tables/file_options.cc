@@ -3,6 +3,7 @@
 #include <array>
 
 #include "absl/strings/str_cat.h"
+#include "core/readers/printed_sheet.h"
 #include "core/wire/alike_fields.h"
 #include "core/wire/option_table.h"
 
@@ -27,6 +28,7 @@ void TakeLayout(const v1::OwnOptions& own, TextOptions& text) {
   }
   if (std::ranges::count(own.null_tokens(), "") > 0) text.keeps_empty_rows = true;
   if (std::ranges::count(own.no_null_tokens(), "") > 0) text.keeps_empty_rows = false;
+  text.repeats_merged_numbers |= std::ranges::count(own.no_null_tokens(), kMergedAbove) > 0;
 }
 
 void TakeSpellings(const v1::OwnOptions& own, Reading& reading) {

@@ -133,7 +133,18 @@ class FileSource::Pass {
     Job& job = source_.job_;
     Evaluator evaluator(stored, job);
     const std::vector<Step> steps = evaluator.Add(values);
+    int64_t row_count = 0;
     const auto convert = [&](int thread, uint32_t piece, Batch batch) -> absl::Status {
+      if (!part.dropped_rows.empty()) {
+        std::vector<uint32_t> kept;
+        for (uint32_t row = 0; row < batch.row_count; ++row) {
+          if (!std::ranges::binary_search(part.dropped_rows, row_count++, {}, &LineRun::begin)) {
+            kept.push_back(row);
+          }
+        }
+        if (kept.empty()) return absl::OkStatus();
+        batch = batch.Gather(kept);
+      }
       TC_RETURN_IF_ERROR(Inspect(part, places, thread, batch));
       if (values == stored) return HandOver(thread, piece, batch);
       Frame frame = evaluator.Open(thread, batch);
@@ -144,7 +155,7 @@ class FileSource::Pass {
     // A short file is read before another thread would have started. Several threads need more
     // memory than one, and a table that flows by has no second try.
     const bool is_alone = part.file.size < static_cast<int64_t>(job.resources().piece_bytes) / 4 ||
-                          source_.setup_.next_file;
+                          source_.setup_.next_file || !part.dropped_rows.empty();
     TC_RETURN_IF_ERROR(RunScan({.threads = is_alone ? 1 : job.threads(),
                                 .new_scanner = [&] { return reader.NewScanner(); },
                                 .sink = convert,

@@ -4,9 +4,11 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/engine/scheduler.h"
+#include "core/readers/csv/line_survey.h"
 #include "core/sql/terms/conversions.h"
 #include "core/tables/copies.h"
 #include "core/tables/preview.h"
+#include "core/tables/total_rows.h"
 
 namespace tablecheck {
 namespace {
@@ -79,8 +81,28 @@ absl::Status FileSource::AddPart(const TableFile& file) {
   TC_RETURN_IF_ERROR(List(part));
   AddColumnsOf(part);
   columns_.resize(names_.size());
-  return file.has_lines() && file.options.text.skip_total_rows == true ? SeekOddLines(part)
-                                                                       : absl::OkStatus();
+  if (!file.has_lines()) return SeekTotalRows(part);
+  return file.options.text.skip_total_rows == true ? SeekOddLines(part) : absl::OkStatus();
+}
+
+absl::Status FileSource::SeekTotalRows(Part& part) {
+  // A table of many files, or a long one, is no report with totals.
+  constexpr size_t kMaxSoughtFiles = 16;
+  const TableFile& file = part.file;
+  const bool is_asked = file.options.text.skip_total_rows == true;
+  if (!setup_.seeks_total_rows || file.options.text.skip_total_rows == false || file.is_flowing() ||
+      (!is_asked && (parts_.size() > kMaxSoughtFiles || estimated_rows_ > Preview::kRows))) {
+    return absl::OkStatus();
+  }
+  std::optional<OddLines>& rows = *file.odd_lines;
+  if (!rows) {
+    TC_ASSIGN_OR_RETURN(rows, FindTotalRows(file, part.listing, job_.resources()));
+  }
+  Notes own;
+  part.dropped_rows = LinesToDrop(*rows, file.options.text, file.options.reading.readings, own);
+  notes_.AddAll(own.all());
+  for (const RaisedDoubt& doubt : own.doubts()) notes_.Raise(file.Placed(doubt));
+  return absl::OkStatus();
 }
 
 absl::Status FileSource::SeekOddLines(const Part& part) {
@@ -147,14 +169,14 @@ bool FileSource::has_decimal_commas() const {
   });
 }
 
-void FileSource::PreviewColumns(size_t column) {
+void FileSource::PreviewColumns(size_t column, bool takes_all) {
   constexpr size_t kMaxAtOnce = 128;
   const auto is_named = [&](size_t each) {
     return std::ranges::any_of(
         setup_.hints, [&](const std::string& hint) { return NamesAreAlike(hint, names_[each]); });
   };
   std::vector<size_t> chosen = {column};
-  const bool takes_all = !is_named(column);
+  takes_all |= !is_named(column);
   for (size_t each = 0; each < names_.size() && chosen.size() < kMaxAtOnce; ++each) {
     if (each != column && !columns_[each].spelling && (takes_all || is_named(each))) {
       chosen.push_back(each);
@@ -166,6 +188,11 @@ void FileSource::PreviewColumns(size_t column) {
   const Preview preview = PreviewOf(chosen, all);
   has_semicolons_ |= preview.has_semicolons();
   std::vector<Spelling> spellings = preview.Settle(parts_[0].file.options.reading, setup_.role);
+  // Another column may have the decimal commas that cast doubt on 3.410.
+  const auto is_open = [](const Spelling& each) { return each.has_marks && each.numbers.is_open; };
+  if (!takes_all && has_semicolons_ && std::ranges::any_of(spellings, is_open)) {
+    return PreviewColumns(column, /*takes_all=*/true);
+  }
   for (size_t i = 0; i < chosen.size(); ++i) {
     Column& own = columns_[chosen[i]];
     own.spelling = std::move(spellings[i]);
@@ -204,7 +231,8 @@ void FileSource::KeepFilesApart(std::span<const size_t> columns) {
     return IsSettled(all.dates) && all.dates != reading.spelling.dates;
   };
   const auto has_shown_marks = [&](const Spelling& all) {
-    return reading.spelling.numbers == NumberFormat() && all.numbers.thousands;
+    return reading.spelling.numbers == NumberFormat() && all.numbers.thousands &&
+           all.doubtful_number.empty();
   };
   std::vector<size_t> spelt;
   std::ranges::copy_if(columns, std::back_inserter(spelt), [&](size_t column) {

@@ -27,6 +27,8 @@ class FileSource final : public Source {
     bool lists_all = true;
     // Whether a column of floats may stay so, for only the rows that need it to be converted.
     bool keeps_floats = false;
+    // Whether rows of JSON or a typed file may be totals, as lines always may.
+    bool seeks_total_rows = false;
     bool has_sure_hints = false;  // As for Listing.
 
     // If its last file is flowing: gives those that follow, for the one scan that there can be.
@@ -82,6 +84,7 @@ class FileSource final : public Source {
     TableFile file;
     Listing listing;
     std::vector<size_t> columns;  // The table's column for each of its own, and then for each key.
+    std::vector<LineRun> dropped_rows;  // By their numbers from 0, if the file has no lines.
   };
   struct Column {
     std::optional<Traits> traits;
@@ -100,11 +103,12 @@ class FileSource final : public Source {
   void AddColumnsOf(Part& part);
   // This takes a pass of its own, and raises their doubts.
   absl::Status SeekOddLines(const Part& part);
+  absl::Status SeekTotalRows(Part& part);
   Preview PreviewOf(std::span<const size_t> columns, std::span<const Part* const> parts) const;
   // Reopens what only another file has settled.
   void KeepFilesApart(std::span<const size_t> columns);
   // For that column, and others that are likely to be asked for.
-  void PreviewColumns(size_t column);
+  void PreviewColumns(size_t column, bool takes_all = false);
   // None if the part has no value in that column.
   absl::StatusOr<std::optional<Traits>> TraitsIn(const Part& part, size_t column);
   absl::Status CheckFitsEarlierFiles(const Part& part, size_t column);

@@ -47,7 +47,7 @@ class Inputs {
   const std::optional<std::string>& flowing_table() const { return flowing_table_; }
   // Whether its options alone keep that table from being read as it flows by.
   bool needs_second_pass() const {
-    return flowing_table_ && last_->has_lines() && last_->options.text.skip_total_rows == true;
+    return flowing_table_ && last_->options.text.skip_total_rows == true;
   }
   // Once that table's files have been read: its next one. None when all files have been taken.
   absl::StatusOr<std::optional<TableFile>> NextFlowing();

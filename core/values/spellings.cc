@@ -106,7 +106,7 @@ absl::Status RefuseText(RefusalCause cause, std::string_view text, std::string_v
 }
 
 bool IsNullWord(std::string_view text) {
-  const auto words = {"NULL", "null", "\\N", "NA", "N/A", "NaN", "None"};
+  const auto words = {"NULL", "null", "\\N", "NA", "N/A", "NaN", "None", "#N/A"};
   return std::ranges::count(words, text) > 0;
 }
 

@@ -71,11 +71,15 @@ std::optional<Moment> ScanEitherClock(std::string_view text) {
   return plain ? plain : ScanMoment("1970-01-01 " + time);
 }
 
-// Mar 2025 or 03/2025, as its first day.
+// Mar 2025 or 03/2025, as its first day. Mar-25 has a short year.
 std::optional<SpeltDate> ScanMonth(std::string_view text) {
   const std::optional<DatePart> month = TakeDatePart(text);
   const std::string_view separator = TakeDateSeparator(text);
   const std::optional<DatePart> year = TakeDatePart(text);
+  if (month && month->is_name() && !separator.empty() && year && year->digits == 2 &&
+      text.empty()) {
+    return SpeltDate{Moment{.is_bare_date = true}, Moment{.is_bare_date = true}, false, true};
+  }
   if (!month || !year || year->digits != 4 || year->value < 1900 || year->value >= 2200 ||
       !text.empty() ||
       !(month->is_name() ? !separator.empty() : month->is_short() && separator == "/")) {

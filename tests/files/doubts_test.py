@@ -1,8 +1,10 @@
 """A verdict is given only if it survives every fair reading of the files."""
 
+import pyarrow as pa
 import pytest
 
 from tests.audit.calls import assert_holds, assert_refused, claims, command
+from tests.audit.tables import to_json_lines, to_parquet
 from tests.files.ways import Answer, assert_names
 from tests.files.workbooks_test import by_openpyxl, by_xlsxwriter
 from tests.support.programs import CLIENT, run
@@ -32,6 +34,9 @@ def total(text, with_it, without_it):
             for label in ["Summe", "All", "East Total", "Итого", "合計", "Total général", ""]
         ],
         total(ROWS + "Total,999\n", 1364, 365),
+        total("r,p,x\nE,a,1000\nE,b,2000\nE,,3000\nW,a,500\nW,b,1500\nW,,2000\n", 10000, 5000),
+        total(",k,x\n0,a,40\n1,b,25\n2,,65\n", 130, 65),
+        total("k,x\nEast,46\na,12\nb,34\nWest,13\nc,5\nd,8\nGrand Total,59\n", 177, 59),
         total("k,x\nGesamt,365\na,120\nb,245\n", 730, 365),
         total(ROWS + "Zwischensumme,365\nc,7\nd,8\n", 745, 380),
         total("k,x\na,1204.17\nb,2453.92\nc,77.05\nWorld,3735.14\n", "7470.28", "3735.14"),
@@ -126,6 +131,78 @@ def test_a_json_key_that_is_both_a_number_and_a_string(ways):
     swapped = ways.write(rows.format("total", 2, 1), "c.jsonl")
     assert_names(ways.holds(table, swapped), "CAST(k AS text)")
     assert ways.verdict(table, "count(DISTINCT CAST(k AS text))", 2) is True
+
+
+@pytest.mark.parametrize("name", ["t.jsonl", "t.parquet"])
+def test_a_total_in_a_typed_file(ways, name):
+    rows = [{"k": k, "x": x, "more": [1]} for k, x in [("a", 40), ("b", 25), ("All", 65)]]
+    data = to_json_lines(rows) if "json" in name else to_parquet(pa.Table.from_pylist(rows))
+    table = ways.write(data, name)
+    assert_names(ways.verdict(table, "sum(x)", 130), "row 3", "--total-row skip")
+    assert ways.verdict(table, "sum(x)", 65, **SKIP) is True
+    assert ways.verdict(table, "sum(x)", 130, **KEEP) is True
+
+
+@pytest.mark.parametrize(
+    "formula", ["IFERROR(SUM(B2:B3),0)", "AGGREGATE(9,6,B2:B3)", "SUM(Sheet1!B2:B3)", "B2+B3"]
+)
+def test_formulas_for_a_total(ways, formula):
+    rows = [["k", "x"], ["a", 1], ["b", 2], ["Q1", ("=" + formula, 3)]]
+    assert_names(ways.verdict(ways.write(by_xlsxwriter(rows), "t.xlsx"), "sum(x)", 6), "!A4")
+
+
+def test_a_summary_beside_a_table_makes_no_row_a_total(ways):
+    rows = [["k", "x", None, "Summary"], ["a", 40, None, "Total", 72], ["b", 25], ["c", 7]]
+    assert ways.verdict(ways.write(by_openpyxl(rows), "t.xlsx"), "sum(x)", 72) is True
+
+
+def test_a_point_that_only_another_file_or_column_puts_in_doubt(ways):
+    ways.write("x\n3.410\n", "t/a.csv")
+    ways.write("x\n870\n", "t/b.csv")
+    assert_names(ways.verdict(ways.folder / "t", "max(x)", 870), "--thousands")
+    assert_names(ways.verdict("n;x\n1,5;3.410\n2,5;1.870\n", "sum(x)", "5.28"), "--thousands")
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "sql", "value"),
+    [
+        ("k\n7\n8\n", "k\n7.0\n8.0\nx\n", "SELECT count(*) FROM t JOIN u USING (k)", 0),
+        ("k\n03/15/2025\n", "k\n2025-03-15\nsoon\n", "SELECT count(*) FROM t JOIN u USING (k)", 0),
+        ("k\n7\n8\n", "k\n007\n8\n", "SELECT count(*) FROM (FROM_T INTERSECT FROM_U) s", 1),
+        ("k\n3.1\n3.10\n", "k\n1\n", "SELECT count(*) FROM t WHERE k = '3.1'", 2),
+        (
+            "k\nMar 2025\n",
+            "k\n1\n",
+            "SELECT 1 FROM t, (VALUES ('2025-03-01'), ('')) v(d) WHERE k = d",
+            1,
+        ),
+    ],
+)
+def test_one_value_in_two_spellings(ways, one, other, sql, value):
+    tables = [f"--table={ways.write(one)}", f"--table={ways.write(other, 'u.csv')}"]
+    sql = sql.replace("FROM_T", "SELECT k FROM t").replace("FROM_U", "SELECT k FROM u")
+    assert_refused(ways.query(sql, *tables, f"--value={value}"), "ambiguous_input", "CAST")
+
+
+@pytest.mark.parametrize("bound", ["(SELECT '9')", "CASE WHEN q > 0 THEN '9' ELSE '5' END", "lo"])
+def test_text_from_elsewhere_is_read_as_its_columns_type(ways, bound):
+    sql = f"WITH p AS (SELECT '9' AS lo) SELECT count(*) FROM t, p WHERE q > {bound}"
+    assert_holds(ways.query(sql, "--table", ways.write("q\n9\n10\n100\n"), "--value=2"))
+
+
+def test_a_month_with_a_short_year_has_no_order(ways):
+    table = "k,x\nDec-24,1\nJan-25,2\nSep-24,4\n"
+    assert_names(ways.verdict(table, "count(*)", 1, "k > 'Dec-24'"), "two digits")
+    assert ways.verdict(table, "sum(x)", 2, "k = 'Jan-25'") is True
+    assert ways.holds(table, table.replace(",x", ",total")) is True
+
+
+def test_excels_label_for_a_subtotal_is_not_called_wrong(ways):
+    table = ways.write("r,p,x\nE,a,1\nE,b,2\n")
+    claimed = ways.write("r,p,x\nE,a,1\nE,b,2\nE Total,,3\nTotal,,3\n", "c.csv")
+    sql = "SELECT r, p, sum(x) AS x FROM t GROUP BY ROLLUP (r, p)"
+    outcome = ways.query(sql, "--table", table, "--claimed", claimed)
+    assert_refused(outcome, "ambiguous_input", "E Total")
 
 
 def test_two_doubts_are_weighed_together(ways):

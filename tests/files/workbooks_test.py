@@ -171,6 +171,17 @@ def test_a_merged_amount_counts_once_even_as_text(ways):
     assert ways.answer(book, "sum(fee)", null_tokens=["#MERGED"]) == Answer(7)
 
 
+def test_a_merged_number_may_be_a_label(ways):
+    book = ways.write(merged([["y", "x"], [2024, 1], [None, 5], [2025, 7]], "A2:A3"), "t.xlsx")
+    assert_names(ways.refusal(book, "sum(x)", "y = 2024"), '--no-null "#MERGED"')
+    assert ways.answer(book, "sum(x)", "y = 2024", no_null_tokens=["#MERGED"]) == Answer(6)
+
+
+def test_a_failed_lookup_among_numbers_is_null(ways):
+    book = ways.write(by_xlsxwriter([["k", "x"], ["a", 4], ["b", ("=NA()", "#N/A")]]), "t.xlsx")
+    assert ways.answer(book, "avg(x)") == Answer(4)
+
+
 def test_elapsed_time_is_no_number_of_days(ways):
     rows = [["k", "took"], ["a", dt.timedelta(hours=30, minutes=15)]]
     book = ways.write(by_openpyxl(rows), "t.xlsx")

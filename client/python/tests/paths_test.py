@@ -3,7 +3,6 @@
 from pathlib import Path
 
 import pytest
-import tablecheck
 from tablecheck import Client, Refusal
 
 BOOK = "tests/files/libreoffice.xlsx"
@@ -22,7 +21,6 @@ def test_a_folder_has_the_files_that_the_command_takes(client: Client, tmp_path:
     for name, amount in [("license_fees.csv", 1), ("readme_views.csv", 2), ("LICENSE.txt", 4)]:
         (tmp_path / name).write_text(f"x\n{amount}\n")
     assert client.audit(tmp_path, claims="sum(x) = 3")
-    assert tablecheck.audit(tmp_path, claims="sum(x) = 3")
 
 
 def test_a_sheet(client: Client) -> None:

@@ -11,7 +11,7 @@ namespace {
 FileSource::Setup SetupFor(const Question& question) {
   // The two sides of a diff are read alike.
   return {question.column_names, question.same_columns ? Role::kClaimed : Role::kTable,
-          question.takes_all_columns, /*keeps_floats=*/true};
+          question.takes_all_columns, /*keeps_floats=*/true, /*seeks_total_rows=*/true};
 }
 
 }  // namespace

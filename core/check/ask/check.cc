@@ -6,6 +6,7 @@
 #include "core/check/ask/answerer.h"
 #include "core/check/ask/doubts.h"
 #include "core/check/explain/mistakes.h"
+#include "core/values/totals.h"
 
 namespace tablecheck::query {
 namespace {
@@ -99,6 +100,7 @@ class Checker {
 
   absl::Status CheckIsSurelyWrong(const Comparer& comparer, const Differences& differences) const {
     TC_RETURN_IF_ERROR(own_.run->CheckHasOneResult());
+    TC_RETURN_IF_ERROR(CheckHasNoJoinedLabel(comparer, differences));
     const std::vector<std::string>& header = claim_.doubtful_header;
     if (header.size() != claim_.columns.size() ||
         claim_.row_count + 1 != own_.answer.result.count) {
@@ -116,6 +118,27 @@ class Checker {
             Refusal(kAmbiguousInput, "",
                     "its first line looks like a row; put the columns' names above it, or say",
                     {{"header_line", "0"}}));
+      }
+    }
+    return absl::OkStatus();
+  }
+
+  // Excel labels a subtotal "East Total", where ROLLUP has a key and then a null.
+  absl::Status CheckHasNoJoinedLabel(const Comparer& comparer,
+                                     const Differences& differences) const {
+    for (const ColumnPair& column : comparer.columns()) {
+      const Vector& labels = column.claimed().written;
+      if (column.computed().is_total.empty() || !HasCells(labels.type)) continue;
+      for (const uint32_t row : differences.unexpected) {
+        const Cell& label = labels.Get<Cell>()[row];
+        if (!label.has_text() || TotalLabelOf(label.text()) < TotalLabel::kWord ||
+            MeansTotal(label.text()) || differences.missing.empty()) {
+          continue;
+        }
+        return Refusal(kAmbiguousInput, "",
+                       absl::StrCat("the claim's ", Quote(label.text()),
+                                    " may label a subtotal; leave only the key in that cell, or "
+                                    "have the query write that label"));
       }
     }
     return absl::OkStatus();

@@ -97,10 +97,11 @@ class ClaimReader {
     const TableFile& file = files[0];
     // The two sides of a diff are read alike.
     TC_ASSIGN_OR_RETURN(
-        source_,
-        FileSource::Open(
-            files, {question_.same_columns ? std::vector<std::string>() : wanted_, Role::kClaimed},
-            job_, notes_));
+        source_, FileSource::Open(
+                     files,
+                     {question_.same_columns ? std::vector<std::string>() : wanted_, Role::kClaimed,
+                      /*lists_all=*/true, /*keeps_floats=*/false, /*seeks_total_rows=*/true},
+                     job_, notes_));
     absl::StatusOr<Claim> claim = std::move(*this).FromSource(file);
     source_->ReportCells(notes_);
     return claim;

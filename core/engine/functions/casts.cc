@@ -9,6 +9,7 @@
 #include "core/engine/functions/rows.h"
 #include "core/engine/numbers.h"
 #include "core/values/calendar.h"
+#include "core/values/cell_class.h"
 #include "core/values/floats.h"
 #include "core/values/rounding.h"
 #include "core/values/uniform_numbers.h"
@@ -252,6 +253,26 @@ absl::StatusOr<Vector> FromFloats(const Vector& floats, std::span<const std::str
   if (floats.As<float>() != nullptr) return FromAnyFloats<float>(floats, null_tokens);
   if (std::optional<Vector> numbers = FromShortDoubles(floats)) return *std::move(numbers);
   return FromAnyFloats<double>(floats, null_tokens);
+}
+
+absl::StatusOr<Vector> ToPlainTexts(const Vector& texts, const Spelling& spelling) {
+  return MapToText({&texts, 1}, [&](Row row, std::string& out) {
+    const std::string_view text = row.text(0);
+    const CellClass found = Classify(text);
+    const std::optional<Moment> moment =
+        IsMoment(found) ? ScanMoment(text, std::max(spelling.dates, DateOrder::kEvident))
+                        : std::nullopt;
+    if (moment) {
+      out += PrintTimestamp(Zone().ToInstant(*moment), moment->nanoseconds);
+    } else if (found != CellClass::kNumber && found != CellClass::kCode) {
+      out += text;
+    } else if (const auto number = ReadNumber(Cell::Text(text), spelling.numbers); number.ok()) {
+      out += Fraction{number->value}.ToRational().get_str();
+    } else {
+      out += text;
+    }
+    return absl::OkStatus();
+  });
 }
 
 absl::StatusOr<Cell> CellAt(const Vector& vector, size_t row, TextStore& store) {

@@ -9,6 +9,7 @@
 #include "absl/status/statusor.h"
 #include "core/engine/key.h"
 #include "core/engine/vector.h"
+#include "core/values/column_spelling.h"
 #include "core/values/moments.h"
 #include "core/values/spellings.h"
 #include "core/values/spelt_dates.h"
@@ -45,5 +46,8 @@ absl::StatusOr<Vector> FromFloats(const Vector& floats, std::span<const std::str
 
 // Any row, spelt as its own source would have it. The cell may borrow from `store`.
 absl::StatusOr<Cell> CellAt(const Vector& vector, size_t row, TextStore& store);
+
+// Each text that is a number or a moment, in the one spelling of its value. Others stay.
+absl::StatusOr<Vector> ToPlainTexts(const Vector& texts, const Spelling& spelling);
 
 }  // namespace tablecheck

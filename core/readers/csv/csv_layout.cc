@@ -33,12 +33,11 @@ absl::StatusOr<std::string_view> PeekAtStart(TextInput& input, const TextOptions
                  {{"footer_lines"}});
 }
 
-// As sqlcmd and psql draw under the header.
+// As sqlcmd, psql and Markdown draw under the header.
 bool IsRule(const CsvLine& line) {
   return std::ranges::all_of(line.fields,
                              [](const std::string& field) {
-                               return field.starts_with('-') &&
-                                      field.find_first_not_of("-+") == std::string::npos;
+                               return field.find_first_not_of("-+: ") == std::string::npos;
                              }) &&
          std::ranges::any_of(
              line.fields, [](const std::string& field) { return absl::StrContains(field, "---"); });
@@ -167,7 +166,10 @@ class LayoutReader {
       const auto has_it = [&](const CsvLine& row) {
         return shape.At(FieldsOf(row), column) == name;
       };
-      if (RowShape::KindOf(name) == RowShape::Kind::kEmpty) continue;
+      if (RowShape::KindOf(name) == RowShape::Kind::kEmpty) {
+        is_like_rows |= shape.has_values(column) && IsNullWord(name);
+        continue;
+      }
       is_like_rows |= shape.has_values(column)
                           ? !IsYear(name) || IsYear(shape.At(FieldsOf(rows_[0]), column))
                           : RowShape::KindOf(name) != RowShape::Kind::kText ||

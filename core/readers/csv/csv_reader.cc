@@ -47,6 +47,7 @@ absl::StatusOr<Cell> TypedCell(std::string_view text, const ReadContext& context
   if (text == "true" || text == "false") return Cell::Boolean(text == "true");
   if (text != kUncalculated && !text.starts_with('#')) return Cell::Numeral(text);
   if (context.is_preview || std::ranges::count(context.null_tokens, text) > 0) return Cell();
+  if (text == "#N/A") return Cell::Text(text);
   if (text == kUncalculated) {
     return Refusal(kMalformedTable, "",
                    "a formula has no stored value; open the workbook in a spreadsheet program, "
@@ -55,8 +56,8 @@ absl::StatusOr<Cell> TypedCell(std::string_view text, const ReadContext& context
   if (text == kMergedAbove) {
     return Refusal(kAmbiguousInput, "",
                    "the cell is merged with one above, whose value may belong to each row or be "
-                   "shared by them; write it in each row, or to count it once, use",
-                   {{"null_tokens", Quote(text)}});
+                   "shared by them; to read it in each row, or else to count it once, use",
+                   {{"no_null_tokens", Quote(text)}, {"null_tokens", Quote(text)}});
   }
   return Refusal(kMalformedTable, "",
                  absl::StrCat("the cell has the error ", Quote(text),
@@ -318,7 +319,9 @@ class CsvReader final : public TableReader {
   CsvReader(const TextOptions& options, const ReadContext& context, CsvLayout layout,
             TextInput input)
       : file_{options, context, std::move(layout), std::move(input)} {
-    if (context.odd_lines != nullptr) file_.dropped = LinesToDrop(*context.odd_lines, context);
+    if (context.odd_lines != nullptr)
+      file_.dropped =
+          LinesToDrop(*context.odd_lines, context.text, context.readings, context.notes);
     if (const std::optional<LineRun> header = file_.layout.header_among_rows) {
       file_.dropped.insert(std::ranges::lower_bound(file_.dropped, *header), *header);
     }

@@ -22,11 +22,7 @@ absl::Status LineSurvey::Add(const TextPiece& piece, CsvTokenizer& tokens, size_
     AddLine(line, number);
     number += layout_.sheet != nullptr ? 1 : CountLineEnds(piece.text.substr(start, end - start));
   }
-  if (totals_.size() <= OddLines::kMaxTotals) return absl::OkStatus();
-  return Refusal(kLimitExceeded, "",
-                 absl::StrCat("more than ", OddLines::kMaxTotals,
-                              " rows look like totals; leave them out with a filter, and say"),
-                 {{"total_row", "keep"}});
+  return totals_.CheckSize();
 }
 
 bool LineSurvey::IsMarked(int64_t row) const {
@@ -79,14 +75,7 @@ OddLines LineSurvey::Finish() {
   totals_.EndRun();
   OddLines lines;
   for (const TotalFinder::Total& total : totals_.Totals()) {
-    lines.totals.push_back(total.line);
-    if (lines.first_total) continue;
-    lines.first_total = {Doubt::kTotalRows,
-                         absl::StrCat(layout_.PlaceOf(total.number), ": ",
-                                      total.label.empty() ? "the row with no label"
-                                                          : "the row " + Quote(total.label),
-                                      " may be a total"),
-                         "", /*can_stand_alone=*/true};
+    lines.AddTotal(total.line, layout_.PlaceOf(total.number), total.label);
   }
   if (!notes_) return lines;
   lines.notes = {notes_->begin};
@@ -106,24 +95,24 @@ bool LineSurvey::IsRemarkable(bool has_start, bool has_end) {
           (has_start ? totals_.MayStartWithTotal() : totals_.MayEndInTotal()));
 }
 
-std::vector<LineRun> LinesToDrop(const OddLines& lines, const ReadContext& context) {
+std::vector<LineRun> LinesToDrop(const OddLines& lines, const TextOptions& options,
+                                 Readings readings, Notes& notes) {
   std::vector<LineRun> dropped;
-  const std::optional<bool> skips = context.text.skip_total_rows;
-  if (lines.first_total && !skips) context.notes.Raise(*lines.first_total);
-  if (lines.first_total && skips.value_or(context.readings.Takes(Doubt::kTotalRows))) {
+  const std::optional<bool> skips = options.skip_total_rows;
+  if (lines.first_total && !skips) notes.Raise(*lines.first_total);
+  if (lines.first_total && skips.value_or(readings.Takes(Doubt::kTotalRows))) {
     dropped = lines.totals;
-    context.notes.Add(dropped.size() == 1
-                          ? absl::StrCat("Left out: ", lines.first_total->text, ".")
-                          : absl::StrCat(dropped.size(),
-                                         " rows were left out as totals. The first: ",
-                                         lines.first_total->text, "."));
+    notes.Add(dropped.size() == 1
+                  ? absl::StrCat("Left out: ", lines.first_total->text, ".")
+                  : absl::StrCat(dropped.size(), " rows were left out as totals. The first: ",
+                                 lines.first_total->text, "."));
   }
   if (!lines.first_note) return dropped;
-  context.notes.Raise(*lines.first_note);
-  if (context.readings.Takes(Doubt::kNotesBelow)) {
+  notes.Raise(*lines.first_note);
+  if (readings.Takes(Doubt::kNotesBelow)) {
     std::erase_if(dropped, [&](const LineRun& total) { return total.begin >= lines.notes.begin; });
     dropped.push_back(lines.notes);
-    context.notes.Add(absl::StrCat("Left out: ", lines.first_note->text, "."));
+    notes.Add(absl::StrCat("Left out: ", lines.first_note->text, "."));
   }
   return dropped;
 }

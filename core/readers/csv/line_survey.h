@@ -47,7 +47,8 @@ class LineSurvey {
   std::optional<Remarks> notes_;
 };
 
-// What the reading that `context` asks for leaves out, in order. It raises their doubts.
-std::vector<LineRun> LinesToDrop(const OddLines& lines, const ReadContext& context);
+// What that reading leaves out, in order. It raises their doubts.
+std::vector<LineRun> LinesToDrop(const OddLines& lines, const TextOptions& options,
+                                 Readings readings, Notes& notes);
 
 }  // namespace tablecheck

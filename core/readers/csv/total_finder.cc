@@ -5,6 +5,8 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/numbers.h"
+#include "absl/strings/str_cat.h"
+#include "core/base/error.h"
 #include "core/values/number_format.h"
 #include "core/values/numeral.h"
 
@@ -14,6 +16,7 @@ namespace {
 constexpr size_t kRecentRows = 64;
 constexpr size_t kMaxSections = 16;
 constexpr size_t kMaxWaiting = 6;
+constexpr size_t kMaxHeldRows = 4096;
 
 }  // namespace
 
@@ -70,10 +73,14 @@ void TotalFinder::Read(Fields fields, Row& row) const {
   row.means_total = row.lacks_some_label = false;
   row.lacks_labels = true;
   row.total.label.clear();
+  bool is_beside = false;
   for (size_t i = 0; i < std::max(fields.size(), shape_.margin + shape_.kinds.size()); ++i) {
     const std::string_view field = i < fields.size() ? absl::StripAsciiWhitespace(fields[i]) : "";
     const size_t column = i - shape_.margin;
-    const bool is_inside = column < shape_.kinds.size();
+    // Past an empty column there may be another table.
+    is_beside |= column < shape_.kinds.size() && shape_.kinds[column] == RowShape::Kind::kEmpty &&
+                 !number_columns_.empty() && column > number_columns_[0] && field.empty();
+    const bool is_inside = column < shape_.kinds.size() && !is_beside;
     if (is_inside && (column == 0 || shape_.kinds[column] == RowShape::Kind::kText ||
                       shape_.kinds[column] == RowShape::Kind::kMoment)) {
       row.lacks_some_label |= field.empty();
@@ -123,7 +130,7 @@ bool TotalFinder::IsConvincing(const Row& row, const Match& match, Run run) cons
   if (run == Run::kAnyRows) return has_word && match.digits >= 3;
   if (has_word || row.means_total || row.lacks_labels) return true;
   if (row.label == TotalLabel::kHint && match.digits >= 2) return true;
-  if (row.lacks_some_label && !proven_.empty()) return true;
+  if (row.lacks_some_label && (!proven_.empty() || match.digits >= 2 * match.matched)) return true;
   return (run == Run::kAllOthers || row.lacks_some_label) &&
          (match.significant_digits >= 4 ||
           (match.length >= 3 && (match.significant_digits >= 3 || match.digits >= 4)));
@@ -213,6 +220,7 @@ bool TotalFinder::Add(LineRun line, int64_t number, Fields fields, bool is_marke
     if (row.label != TotalLabel::kNone || row_count_ == 0) waiting_.emplace_back(row, sums_);
     if (waiting_.size() > kMaxWaiting) waiting_.erase(waiting_.begin() + 1);
   }
+  if (first_rows_.size() < kMaxHeldRows) first_rows_.push_back(row);
   if (row_count_++ == 0) first_ = row;
   last_ = row;
   return is_proven || row.label == TotalLabel::kPlain;
@@ -237,8 +245,44 @@ void TotalFinder::EndRun() {
       is_total |= outgrows(i);
     }
     if (is_total) proven_.push_back(last_->total);
+    if (last_->label >= TotalLabel::kWord) FindUnmarkedSubtotals();
   }
   StartSection();
+}
+
+// A compact pivot table heads each run with its sum, under a label like any other.
+void TotalFinder::FindUnmarkedSubtotals() {
+  if (std::ssize(first_rows_) != row_count_) return;
+  const auto rows = std::span(first_rows_).first(first_rows_.size() - 1);
+  for (size_t column = 0; column < number_columns_.size(); ++column) {
+    const auto value_of = [&](const Row& row) { return row.figures[column].values[0]; };
+    const auto are_equal = [](double one, double other) {
+      return std::abs(one - other) <= std::abs(one) * 1e-9;
+    };
+    std::vector<Total> found;
+    double total = 0;
+    size_t next = 0;
+    for (bool is_closed = true; is_closed && next < rows.size();) {
+      const Row& head = rows[next++];
+      double sum = 0;
+      for (is_closed = false; !is_closed && next < rows.size();) {
+        is_closed = are_equal(value_of(head), sum += value_of(rows[next++]));
+      }
+      found.push_back(head.total);
+      total = is_closed ? total + sum : NAN;
+    }
+    if (found.empty() || !are_equal(value_of(first_rows_.back()), total)) continue;
+    proven_.insert(proven_.end(), found.begin(), found.end());
+    return proven_.push_back(first_rows_.back().total);
+  }
+}
+
+absl::Status TotalFinder::CheckSize() const {
+  if (proven_.size() + labelled_.size() <= OddLines::kMaxTotals) return absl::OkStatus();
+  return Refusal(kLimitExceeded, "",
+                 absl::StrCat("more than ", OddLines::kMaxTotals,
+                              " rows look like totals; leave them out with a filter, and say"),
+                 {{"total_row", "keep"}});
 }
 
 std::vector<TotalFinder::Total> TotalFinder::Totals() const {

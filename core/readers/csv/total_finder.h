@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "absl/status/status.h"
 #include "core/readers/csv/row_shape.h"
 #include "core/readers/odd_lines.h"
 #include "core/values/totals.h"
@@ -34,7 +35,7 @@ class TotalFinder {
   void EndRun();
   // After that, in order.
   std::vector<Total> Totals() const;
-  size_t size() const { return proven_.size() + labelled_.size(); }
+  absl::Status CheckSize() const;
 
   // For only some of a table's rows: whether the first, or the last, could total all the rest.
   bool MayStartWithTotal() const { return first_ && MayTotalMore(*first_); }
@@ -91,6 +92,8 @@ class TotalFinder {
   bool TotalsRowsAbove(const Row& row);
   void TryWaiting();
   void StartSection();
+  // For when the table's last row is half of the others, which therefore have subtotals.
+  void FindUnmarkedSubtotals();
   void Count(const Row& row);
   bool MayTotalMore(const Row& row) const;
 
@@ -110,6 +113,7 @@ class TotalFinder {
   bool is_last_counted_ = false;
   // Rows that may total those below them, each with the sums that followed it.
   std::vector<std::pair<Row, Sums>> waiting_;
+  std::vector<Row> first_rows_;
   std::vector<Total> proven_;
   // Those whose sums are off, with their labels, and how many rows were counted before each.
   std::vector<std::tuple<Total, TotalLabel, int64_t>> labelled_;

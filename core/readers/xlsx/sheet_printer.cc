@@ -33,7 +33,7 @@ class SheetPrinter final : XmlPart {
         merged_(std::move(merged)),
         facts_(facts),
         notes_(context.notes),
-        is_claim_(context.text.is_claim),
+        repeats_numbers_(context.text.is_claim || context.text.repeats_merged_numbers),
         bytes_left_(2 * archive.max_part_bytes()) {}
 
   absl::StatusOr<size_t> Read(std::span<char> buffer) {
@@ -120,7 +120,7 @@ class SheetPrinter final : XmlPart {
     if ((!cell.has_value && !cell.has_formula) || !IsWanted(column_)) return absl::OkStatus();
     // Few rows are totals, and a formula that is filled down has its text in the first alone.
     if (!formula_.empty() && facts_.totals.size() <= OddLines::kMaxTotals &&
-        AddsUpItsColumn(formula_, row_, column_)) {
+        AddsUpItsColumn(formula_, facts_.name, row_, column_)) {
       facts_.totals.emplace(row_, column_);
     }
     if (printed_row_ < row_) {
@@ -141,13 +141,13 @@ class SheetPrinter final : XmlPart {
     const bool is_label = text.empty() || !CouldBeNumber(inner) || HasLeadingZero(inner);
     const bool is_first_column = column_ == merged->range.first_column;
     if (is_first_column && row_ == merged->range.first_row) {
-      merged->text = (is_label || is_claim_) && text.size() <= kMaxMergedCellBytes
+      merged->text = (is_label || repeats_numbers_) && text.size() <= kMaxMergedCellBytes
                          ? text
                          : std::string(kMergedAbove);
     } else {
       // A covered cell may keep a value that nobody sees, and that formulas still add.
       out_.resize(start);
-      if (!is_label && !is_claim_) {
+      if (!is_label && !repeats_numbers_) {
         out_ += kMergedAbove;
       } else if (is_first_column) {
         out_ += merged->text;
@@ -170,7 +170,7 @@ class SheetPrinter final : XmlPart {
       if (each->second.text.empty() || !IsWanted(each->first)) continue;
       MoveTo(each->first);
       out_ += each->second.text;
-      if (!std::exchange(has_merged_, true)) {
+      if (each->second.text != kMergedAbove && !std::exchange(has_merged_, true)) {
         notes_.Add("A label that is merged over several rows was read in each of them.");
       }
     }
@@ -221,7 +221,7 @@ class SheetPrinter final : XmlPart {
   MergedCells merged_;
   SheetFacts& facts_;
   Notes& notes_;
-  bool is_claim_;
+  bool repeats_numbers_;
   int64_t bytes_left_;
   std::optional<SharedStrings> strings_;
 

@@ -209,8 +209,11 @@ void AggregateBinder::WatchRepeats(Term numbers) {
   }
   if (numbers->row_id == nullptr) return;
   const Term rows = terms_.OnlyWhere(terms_.Not(terms_.IsNull(numbers)), numbers->row_id);
+  const Term count = grouping_->CountDistinct(rows);
+  // Repeats of one row leave its mean as it is.
+  const Term matters = terms_.Compare(count, kGreater, terms_.Whole(call_.text == "avg" ? 1 : 0));
   grouping_->checks.push_back(
-      binder_.Noting(terms_.Compare(grouping_->CountDistinct(rows), kLess, grouping_->Count(rows)),
+      binder_.Noting(terms_.And({matters, terms_.Compare(count, kLess, grouping_->Count(rows))}),
                      absl::StrCat("At ", call_.place.Describe(),
                                   ", a join made some rows of the table count more than once."),
                      kJoinFanOut));
@@ -223,7 +226,8 @@ Term AggregateBinder::WatchSums(Term values, Term part) {
     return values;
   }
   if ((part->label != "+" && part->label != "-") ||
-      std::ranges::any_of(part->arguments, &Scalar::is_constant)) {
+      std::ranges::any_of(part->arguments, &Scalar::is_constant) ||
+      std::ranges::any_of(part->columns, &Scalar::is_neighbour)) {
     for (const Term argument : part->arguments) values = WatchSums(values, argument);
     return values;
   }

@@ -112,7 +112,16 @@ Bound Binder::BindKind(const Expression& expression, Block& block) {
     case Expression::Kind::kAnd:
     case Expression::Kind::kOr:
       for (Term& part : parts) part = As(binding_, part, Type::kBoolean);
-      if (expression.kind == Expression::Kind::kNot) return terms_.Not(parts[0]);
+      if (expression.kind == Expression::Kind::kNot) {
+        const std::vector<Expression>& list = arguments[0].arguments;
+        if (arguments[0].kind == Expression::Kind::kIn && list.size() > 2 &&
+            std::ranges::count(list, Expression::Kind::kNull, &Expression::kind) > 0) {
+          binding_.notes.Add(absl::StrCat("At ", expression.place.Describe(),
+                                          ", the list has a null, so NOT IN is true of no row."),
+                             kNotInWithNull);
+        }
+        return terms_.Not(parts[0]);
+      }
       return expression.kind == Expression::Kind::kAnd ? terms_.And(parts) : terms_.Or(parts);
     default:
       return expression.place.Unsupported(

@@ -137,7 +137,9 @@ Bound AggregateBinder::Neighbour(Windowing& window) {
   const int64_t offset =
       std::clamp<int64_t>(call_.text == "lag" ? -*distance : *distance, INT32_MIN, INT32_MAX);
   const WindowFrame there{true, offset, offset};
-  const Term found = window.Call(WindowFunction::kFirst, there, values[0], *values[0]);
+  Traits traits = *values[0];
+  traits.is_neighbour = true;
+  const Term found = window.Call(WindowFunction::kFirst, there, values[0], traits);
   if (values.size() == 1) return found;
   return terms_.Choice(
       {terms_.Compare(window.CountOver(there, terms_.Boolean(true)), kEqual, terms_.Whole(0)),

@@ -97,19 +97,23 @@ absl::StatusOr<Type> ColumnTypes::TypeForArithmetic(const Traits& cells) {
   return OrderedTypeOf(cells);
 }
 
-Type ColumnTypes::TypeOfTwins(const Traits& cells, bool takes_codes) {
-  const auto has_words = [](const Survey& survey) {
-    return survey.Has(CellClass::kWord) || survey.Has(CellClass::kMark);
+Type ColumnTypes::TypeOfTwins(const Traits& cells) {
+  return static_cast<Type>(Ask(cells, SurveyOf(cells).is_surely_text(), [](const Survey& survey) {
+    const bool has_twins = survey.may_have_twins() && !survey.has_short_years();
+    return static_cast<int>(has_twins ? survey.type() : Type::kText);
+  }));
+}
+
+bool ColumnTypes::MayHaveTwinsAmongText(const Traits& cells) {
+  const auto has_values = [&](const Origin& origin) {
+    const Type type = TypeOf({.origins = {origin}});
+    return type == Type::kNumber || type >= Type::kDate;
   };
-  const Survey seen = SurveyOf(cells);
-  return static_cast<Type>(
-      Ask(cells, takes_codes ? has_words(seen) : seen.is_surely_text(), [=](const Survey& survey) {
-        const bool has_codes = takes_codes && survey.Has(CellClass::kCode) &&
-                               survey.Has(CellClass::kNumber) && !has_words(survey);
-        if (has_codes) return static_cast<int>(Type::kNumber);
-        const bool has_twins = survey.may_have_twins() && !survey.has_short_years();
-        return static_cast<int>(has_twins ? survey.type() : Type::kText);
-      }));
+  return cells.origins.size() > 1 && TypeOf(cells) == Type::kText &&
+         std::ranges::any_of(cells.origins, has_values) &&
+         Ask(cells, /*is_final=*/false, [](const Survey& survey) {
+           return static_cast<int>(survey.may_have_twins() || survey.Has(CellClass::kCode));
+         }) != 0;
 }
 
 }  // namespace tablecheck

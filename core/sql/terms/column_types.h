@@ -28,8 +28,10 @@ class ColumnTypes {
   // Numbers, unless they are moments or times or there are none.
   absl::StatusOr<Type> TypeForArithmetic(const Traits& cells);
   // The type in which two of the cells may be equal though their texts differ, or else kText.
-  // `takes_codes` lets 0310 be such a twin of 310.
-  Type TypeOfTwins(const Traits& cells, bool takes_codes = false);
+  Type TypeOfTwins(const Traits& cells);
+  // Whether a column of values may meet them, spelt otherwise, in a column of text. Here 0310 is
+  // a twin of 310.
+  bool MayHaveTwinsAmongText(const Traits& cells);
 
   // Whether some answer rests on no cell at all.
   bool has_blind_guess() const;

@@ -47,6 +47,28 @@ void VaryLastDay(Binding& binding, Term& values, Comparison& comparison, Term& b
   comparison.if_equal = true;
 }
 
+// Untyped cells keep their column's type beside typed text, and codes beside whole numbers.
+absl::Status MeetTyped(Binding& binding, Term& cells, Term& typed, bool is_bound) {
+  if (typed->is_null() || cells->origins.empty()) return absl::OkStatus();
+  if (typed->type == Type::kText && is_bound) {
+    TC_ASSIGN_OR_RETURN(cells, AsSurveyed(binding, cells));
+    return absl::OkStatus();
+  }
+  const bool is_whole = typed->type == Type::kNumber && typed->places == 0;
+  if (is_bound || (typed->type != Type::kText && !is_whole)) return absl::OkStatus();
+  const Type type = binding.types.TypeOf(*cells);
+  const Survey survey = ColumnTypes::SurveyOf(*cells);
+  if (is_whole ? !survey.Has(CellClass::kCode)
+               : (type != Type::kNumber && !IsMoment(type)) || survey.has_short_years()) {
+    return absl::OkStatus();
+  }
+  const bool are_one = TakesTwinsAsOne(binding, *cells);
+  for (Term* side : {&cells, &typed}) {
+    *side = are_one ? AsPlainText(binding, *side) : AsCells(binding, *side);
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::Status CheckDatesCanMeet(const Traits& one, const Traits& other) {
@@ -74,11 +96,11 @@ absl::StatusOr<std::pair<Term, Term>> MakeComparable(Binding& binding, Term left
     }
     TC_RETURN_IF_ERROR(CheckDatesCanMeet(*left, *right));
     const Traits both = CommonTraits({{left, right}});
-    // Two columns of codes have lost no zeros.
-    const bool takes_codes = (binding.types.TypeOf(*left) == Type::kNumber) !=
-                             (binding.types.TypeOf(*right) == Type::kNumber);
-    left = AsEquated(binding, left, both, takes_codes);
-    right = AsEquated(binding, right, both, takes_codes);
+    left = AsEquated(binding, left, both);
+    right = AsEquated(binding, right, both);
+  } else if (IsUntyped(left) || IsUntyped(right)) {
+    TC_RETURN_IF_ERROR(IsUntyped(left) ? MeetTyped(binding, left, right, is_bound)
+                                       : MeetTyped(binding, right, left, is_bound));
   }
   if (HasCells(left->type) && HasCells(right->type)) {
     return std::pair(AsCells(binding, left), AsCells(binding, right));

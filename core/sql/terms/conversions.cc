@@ -239,24 +239,36 @@ absl::StatusOr<Term> AsSortKey(Binding& binding, Term values) {
   return AsSurveyed(binding, AsGroupKey(binding, values));
 }
 
-Term AsEquated(Binding& binding, Term values, const Traits& both, bool takes_codes) {
-  Type type = binding.types.TypeOfTwins(both, takes_codes);
-  if (type == Type::kNumber && ColumnTypes::SurveyOf(both).has_text()) {
-    // 3.1 and 3.10 may be two versions.
-    const std::string example = ColumnTypes::SurveyOf(both).odd_cell();
-    binding.notes.Raise(
-        {Doubt::kTwinKeys,
-         absl::StrCat("column ", Quote(both.name), " may meet one number in two spellings",
-                      example.empty() ? "" : ", as with " + Quote(example)),
-         absl::StrCat(CastOf(both, "text"), " or ", CastOf(both, "numeric"))});
-    if (!binding.reading.readings.Takes(Doubt::kTwinKeys)) return values;
+bool TakesTwinsAsOne(Binding& binding, const Traits& cells) {
+  const Survey survey = ColumnTypes::SurveyOf(cells);
+  const std::string& example =
+      survey.Has(CellClass::kCode) ? survey.first(CellClass::kCode) : survey.odd_cell();
+  binding.notes.Raise(
+      {Doubt::kTwinKeys,
+       absl::StrCat("column ", Quote(cells.name), " may meet one value in two spellings",
+                    example.empty() ? "" : ", as with " + Quote(example)),
+       absl::StrCat(CastOf(cells, "text"), " or ",
+                    CastOf(cells, survey.Has(CellClass::kDate) ? "date" : "numeric"))});
+  return binding.reading.readings.Takes(Doubt::kTwinKeys);
+}
+
+Term AsPlainText(Binding& binding, Term values) {
+  const Spelling spelling = values->SpellingOr();
+  return Converted(binding, "plain", AsCells(binding, values), Type::kText,
+                   [=](const Vector& texts) { return ToPlainTexts(texts, spelling); });
+}
+
+Term AsEquated(Binding& binding, Term values, const Traits& both) {
+  Type type = binding.types.TypeOfTwins(both);
+  // 3.1 and 3.10 may be two versions.
+  if (type == Type::kNumber && ColumnTypes::SurveyOf(both).has_text() &&
+      !TakesTwinsAsOne(binding, both)) {
+    return values;
   }
-  if (HasCells(type) && values->type == Type::kMixed) {
-    binding.notes.Raise({Doubt::kTwinKeys,
-                         absl::StrCat("column ", Quote(values->name),
-                                      " may have one key both as text and not, as 7 and \"7\""),
-                         CastOf(*values, "text")});
-    if (binding.reading.readings.Takes(Doubt::kTwinKeys)) return AsCells(binding, values);
+  // JSON and sheets may have both 7 and "7".
+  if (HasCells(type) &&
+      (values->type == Type::kMixed || binding.types.MayHaveTwinsAmongText(both))) {
+    return TakesTwinsAsOne(binding, both) ? AsPlainText(binding, values) : values;
   }
   if (!IsMoment(type)) return HasCells(type) ? values : As(binding, values, type);
   // A date with two readings equals one that is spelt alike in either.

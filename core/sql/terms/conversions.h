@@ -36,8 +36,12 @@ absl::StatusOr<Term> AsSurveyed(Binding& binding, Term values);
 // What to sort `values` by.
 absl::StatusOr<Term> AsSortKey(Binding& binding, Term values);
 // Untyped cells by their values, if that is how equal ones are found. `both` are all the cells that
-// may meet, and `takes_codes` is as for ColumnTypes::TypeOfTwins.
-Term AsEquated(Binding& binding, Term values, const Traits& both, bool takes_codes = false);
+// may meet.
+Term AsEquated(Binding& binding, Term values, const Traits& both);
+// Raises the doubt whether two spellings of one value are one key.
+bool TakesTwinsAsOne(Binding& binding, const Traits& cells);
+// Text in which each number and moment has one spelling.
+Term AsPlainText(Binding& binding, Term values);
 // What tells groups, partitions or distinct values apart.
 Term AsDistinguished(Binding& binding, Term values);
 // Typed values in the form in which equal ones are the same.

@@ -75,6 +75,10 @@ class Tester {
       return values->name.empty() ? terms_.place.Locate(status) : InColumn(values->name, status);
     };
     for (Term& constant : constants_) {
+      // Text from a subquery or a CASE is read as a quoted literal is.
+      if (IsUntyped(values) && constant->type == Type::kText && !constant->is_null()) {
+        constant = terms_.Text(constant->text(), /*is_literal=*/true);
+      }
       if (!IsQuoted(constant) || !HasCells(values->type)) continue;
       constant = InFormOfCells(binding_, constant, values);
       for (const Origin& origin : values->origins) {
@@ -106,7 +110,9 @@ class Tester {
     doubts_.column = values->name.empty() ? terms_.place.Excerpt() : values->name;
     if (has_quoted) {
       doubts_.text_test = terms_.place.part.data();
+      // A guard against empty text is meant to match nothing.
       doubts_.is_text =
+          !(constants_.size() == 1 && IsQuoted(constants_[0]) && constants_[0]->text().empty()) &&
           HasCells(values->type) && !(comparison_.is_bound() && MomentIn(constants_[0]));
     } else if (truth == InEverySense(truth[Doubts::kWritten]) && signs_.empty()) {
       return truth[Doubts::kWritten];
@@ -153,7 +159,8 @@ class Tester {
       return is_code ? std::nullopt : SpeltDate::Scan(each->text());
     };
     const auto needs_order = [&](Term each) {
-      return spelt(each).value_or(SpeltDate()).needs_order;
+      const SpeltDate date = spelt(each).value_or(SpeltDate());
+      return date.needs_order || date.has_short_year;
     };
     // Equality with a date that is spelt alike comes out the same in either order.
     const bool is_alike = !comparison_.is_bound() && std::ranges::all_of(constants_, needs_order);
@@ -186,6 +193,11 @@ class Tester {
     if (HasCells(type)) return cells;
     if (IsMoment(type))
       return comparison_.is_bound() ? As(binding_, cells, Type::kTimestamp) : cells;
+    if (type == Type::kNumber && !comparison_.is_bound() && cells->type == Type::kUntyped &&
+        !ColumnTypes::SurveyOf(*cells).is_irregular() &&
+        binding_.types.TypeOfTwins(*cells) == type && !TakesTwinsAsOne(binding_, *cells)) {
+      return cells;
+    }
     for (Term& constant : constants_) {
       if (!IsQuoted(constant) || type != Type::kNumber) continue;
       // It may be spelt as the cells are.

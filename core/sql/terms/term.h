@@ -52,6 +52,7 @@ struct Traits {
   bool is_sum = false;            // Untyped only because it adds a column that has no cells.
   std::string_view currency;      // That the cells of numbers were written with.
   bool is_foreign_clock = false;  // From AT TIME ZONE, and so not of the caller's zone.
+  bool is_neighbour = false;      // From lag or lead, and so null at an edge by design.
 };
 
 struct Scalar : Traits {
