@@ -48,15 +48,24 @@ def in_parts(job, partitions, claimed=None):
     return engine_verdict("audit", job.question, reply)
 
 
+def outcome(check):
+    try:
+        return seeded.essence(check())
+    except tablecheck.Refusal as refusal:
+        return refusal.cause
+
+
+def assert_as_on_one_machine(rows, partitions, claimed, **question):
+    spread = outcome(lambda: in_parts(job_for(rows, claimed, **question), partitions, claimed))
+    assert spread == outcome(lambda: tablecheck.audit(rows, claimed=claimed, **question))
+
+
 @pytest.mark.parametrize("seed", range(int(os.environ.get("SPARK_SEEDS", "30"))))
 def test_any_split_gives_what_one_machine_does(seed):
     rows, question, claimed = seeded.case(seed)
     cuts = sorted(random.Random(seed).choices(range(len(rows) + 1), k=2))
     partitions = [rows[: cuts[0]], rows[cuts[0] : cuts[1]], rows[cuts[1] :]]
-    spread = in_parts(job_for(rows, claimed, **question), partitions, claimed)
-    assert seeded.essence(spread) == seeded.essence(
-        tablecheck.audit(rows, claimed=claimed, **question)
-    )
+    assert_as_on_one_machine(rows, partitions, claimed, **question)
 
 
 def test_a_full_table_of_groups_is_handed_on():
@@ -121,15 +130,30 @@ def test_what_cannot_be_merged_is_refused(claim):
     assert raised.value.cause == "unsupported_sql"
 
 
-@pytest.mark.parametrize("key, claimed_key", [(["1"], [1]), ([1234], ["1,234"]), ([True], [1])])
-def test_a_claimed_key_that_could_go_astray_is_refused(key, claimed_key):
-    rows, claimed = pa.table({"k": key}), pa.table({"k": claimed_key, "n": [1]})
-    with pytest.raises(tablecheck.Refusal, match="cast it"):
-        in_parts(job_for(rows, claimed, group_by="k", aggregates="count(*) AS n"), [rows], claimed)
+NEARLY_ALIKE = [
+    (["3.1", "3.10", "3"], ["3.1", "3.10", "3.100", "3"]),
+    (["171", "0171", "171 ", ""], ["171", "0171", "171 ", "171.0", None]),
+    (["1", "2"], [1, 2, 3]),
+    ([1234, 171, 2024], ["1,234", "171.0", "0171", "2024", "2025"]),
+    ([True, False], ["t", "False", "1"]),
+    ([2, 2024], [2.0, 2.0000000001, 2024.0, 2025.0]),
+    ([Decimal("3.10"), Decimal("3.14")], ["3.1", "3.10", "3.14", "3"]),
+]
 
 
-def test_a_claimed_key_that_is_only_near_a_whole_one_is_refused():
-    rows, claimed = pa.table({"k": [2]}), pa.table({"k": [2.0000000001], "n": [2]})
+@pytest.mark.parametrize("seed", range(42))
+def test_keys_that_are_nearly_alike(seed):
+    pick = random.Random(seed)
+    keys, spellings = NEARLY_ALIKE[seed % len(NEARLY_ALIKE)]
+    rows = pa.table({"k": pick.sample(keys, 2) * 2})
+    claimed = pa.table({"k": pick.sample(spellings, 2), "n": [2, 2]})
+    closeness = pick.choice([{}, {"tolerance": 0.001}, {"round": "half_up"}])
+    question = {"group_by": "k", "aggregates": "count(*) AS n", **closeness}
+    assert_as_on_one_machine(rows, [rows[:1], rows[1:]], claimed, **question)
+
+
+def test_a_claimed_float_that_may_stand_for_a_whole_key_is_refused():
+    rows, claimed = pa.table({"k": [2]}), pa.table({"k": [2.0000000000000004], "n": [2]})
     job = job_for(rows, claimed, group_by="k", aggregates="2 * count(*) AS n", tolerance=1e-9)
     with pytest.raises(tablecheck.Refusal, match="cast it"):
         in_parts(job, [rows], claimed)
