@@ -255,8 +255,9 @@ absl::StatusOr<CheckFile> CheckFile::Parse(const std::string& path, std::string_
       document.ok() ? CheckFileReader(path).Read(document->nodes.front()) : document.status();
   // JSON is YAML, and so may be text of any name.
   const std::optional<v1::TableFormat> format = FormatOfExtension(path);
-  if (file.ok() || !format || format == v1::TABLE_FORMAT_JSON || path.ends_with(".txt"))
+  if (file.ok() || !format || format == v1::TABLE_FORMAT_JSON || path.ends_with(".txt")) {
     return file;
+  }
   return Refusal(kInvalidValue, "",
                  Printable(path) +
                      " is a table, and `check` takes a YAML file that lists checks; to check one "

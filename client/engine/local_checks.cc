@@ -29,8 +29,9 @@ absl::StatusOr<Files> FilesIn(std::span<const std::string> frames) {
     }
     if (!frames[4].empty()) {
       // Its name, which may be that of another file, still tells its format.
-      path = "<open>/" + path;
-      while (descriptors.contains(path)) path = "<open>/" + path;
+      do {
+        path.insert(0, "<open>/");
+      } while (descriptors.contains(path));
       TC_ASSIGN_OR_RETURN(descriptors[path], NumberIn(frames[4], "a descriptor", 0, 0, INT32_MAX));
     }
     if (frames[0] == "claimed") {

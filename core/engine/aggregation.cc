@@ -166,8 +166,9 @@ Value Aggregation::Result(uint32_t group, Measure measure) const {
 
 size_t Aggregation::size() const {
   size_t count = groups_.size();
-  for (const auto& state : states_)
+  for (const auto& state : states_) {
     count += state->values() != nullptr ? state->values()->size() : 0;
+  }
   return count;
 }
 

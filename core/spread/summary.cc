@@ -8,8 +8,9 @@ namespace {
 void PutNotes(const auto& notes, StateWriter& writer) {
   writer.PutNumber(std::ranges::distance(notes));
   for (const Note& note : notes) {
-    for (const std::string* text : {&note.text, &note.warning, &note.subject})
+    for (const std::string* text : {&note.text, &note.warning, &note.subject}) {
       writer.PutText(*text);
+    }
   }
 }
 

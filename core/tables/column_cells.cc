@@ -55,8 +55,9 @@ Cell ColumnCells::ReadOdd(const Cell& cell, const TableFile& file, OddCells& see
     if (!is_named_value && (bare == "-" || IsMissingMark(bare))) {
       KeepLeast(seen.mark, bare);
       if (IsNullWord(bare)) KeepLeast(seen.null_word, bare);
-      if (holds_values || (IsNullWord(bare) && reading.readings.Takes(Doubt::kNullWords)))
+      if (holds_values || (IsNullWord(bare) && reading.readings.Takes(Doubt::kNullWords))) {
         return {};
+      }
     }
   }
   if (IsTidy(text)) return cell;
@@ -153,8 +154,9 @@ void ColumnCells::Report(std::string_view column, bool is_claim, const Reading& 
     notes.Add(absl::StrCat("In column ", Quote(column), ", cells like ", Quote(*odd.mark),
                            " were read as null."));
   }
-  if (!holds_values && odd.null_word)
+  if (!holds_values && odd.null_word) {
     raise(Doubt::kNullWords, *odd.null_word, " may stand for null");
+  }
   if (odd.untidy) {
     raise(Doubt::kUntidyText, *odd.untidy,
           " has outer spaces, a no-break space or an unusual Unicode form");

@@ -176,7 +176,7 @@ class FileSource::Pass {
     Columns wanted(part.listing, positions);
     const Partition& partition = part.file.partition;
     bool may_have_odd_lines = false;
-    const absl::Status status =
+    absl::Status status =
         part.file.Read(wanted, source_.notes_, source_.job_.resources(), [&](TableReader& reader) {
           TC_RETURN_IF_ERROR(partition.names.empty() ? Scan(part, reader)
                                                      : Scan(part, *partition.AddTo(reader, keys)));

@@ -213,8 +213,9 @@ Preview FileSource::PreviewOf(std::span<const size_t> columns,
         preview.Add(i, part->file.partition.cell(*key), part->file.options.reading);
       }
       const std::optional<size_t> position = part->PositionOf(columns[i]);
-      if (!position || (part->file.is_json() && HasNested(part->listing.kinds[*position])))
+      if (!position || (part->file.is_json() && HasNested(part->listing.kinds[*position]))) {
         continue;
+      }
       positions.push_back(*position);
       places.push_back(i);
     }

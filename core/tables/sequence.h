@@ -39,7 +39,7 @@ class Sequence {
       TC_RETURN_IF_ERROR(Close());
       return std::nullopt;
     }
-    const typename Message::File file = current_.file();
+    typename Message::File file = current_.file();
     TC_RETURN_IF_ERROR(CheckTypedPart(file, kRequest.Member("file")));
     TC_RETURN_IF_ERROR(Advance());
     return file;

@@ -82,20 +82,32 @@ bool TakeIgnoringCase(std::string_view& text, std::string_view start) {
 }  // namespace
 
 struct DatePattern::Symbol {
-  std::optional<int> Take(std::string_view& text) const {
+  // A number is cut to its width only if another follows it at once.
+  std::optional<int> Take(std::string_view& text, bool is_cut) const {
     text = absl::StripLeadingAsciiWhitespace(text);
     for (size_t i = 0; i < words.size(); ++i) {
       if (TakeIgnoringCase(text, words[i].substr(0, width))) return static_cast<int>(i + 1);
     }
     int value = 0;
     size_t count = 0;
-    for (; count < std::min(width, text.size()) && absl::ascii_isdigit(text[count]); ++count) {
+    const bool is_fraction = slot == kMillisecond || slot == kMicrosecond;
+    const size_t most = is_cut || is_fraction ? width : std::max<size_t>(width, 4);
+    for (; count < std::min(most, text.size()) && absl::ascii_isdigit(text[count]); ++count) {
       value = value * 10 + (text[count] - '0');
     }
     if (!words.empty() || count == 0) return std::nullopt;
     text.remove_prefix(count);
-    const bool is_fraction = slot == kMillisecond || slot == kMicrosecond;
+    if (!is_cut && !text.empty() && absl::ascii_isdigit(text[0])) return std::nullopt;
+    if (slot == kShortYear && count == 3) return std::nullopt;
+    if (slot == kShortYear && count < 3) return value + (value < 70 ? 2000 : 1900);
     return is_fraction ? value * static_cast<int>(kPowersOfTen[width - count]) : value;
+  }
+
+  // In upper or in lower case, or for a name also capitalized.
+  bool IsSpeltAs(std::string_view text) const {
+    const std::string lower = absl::AsciiStrToLower(name);
+    return text == name || text == lower ||
+           (words.size() > 2 && text == absl::StrCat(name.substr(0, 1), lower.substr(1)));
   }
 
   std::string_view name;
@@ -154,7 +166,8 @@ absl::StatusOr<DatePattern> DatePattern::Parse(std::string_view text) {
     // PostgreSQL gives each of these another meaning than its pieces have.
     const bool is_other =
         absl::StartsWithIgnoreCase(rest, "SSSS") || absl::StartsWithIgnoreCase(rest, "IDDD");
-    if (part.symbol == kSymbols.end() || is_other) {
+    if (part.symbol == kSymbols.end() || is_other ||
+        !part.symbol->IsSpeltAs(rest.substr(0, part.symbol->name.size()))) {
       return Refusal(kUnsupportedSql, "",
                      absl::StrCat("the pattern ", Quote(text), " is not supported from ",
                                   Quote(start), " on; put plain letters in double quotes"));
@@ -203,8 +216,15 @@ std::optional<Moment> DatePattern::Scan(std::string_view text) const {
   std::array<std::optional<int>, kSlotCount> slots;
   for (const Part& part : parts_) {
     if (part.symbol != nullptr) {
-      slots[part.symbol->slot] = part.symbol->Take(text);
-      if (!slots[part.symbol->slot]) return std::nullopt;
+      const Slot slot = part.symbol->slot == kShortYear ? kYear : part.symbol->slot;
+      // The time of day may stop short.
+      if (text.empty() && slot >= kHour) continue;
+      const Symbol* const next = &part != &parts_.back() ? (&part)[1].symbol : nullptr;
+      const std::optional<int> value =
+          part.symbol->Take(text, next != nullptr && next->words.empty());
+      // In Java's patterns mm is the minute, and here it is the month again.
+      if (!value || slots[slot].value_or(*value) != value) return std::nullopt;
+      slots[slot] = value;
     } else if (!absl::ConsumePrefix(&text, part.text) && !text.empty() &&
                !absl::ascii_isalnum(text[0])) {
       text.remove_prefix(1);  // Any separator will do for another.
@@ -212,8 +232,7 @@ std::optional<Moment> DatePattern::Scan(std::string_view text) const {
   }
   // PostgreSQL drops what is left, such as a time after a date. A digit would belong to a field.
   if (!text.empty() && absl::ascii_isdigit(text[0])) return std::nullopt;
-  int year = slots[kYear].value_or(0);
-  if (const auto last = slots[kShortYear]) year = *last + (*last < 70 ? 2000 : 1900);
+  const int year = slots[kYear].value_or(0);
   int hour = slots[kHour].value_or(0);
   if (const auto clock = slots[kHalfDayHour]) {
     if (*clock < 1 || *clock > 12) return std::nullopt;

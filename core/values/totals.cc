@@ -75,8 +75,9 @@ TotalLabel TotalLabelOf(std::string_view text) {
   std::vector<WordRole> roles = RolesOfWords(text);
   std::erase(roles, WordRole::kFiller);
   const WordRole most = roles.empty() ? WordRole::kOther : std::ranges::max(roles);
-  if (most != WordRole::kTotal)
+  if (most != WordRole::kTotal) {
     return most == WordRole::kWeak ? TotalLabel::kHint : TotalLabel::kNone;
+  }
   if (std::ranges::count(roles, WordRole::kOther) == 0) return TotalLabel::kPlain;
   return roles[0] == WordRole::kTotal ? TotalLabel::kStarts : TotalLabel::kWord;
 }

@@ -68,8 +68,9 @@ void CheckFields(CsvTokenizer& tokens, uint32_t first_field, const Row& row) {
     CHECK_EQ(tokens.Value(first_field + column), field.value);
     CHECK_EQ(tokens.IsQuoted(first_field + column), field.is_quoted);
     Cell cell;
-    CHECK_EQ(tokens.ReadColumn({&first_field, 1}, column, &cell), field.value.empty());
-    CHECK(field.value.empty() ? cell.is_null() : cell.text() == field.value);
+    const bool is_null = field.value.empty() && !field.is_quoted;
+    CHECK_EQ(tokens.ReadColumn({&first_field, 1}, column, &cell).has_nulls, is_null);
+    CHECK(is_null ? cell.is_null() : cell.text() == field.value);
   }
 }
 

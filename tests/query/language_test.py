@@ -4,7 +4,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from tests.audit.calls import assert_holds, assert_refused, reply
+from tests.audit.calls import assert_holds, assert_invalid, assert_refused, reply
 from tests.query.calls import ask, command
 from tests.query.functions import CASES
 
@@ -144,6 +144,35 @@ def test_floats_pass_through_ties_and_correlations(tmp_path, sql, value, kind):
     table = pa.table({"k": [1, 1, 2], "x": pa.array([0.1, 0.1, 2.5], kind)})
     pq.write_table(table, tmp_path / "t.parquet")
     assert_holds(command(sql, value, f"--table={tmp_path / 't.parquet'}"))
+
+
+@pytest.mark.parametrize(
+    "expression",
+    [
+        "to_date('2025-03-04 10:05:00', 'yyyy-MM-dd HH:mm:ss')",
+        "to_date('2025-123-04', 'YYYY-MM-DD')",
+        "to_char(DATE '2025-03-04', 'Dd Mon YYYY')",
+        "substring('1,234,567' FROM '(\\d+,?)+')",
+        "'maybe'::boolean",
+    ],
+)
+def test_what_postgresql_reads_otherwise_is_refused(server, expression):
+    assert_invalid(ask(server, f"SELECT {expression}", ["1"]))
+
+
+def test_a_pattern_has_one_rule_for_letters(server):
+    names = {"t": "name\nÉcole\nÉlève\nécrit\n"}
+    sql = "SELECT count(*) FROM t WHERE name ~* '^é\\w+$'"
+    assert [reply(ask(server, sql, [count], names))["valid"] for count in (1, 2, 3)] == [
+        True,
+        False,
+        True,
+    ]
+
+
+def test_a_truncated_column_of_dates_is_of_instants(server):
+    sql = "SELECT date_trunc('month', day) AT TIME ZONE 'America/New_York' FROM t"
+    assert_holds(ask(server, sql, ["2025-02-28 19:00:00"], {"t": "day\n2025-03-04\n"}))
 
 
 def test_each_table_has_its_own_reading_options(server):

@@ -49,8 +49,9 @@ const Node* Answerer::LeafToFlowTo(Run& run) const {
 
 absl::StatusOr<bool> Answerer::Learn(Run& run, const absl::Status& outcome) {
   const std::string cause = CauseOf(outcome);
-  if (!outcome.ok() && (cause.empty() || cause == kLimitExceeded.word || has_flowed_))
+  if (!outcome.ok() && (cause.empty() || cause == kLimitExceeded.word || has_flowed_)) {
     return outcome;
+  }
   if (tables_.Any(&FileSource::is_mislisted) ||
       (cause == kUnknownColumn.word && tables_.Any(&FileSource::is_partly_listed))) {
     TC_RETURN_IF_ERROR(inputs_.Drain());

@@ -198,8 +198,9 @@ absl::StatusOr<Verdict> CheckAndWeighDoubts(const Question& question, Inputs& in
   Outcome outcome = WeighDoubts(
       std::move(first), {check, question.same_columns, inputs.file_count() == 1, !has_flowed});
   // An option for the only file is one for all.
-  if (!outcome.verdict.ok() && inputs.file_count() == 1)
+  if (!outcome.verdict.ok() && inputs.file_count() == 1) {
     return ForFile("", outcome.verdict.status());
+  }
   TC_RETURN_IF_ERROR(outcome.verdict.status());
   Notes notes;
   notes.AddAll(outcome.notes);

@@ -70,7 +70,7 @@ absl::Status RefusalOf(const RaisedDoubt& doubt, std::string_view findings) {
     options.push_back(
         {option.substr(0, sign), filled(option.substr(std::min(sign + 1, option.size())))});
   }
-  const absl::Status status =
+  absl::Status status =
       Refusal(kAmbiguousInput, doubt.pointer,
               absl::StrCat(doubt.text, findings, "; ", filled(entry.advice)), options);
   if (doubt.file.empty()) return status;

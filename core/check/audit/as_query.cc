@@ -37,8 +37,9 @@ class Lowering {
       return item.value;
     }
     TC_ASSIGN_OR_RETURN(const std::optional<size_t> column, FindInTable(name->text));
-    if (!column || table_->TraitsOf(*column).value_or(Traits()).type != Type::kText)
+    if (!column || table_->TraitsOf(*column).value_or(Traits()).type != Type::kText) {
       return item.value;
+    }
     TC_ASSIGN_OR_RETURN(const bool is_number, IsClaimedAsNumber(item));
     Expression value = item.value;
     if (is_number) value.arguments[0] = {Expression::Kind::kCast, "numeric", {*name}, name->place};
@@ -99,7 +100,7 @@ Discrepancy AsAudited(const v1::QueryDiscrepancy& found, const query::Finding& f
     discrepancy.clear_ignored_filter();
   }
   const google::protobuf::ListValue& row = found.has_key() ? found.key() : found.row();
-  for (int i = 0; i < std::min<int>(std::ssize(question.keys), row.values_size()); ++i) {
+  for (int i = 0; i < std::min<int64_t>(std::ssize(question.keys), row.values_size()); ++i) {
     *discrepancy.mutable_group_key()->add_values() = row.values(i);
   }
   if (found.reason() == v1::QueryDiscrepancy::REASON_MISSING_ROW) {
@@ -121,8 +122,9 @@ Discrepancy AsAudited(const v1::QueryDiscrepancy& found, const query::Finding& f
 }  // namespace
 
 absl::StatusOr<query::Question> AsQuery(const Question& question, Inputs& inputs) {
-  if (inputs.files().tables.empty())
+  if (inputs.files().tables.empty()) {
     return Refusal(kMissingField, "", "there is no table to check");
+  }
   query::Question lowered{question};
   lowered.column_names = question.column_names;
   lowered.table_names = {kTableName};

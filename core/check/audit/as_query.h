@@ -8,7 +8,7 @@
 
 namespace tablecheck::audit {
 
-inline const std::string kTableName = "table";
+inline constexpr const char* kTableName = "table";
 
 // It may look at the start of the inputs. The result borrows from `question`.
 absl::StatusOr<query::Question> AsQuery(const Question& question, Inputs& inputs);

@@ -69,7 +69,7 @@ absl::Status AddClaim(std::string_view text, Question& question) {
   const auto status_with = [&](bool decimal_comma) {
     return ClaimedNumber::Read(Cell::Text(item->claimed), {decimal_comma}).status();
   };
-  const absl::Status status = status_with(false);
+  absl::Status status = status_with(false);
   if (status_with(true).ok()) return absl::OkStatus();
   if (CauseOf(status) != kNonNumericValue.word) return status;
   return Refusal(

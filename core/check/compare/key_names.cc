@@ -35,8 +35,9 @@ struct Spelt {
     for (uint32_t row = 0; row < values.size(); ++row) {
       uint32_t& first = spelt.first_rows[spelt.values[row]];
       first = std::min(first, row);
-      if (!values.is_null(row) && spelt.texts[first] != spelt.texts[row])
+      if (!values.is_null(row) && spelt.texts[first] != spelt.texts[row]) {
         spelt.twins[spelt.values[row]] = 1;
+      }
     }
     return spelt;
   }

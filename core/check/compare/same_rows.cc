@@ -86,8 +86,9 @@ class RowsByHash {
   void Prefetch(uint64_t hash) const { __builtin_prefetch(&slots_[hash & (slots_.size() - 1)]); }
   Slot& SlotFor(uint64_t hash) {
     size_t at = hash & (slots_.size() - 1);
-    while (slots_[at].tag != 0 && slots_[at].tag != TagOf(hash))
+    while (slots_[at].tag != 0 && slots_[at].tag != TagOf(hash)) {
       at = (at + 1) & (slots_.size() - 1);
+    }
     return slots_[at];
   }
 

@@ -236,8 +236,9 @@ absl::StatusOr<Verdict> Verdict::Of(const Comparer& comparer, const Differences&
   v1::CheckQueryResponse& reply = verdict.reply;
   const Claim& claim = comparer.claim();
   for (const Column& column : claim.columns) reply.add_columns(Valid(column.name));
-  for (const size_t key : comparer.keys())
+  for (const size_t key : comparer.keys()) {
     reply.add_key_columns(reply.columns(static_cast<int>(key)));
+  }
   TC_RETURN_IF_ERROR(Writer(comparer, verdict).Write(differences));
   if (comparer.question().counts_rows) TC_RETURN_IF_ERROR(FindRepeatedKeys(comparer, verdict));
   reply.set_valid(reply.discrepancy_count() == 0);

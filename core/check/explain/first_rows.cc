@@ -22,8 +22,9 @@ FirstRows::FirstRows(std::string_view function, const ClaimedNumber& claimed) : 
   is_telling_ = is_count || function == "sum" || function == "min" || function == "max" ||
                 !claimed.places || digits >= kMinTellingAverageDigits;
   // Any other expression may be a count, or crowd around the right value.
-  if (!is_count && !function.empty())
+  if (!is_count && !function.empty()) {
     any_size_ = digits.fits_slong_p() ? digits.get_si() / 100 : INT64_MAX;
+  }
 }
 
 bool FirstRows::IsPreview(int64_t rows) const {

@@ -83,8 +83,9 @@ class MistakeFinder {
     if (!trials_.is_started()) {
       int64_t any_size = 0;
       for (const Finding& finding : findings_) {
-        if (const auto watch = FirstRowsFor(finding))
+        if (const auto watch = FirstRowsFor(finding)) {
           any_size = std::max(any_size, watch->any_size());
+        }
       }
       const auto is_wanted = [&](const Variation& mistake) {
         return std::ranges::any_of(findings_,
@@ -177,8 +178,9 @@ class MistakeFinder {
     }
     // A short value is often met by chance, so then the mistake must spoil no row that is right.
     constexpr int kMinTellingDigits = 1000;
-    if (!gives_it || (number && number->value && number->Digits() >= kMinTellingDigits))
+    if (!gives_it || (number && number->value && number->Digits() >= kMinTellingDigits)) {
       return gives_it;
+    }
     for (uint32_t other = 0; other < is_wrong_.size(); ++other) {
       if (is_wrong_[other]) continue;
       if (rows.row_of[other] == kNone || !column.Holds(other, rows.row_of[other])) return false;
@@ -198,8 +200,9 @@ class MistakeFinder {
     const ColumnPair& column = mistaken.columns()[finding.column.value()];
     const std::string function = mistake.detail.substr(0, mistake.detail.find('('));
     evidence_[i].totals.emplace(function, column.NumberAt(row));
-    if (function != "avg")
+    if (function != "avg") {
       evidence_[i].places = std::max(evidence_[i].places, column.equated().computed.scale);
+    }
   }
 
   absl::Status Try(const Variation& mistake, const Answer& whole_answer) {

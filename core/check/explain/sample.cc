@@ -39,6 +39,7 @@ absl::StatusOr<Sample> Sample::Of(const Comparer& comparer, std::span<const Find
     return sample;
   }
   std::vector<uint32_t> rows;
+  rows.reserve(kControlCount + findings.size());
   for (uint32_t i = 0; i < kControlCount; ++i) rows.push_back(i * (row_count / kControlCount));
   for (const Finding& finding : findings) {
     if (finding.row != kNone) rows.push_back(finding.row);

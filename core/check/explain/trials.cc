@@ -136,8 +136,9 @@ Vector Trials::ValuesOverPrefixes(size_t column) const {
   for (size_t start = 0; start < all.row_count;) {
     const absl::StatusOr<Vector> values =
         evaluator.Open(0, all.Slice(start, all.row_count - start)).Get(step);
-    if (values.ok())
+    if (values.ok()) {
       return Concatenate({{Vector::Nulls(values->type, start), values->Flat()}}, values->type);
+    }
     start = std::max(2 * start, start + RowOf(values.status()).value_or(all.row_count) + 1);
   }
   return Vector::Nulls(Type::kNumber, all.row_count);

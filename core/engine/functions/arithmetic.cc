@@ -81,8 +81,9 @@ std::optional<Vector> RoundAllAlike(Arguments numbers, auto steps_away) {
 }
 
 absl::StatusOr<Vector> RoundWith(Arguments numbers, auto steps_away) {
-  if (std::optional<Vector> rounded = RoundAllAlike(numbers, steps_away))
+  if (std::optional<Vector> rounded = RoundAllAlike(numbers, steps_away)) {
     return *std::move(rounded);
+  }
   return MapToDecimals(numbers, Type::kNumber, [=](Row row) -> absl::StatusOr<Decimal> {
     const int64_t wanted = row.has(1) ? row.whole(1) : 0;
     if (std::abs(wanted) > kMaxExponent) {

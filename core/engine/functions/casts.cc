@@ -264,13 +264,12 @@ absl::StatusOr<Vector> ToPlainTexts(const Vector& texts, const Spelling& spellin
                         : std::nullopt;
     if (moment) {
       out += PrintTimestamp(Zone().ToInstant(*moment), moment->nanoseconds);
-    } else if (found != CellClass::kNumber && found != CellClass::kCode) {
-      out += text;
-    } else if (const auto number = ReadNumber(Cell::Text(text), spelling.numbers); number.ok()) {
-      out += Fraction{number->value}.ToRational().get_str();
-    } else {
-      out += text;
+      return absl::OkStatus();
     }
+    const bool is_number = found == CellClass::kNumber || found == CellClass::kCode;
+    const auto number = is_number ? ReadNumber(Cell::Text(text), spelling.numbers)
+                                  : absl::StatusOr<WrittenNumber>();
+    out += number.ok() ? Fraction{number->value}.ToRational().get_str() : std::string(text);
     return absl::OkStatus();
   });
 }

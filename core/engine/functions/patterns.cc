@@ -111,11 +111,13 @@ absl::StatusOr<Regex> CompileShared(std::string_view pattern, std::string_view f
   for (size_t i = 0; i + 1 < pattern.size(); ++i) {
     const std::string_view pair = pattern.substr(i, 2);
     if (pair[0] == '\\') {
-      if (absl::ascii_isalnum(pair[1]) && !absl::StrContains("dDsSwWAnrtf", pair[1])) {
+      if (absl::ascii_isalnum(pair[1]) && !absl::StrContains("dDsSwWAnrtf", pair[1]) &&
+          !pattern.substr(i).starts_with("\\p{")) {
         return refuse(pair);
       }
       ++i;
     } else if (pair == "(?" ? !pattern.substr(i).starts_with("(?:") &&
+                                  !pattern.substr(i).starts_with("(?-i:") &&
                                   (i > 0 || !pattern.starts_with("(?i)"))
                             : (pair == "[." || pair == "[=") && i > 0 && pattern[i - 1] == '[') {
       return refuse(pattern.substr(i, 3));
@@ -127,10 +129,12 @@ absl::StatusOr<Regex> CompileShared(std::string_view pattern, std::string_view f
 }
 
 absl::Status CheckGroupsArePlain(const RE2& regex) {
-  if (regex.NumberOfCapturingGroups() == 0 || !absl::StrContains(regex.pattern(), '|')) {
+  static const RE2 unsure(R"(\||(?:^|[^\\])\)[*+{])");
+  if (regex.NumberOfCapturingGroups() == 0 || !RE2::PartialMatch(regex.pattern(), unsure)) {
     return absl::OkStatus();
   }
-  return Refusal(kUnsupportedSql, "", "a group cannot be taken from a pattern that has |");
+  return Refusal(kUnsupportedSql, "",
+                 "a group cannot be taken from a pattern that has |, or that repeats a group");
 }
 
 }  // namespace
@@ -160,6 +164,58 @@ absl::StatusOr<Vector> Like(Arguments arguments) {
     flags[row.index] = pattern->Matches(texts[row.index].text()) ? 1 : 0;
   }
   return Vector{Type::kBoolean, flags, valid};
+}
+
+bool DependsOnLetters(std::string_view pattern, bool ignores_case) {
+  static const RE2 letters(R"(\\[wW]|\[:(alpha|alnum|upper|lower):\])");
+  return RE2::PartialMatch(pattern, letters) ||
+         (ignores_case && !std::ranges::all_of(pattern, absl::ascii_isascii));
+}
+
+// RE2's own rule is a mixture: every letter has a case, and only ASCII's are in its classes.
+absl::StatusOr<std::string> WithLetters(std::string_view pattern, bool ignores_case,
+                                        Letters letters) {
+  constexpr auto kClasses = std::to_array<std::pair<std::string_view, std::string_view>>({
+      {"\\w", R"(\p{L}\p{Nd}_)"},
+      {"[:alpha:]", R"(\p{L})"},
+      {"[:alnum:]", R"(\p{L}\p{Nd})"},
+      {"[:upper:]", R"(\p{Lu})"},
+      {"[:lower:]", R"(\p{Ll})"},
+  });
+  const auto refuse = [&](std::string_view what) {
+    return Refusal(
+        kUnsupportedSql, "",
+        absl::StrCat(Quote(what), " is not supported with the pattern ", Quote(pattern)));
+  };
+  std::string result;
+  std::optional<size_t> brackets;  // Where the members of the open class start in the result.
+  for (std::string_view rest = pattern; !rest.empty();) {
+    if (rest.starts_with("\\p") || rest.starts_with("(?-")) return refuse(rest.substr(0, 3));
+    const auto* const named = std::ranges::find_if(
+        kClasses, [&](const auto& each) { return rest.starts_with(each.first); });
+    if (letters == Letters::kAll && named != kClasses.end()) {
+      absl::StrAppend(&result, brackets ? "" : "[", named->second, brackets ? "" : "]");
+      rest.remove_prefix(named->first.size());
+      continue;
+    }
+    size_t count = rest[0] == '\\' ? 2 : 1;
+    if (brackets && rest.starts_with("[:")) count = std::min(rest.find(']'), rest.size()) + 1;
+    const std::string_view piece = TakeCharacters(rest, static_cast<int64_t>(count));
+    const bool has_no_case =
+        letters == Letters::kAscii && ignores_case && !absl::ascii_isascii(piece.back());
+    if (brackets && (has_no_case || piece == "\\W")) return refuse(absl::StrCat("[", piece, "]"));
+    if (letters == Letters::kAll && piece == "\\W") {
+      result += R"([^\p{L}\p{Nd}_])";
+    } else {
+      absl::StrAppend(&result, has_no_case ? "(?-i:" : "", piece, has_no_case ? ")" : "");
+    }
+    if (!brackets && piece == "[") {
+      brackets = result.size() + (rest.starts_with('^') ? 1 : 0);
+    } else if (brackets && piece == "]" && result.size() > *brackets + 1) {
+      brackets.reset();
+    }
+  }
+  return result;
 }
 
 absl::StatusOr<Kernel> MatchingRegex(std::string_view pattern, std::string_view flags) {

@@ -4,12 +4,19 @@
 #include <string_view>
 
 #include "absl/status/statusor.h"
+#include "core/engine/functions/texts.h"
 #include "core/engine/program.h"
 
 namespace tablecheck {
 
 // Takes texts, patterns, and the escape character unless that is a backslash.
 absl::StatusOr<Vector> Like(Arguments arguments);
+
+// Whether a pattern's matches depend on which characters are letters, and have a case.
+bool DependsOnLetters(std::string_view pattern, bool ignores_case);
+// The pattern that has those matches under that rule.
+absl::StatusOr<std::string> WithLetters(std::string_view pattern, bool ignores_case,
+                                        Letters letters);
 
 // These give kernels that take the texts alone. A pattern is refused unless PostgreSQL and RE2 read
 // it alike. `flags` may have i, and for a replacement g.

@@ -277,8 +277,9 @@ class CsvScanner final : public Scanner {
         const CsvTokenizer::Seen seen =
             tokens_.ReadColumn(chooser.first_fields(), layout_.positions[i], cells.data());
         may_have_nulls = seen.has_nulls;
-        if (is_normalized_ && !seen.has_odd_cells && i < 64)
+        if (is_normalized_ && !seen.has_odd_cells && i < 64) {
           batch.plain_columns |= uint64_t{1} << i;
+        }
       }
       if (layout_.has_space_after_delimiter && layout_.positions[i] > 0) {
         may_have_nulls = true;
@@ -294,8 +295,9 @@ class CsvScanner final : public Scanner {
     }
     if (is_sheet()) {
       batch.sheet_rows = Buffer<int64_t>(count);
-      for (size_t i = 0; i < count; ++i)
+      for (size_t i = 0; i < count; ++i) {
         batch.sheet_rows[i] = piece_.first_line + chooser.rows()[i];
+      }
     }
     if (good_count == count) return sink(batch);
     if (good_count > 0) TC_RETURN_IF_ERROR(sink(batch.Slice(0, good_count)));
@@ -319,9 +321,10 @@ class CsvReader final : public TableReader {
   CsvReader(const TextOptions& options, const ReadContext& context, CsvLayout layout,
             TextInput input)
       : file_{options, context, std::move(layout), std::move(input)} {
-    if (context.odd_lines != nullptr)
+    if (context.odd_lines != nullptr) {
       file_.dropped =
           LinesToDrop(*context.odd_lines, context.text, context.readings, context.notes);
+    }
     if (const std::optional<LineRun> header = file_.layout.header_among_rows) {
       file_.dropped.insert(std::ranges::lower_bound(file_.dropped, *header), *header);
     }

@@ -179,8 +179,9 @@ void TotalFinder::Count(const Row& row) {
   for (size_t kept = 0; kept < (row.label == TotalLabel::kNone ? 2 : 1); ++kept) {
     ++sums_.counts[kept];
     for (size_t i = 0; i < row.figures.size(); ++i) {
-      for (const size_t marks : {0, 1})
+      for (const size_t marks : {0, 1}) {
         sums_.columns[i][kept][marks] += row.figures[i].values[marks];
+      }
     }
   }
 }

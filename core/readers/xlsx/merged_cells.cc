@@ -73,7 +73,9 @@ std::map<int64_t, MergedCells::Open>& MergedCells::In(int64_t row) {
 
 MergedCells::Open* MergedCells::At(int64_t row, int64_t column) {
   auto next = In(row).upper_bound(column);
-  return next != open_.begin() && (--next)->second.range.Has(row, column) ? &next->second : nullptr;
+  if (next == open_.begin()) return nullptr;
+  Open& last = std::prev(next)->second;
+  return last.range.Has(row, column) ? &last : nullptr;
 }
 
 }  // namespace tablecheck

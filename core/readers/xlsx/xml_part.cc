@@ -52,8 +52,9 @@ XmlPart::XmlPart(ByteSource bytes) : bytes_(std::move(bytes)), parser_(XML_Parse
       part.CountName(name);
       for (const char** pair = attributes; *pair != nullptr; pair += 2) part.CountName(*pair);
       if (part.name_bytes_ > kMaxNameBytes) return BrokenWorkbook("its XML has too many names");
-      if (part.skipped_depth_ == 0 && LocalName(name) == "Choice")
+      if (part.skipped_depth_ == 0 && LocalName(name) == "Choice") {
         part.skipped_depth_ = part.depth_;
+      }
       return part.skipped_depth_ > 0 ? absl::OkStatus()
                                      : part.Start(LocalName(name), XmlAttributes(attributes));
     });

@@ -142,6 +142,12 @@ Bound Binder::BindCall(const Expression& call, Block& block) {
   if (!IsFunction(call.text)) return call.place.Unsupported("the function " + Quote(call.text));
   TC_ASSIGN_OR_RETURN(std::vector<Term> arguments, BindEach(call.arguments, block));
   terms_.place = call.place;
+  // The term of a fixed date no longer shows that it was truncated.
+  if (call.text == "timezone" && arguments.size() == 2 && arguments[1]->is_constant() &&
+      call.arguments[1].text == "date_trunc" && call.arguments[1].arguments.size() > 1) {
+    TC_ASSIGN_OR_RETURN(const Term whole, Bind(call.arguments[1].arguments[1], block));
+    if (whole->type == Type::kDate) arguments[1] = As(binding_, arguments[1], Type::kInstant);
+  }
   if (call.text == "/" && block.grouping != nullptr) VaryWeights(call, arguments, block);
   return BindFunction(binding_, call.text, std::move(arguments));
 }

@@ -1,6 +1,7 @@
 // The text functions that are more than a kernel.
 #include "core/engine/functions/texts.h"
 
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "core/engine/functions/patterns.h"
 #include "core/sql/functions/functions.h"
@@ -29,6 +30,17 @@ Term AsPiece(Binding& binding, Term values) {
 
 Term Joined(Terms& terms, std::vector<Term> pieces) {
   return terms.Call("||", {Type::kText}, std::move(pieces), Concatenated);
+}
+
+absl::StatusOr<std::string> RegexOf(FunctionCall& call, std::string_view flags) {
+  TC_ASSIGN_OR_RETURN(const std::string_view pattern, call.FixedText(1));
+  const bool ignores_case = absl::StrContains(flags, 'i') || pattern.starts_with("(?i)");
+  const bool takes_all =
+      DependsOnLetters(pattern, ignores_case) && call.binding.Varies(Variation::Kind::kAllLetters);
+  absl::StatusOr<std::string> regex =
+      WithLetters(pattern, ignores_case, takes_all ? Letters::kAll : Letters::kAscii);
+  TC_RETURN_IF_ERROR(call.terms.place.Locate(regex.status()));
+  return regex;
 }
 
 // The call's first argument, through a kernel that was made from the others.
@@ -90,15 +102,15 @@ Bound BindLike(FunctionCall& call) {
 Bound BindMatch(FunctionCall& call) {
   call.arguments[1] =
       InFormOfCells(call.binding, call.arguments[1], call.arguments[0], /*is_pattern=*/true);
-  TC_ASSIGN_OR_RETURN(const std::string_view pattern, call.FixedText(1));
-  TC_ASSIGN_OR_RETURN(const std::string_view flags, call.FixedText(2));
-  return WithKernel(call, Type::kBoolean, MatchingRegex(pattern, call.name == "~*" ? "i" : flags));
+  TC_ASSIGN_OR_RETURN(const std::string_view flags, call.name == "~*" ? "i" : call.FixedText(2));
+  TC_ASSIGN_OR_RETURN(const std::string pattern, RegexOf(call, flags));
+  return WithKernel(call, Type::kBoolean, MatchingRegex(pattern, flags));
 }
 
 Bound BindRegexReplace(FunctionCall& call) {
-  TC_ASSIGN_OR_RETURN(const std::string_view pattern, call.FixedText(1));
   TC_ASSIGN_OR_RETURN(const std::string_view replacement, call.FixedText(2));
   TC_ASSIGN_OR_RETURN(const std::string_view flags, call.FixedText(3));
+  TC_ASSIGN_OR_RETURN(const std::string pattern, RegexOf(call, flags));
   return WithKernel(call, Type::kText, ReplacingRegex(pattern, replacement, flags));
 }
 
@@ -108,7 +120,7 @@ Bound BindSubstring(FunctionCall& call) {
     return BindFunction(call.binding, "substr", call.arguments);
   }
   if (call.arguments.size() > 2) return call.WrongTypes();
-  TC_ASSIGN_OR_RETURN(const std::string_view pattern, call.FixedText(1));
+  TC_ASSIGN_OR_RETURN(const std::string pattern, RegexOf(call, ""));
   return WithKernel(call, Type::kText, ExtractingRegex(pattern));
 }
 

@@ -54,6 +54,14 @@ Bound AsTemporal(Binding& binding, Term values) {
   return As(binding, values, type == kTime || type == kInstant ? type : kTimestamp);
 }
 
+// PostgreSQL takes quoted text, a date and a truncated date for instants, where either would do.
+bool StandsForInstants(Binding& binding, Term values) {
+  if (values->is_literal) return true;
+  if (values->label.starts_with("date_trunc")) values = values->arguments[0];
+  if (values->label.starts_with("moments")) values = values->arguments[0];
+  return (IsUntyped(values) ? binding.types.TypeOf(*values) : values->type) == kDate;
+}
+
 // A reading of the clock. Only a field that times of day have is a reason to look at the cells.
 Bound AsClock(Binding& binding, Term values, bool may_be_time) {
   if (may_be_time && IsUntyped(values)) {
@@ -168,7 +176,7 @@ Bound BindTimeZone(FunctionCall& call) {
   TC_ASSIGN_OR_RETURN(const Zone zone, ZoneOf(call, 0));
   TC_ASSIGN_OR_RETURN(Term values, AsTemporal(call.binding, call.arguments[1]));
   const std::string label = absl::StrCat("at ", call.arguments[0]->text());
-  if (values->type == kTimestamp) {
+  if (values->type == kTimestamp && !StandsForInstants(call.binding, call.arguments[1])) {
     return call.terms.Call(label, {kInstant}, {values},
                            [zone](Arguments clocks) { return ToInstants(clocks[0], zone); });
   }

@@ -55,8 +55,9 @@ absl::Status PrefixTotals::Add(const Batch& inputs, Selection kept, size_t row_c
     const int64_t added = seen_.rows_kept - start.rows_kept;
     const int64_t count = std::ranges::lower_bound(kept, std::min(size, end) - start.rows_read) -
                           kept.begin() - added;
-    if (count > 0)
+    if (count > 0) {
       TC_RETURN_IF_ERROR(totalling_.Add(inputs.Slice(added, count), 0, so_far_, budget_));
+    }
     seen_ = {std::min(size, end), seen_.rows_kept + count};
     if (size > end || !so_far_) continue;
     lengths_.push_back(seen_);

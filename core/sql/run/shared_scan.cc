@@ -35,8 +35,9 @@ void AddConditionsOf(const Node& node, Terms& terms, TermMap& values,
                      std::vector<Term>& conditions) {
   if (node.kind == Node::Kind::kScan) return;
   AddConditionsOf(*node.inputs[0], terms, values, conditions);
-  for (const Term condition : node.conditions)
+  for (const Term condition : node.conditions) {
     conditions.push_back(terms.Replace(condition, values));
+  }
   for (const Definition& each : node.definitions) {
     const Term value = terms.Replace(each.value, values);
     values[each.column] = value;
@@ -193,8 +194,9 @@ absl::Status SharedScan::AddRows(Tally& tally, KeptRows& rows, int thread, uint3
         inputs.columns.push_back(*std::move(values));
         continue;
       }
-      if (i < tally.required_count || i < tally.keys.size() || tally.prefixes)
+      if (i < tally.required_count || i < tally.keys.size() || tally.prefixes) {
         return values.status();
+      }
       tally.has_bad_input[i] = true;
     }
     inputs.columns.push_back(Vector::Nulls(tally.totalling.inputs[i]->type, inputs.row_count));
@@ -271,8 +273,9 @@ absl::Status SharedScan::Scan(Table& table) {
     return position != SIZE_MAX;
   };
   const auto add = [&](int thread, uint32_t piece, const Batch& batch) -> absl::Status {
-    for (Lane& lane : table.lanes)
+    for (Lane& lane : table.lanes) {
       TC_RETURN_IF_ERROR(AddBatch(lane, thread, piece, batch, position));
+    }
     if (position != SIZE_MAX) position += batch.row_count;
     return absl::OkStatus();
   };

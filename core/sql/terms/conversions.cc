@@ -4,12 +4,14 @@
 #include <array>
 #include <memory>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "core/base/text.h"
 #include "core/engine/functions/arithmetic.h"
 #include "core/engine/functions/casts.h"
 #include "core/engine/functions/logic.h"
+#include "core/engine/functions/rows.h"
 #include "core/engine/functions/texts.h"
 #include "core/engine/functions/times.h"
 #include "core/engine/readings.h"
@@ -102,6 +104,19 @@ Term FromMoments(Binding& binding, Term moments, Type type) {
   }
   return Converted(binding, "on the clock", moments, type,
                    [=, &zone](const Vector& vector) { return OnClock({&vector, 1}, type, zone); });
+}
+
+// A cast takes more words than a column of booleans has.
+absl::StatusOr<Vector> SpellTruths(const Vector& texts) {
+  return MapToText({&texts, 1}, [](Row row, std::string& out) {
+    const Token word{Token::Kind::kWord, std::string(absl::StripAsciiWhitespace(row.text(0)))};
+    if (word.IsOneOf("yes y on 1")) {
+      out += "true";
+    } else {
+      out += word.IsOneOf("no n off 0") ? "false" : word.text;
+    }
+    return absl::OkStatus();
+  });
 }
 
 struct TypeName {
@@ -341,6 +356,9 @@ absl::StatusOr<Term> Cast(Binding& binding, Term values, std::string_view type,
   }
   if (values->type == Type::kNumber && named->type == Type::kBoolean) {
     return terms.Not(terms.Compare(values, kEqual, terms.Whole(0)));
+  }
+  if (HasCells(values->type) && named->type == Type::kBoolean) {
+    values = Converted(binding, "yes or no", AsCells(binding, values), Type::kText, SpellTruths);
   }
   Term result = As(binding, values, named->type);
   if (named->type == Type::kNumber && values->is_literal && result->is_constant() &&

@@ -26,8 +26,9 @@ bool HasOffset(std::string_view text, DateOrder order) {
     return (byte >= '.' && byte <= ':') || byte == ' ' || byte == 'T';
   };
   constexpr size_t kDateBytes = 10;
-  if (std::ranges::all_of(text.substr(std::min(kDateBytes, text.size())), is_of_clock))
+  if (std::ranges::all_of(text.substr(std::min(kDateBytes, text.size())), is_of_clock)) {
     return false;
+  }
   const std::optional<Moment> moment = ScanMoment(text, order);
   return moment && moment->offset_seconds;
 }
@@ -191,8 +192,9 @@ class Tester {
                                              ? binding_.types.OrderedTypeOf(*cells)
                                              : binding_.types.TypeOf(*cells));
     if (HasCells(type)) return cells;
-    if (IsMoment(type))
+    if (IsMoment(type)) {
       return comparison_.is_bound() ? As(binding_, cells, Type::kTimestamp) : cells;
+    }
     if (type == Type::kNumber && !comparison_.is_bound() && cells->type == Type::kUntyped &&
         !ColumnTypes::SurveyOf(*cells).is_irregular() &&
         binding_.types.TypeOfTwins(*cells) == type && !TakesTwinsAsOne(binding_, *cells)) {

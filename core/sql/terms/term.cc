@@ -34,8 +34,9 @@ void InheritFromArguments(Scalar& scalar) {
     scalar.may_fail |= argument->may_fail;
     if (!IsValue(scalar, i++) || argument->columns.empty()) continue;
     if (!first) first = argument;
-    if (scalar.type == Type::kNumber && scalar.currency.empty())
+    if (scalar.type == Type::kNumber && scalar.currency.empty()) {
       scalar.currency = argument->currency;
+    }
     scalar.is_foreign_clock |= scalar.type == Type::kTimestamp && argument->is_foreign_clock;
     has_one_item &= (*first)->item == argument->item;
   }
