@@ -93,6 +93,16 @@ def check_aggregates(path: Path, table: Table, rows: int) -> int:
     return len(claims)
 
 
+def count_doubted(path: Path, claims: list[str]) -> int:
+    """How many are refused when nothing is said about how to read the file."""
+    result = run(CLIENT, "audit", path, "--json", *(f"--claim={text}" for text in claims))
+    if result.returncode != 2:
+        assert result.returncode == 0, result.stdout.decode()
+        return 0
+    assert b"ambiguous_input" in result.stderr, result.stderr.decode()
+    return 1 if len(claims) == 1 else sum(count_doubted(path, [claim]) for claim in claims)
+
+
 def check_cells(path: Path, table: Table) -> None:
     """Grouping by every column compares every cell with the one that is expected."""
     for names in batched(table, 8):
@@ -113,13 +123,20 @@ def main(folder: Path) -> None:
         path for path in folder.rglob("*") if path.suffix in (".csv", ".json", ".parquet")
     )
     assert paths, f"there is no table in {folder}"
+    claim_count = doubted_count = 0
     for path in paths:
         print(path.relative_to(folder), end=": ", flush=True)
         table = expected_cells(path)
         rows = len(next(iter(table.values())))
         check_cells(path, table)
         print(f"{rows * len(table)} cells and {check_aggregates(path, table, rows)} claims agree")
+        if path.suffix != ".csv":
+            continue
+        claims = [claim for name, column in table.items() for claim in true_claims(name, column)]
+        claim_count += len(claims)
+        doubted_count += sum(count_doubted(path, list(some)) for some in batched(claims, 64))
     print(f"{len(paths)} files passed")
+    print(f"With no option, a doubt refused {doubted_count} of {claim_count} right claims on CSV")
 
 
 if __name__ == "__main__":

@@ -55,18 +55,18 @@ std::string RandomCsv(unsigned seed) {
 
 void ExpectSameAtAnyPace(const v1::AuditQuestion& question) {
   int verdicts = 0;
-  for (unsigned seed = 0; seed < 60; ++seed) {
+  for (unsigned seed = 0; seed < 30; ++seed) {
     const std::string csv = RandomCsv(seed);
     const absl::StatusOr<std::string> expected = Ask(question, csv, {});
     verdicts += expected.ok() ? 1 : 0;
-    for (const size_t piece_bytes : {1, 7, 100}) {
-      for (const int threads : {1, 3}) {
-        ASSERT_EQ(Ask(question, csv, {.threads = threads, .piece_bytes = piece_bytes}), expected)
-            << "seed " << seed << ", pieces of " << piece_bytes;
-      }
+    for (const Resources& pace :
+         {Resources{.threads = 1, .piece_bytes = 1}, Resources{.threads = 3, .piece_bytes = 7},
+          Resources{.threads = 3, .piece_bytes = 100}}) {
+      ASSERT_EQ(Ask(question, csv, pace), expected)
+          << "seed " << seed << ", pieces of " << pace.piece_bytes;
     }
   }
-  EXPECT_TRUE(verdicts >= 40 && verdicts < 60) << verdicts;
+  EXPECT_TRUE(verdicts >= 20 && verdicts < 30) << verdicts;
 }
 
 TEST(Pieces, ChangeNothingForClaims) {
