@@ -64,9 +64,11 @@ class FileFinder:
     def _choose(self, entries: list[dict[str, Any]], folder: str | None = None) -> Iterator[Any]:
         for start in range(0, len(entries), _MAX_ENTRIES):
             request = ChooseFilesRequest(
-                entries=entries[start : start + _MAX_ENTRIES],
+                entries=[
+                    ChooseFilesRequest.Entry(**e) for e in entries[start : start + _MAX_ENTRIES]
+                ],
                 folder=folder,
-                format=self.format,
+                format=self.format or "",
                 claimed=self.is_claimed,
             )
             yield from self.choose_files(request).choices
