@@ -33,6 +33,7 @@ _LIBRARIES = {
     "gtest_main": ["gmock_main"],
     "iconv": ["-liconv"],
     "icu": ["icu-uc"],
+    "mpfr": ["mpfr"],
     "openssl": ["openssl"],
     "prometheus": ["prometheus-cpp-core"],
     "protobuf": ["protobuf"],

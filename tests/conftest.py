@@ -1,6 +1,7 @@
 """Fixtures for every Python test."""
 
 import os
+import sqlite3  # noqa: F401  It needs a newer C++ library than the one that pyarrow would load.
 from collections.abc import Iterator
 from pathlib import Path
 

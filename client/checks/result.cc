@@ -35,7 +35,11 @@ absl::StatusOr<Files> FilesOf(const CheckFile& file, const CheckFile::Check& che
   TC_ASSIGN_OR_RETURN(const auto question, query::Question::Parse(check.question));
   Files files;
   for (const CheckFile::Table& table : file.tables) {
-    const auto is_it = [&](const auto& name) { return NamesAreAlike(name, table.name); };
+    const auto is_it = [&](const auto& name) {
+      return NamesAreAlike(name, table.name) ||
+             std::ranges::any_of(table.inputs,
+                                 [&](const auto& input) { return IsPathTo(name, input.path); });
+    };
     if (std::ranges::none_of(question.table_names, is_it)) {
       files.unread_tables.push_back(table.name);
       continue;

@@ -96,6 +96,9 @@ Advice AdviceFor(int cause, const v1::QueryDiscrepancy& discrepancy,
       return {"a mean that gives every row the same weight", "Divide the one sum by the other."};
     case Discrepancy::CAUSE_DIVIDED_BY_NEW_VALUE:
       return {"dividing the change by the new value", "Divide it by the old one."};
+    case Discrepancy::CAUSE_OTHER_DIALECT:
+      return {"the meaning that the SQL has in " + discrepancy.other_dialect(),
+              "If it was run there, name the engine with --dialect."};
     default:
       return {"a mistake that only the server knows", "A newer tablecheck can name it."};
   }

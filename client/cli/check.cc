@@ -10,6 +10,7 @@
 #include "client/cli/terminal.h"
 #include "client/cli/upload.h"
 #include "core/base/read_file.h"
+#include "core/check/ask/lint.h"
 #include "core/wire/json_writer.h"
 
 namespace tablecheck::cli {
@@ -73,6 +74,14 @@ ExitCode Refuse(const auto& flags, const absl::Status& status) {
   return flags.json ? RefuseInJson(reworded) : RefuseInWords(InWords(reworded));
 }
 
+absl::StatusOr<std::string> ReadSql(const std::string& path) {
+  constexpr size_t kMaxBytes = 1 << 20;
+  TC_ASSIGN_OR_RETURN(const std::string sql, ReadFile(path, kMaxBytes + 1));
+  if (sql.size() <= kMaxBytes) return std::string(absl::StripPrefix(sql, "\xEF\xBB\xBF"));
+  return Refusal(kLimitExceeded, "",
+                 absl::StrCat(Quote(path), " has more than ", kMaxBytes, " bytes of SQL"));
+}
+
 ExitCode Check(auto& flags) {
   flags.resources.max_seconds = flags.max_seconds.value_or(flags.resources.max_seconds);
   const auto reply = AskWithProgress(flags);
@@ -93,11 +102,39 @@ ExitCode Audit(AuditFlags flags) {
 
 ExitCode Query(QueryFlags flags, const std::optional<std::string>& sql_path) {
   if (sql_path) {
-    const absl::StatusOr<std::string> sql = ReadFile(*sql_path);
+    const absl::StatusOr<std::string> sql = ReadSql(*sql_path);
     if (!sql.ok()) return Refuse(flags, sql.status());
-    flags.question.set_sql(absl::StripPrefix(*sql, "\xEF\xBB\xBF"));
+    flags.question.set_sql(*sql);
   }
   return Check(flags);
+}
+
+ExitCode Lint(QueryFlags flags, const std::vector<std::string>& sql_paths) {
+  flags.resources.max_seconds = flags.max_seconds.value_or(flags.resources.max_seconds);
+  std::vector<std::string> scripts;
+  for (const std::string& path : sql_paths) {
+    const absl::StatusOr<std::string> sql = ReadSql(path);
+    if (!sql.ok()) return Refuse(flags, sql.status());
+    scripts.push_back(*sql);
+  }
+  const auto all = query::Lint(scripts, flags.question, flags.files, flags.resources);
+  if (!all.ok()) return Refuse(flags, all.status());
+  ExitCode exit_code = kHolds;
+  for (size_t i = 0; const query::Linted& linted : *all) {
+    const auto at = [&, path = Printable(sql_paths[i++])](const Note& note) {
+      return absl::StrCat(path, ":", note.line, ":", note.column, ": ");
+    };
+    for (const Note& note : linted.warnings) {
+      std::cout << at(note) << Styled(Style::kHint, note.warning) << ": "
+                << Printable(NoteWithFlags(note.text)) << "\n";
+      exit_code = std::max(exit_code, ExitCodeOf(false));
+    }
+    for (const auto& [start, status] : linted.refusals) {
+      exit_code = RefuseInWords(absl::StrCat(at(start), DetailOf(WithFlags(status, flags.remote)),
+                                             " [", CauseOf(status), "]"));
+    }
+  }
+  return exit_code;
 }
 
 }  // namespace tablecheck::cli

@@ -1,4 +1,4 @@
-// `tablecheck audit`, `query` and `diff`.
+// `tablecheck audit`, `query`, `diff` and `lint`.
 #pragma once
 
 #include "client/cli/exit_code.h"
@@ -24,5 +24,6 @@ using QueryFlags = CheckFlags<v1::QueryQuestion>;
 ExitCode Audit(AuditFlags flags);
 // With `sql_path`, the query is that file's text.
 ExitCode Query(QueryFlags flags, const std::optional<std::string>& sql_path);
+ExitCode Lint(QueryFlags flags, const std::vector<std::string>& sql_paths);
 
 }  // namespace tablecheck::cli

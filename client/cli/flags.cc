@@ -86,6 +86,7 @@ void AddQuestionFlags(CLI::App& command, v1::AuditQuestion& question, Files& fil
       ->type_name("FILE");
   command.add_flag_callback(
       "--partial", [&] { question.set_partial(true); }, "The claimed table may leave groups out");
+  AddOptionFlags(OptionSpec::Group::kMeaning, command, question);
   AddClosenessFlags(command, question);
 }
 
@@ -124,6 +125,20 @@ void AddUsualFlags(CLI::App& command, auto& flags) {
   AddReadingFlags(command, flags.question, flags.files);
   AddRemoteFlags(command, flags.remote);
   command.get_option("--server")->excludes("--max-memory", "--max-seconds", "--threads");
+}
+
+void AddQueryFlags(CLI::App& command, QueryFlags& flags) {
+  AddRepeatable(
+      command, "--table",
+      [&flags](const auto& text) { flags.files.tables.push_back(Files::Named::Parse(text)); },
+      "A table, named after its file unless NAME is given; repeat for more")
+      ->type_name("[NAME=]PATH");
+  AddOptionFlags(OptionSpec::Group::kMeaning, command, flags.question);
+  command
+      .add_option_function<std::string>(
+          "--now", [&flags](const auto& text) { flags.question.set_now(text); },
+          "The clock, if the query reads it")
+      ->type_name("TIMESTAMP");
 }
 
 void AddKeyFlag(CLI::App& command, v1::QueryQuestion& question) {
@@ -208,30 +223,18 @@ void AddQuery(CLI::App& app, ExitCode& exit_code) {
   v1::QueryQuestion& question = flags->question;
   CLI::App& command =
       *app.add_subcommand("query", "Check the claimed result of a SELECT, and say what went wrong");
-  auto* sql =
-      command.add_option("SQL", *question.mutable_sql(), "One SELECT, as PostgreSQL spells it")
-          ->type_name("");
+  auto* sql = command.add_option("SQL", *question.mutable_sql(), "One SELECT")->type_name("");
   command.option_defaults()->group("What is claimed");
   command.add_option("--file", *sql_path, "A file that has the SELECT")
       ->type_name("FILE")
       ->excludes(sql);
-  AddRepeatable(
-      command, "--table",
-      [&files = flags->files](const auto& text) {
-        files.tables.push_back(Files::Named::Parse(text));
-      },
-      "A table, named after its file unless NAME is given; repeat for more")
-      ->type_name("[NAME=]PATH");
+  AddQueryFlags(command, *flags);
   command.add_option("--claimed", flags->files.claimed, "The claimed result")->type_name("FILE");
   AddRepeatable(
       command, "--value", [&](const auto& text) { question.add_values(text); },
       "Or, for one row, each column's value in turn; null for null")
       ->type_name("VALUE");
-  command
-      .add_option_function<std::string>(
-          "--now", [&](const auto& text) { question.set_now(text); },
-          "The clock, if the query reads it")
-      ->type_name("TIMESTAMP");
+
   command.add_flag_callback(
       "--any-order", [&] { question.set_any_order(true); },
       "Rows may come in any order, whatever the ORDER BY");
@@ -242,6 +245,24 @@ void AddQuery(CLI::App& app, ExitCode& exit_code) {
     if (sql->count() == 0 && !*sql_path) throw CLI::RequiredError("SQL or --file");
     exit_code = Query(*flags, *sql_path);
   });
+}
+
+void AddLint(CLI::App& app, ExitCode& exit_code) {
+  const auto flags = std::make_shared<QueryFlags>();
+  const auto paths = std::make_shared<std::vector<std::string>>();
+  CLI::App& command =
+      *app.add_subcommand("lint", "Run queries only for the traps that the data springs in them");
+  command
+      .add_option_function<std::vector<std::string>>(
+          "FILE", [paths](const auto& given) { *paths = given; },
+          "SELECTs, with semicolons between them")
+      ->required()
+      ->type_name("");
+  AddQueryFlags(command, *flags);
+  AddResourceFlags(command, flags->resources, flags->max_seconds);
+  AddReadingFlags(command, flags->question, flags->files);
+  command.footer("Exit codes: 0 no warning, 1 a warning, 2 a query could not be run.");
+  command.callback([flags, paths, &exit_code] { exit_code = Lint(*flags, *paths); });
 }
 
 void AddDiff(CLI::App& app, ExitCode& exit_code) {

@@ -21,6 +21,7 @@ CLI::Option* AddRepeatable(CLI::App& command, const std::string& name,
 // Each sets `exit_code` if it is run.
 void AddAudit(CLI::App& app, ExitCode& exit_code);
 void AddQuery(CLI::App& app, ExitCode& exit_code);
+void AddLint(CLI::App& app, ExitCode& exit_code);
 void AddDiff(CLI::App& app, ExitCode& exit_code);
 void AddDescribe(CLI::App& app, ExitCode& exit_code);
 

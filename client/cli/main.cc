@@ -112,6 +112,7 @@ ExitCode Main(int argc, char** argv) {
   AddDiff(app, exit_code);
   AddAudit(app, exit_code);
   AddDescribe(app, exit_code);
+  AddLint(app, exit_code);
   AddRun(app, exit_code);
   AddMcp(app, exit_code);
   AddTools(app, exit_code);

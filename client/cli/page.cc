@@ -41,6 +41,7 @@ Figure ExactFigure(std::string_view name, const std::string& exact, size_t place
 // The flags that change what it takes for a claim to hold.
 std::vector<std::string> FlagsInForce(const v1::QueryQuestion& question) {
   std::vector<std::string> flags;
+  if (question.has_dialect()) flags.push_back("--dialect " + question.dialect());
   if (question.has_round()) {
     const std::string rule(
         EnumWord(*v1::Rounding_descriptor()->FindValueByNumber(question.round())));
@@ -88,8 +89,11 @@ void Page::Figures(const v1::QueryDiscrepancy& wrong) {
       {"claimed", wrong.has_claimed() ? Printable(wrong.claimed()) : "null"}};
   const size_t places =
       wrong.claimed().find_first_of("eEkKMB") != std::string::npos ? 0 : figures[0].places();
+  const bool is_rounded = wrong.has_computed_decimal() && !wrong.has_computed();
   figures.push_back(
-      ExactFigure("computed", wrong.has_computed() ? wrong.computed() : "null", places));
+      is_rounded
+          ? Figure{"computed", Printable(wrong.computed_decimal()), "  rounded"}
+          : ExactFigure("computed", wrong.has_computed() ? wrong.computed() : "null", places));
   if (wrong.has_difference()) {
     std::string& text =
         figures.emplace_back(ExactFigure("difference", wrong.difference(), places)).text;

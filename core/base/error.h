@@ -59,6 +59,7 @@ inline constexpr RefusalCause kUnknownTable{"unknown_table"};
 inline constexpr RefusalCause kUnknownColumn{"unknown_column"};
 inline constexpr RefusalCause kUndefinedResult{"undefined_result"};
 inline constexpr RefusalCause kOpenChoice{"open_choice"};
+inline constexpr RefusalCause kUndecided{"undecided"};
 inline constexpr RefusalCause kAmbiguousInput{"ambiguous_input"};
 inline constexpr RefusalCause kMalformedTable{"malformed_table"};
 inline constexpr RefusalCause kBrokenStream{"broken_stream"};

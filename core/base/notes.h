@@ -36,6 +36,8 @@ struct Note {
   std::string text;     // It names an option as `field`.
   std::string warning;  // If the data springs a trap in the query.
   std::string subject;  // What it is about, if its text depends on the rows that were seen.
+  size_t line = 0;      // Of a warning, in the SQL. These count from 1.
+  size_t column = 0;
 };
 
 // Remarks for the reply. Each is kept once and in sorted order, so timing cannot change them. Add
@@ -46,9 +48,7 @@ class Notes {
     const std::scoped_lock lock(mutex_);
     notes_.insert(std::move(note));
   }
-  void Add(std::string text, Warning warning = "") {
-    Add(Note{std::move(text), std::string(warning)});
-  }
+  void Add(std::string text) { Add(Note{std::move(text)}); }
   void AddAll(const std::set<Note>& notes) {
     for (const Note& note : notes) Add(note);
   }

@@ -46,7 +46,13 @@ class Work {
     return work.reason_;
   }
 
-  // Makes an error of being stopped, or of having no memory.
+  // Thrown by code that has no status to give, such as a comparison of numbers.
+  struct Refused : std::exception {
+    explicit Refused(absl::Status refusal) : status(std::move(refusal)) {}
+    absl::Status status;
+  };
+
+  // Makes an error of that, of being stopped, or of having no memory.
   template <typename Task>
   static auto Contain(Task task) -> decltype(task()) {
     try {
@@ -55,6 +61,8 @@ class Work {
       return AllocationFailed();
     } catch (const Stopped&) {
       return Check();
+    } catch (const Refused& refused) {
+      return refused.status;
     }
   }
 

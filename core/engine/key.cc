@@ -6,14 +6,20 @@
 #include <bit>
 #include "absl/hash/hash.h"
 #include "absl/strings/ascii.h"
+#include "absl/strings/strip.h"
 #include "core/engine/numbers.h"
 #include "core/engine/table.h"
+#include "core/values/bounds.h"
+#include "core/values/elementary.h"
 #include "core/values/moments.h"
 #include "core/values/rounding.h"
 #include "core/values/spellings.h"
 
 namespace tablecheck {
 namespace {
+
+// Before the square of a root, which is the only kind of inexact number that has a key.
+constexpr std::string_view kRootSign = "√";
 
 uint64_t ToLower(uint64_t word) {
   const uint64_t low = word & 0x7F * kEachByte;
@@ -52,6 +58,11 @@ absl::Status WriteCells(const Buffer<Cell>& cells, TextStore& store, Key* keys) 
 }  // namespace
 
 Key Key::Number(const Fraction& number, TextStore& store) {
+  if (!number.is_exact()) {
+    const std::optional<Rational> square = SignedSquareOf(number);
+    if (!square) ThrowUndecided();
+    return Borrowing(Kind::kNumber, store.emplace_back(std::string(kRootSign) + square->get_str()));
+  }
   const std::optional<Decimal> decimal = AsDecimal(number);
   if (const auto usual = decimal ? decimal->AsShort() : std::nullopt) return Number(*usual);
   return Borrowing(Kind::kNumber,
@@ -182,6 +193,9 @@ Vector VectorOfKeys(std::span<const Key> keys, Selection ids, Type type) {
         values[row] = {Decimal(cell.units(), cell.scale())};
       } else if (const std::optional<Numeral> numeral = Numeral::Scan(cell.text())) {
         values[row] = {Decimal(*numeral)};
+      } else if (std::string_view square = cell.text(); absl::ConsumePrefix(&square, kRootSign)) {
+        constexpr int kDigits = 120;
+        values[row] = SignedRoot(Rational(std::string(square)), kDigits);
       } else {
         values[row] = Fraction::Of(Rational(std::string(cell.text())));
       }

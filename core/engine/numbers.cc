@@ -54,6 +54,11 @@ Fraction NumberAt(const Vector& numbers, size_t row) {
   return numbers.Get<Fraction>()[row];
 }
 
+bool HasBounds(const Vector& numbers) {
+  const auto* const fractions = numbers.As<Fraction>();
+  return fractions != nullptr && !std::ranges::all_of(*fractions, &Fraction::is_exact);
+}
+
 Vector VectorOf(std::span<const Value> values, Type type) {
   Flags valid(values.size());
   NumberBuilder builder(values.size());

@@ -16,6 +16,8 @@ inline Value ValueAt(const Vector& numbers, size_t row) {
   return numbers.is_null(row) ? Value() : NumberAt(numbers, row);
 }
 
+// Whether some are known only by their bounds.
+bool HasBounds(const Vector& numbers);
 Vector VectorOf(std::span<const Value> values, Type type = Type::kNumber);
 
 // The same numbers at a scale no smaller than theirs, in a wider form if that is needed.

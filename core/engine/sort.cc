@@ -9,6 +9,7 @@
 #include "core/base/error.h"
 #include "core/engine/key_index.h"
 #include "core/engine/numbers.h"
+#include "core/values/bounds.h"
 
 namespace tablecheck {
 namespace {
@@ -157,6 +158,11 @@ bool AreAlike(std::span<const Vector> columns, Selection rows) {
          std::ranges::all_of(
              columns,
              [&](const Vector& column) {
+               if (const Vector some = column.Gather(rows); HasBounds(some)) {
+                 return std::ranges::count(some.valid, 0) == 0 &&
+                        std::ranges::all_of(some.Get<Fraction>(),
+                                            std::bind_front(AreSurelyEqual, NumberAt(some, 0)));
+               }
                TextStore store;
                const absl::StatusOr<Buffer<Key>> keys = KeysOf(column.Gather(rows), store);
                return keys.ok() && std::ranges::count(*keys, (*keys)[0]) == std::ssize(rows);

@@ -54,6 +54,7 @@ void Survey::AddUnusual(const Cell& cell, uint32_t piece) {
   const std::string text = PrintCell(cell);
   if (const std::optional<ShortDecimal> plain = ScanShortDecimal(text); plain && text != "-0") {
     scales_ |= 1U << plain->scale;
+    has_big_integers_ |= IsBigInteger(plain->units);
     if (plain->scale == 0 || !text.ends_with('0')) return;
     padded_scales_ |= 1U << plain->scale;
   } else {
@@ -75,6 +76,7 @@ void Survey::Add(std::span<const Cell> cells, uint32_t piece) {
     if (cell.kind() == Cell::Kind::kText && has_text_) [[likely]] {
       const std::string_view text = cell.text();
       if (const std::optional<ShortDecimal> plain = ScanShortDecimal(text)) {
+        has_big_integers_ |= IsBigInteger(plain->units);
         const bool is_padded = plain->scale > 0 && text.ends_with('0');
         const uint32_t known = is_padded ? padded_scales_ : scales_;
         if ((known >> plain->scale & 1) != 0 && (plain->units != 0 || text[0] != '-')) continue;
@@ -96,6 +98,7 @@ void Survey::Merge(const Survey& other) {
   is_irregular_ |= other.is_irregular_;
   has_text_ |= other.has_text_;
   has_typed_cells_ |= other.has_typed_cells_;
+  has_big_integers_ |= other.has_big_integers_;
   has_short_years_ |= other.has_short_years_;
 }
 
@@ -121,6 +124,12 @@ std::optional<std::pair<CellClass, CellClass>> Survey::mixture() const {
     return std::nullopt;
   }
   return std::pair(first, static_cast<CellClass>(std::bit_width(classes_) - 1));
+}
+
+NumberKind Survey::number_kind() const {
+  if (scales_ > 1) return NumberKind::kDecimal;
+  if (is_irregular_) return NumberKind::kEither;
+  return has_big_integers_ ? NumberKind::kBigInteger : NumberKind::kInteger;
 }
 
 bool Survey::may_have_twins() const {

@@ -39,6 +39,8 @@ class Survey {
   bool has_only_whole_numbers() const {
     return type() == Type::kNumber && scales_ == 1 && !is_irregular_;
   }
+  // Of its numbers. kDecimal stands for any with a fraction.
+  NumberKind number_kind() const;
   bool has_text() const { return has_text_; }
   bool has_short_years() const { return has_short_years_; }
 
@@ -71,6 +73,7 @@ class Survey {
   bool is_irregular_ = false;
   bool has_text_ = false;
   bool has_typed_cells_ = false;
+  bool has_big_integers_ = false;
   bool has_short_years_ = false;
 };
 

@@ -33,6 +33,18 @@ enum class Type : uint8_t {
   kInstant,    // Since 1970 in UTC: a timestamp with a zone.
 };
 
+// What an engine would keep numbers as, in the order in which one widens to another. Their values
+// are exact whatever it is, but a dialect's rules go by it.
+enum class NumberKind : uint8_t {
+  kInteger,
+  kBigInteger,  // Of 64 bits.
+  kEither,      // Each row may be an integer or not.
+  kDecimal,
+  kFloat,
+};
+
+inline bool IsInteger(NumberKind kind) { return kind <= NumberKind::kBigInteger; }
+inline bool IsBigInteger(int64_t number) { return number != static_cast<int32_t>(number); }
 inline bool HasCells(Type type) { return type <= Type::kText; }
 inline bool IsTemporal(Type type) { return type >= Type::kTime; }
 

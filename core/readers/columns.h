@@ -12,11 +12,20 @@
 
 #include "absl/status/statusor.h"
 #include "core/base/names.h"
+#include "core/engine/vector.h"
 #include "core/values/cell.h"
 
 namespace tablecheck {
 
 using Names = std::span<const std::string_view>;
+
+// Beside the bit of its Cell::Kind, a whole number that needs more than 32 bits has this.
+inline constexpr unsigned kBigIntegerBit = 1U << 8;
+
+inline unsigned KindBitsOf(const Cell& cell) {
+  const bool is_big = cell.kind() == Cell::Kind::kNumber && IsBigInteger(cell.units());
+  return 1U << static_cast<int>(cell.kind()) | (is_big ? kBigIntegerBit : 0);
+}
 
 struct Listing {
   static constexpr size_t kMaxColumns = 1 << 14;
@@ -28,7 +37,7 @@ struct Listing {
   std::string sheet;  // Of a workbook.
   size_t margin = 0;  // How many of its columns come before the table's first.
   // The rest are for rows that carry their own names.
-  std::vector<unsigned> kinds;  // For each column, a bit for each Cell::Kind that it has.
+  std::vector<unsigned> kinds;  // For each column, the KindBitsOf its cells.
   // For a column that some row spells otherwise: that spelling.
   std::map<size_t, std::string> respelt;
 };
@@ -53,7 +62,7 @@ class Columns {
   // Give it every such row, after Pick.
   void List(std::span<const Cell> cells) {
     for (size_t i = 0; i < positions_.size() && unfilled_ != nullptr; ++i) {
-      unfilled_->kinds[positions_[i]] |= 1U << static_cast<int>(cells[i].kind());
+      unfilled_->kinds[positions_[i]] |= KindBitsOf(cells[i]);
     }
   }
 

@@ -64,6 +64,7 @@ class TableReader {
   virtual std::vector<Type> types() const = 0;
   // The decimal places that a wanted column of numbers is declared with.
   virtual std::optional<int> places(size_t /*column*/) const { return std::nullopt; }
+  virtual NumberKind number_kind(size_t /*column*/) const { return NumberKind::kDecimal; }
   // If the file says so before it is read.
   virtual std::optional<int64_t> row_count() const { return std::nullopt; }
   virtual bool has_semicolons() const { return false; }  // Between its fields.

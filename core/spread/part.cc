@@ -34,8 +34,8 @@ class Part::Step {
     if (split_->kind != Node::Kind::kAggregate ||
         UnderSimpleSteps(split_->inputs[0])->kind != Node::Kind::kScan) {
       return Refusal(kUnsupportedSql, "",
-                     "a median, a percentile, a sum or an average of DISTINCT values and a window "
-                     "all need the whole table on one machine");
+                     "a window, a percentile, an aggregate that goes by an order, and a sum or an "
+                     "average of DISTINCT values all need the whole table on one machine");
     }
     totalling_.AddKeys(split_->keys);
     measures_ = totalling_.AddMeasures(split_->definitions);
@@ -131,6 +131,9 @@ absl::Status Part::Prepare() {
     TC_RETURN_IF_ERROR(inputs.Add(kClaim, FileOf(setup_.empty_claim, kClaimName)));
   }
   TC_ASSIGN_OR_RETURN(query_, audit::AsQuery(question_, inputs));
+  // There is only one pass, so it takes the method that is least likely to need another.
+  query_.method = {.digits = 4 * kFirstDigits,
+                   .bounds_sums = query_.closeness.tolerance.has_value()};
   Step step(*this, setup_.empty_table, kEmptyName);
   TC_RETURN_IF_ERROR(step.Bind());
   depends_on_letters_ = step.depends_on_letters();

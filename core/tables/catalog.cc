@@ -16,6 +16,11 @@ absl::StatusOr<Source*> TableCatalog::Find(std::string_view name) {
       found.push_back(each);
     }
   }
+  const auto is_at_path = [&](const TableFile& file) { return IsPathTo(name, file.name); };
+  const bool is_path = found.empty();
+  for (const auto& [each, files] : tables) {
+    if (is_path && std::ranges::all_of(files, is_at_path)) found.push_back(each);
+  }
   if (found.size() > 1) {
     return Refusal(kAmbiguousInput, "",
                    absl::StrCat("table ", Quote(name), " could be ", Quote(found[0]), " or ",

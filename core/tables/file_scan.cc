@@ -83,7 +83,7 @@ class FileSource::Pass {
       }
       if (part.file.is_json() && source_.is_partly_listed_) {
         unsigned kinds = 0;
-        for (const Cell& cell : values.Get<Cell>()) kinds |= 1U << static_cast<int>(cell.kind());
+        for (const Cell& cell : values.Get<Cell>()) kinds |= KindBitsOf(cell);
         if (!source_.FitsListing(part, *position, kinds)) return Mislisted(column);
       }
     }

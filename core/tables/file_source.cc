@@ -15,8 +15,9 @@ namespace {
 
 template <typename... Kinds>
 bool HasOnly(unsigned kinds, Kinds... allowed) {
-  return (kinds & ~((1U << static_cast<int>(Cell::Kind::kNull)) | ... |
-                    (1U << static_cast<int>(allowed)))) == 0;
+  return (kinds & ~kBigIntegerBit &
+          ~((1U << static_cast<int>(Cell::Kind::kNull)) | ... |
+            (1U << static_cast<int>(allowed)))) == 0;
 }
 
 bool HasNested(unsigned kinds) { return (kinds >> static_cast<int>(Cell::Kind::kNested) & 1) != 0; }
@@ -26,7 +27,12 @@ std::optional<Traits> TraitsOfJson(unsigned kinds) {
   if (HasOnly(kinds, kNull)) return std::nullopt;
   if (HasOnly(kinds, kText)) return Traits{Type::kUntyped};
   if (HasOnly(kinds, kBoolean)) return Traits{Type::kBoolean};
-  if (HasOnly(kinds, kNumber)) return Traits{Type::kNumber, "", 0};
+  if (HasOnly(kinds, kNumber)) {
+    return Traits{.type = Type::kNumber,
+                  .places = 0,
+                  .number_kind = (kinds & kBigIntegerBit) != 0 ? NumberKind::kBigInteger
+                                                               : NumberKind::kInteger};
+  }
   return Traits{HasOnly(kinds, kNumber, kNumeral, kFloat) ? Type::kNumber : Type::kMixed};
 }
 
@@ -297,7 +303,9 @@ bool FileSource::FitsListing(const Part& part, size_t position, unsigned kinds) 
   if (!guesses_json_types() || (kinds & ~listed) == 0) return true;
   const std::optional<Traits> one = TraitsOfJson(listed);
   const std::optional<Traits> other = TraitsOfJson(listed | kinds);
-  return one && other ? one->type == other->type && one->places == other->places : !other;
+  return one && other ? one->type == other->type && one->places == other->places &&
+                            (!setup_.tells_big_integers || one->number_kind == other->number_kind)
+                      : !other;
 }
 
 absl::Status FileSource::CheckFitsEarlierFiles(const Part& part, size_t column) {
@@ -341,13 +349,15 @@ absl::StatusOr<std::optional<Traits>> FileSource::TraitsIn(const Part& part, siz
   if (part.file.format == v1::TABLE_FORMAT_XLSX) return Traits{Type::kMixed};
   Columns columns(part.listing, {*position});
   TC_RETURN_IF_ERROR(ReadStart(part, columns, [&](TableReader& reader) {
-    traits = {reader.types()[0], "", reader.places(0)};
+    traits = {.type = reader.types()[0],
+              .places = reader.places(0),
+              .number_kind = reader.number_kind(0)};
     return absl::OkStatus();
   }));
   if (traits.type != Type::kFloat) return traits;
   notes_.Add(std::string(kFloatsNote));
   const bool stays = setup_.keeps_floats && part.file.options.reading.null_tokens.empty();
-  return Traits{stays ? Type::kFloat : Type::kNumber};
+  return Traits{.type = stays ? Type::kFloat : Type::kNumber, .number_kind = NumberKind::kFloat};
 }
 
 absl::StatusOr<Traits> FileSource::TraitsOf(size_t column) {
@@ -368,6 +378,9 @@ absl::StatusOr<Traits> FileSource::TraitsOf(size_t column) {
                   absl::StrCat("column ", Quote(names_[column]), " holds ", PluralOf(own->type),
                                ", and in an earlier file ", PluralOf(common->type))));
     }
+    const bool is_text = common->type <= Type::kMixed || own->type <= Type::kMixed;
+    common->number_kind =
+        is_text ? NumberKind::kEither : std::max(common->number_kind, own->number_kind);
     common->type = *type;
     if (common->places != own->places) common->places.reset();
   }

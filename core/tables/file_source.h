@@ -29,7 +29,8 @@ class FileSource final : public Source {
     bool keeps_floats = false;
     // Whether rows of JSON or a typed file may be totals, as lines always may.
     bool seeks_total_rows = false;
-    bool has_sure_hints = false;  // As for Listing.
+    bool has_sure_hints = false;      // As for Listing.
+    bool tells_big_integers = false;  // Whether a column's NumberKind matters.
 
     // If its last file is flowing: gives those that follow, for the one scan that there can be.
     std::function<absl::StatusOr<std::optional<TableFile>>()> next_file;

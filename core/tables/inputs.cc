@@ -1,5 +1,6 @@
 #include "core/tables/inputs.h"
 
+#include <fnmatch.h>
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
@@ -19,6 +20,18 @@ bool IsNamedBy(std::string_view text, const Use& use, std::string_view path) {
 }
 
 }  // namespace
+
+bool IsPathTo(std::string_view text, std::string_view path) {
+  text = absl::StripSuffix(absl::StripPrefix(text, "./"), "/");
+  const std::string given =
+      absl::StrCat("/", absl::StripPrefix(absl::StripPrefix(path, "./"), "/"));
+  if (path.empty() || text.find_first_of("./") == std::string_view::npos) return false;
+  if (absl::StrCat("/", text).ends_with(given)) return true;
+  const std::string pattern = absl::StrCat(text.starts_with('/') ? "" : "*/", Printable(text));
+  return std::ranges::any_of(std::array{"", "[/#!]*"}, [&](const char* end) {
+    return fnmatch((pattern + end).c_str(), given.c_str(), 0) == 0;
+  });
+}
 
 absl::Status Inputs::Add(const Use& use, TableFile file) {
   if (++file_count_ > kMaxFiles) {

@@ -16,6 +16,10 @@ namespace tablecheck {
 using Use = std::optional<std::string>;
 inline constexpr std::nullopt_t kClaim = std::nullopt;
 
+// Whether a query's FROM 'text' names the file at `path`: by that path or its end, by a folder that
+// it is in, or by a pattern with *.
+bool IsPathTo(std::string_view text, std::string_view path);
+
 struct InputFiles {
   std::map<std::string, std::vector<TableFile>> tables;
   std::vector<TableFile> claim;

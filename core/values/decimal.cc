@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "core/base/error.h"
 #include "core/base/work.h"
+#include "core/values/bounds.h"
 
 #include <algorithm>
 #include <cstdlib>
@@ -163,7 +164,33 @@ std::string Decimal::ToString() const {
   return units < 0 ? "-" + digits : digits;
 }
 
+Rational Fraction::ToRational() const {
+  if (!is_exact()) ThrowUndecided();
+  return dividend.ToRational() / divisor.ToRational();
+}
+
+size_t Fraction::heap_bytes() const {
+  return dividend.heap_bytes() + (is_exact() ? divisor.heap_bytes() : bounds->heap_bytes());
+}
+
+std::strong_ordering Fraction::CompareUnlike(const Fraction& other) const {
+  if (is_exact() && other.is_exact()) return dividend * other.divisor <=> other.dividend * divisor;
+  const std::optional<std::strong_ordering> order = TryCompare(*this, other);
+  if (!order) ThrowUndecided();
+  return *order;
+}
+
+Fraction Fraction::operator-() const {
+  return is_exact() ? Fraction{-dividend, divisor} : *this * Fraction{Decimal(-1)};
+}
+
+Fraction Fraction::operator*(const Fraction& other) const {
+  if (!is_exact() || !other.is_exact()) return BoundedProduct(*this, other);
+  return {dividend * other.dividend, divisor * other.divisor};
+}
+
 Fraction& Fraction::operator+=(const Fraction& other) {
+  if (!is_exact() || !other.is_exact()) return *this = BoundedSum(*this, other);
   if (divisor == other.divisor) {
     dividend += other.dividend;
     return *this;
@@ -188,6 +215,7 @@ Fraction& Fraction::operator+=(const Fraction& other) {
 }
 
 Fraction Fraction::operator/(const Fraction& other) const {
+  if (!is_exact() || !other.is_exact()) return *this * InverseOf(other);
   const int32_t places = other.dividend.scale();
   const Decimal shift = places <= kMaxWideDigits ? Decimal::OfUnits(kPowersOfTen[places], 0)
                                                  : Decimal(TenToThe(places), 0);

@@ -128,7 +128,10 @@ class Decimal {
   std::unique_ptr<Integer> wide_units_;  // Replaces units_ when set.
 };
 
-// An unreduced quotient, since comparing two needs no gcd.
+struct Bounds;
+
+// An unreduced quotient, since comparing two needs no gcd. Or else a number of which only bounds
+// are known: then whatever they do not decide is thrown as a refusal, as bounds.h says.
 struct Fraction {
   static Fraction Of(const Rational& number) {
     return {{number.get_num(), 0}, {number.get_den(), 0}};
@@ -136,25 +139,26 @@ struct Fraction {
 
   // Over the least common multiple of the divisors, so no order of adding makes a longer sum.
   Fraction& operator+=(const Fraction& other);
-  Fraction operator-() const { return {-dividend, divisor}; }
-  Fraction operator*(const Fraction& other) const {
-    return {dividend * other.dividend, divisor * other.divisor};
-  }
+  Fraction operator-() const;
+  Fraction operator*(const Fraction& other) const;
   // `other` is not zero.
   Fraction operator/(const Fraction& other) const;
   std::strong_ordering operator<=>(const Fraction& other) const {
-    return divisor == other.divisor ? dividend <=> other.dividend
-                                    : dividend * other.divisor <=> other.dividend * divisor;
+    return is_exact() && other.is_exact() && divisor == other.divisor ? dividend <=> other.dividend
+                                                                      : CompareUnlike(other);
   }
+  std::strong_ordering CompareUnlike(const Fraction& other) const;
   bool operator==(const Fraction& other) const { return std::is_eq(*this <=> other); }
-  Rational ToRational() const { return dividend.ToRational() / divisor.ToRational(); }
+  Rational ToRational() const;
   // In lowest terms: "n" or "n/d".
   std::string ToString() const { return ToRational().get_str(); }
-  bool is_decimal() const { return divisor == Decimal(1); }
-  size_t heap_bytes() const { return dividend.heap_bytes() + divisor.heap_bytes(); }
+  bool is_exact() const { return bounds == nullptr; }
+  bool is_decimal() const { return is_exact() && divisor == Decimal(1); }
+  size_t heap_bytes() const;
 
   Decimal dividend;
-  Decimal divisor{1};  // A positive whole number, with no places.
+  Decimal divisor{1};                    // A positive whole number, with no places.
+  std::shared_ptr<const Bounds> bounds;  // If set, `dividend` is the lower one.
 };
 
 // An exact quotient can grow without bound. This refuses one of over about kMaxDigits.

@@ -1,4 +1,5 @@
 #include "core/values/rounding.h"
+#include "core/values/bounds.h"
 
 namespace tablecheck {
 
@@ -13,6 +14,7 @@ Rational Round(const Rational& value, int places, Rounding rounding) {
 
 std::optional<Decimal> AsDecimal(const Fraction& value) {
   if (value.is_decimal()) return value.dividend.Trimmed();
+  if (!value.is_exact()) return std::nullopt;
   const Rational exact = value.ToRational();
   Integer rest;
   const auto twos = mpz_remove(rest.get_mpz_t(), exact.get_den_mpz_t(), Integer(2).get_mpz_t());
@@ -22,13 +24,20 @@ std::optional<Decimal> AsDecimal(const Fraction& value) {
   return Decimal(Integer(exact * PowerOfTen(places)), places);
 }
 
-std::string ToDecimalText(const Rational& value) {
-  if (const std::optional<Decimal> whole = AsDecimal(Fraction::Of(value))) return whole->ToString();
+std::string ToDecimalText(const Rational& value) { return ToDecimalText(Fraction::Of(value)); }
+
+std::string ToDecimalText(const Fraction& value) {
+  if (const std::optional<Decimal> whole = AsDecimal(value)) return whole->ToString();
+  const Rational low = LowOf(value).ToRational();
+  const Rational high = HighOf(value).ToRational();
   constexpr int kUsualPlaces = 12;
   int places = kUsualPlaces;
-  while (Round(value, places - kUsualPlaces / 2, Rounding::kDown) == 0) places += kUsualPlaces;
-  const Integer units(Round(value, places, Rounding::kHalfUp) * PowerOfTen(places));
-  return Decimal(units, places).ToString();
+  while (Round(std::max<Rational>(abs(low), abs(high)), places - kUsualPlaces / 2,
+               Rounding::kDown) == 0)
+    places += kUsualPlaces;
+  const auto rounded = [&](const Rational& end) { return Round(end, places, Rounding::kHalfUp); };
+  while (places > 0 && rounded(low) != rounded(high)) --places;
+  return Decimal(Integer(rounded(low) * PowerOfTen(places)), places).ToString();
 }
 
 }  // namespace tablecheck

@@ -18,5 +18,7 @@ std::optional<Decimal> AsDecimal(const Fraction& value);
 
 // In full if it ends, and otherwise rounded to at least 12 places.
 std::string ToDecimalText(const Rational& value);
+// The same, but with no place that its bounds do not prove.
+std::string ToDecimalText(const Fraction& value);
 
 }  // namespace tablecheck

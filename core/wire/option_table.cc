@@ -13,6 +13,9 @@ namespace {
 using enum OptionSpec::Group;
 
 constexpr auto kOptions = std::to_array<OptionSpec>({
+    {"dialect", kMeaning, "NAME", "The engine that ran the SQL: postgres, duckdb or sqlite",
+     "The SQL then has that engine's meaning, such as its order of nulls and its integer "
+     "division."},
     {"round", kCloseness, "RULE", "Claims are rounded: half-up, half-even or down",
      "Set this if they are. A claim then holds if it is the exact value rounded this way, to as "
      "many places as it was written with. half_up is the usual way; down cuts toward zero. If "

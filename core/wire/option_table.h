@@ -15,7 +15,7 @@
 namespace tablecheck {
 
 struct OptionSpec {
-  enum class Group : uint8_t { kCloseness, kReply, kReading, kLayout };
+  enum class Group : uint8_t { kMeaning, kCloseness, kReply, kReading, kLayout };
 
   bool is_for_reading() const { return group >= Group::kReading; }
 

@@ -247,7 +247,6 @@ def assert_refused_only_if_named(data: bytes, type_name: str) -> None:
         (beside_a_number(pa.array([318]), "pandas.period"), "pandas.period"),
         (beside_a_number(pa.array(["POINT (1 2)"]), "geoarrow.wkt"), "geoarrow.wkt"),
         (beside_a_number(pa.array([1], pa.bool8())), "arrow.bool8"),
-        (beside_a_number(pa.array([5], pa.duration("s"))), "duration"),
         (beside_a_number(pa.array([[1, 2]])), "list"),
         (beside_a_number(pa.array([{"a": 1, "y": 2}])), "struct"),
         (
@@ -265,10 +264,18 @@ def test_a_type_that_is_not_understood(write, table, type_name):
 
 
 def test_a_parquet_interval():
-    data = bare_parquet(beside_a_number(pa.array([bytes(12)], pa.binary(12))))
+    data = bare_parquet(beside_a_number(pa.array([struct.pack("<3I", 1, 2, 3000)], pa.binary(12))))
     # The column's name, and then the annotation.
     data = with_footer(data, lambda old: old.replace(b"\x18\1x\0", b"\x18\1x\x25\x2a\0", 1))
-    assert_refused_only_if_named(data, "Interval")
+    assert_holds(audit(data, claims("max(x) = '1 mon 2 days 00:00:03'")))
+
+
+@every_writer
+@pytest.mark.parametrize(("unit", "count"), [("s", 90_000), ("ns", 90_000 * 10**9)])
+def test_a_duration_is_an_interval(write, unit, count):
+    data = write(beside_a_number(pa.array([count], pa.duration(unit))))
+    assert_holds(audit(data, claims("sum(x) = '1 day 01:00:00'")))
+    assert_refused(audit(data, claims("sum(x + 0) = 90000")), "wrong_type", "intervals")
 
 
 def indexed(start: int, stop: int, step: int) -> pa.Table:

@@ -209,9 +209,8 @@ def test_half_a_between(server, where):
     [
         pa.field("x", pa.int64(), metadata={"ARROW:extension:name": "pandas.period"}),
         pa.field("x", pa.int64(), metadata={"ARROW:extension:name": "acme.money"}),
-        pa.field("x", pa.duration("s")),
     ],
-    ids=["period", "unknown extension", "duration"],
+    ids=["period", "unknown extension"],
 )
 def test_a_type_that_is_not_understood_matters_only_if_named(server, layout, field):
     table = pa.table([[318], [1]], pa.schema([field, pa.field("y", pa.int64())]))

@@ -111,6 +111,21 @@ def joins(folder: Path, rounds: int) -> Iterator[Figure]:
     )
 
 
+def ratios(folder: Path, rounds: int) -> Iterator[Figure]:
+    sales = """SELECT i AS id, (hash(i) % 100000 / 100)::DECIMAL(9, 2) AS amount,
+        (0.5 + hash(i, 1) % 1000000 / 1e6)::DECIMAL(9, 6) AS rate FROM range(1000000) t (i)"""
+    moving = "SELECT id, avg(amount / rate) OVER (ORDER BY id ROWS 6 PRECEDING) AS mean FROM sales"
+    for suffix, form in (".parquet", "Parquet"), (".csv", "CSV"):
+        tables = {"sales": saved(folder / f"sales{suffix}", sales)}
+        for name, work, sql in (
+            ("mean", "an average of ratios", "SELECT avg(amount / rate) AS mean FROM sales"),
+            ("moving", "their moving average, claimed as rows", moving),
+            ("peak", "the greatest of those", f"SELECT max(mean) AS peak FROM ({moving})"),
+        ):
+            ours = query(sql, tables, folder / f"sales-{name}{suffix}", "--tolerance=1e-9")
+            yield beside(f"{form}, {work}", ours, rounds, 5, partial(fetch, sql))
+
+
 def datacompy_seconds(one: Path, other: Path) -> float:
     python = subprocess.check_output(["bazel/env", "datacompy"], text=True).strip() + "/bin/python"
     command = [python, "-m", "tests.bench.datacompy_peer", str(one), str(other)]
@@ -136,4 +151,5 @@ def measure(folder: Path, queries: Path | None, rounds: int) -> Iterator[Figure]
     else:
         print("TPC-H is left out, since --queries was not given", file=sys.stderr)
     yield from joins(folder, rounds)
+    yield from ratios(folder, rounds)
     yield from diffs(folder, rounds)

@@ -13,6 +13,7 @@ import pyarrow as pa
 from tests.files import workbooks
 from tests.files.workbooks import row, text
 from tests.postgres.selects import random_select
+from tests.postgres.styles import DUCKDB, SQLITE, USUAL
 from tests.query.functions import CASES as FUNCTIONS
 from tests.support.cases import CASES
 from tests.support.mcp import META
@@ -48,7 +49,7 @@ def query() -> Iterator[bytes]:
     for expression, _, _ in FUNCTIONS:
         yield f"SELECT {expression} FROM t1".encode()
     for seed in range(100):
-        yield random_select(Random(seed))[0].encode()
+        yield random_select(Random(seed), (USUAL, DUCKDB, SQLITE)[seed % 3])[0].encode()
 
 
 def csv() -> Iterator[bytes]:

@@ -72,7 +72,8 @@ def test_a_number_that_grows(server):
 def test_a_sum_of_quotients_that_grows():
     sql = "SELECT sign(sum(1 / (1e500 + x))) FROM generate_series(1, {}) x"
     assert_holds(command(sql.format(50), 1))
-    assert_refused(command(sql.format(10**7), 1), "limit_exceeded", "digits")
+    assert_holds(command(sql.format(5000), 1))
+    assert_refused(command(sql.format(100_000), 1), "undecided", "288 digits")
 
 
 @pytest.mark.parametrize(("rows", "holds"), [(30_000, True), (33_000, False)])

@@ -10,8 +10,13 @@ namespace {
 
 FileSource::Setup SetupFor(const Question& question) {
   // The two sides of a diff are read alike.
-  return {question.column_names, question.same_columns ? Role::kClaimed : Role::kTable,
-          question.takes_all_columns, /*keeps_floats=*/true, /*seeks_total_rows=*/true};
+  return {question.column_names,
+          question.same_columns ? Role::kClaimed : Role::kTable,
+          question.takes_all_columns || question.dialect->quoted_names_may_be_text,
+          /*keeps_floats=*/true,
+          /*seeks_total_rows=*/true,
+          /*has_sure_hints=*/false,
+          question.dialect->is_named()};
 }
 
 }  // namespace
@@ -80,13 +85,26 @@ absl::StatusOr<bool> Answerer::Learn(Run& run, const absl::Status& outcome) {
             : "only later rows tell which cells are null");
 }
 
+absl::Status Answerer::NamingOtherDialects(const absl::Status& refusal) {
+  return NamingDialects(refusal, *question_.dialect, [&](const Dialect& other) {
+    const Variation variation{Variation::Kind::kOtherDialect, std::string(other.name)};
+    return Work::Contain([&] { return Run(question_, tables_, job_, variation).Bind(); }).ok();
+  });
+}
+
 absl::StatusOr<Answered> Answerer::Ask(const std::optional<Variation>& variation,
                                        const Flow* flow) {
   while (true) {
     job_.AllowPairs(Job::kMaxPairs);
     Answered answered{std::make_unique<Run>(question_, tables_, job_, variation)};
     Run& run = *answered.run;
-    absl::Status status = run.Bind();
+    absl::Status status = Work::Contain([&] { return run.Bind(); });
+    if (!variation) {
+      leeway_ = {run.binding().has_bounds, run.binding().has_long_sums,
+                 status.ok() && run.may_be_too_eager()};
+      status = NamingOtherDialects(status);
+    }
+    const int64_t rows_before = tables_.rows_scanned();
     if (status.ok() && flow != nullptr && inputs_.flowing_table()) {
       const Node* const leaf = LeafToFlowTo(run);
       if (leaf == nullptr) {
@@ -98,7 +116,10 @@ absl::StatusOr<Answered> Answerer::Ask(const std::optional<Variation>& variation
       status = (*flow)(run, *leaf);
     }
     if (status.ok()) {
-      absl::StatusOr<Answer> answer = run.Execute();
+      absl::StatusOr<Answer> answer = Work::Contain([&] { return run.Execute(); });
+      if (!variation)
+        leeway_.row_count =
+            tables_.rows_scanned() - rows_before + Job::kMaxPairs - job_.pairs_left();
       status = answer.status();
       if (answer.ok()) answered.answer = *std::move(answer);
     }

@@ -14,6 +14,14 @@ struct Answered {
   Answer answer;
 };
 
+// What another Method could change about an answer, or about its refusal.
+struct Leeway {
+  bool has_bounds = false;
+  bool has_long_sums = false;
+  bool may_be_too_eager = false;
+  int64_t row_count = 0;  // That one run has read, or made by joins and series.
+};
+
 // Use from one thread.
 class Answerer {
  public:
@@ -32,12 +40,14 @@ class Answerer {
   TableCatalog& tables() { return tables_; }
   // Whether a table has flowed by, and so cannot be read again.
   bool has_flowed() const { return has_flowed_; }
+  const Leeway& leeway() const { return leeway_; }
 
  private:
   absl::StatusOr<Answered> Ask(const std::optional<Variation>& variation, const Flow* flow);
   const Node* LeafToFlowTo(Run& run) const;
   bool HasDoubts(Run& run) const;
   absl::Status StopFlowing();
+  absl::Status NamingOtherDialects(const absl::Status& refusal);
   // Whether to ask again, since the tables are not what `run` took them for.
   absl::StatusOr<bool> Learn(Run& run, const absl::Status& outcome);
 
@@ -47,6 +57,7 @@ class Answerer {
   const Notes& notes_;
   TableCatalog tables_;
   bool has_flowed_ = false;
+  Leeway leeway_;
 };
 
 }  // namespace tablecheck::query

@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "core/check/ask/answerer.h"
 #include "core/check/ask/doubts.h"
+#include "core/check/ask/methods.h"
 #include "core/check/explain/mistakes.h"
 #include "core/values/totals.h"
 
@@ -12,7 +13,8 @@ namespace tablecheck::query {
 namespace {
 
 absl::Status CheckHasOneClaim(const Question& question, const InputFiles& files) {
-  if (question.values.empty() != files.claim.empty()) return absl::OkStatus();
+  if (question.only_warns || question.values.empty() != files.claim.empty())
+    return absl::OkStatus();
   if (question.counts_rows) {
     return question.values.empty()
                ? Refusal(kMissingField, "", "a grouped question needs a claimed table")
@@ -36,6 +38,7 @@ class Checker {
   // Afterwards, whether or not there is a verdict.
   void ReportCells() { answerer_.tables().ReportCells(notes_); }
   bool has_flowed() const { return answerer_.has_flowed(); }
+  const Leeway& leeway() const { return answerer_.leeway(); }
 
   absl::StatusOr<Verdict> Decide(bool explains) {
     if (!inputs_.flowing_table()) TC_RETURN_IF_ERROR(CheckHasOneClaim(question_, files_));
@@ -45,6 +48,12 @@ class Checker {
     notes_.Merge(own_.run->binding().notes);
     TC_RETURN_IF_ERROR(inputs_.Drain());
     TC_RETURN_IF_ERROR(CheckHasOneClaim(question_, files_));
+    if (question_.only_warns) {
+      WatchQuery();
+      Verdict none;
+      none.reply.set_valid(true);
+      return none;
+    }
     TC_ASSIGN_OR_RETURN(claim_, Claim::Read(question_, files_.claim, own_.answer, job_, notes_));
     job_.AllowPairs(Job::kMaxPairs);
     TC_ASSIGN_OR_RETURN(const Comparer comparer,
@@ -55,12 +64,7 @@ class Checker {
     verdict.reply.set_rows_read(answerer_.tables().rows_read());
     if (question_.partial) TC_RETURN_IF_ERROR(CheckHasCells(verdict.reply));
     if (!explains) return verdict;
-    if ((!files_.tables.empty() || !files_.unread_tables.empty()) &&
-        (answerer_.tables().is_unread() || own_.run->is_constant())) {
-      notes_.Add("The result depends on none of the tables.", kNoTableRead);
-    }
-
-    WatchRepeats();
+    WatchQuery();
     if (!differences.holds()) {
       if (!trials_) trials_.emplace(question_, answerer_.tables(), job_, *own_.run);
       const absl::Status explained = Work::Contain(
@@ -144,15 +148,19 @@ class Checker {
     return absl::OkStatus();
   }
 
-  void WatchRepeats() {
+  void WatchQuery() {
+    const Place& place = question_.tree.place;
+    if ((!files_.tables.empty() || !files_.unread_tables.empty()) &&
+        (answerer_.tables().is_unread() || own_.run->is_constant())) {
+      notes_.Add(place.Warn(kNoTableRead, "The result depends on none of the tables."));
+    }
     if (!own_.run->may_repeat_summed_rows()) return;
     const absl::StatusOr<Answered> counted =
         Work::Contain([&] { return answerer_.AskWith({Variation::Kind::kCountsRepeats}); });
     if (!counted.ok()) {
-      return notes_.Add(
-          "A join may have made some rows count more than once; there was not enough memory or "
-          "time to tell.",
-          kJoinFanOut);
+      return notes_.Add(place.Warn(kJoinFanOut,
+                                   "A join may have made some rows count more than once; there was "
+                                   "not enough memory or time to tell."));
     }
     for (const Note& note : counted->run->binding().notes.all()) {
       if (note.warning == kJoinFanOut) notes_.Add(note);
@@ -172,12 +180,17 @@ class Checker {
 
 Outcome CheckOnce(const Question& question, Inputs& inputs, const InputFiles& files, Job& job,
                   bool explains, bool& has_flowed) {
-  Notes notes;
-  Checker checker(question, inputs, files, job, notes);
-  absl::StatusOr<Verdict> verdict = Work::Contain([&] { return checker.Decide(explains); });
-  checker.ReportCells();
-  has_flowed |= checker.has_flowed();
-  return {std::move(verdict), notes.all(), notes.doubts()};
+  Question asked = question;
+  return CheckByAnyMethod(question.closeness, [&](const Method& method, Leeway& leeway) -> Outcome {
+    asked.method = method;
+    Notes notes;
+    Checker checker(asked, inputs, files, job, notes);
+    absl::StatusOr<Verdict> verdict = Work::Contain([&] { return checker.Decide(explains); });
+    checker.ReportCells();
+    has_flowed |= checker.has_flowed();
+    if (!has_flowed) leeway = checker.leeway();
+    return {std::move(verdict), notes.all(), notes.doubts()};
+  });
 }
 
 absl::StatusOr<Verdict> CheckAndWeighDoubts(const Question& question, Inputs& inputs, Job& job,
@@ -205,6 +218,7 @@ absl::StatusOr<Verdict> CheckAndWeighDoubts(const Question& question, Inputs& in
   Notes notes;
   notes.AddAll(outcome.notes);
   TC_RETURN_IF_ERROR(WriteNotes(notes, question.strict, outcome.verdict->reply));
+  outcome.verdict->notes = std::move(outcome.notes);
   return std::move(outcome.verdict);
 }
 

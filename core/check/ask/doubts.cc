@@ -91,7 +91,7 @@ std::string FindingOf(const absl::StatusOr<Verdict>& verdict) {
     case v1::QueryDiscrepancy::REASON_VALUE_MISMATCH:
       return absl::StrCat(
           "is wrong, since ", Shorten(wrong.column(), 40), " is ",
-          shown(wrong.has_computed(),
+          shown(wrong.has_computed() || wrong.has_computed_decimal(),
                 wrong.has_computed_decimal() ? wrong.computed_decimal() : wrong.computed()),
           " and not ", shown(wrong.has_claimed(), wrong.claimed()));
     case v1::QueryDiscrepancy::REASON_MISSING_ROW:

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "core/wire/typed_request.h"
 
 namespace tablecheck {
@@ -49,6 +50,12 @@ absl::StatusOr<Options> Options::Read(const v1::QueryQuestion& message) {
   if (message.has_max_discrepancies()) options.max_discrepancies = message.max_discrepancies();
 
   options.ignored_columns.assign(message.ignore().begin(), message.ignore().end());
+  if (message.has_dialect()) options.dialect = Dialect::Named(message.dialect());
+  if (options.dialect == nullptr) {
+    const auto name = [](std::string* out, const Dialect* each) { *out += each->name; };
+    return Invalid(kQuestion, "dialect",
+                   "expected one of " + absl::StrJoin(AllDialects(), ", ", name));
+  }
   const RequestPath list = kQuestion.Member("for_file");
   constexpr size_t kMaxOwnOptions = 256;
   TC_RETURN_IF_ERROR(CheckCount(message.for_file_size(), 0, kMaxOwnOptions, list));
@@ -58,6 +65,20 @@ absl::StatusOr<Options> Options::Read(const v1::QueryQuestion& message) {
     TC_RETURN_IF_ERROR(FileOptions().Take(options.own_options.emplace_back(own), path));
   }
   return options;
+}
+
+absl::Status NamingDialects(const absl::Status& refusal, const Dialect& own,
+                            absl::FunctionRef<bool(const Dialect&)> takes) {
+  const auto causes = {kSyntaxError, kUnsupportedSql, kWrongType, kInvalidValue};
+  const auto* const cause = std::ranges::find(causes, CauseOf(refusal), &RefusalCause::word);
+  if (cause == causes.end() || !OptionsOf(refusal).empty()) return refusal;
+  std::vector<Option> options;
+  for (const Dialect* other : AllDialects()) {
+    if (other != &own && takes(*other)) options.push_back({"dialect", std::string(other->name)});
+  }
+  if (options.empty()) return refusal;
+  return Refusal(*cause, PathOf(refusal),
+                 DetailOf(refusal) + "; if it was written for another engine, say", options);
 }
 
 absl::Status CheckQuestion(const pb::Message& question, size_t max_bytes) {

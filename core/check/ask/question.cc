@@ -13,9 +13,14 @@ absl::StatusOr<Question> Question::Parse(const v1::QueryQuestion& message) {
   }
   TC_RETURN_IF_ERROR(CheckQuestion(message, 4 * kMaxSqlBytes));
   TC_ASSIGN_OR_RETURN(Options options, Options::Read(message));
-  Parser parser(message.sql(), Parser::Input::kQuery, kSqlPath);
-  TC_ASSIGN_OR_RETURN(Query tree, parser.ParseStatement());
-  Question question{std::move(options), std::move(tree)};
+  Parser parser(message.sql(), Parser::Input::kQuery, *options.dialect, kSqlPath);
+  absl::StatusOr<Query> tree = parser.ParseStatement();
+  if (!tree.ok()) {
+    return NamingDialects(tree.status(), *options.dialect, [&](const Dialect& other) {
+      return Parser(message.sql(), Parser::Input::kQuery, other).ParseStatement().ok();
+    });
+  }
+  Question question{std::move(options), *std::move(tree)};
   question.column_names.assign(parser.column_names().begin(), parser.column_names().end());
   question.table_names.assign(parser.table_names().begin(), parser.table_names().end());
   question.takes_all_columns = parser.takes_all_columns();

@@ -9,6 +9,7 @@
 #include "core/check/ask/options.h"
 #include "core/sql/plan/planner.h"
 #include "core/sql/syntax/tree.h"
+#include "core/sql/terms/binding.h"
 
 namespace tablecheck::query {
 
@@ -29,6 +30,8 @@ struct Question : Options {
   std::vector<std::string> keys;
   bool same_columns = false;
   Rewrites rewrites = Rewrites::kAll;
+  Method method;
+  bool only_warns = false;  // Then it has no claim.
 
   bool partial = false;      // Whether the claim may leave rows out.
   bool counts_rows = false;  // Whether its last column counts rows, and is not claimed.

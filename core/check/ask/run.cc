@@ -38,7 +38,14 @@ Run::Run(const Question& question, TableCatalog& tables, Job& job,
       terms_(like != nullptr && variation && variation->is_mistake() && variation != kInUtc
                  ? like->terms_
                  : std::make_shared<Terms>()),
-      binding_{variation == kInUtc ? in_utc_ : question.reading, *terms_, question.now, variation},
+      binding_{variation == kInUtc ? in_utc_ : question.reading,
+               *terms_,
+               question.now,
+               variation,
+               variation && variation->kind == Variation::Kind::kOtherDialect
+                   ? Dialect::Named(variation->detail)
+                   : question.dialect,
+               question.method},
       runner_(binding_, job) {}
 
 absl::Status Run::Bind(std::span<const Witness> witnesses) {
@@ -67,8 +74,11 @@ absl::Status Run::Bind(std::span<const Witness> witnesses) {
   root_ = nodes_.Add({.kind = Node::Kind::kLimit,
                       .inputs = {nodes_.Filter(relation_.node, tests)},
                       .order = relation_.order,
-                      .cut = relation_.cut});
-  return PlanQuery(*root_, values_, *terms_, nodes_, question_.rewrites);
+                      .cut = relation_.cut,
+                      .place = relation_.place});
+  return PlanQuery(
+      *root_, values_, *terms_, nodes_,
+      std::max(question_.rewrites, question_.method.is_lazy ? Rewrites::kLazy : Rewrites::kAll));
 }
 
 absl::StatusOr<Column> Run::Describe(size_t position, const Vector& values) {

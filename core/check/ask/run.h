@@ -42,6 +42,8 @@ class Run {
   // These two are for afterwards. The first refuses a wrong claim that may be another right result.
   absl::Status CheckHasOneResult() const;
   bool may_repeat_summed_rows() const;
+  // Whether what failed may have been computed for a row that the query does not reach.
+  bool may_be_too_eager() const { return nodes_.HasJoins() && terms_->MayAnyFail(); }
   // Whether it is fixed values, that any table with a row would give.
   bool is_constant() const;
 

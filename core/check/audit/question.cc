@@ -51,7 +51,7 @@ absl::StatusOr<Question::Item*> AddAggregate(Parser& parser, Precedence loosest,
 }
 
 absl::Status AddClaim(std::string_view text, Question& question) {
-  Parser parser(text, Parser::Input::kExpression, question.paths.back());
+  Parser parser(text, Parser::Input::kExpression, *question.dialect, question.paths.back());
   TC_ASSIGN_OR_RETURN(Question::Item* const item, AddAggregate(parser, Precedence::kIn, question));
   Tokens& tokens = parser.tokens();
   if (!tokens.Take("=") || tokens.Peek().kind == Token::Kind::kEnd) {
@@ -78,7 +78,7 @@ absl::Status AddClaim(std::string_view text, Question& question) {
 }
 
 absl::Status AddGroupedAggregate(std::string_view text, Question& question) {
-  Parser parser(text, Parser::Input::kExpression, question.paths.back());
+  Parser parser(text, Parser::Input::kExpression, *question.dialect, question.paths.back());
   TC_ASSIGN_OR_RETURN(Question::Item* const item, AddAggregate(parser, Precedence::kOr, question));
   Tokens& tokens = parser.tokens();
   // Databases name a column after its expression when it has no AS.
@@ -100,7 +100,7 @@ absl::Status AddGroupedAggregate(std::string_view text, Question& question) {
 // A key that is a name needs no quotes, whatever is in it. Text that could also be an expression,
 // such as "Price (USD)", stays a name if the table turns out to have it.
 absl::Status AddKey(std::string_view text, Question& question) {
-  Parser parser(text, Parser::Input::kExpression, question.paths.back());
+  Parser parser(text, Parser::Input::kExpression, *question.dialect, question.paths.back());
   Tokens& tokens = parser.tokens();
   Question::Item key{{.kind = Kind::kColumn,
                       .text = std::string(text),
@@ -126,7 +126,7 @@ absl::Status AddKey(std::string_view text, Question& question) {
 }
 
 absl::Status SetFilter(std::string_view text, Question& question) {
-  Parser parser(text, Parser::Input::kExpression, question.paths.back());
+  Parser parser(text, Parser::Input::kExpression, *question.dialect, question.paths.back());
   TC_ASSIGN_OR_RETURN(Expression filter, parser.ParseExpression());
   if (parser.tokens().Peek().kind != Token::Kind::kEnd) {
     return parser.tokens().Expected(
@@ -177,10 +177,11 @@ const Expression* BareColumnUnder(const Expression& call) {
       call.arguments.size() != 1) {
     return nullptr;
   }
-  const auto& [is_distinct, within_group, filter, window] = *call.clauses;
+  const auto& [is_distinct, order, within_group, filter, window] = *call.clauses;
   const Expression& argument = call.arguments[0];
   const bool is_bare = (argument.kind == Kind::kColumn || argument.kind == Kind::kStar) &&
-                       argument.table.empty() && !within_group && !filter && !window;
+                       argument.table.empty() && order.empty() && !within_group && !filter &&
+                       !window;
   return is_bare ? &argument : nullptr;
 }
 

@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "core/base/error.h"
+#include "core/values/bounds.h"
 #include "re2/re2.h"
 
 namespace tablecheck {
@@ -33,6 +34,22 @@ std::pair<Fraction, Fraction> Around(const Fraction& exact, const Decimal& toler
   bounds.first.dividend += -margin;
   bounds.second.dividend += margin;
   return bounds;
+}
+
+// The values for which a claim holds are a range around it, and under a tolerance perhaps 0.
+bool HoldsBetween(const ClaimedNumber& claim, const Fraction& computed,
+                  const Closeness& closeness) {
+  const Fraction low = LowOf(computed);
+  const Fraction high = HighOf(computed);
+  const auto is_in_range = [&](const Fraction& end) {
+    return claim.Holds(
+        end, end == Fraction() ? Closeness{closeness.rounding, closeness.places} : closeness);
+  };
+  if (is_in_range(low) && is_in_range(high)) return true;
+  for (const Fraction& point : {low, high, Fraction(), claim.value.value()}) {
+    if (low <= point && point <= high && claim.Holds(point, closeness)) ThrowUndecided();
+  }
+  return false;
 }
 
 // A report is often written with points whatever its source has. The plain format is safe unless
@@ -108,6 +125,8 @@ absl::StatusOr<ClaimedNumber> ClaimedNumber::Read(const Cell& cell, NumberFormat
 }
 
 bool ClaimedNumber::Holds(const Value& computed, const Closeness& closeness) const {
+  if (computed && value && !computed->is_exact())
+    return value->is_exact() ? HoldsBetween(*this, *computed, closeness) : computed == value;
   if (computed == value) return true;
   if (!computed || !value) return false;
   if (!closeness.rounding || !places) {

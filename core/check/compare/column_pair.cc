@@ -6,6 +6,7 @@
 
 #include "core/engine/key_index.h"
 #include "core/engine/numbers.h"
+#include "core/values/bounds.h"
 #include "core/values/intervals.h"
 #include "core/values/totals.h"
 
@@ -27,13 +28,22 @@ double ToDouble(const Fraction& number) {
   const double quick = number.dividend.ToDouble() / number.divisor.ToDouble();
   return std::isnormal(quick) || number.dividend == Decimal()
              ? quick
-             : std::clamp(number.ToRational().get_d(), -1e305, 1e305);
+             : std::clamp(LowOf(number).ToRational().get_d(), -1e305, 1e305);
+}
+
+// At least how far apart its bounds are.
+double WidthOf(const Fraction& number) {
+  if (number.is_exact()) return 0;
+  Decimal width = -number.dividend;
+  width += number.bounds->high;
+  return 2 * ToDouble({width});
 }
 
 }  // namespace
 
 Value ColumnPair::NumberAt(uint32_t row) const {
-  return has_numbers() ? ValueAt(equated_.computed, row) : std::nullopt;
+  if (!has_numbers() || equated_.computed.is_null(row)) return std::nullopt;
+  return MiddleOf(tablecheck::NumberAt(equated_.computed, row));
 }
 
 std::optional<ClaimedNumber> ColumnPair::ClaimedNumberAt(uint32_t claimed_row) const {
@@ -64,8 +74,15 @@ bool ColumnPair::Holds(uint32_t claimed_row, uint32_t row) const {
     return claims.Get<uint8_t>()[claimed_row] == values.Get<uint8_t>()[row];
   }
   const Fraction number = MeasureAt(values, row);
-  return MeasureAt(claims, claimed_row) == number ||
-         (is_close() && ClaimedNumberAt(claimed_row).value().Holds(number, closeness_));
+  const Fraction claimed = MeasureAt(claims, claimed_row);
+  if (AreSurelyEqual(claimed, number)) return true;
+  if (!claimed.is_exact()) return claimed == number;
+  if (!is_close() && number.is_exact()) return false;
+  const ClaimedNumber written =
+      closeness_.rounding ? ClaimedNumberAt(claimed_row).value() : ClaimedNumber{claimed};
+  const Likeness::Reach reach = ReachOf(written);
+  return std::abs(reach.value - ToDouble(number)) + WidthOf(number) <= reach.inner ||
+         written.Holds(number, closeness_);
 }
 
 Likeness::Reach ColumnPair::ReachOf(const ClaimedNumber& number) const {
@@ -96,14 +113,16 @@ absl::StatusOr<Likeness> ColumnPair::LikenessOfNumbers(Selection claimed_rows, S
   const double tolerance = closeness_.tolerance ? closeness_.tolerance->ToDouble() : 0;
   bool are_whole = !(closeness_.rounding == Rounding::kDown && closeness_.tolerance) &&
                    closeness_.places.value_or(0) >= 0;
+  double width = 0;
   for (size_t i = 0; i < likeness.classes.size(); ++i) {
     if (i % kBatchRows == 0) TC_RETURN_IF_ERROR(Work::Check());
     const bool is_claimed = i < claimed_rows.size();
-    const ClaimedNumber number = is_claimed
-                                     ? ClaimedNumberAt(claimed_rows[i]).value_or(ClaimedNumber())
-                                     : ClaimedNumber{NumberAt(rows[i - claimed_rows.size()])};
+    const ClaimedNumber number =
+        is_claimed ? ClaimedNumberAt(claimed_rows[i]).value_or(ClaimedNumber())
+                   : ClaimedNumber{ValueAt(equated_.computed, rows[i - claimed_rows.size()])};
     if (!number.value) continue;
     likeness.classes[i] = 1;
+    width = std::max(width, WidthOf(*number.value));
     const double rough = ToDouble(*number.value);
     are_whole = are_whole && number.value->is_decimal() &&
                 number.value->dividend.Trimmed().scale() == 0 && number.places.value_or(0) >= 0 &&
@@ -111,12 +130,14 @@ absl::StatusOr<Likeness> ColumnPair::LikenessOfNumbers(Selection claimed_rows, S
     if (is_claimed) likeness.reaches[i] = ReachOf(number);
     if (!is_claimed) likeness.values[i - claimed_rows.size()] = rough;
   }
+  for (Likeness::Reach& reach : likeness.reaches.all())
+    reach = {reach.value, reach.outer + width, reach.inner - width};
   return are_whole ? Likeness(job.budget()) : std::move(likeness);
 }
 
 absl::StatusOr<Likeness> ColumnPair::LikenessOf(Selection claimed_rows, Selection rows,
                                                 Job& job) const {
-  if (is_close()) {
+  if (is_close() || has_bounds_) {
     TC_ASSIGN_OR_RETURN(Likeness near, LikenessOfNumbers(claimed_rows, rows, job));
     if (near.classes.size() > 0) return near;
   }

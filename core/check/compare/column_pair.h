@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include "core/check/compare/sameness.h"
+#include "core/engine/numbers.h"
 
 namespace tablecheck::query {
 
@@ -28,7 +29,11 @@ class ColumnPair {
  public:
   // Both columns must outlive it. A key is never merely close.
   ColumnPair(const Column& claimed, const Column& computed, Equated equated, bool is_key)
-      : claimed_(&claimed), computed_(&computed), equated_(std::move(equated)), is_key_(is_key) {}
+      : claimed_(&claimed),
+        computed_(&computed),
+        equated_(std::move(equated)),
+        is_key_(is_key),
+        has_bounds_(HasBounds(equated_.computed)) {}
 
   void set_closeness(const Closeness& closeness) { closeness_ = is_key_ ? Closeness() : closeness; }
 
@@ -36,7 +41,10 @@ class ColumnPair {
   absl::StatusOr<Likeness> LikenessOf(Selection claimed_rows, Selection rows, Job& job) const;
   // Whether a claimed cell can match two values that are not equal.
   bool IsLoose() const { return is_close() || !computed_->is_total.empty(); }
-  // These are null, or none, unless it holds numbers.
+  // Whether some of the result's numbers are known only by their bounds.
+  bool has_bounds() const { return has_bounds_; }
+
+  // These are null, or none, unless it holds numbers. Between bounds it is the middle.
   Value NumberAt(uint32_t row) const;
   std::optional<ClaimedNumber> ClaimedNumberAt(uint32_t claimed_row) const;
 
@@ -58,6 +66,7 @@ class ColumnPair {
   const Column* computed_;
   Equated equated_;
   bool is_key_;
+  bool has_bounds_;
   Closeness closeness_;
 };
 

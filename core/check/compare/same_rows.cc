@@ -103,6 +103,13 @@ absl::Status Verify(std::span<const ColumnPair> columns, const Table& claimed,
     Buffer<uint32_t> rows(size);
     for (size_t i = 0; i < size; ++i) rows[i] = row_of[start + i] == kNone ? 0 : row_of[start + i];
     for (size_t column = 0; column < columns.size(); ++column) {
+      if (columns[column].has_bounds()) {
+        for (size_t claim = start; claim < start + size; ++claim) {
+          if (row_of[claim] != kNone && !columns[column].Holds(claim, row_of[claim]))
+            row_of[claim] = kNone;
+        }
+        continue;
+      }
       TC_ASSIGN_OR_RETURN(const Vector same, AreSame(claimed.columns[column].Slice(start, size),
                                                      computed.columns[column].Gather(rows)));
       for (size_t i = 0; i < size; ++i) {
@@ -125,8 +132,12 @@ absl::Status MatchSameRows(std::span<const ColumnPair> columns, Matching& matchi
     return absl::OkStatus();
   }
   for (const ColumnPair& column : columns) {
-    computed.columns.push_back(column.equated().computed);
-    claimed.columns.push_back(column.equated().claimed.values);
+    // Bounds have no hash.
+    computed.columns.push_back(column.has_bounds()
+                                   ? Vector::Nulls(Type::kBoolean, computed.row_count)
+                                   : column.equated().computed);
+    claimed.columns.push_back(column.has_bounds() ? Vector::Nulls(Type::kBoolean, claimed.row_count)
+                                                  : column.equated().claimed.values);
   }
   TC_ASSIGN_OR_RETURN(const Vector hashes, HashesOf(computed, job));
   TC_ASSIGN_OR_RETURN(const Vector claimed_hashes, HashesOf(claimed, job));

@@ -7,6 +7,7 @@
 #include "core/check/explain/value_causes.h"
 #include "core/engine/functions/casts.h"
 #include "core/engine/numbers.h"
+#include "core/values/bounds.h"
 #include "core/wire/proto_cells.h"
 #include "utf8_validity.h"
 
@@ -20,7 +21,7 @@ std::string Valid(std::string_view text) {
 }
 
 std::string TextOf(const Vector& values, uint32_t row) {
-  if (values.type == Type::kNumber) return ToDecimalText(NumberAt(values, row).ToRational());
+  if (values.type == Type::kNumber) return ToDecimalText(NumberAt(values, row));
   TextStore store;
   return Valid(PrintCell(CellAt(values, row, store).value()));
 }
@@ -158,21 +159,24 @@ class Writer {
       if (const Vector& values = column.computed().written; !values.is_null(row)) {
         out->set_computed(TextOf(values, row));
       }
-      if (const Value number = column.NumberAt(row)) {
-        WriteNumbers(column.ClaimedNumberAt(claim), *number, *out);
-      }
+      if (column.NumberAt(row))
+        WriteNumbers(column.ClaimedNumberAt(claim), NumberAt(column.equated().computed, row), *out);
       TC_RETURN_IF_ERROR(ChargeFor(*out));
     }
     return absl::OkStatus();
   }
 
-  void WriteNumbers(const std::optional<ClaimedNumber>& claimed, const Fraction& computed,
+  void WriteNumbers(const std::optional<ClaimedNumber>& claimed, const Fraction& number,
                     Discrepancy& out) {
-    const Rational exact = computed.ToRational();
-    out.set_computed(exact.get_str());
-    out.set_computed_decimal(ToDecimalText(exact));
-    if (!claimed || !claimed->value || claimed->value == computed) return;
-    out.set_difference(Rational(claimed->value->ToRational() - exact).get_str());
+    out.clear_computed();
+    if (number.is_exact()) out.set_computed(number.ToString());
+    out.set_computed_decimal(ToDecimalText(number));
+    if (!claimed || !claimed->value || !claimed->value->is_exact()) return;
+    // Between bounds, the value that is nearest to the claim.
+    const Fraction computed = std::clamp(*claimed->value, LowOf(number), HighOf(number));
+    if (claimed->value == computed) return;
+    if (number.is_exact())
+      out.set_difference(Rational(claimed->value->ToRational() - computed.ToRational()).get_str());
     const Slip slip(*claimed, computed, question_.closeness);
     if (slip.is_rounded()) out.add_likely_causes(v1::AuditDiscrepancy::CAUSE_ROUNDED);
     if (slip.IsTruncated()) out.add_likely_causes(v1::AuditDiscrepancy::CAUSE_TRUNCATED);

@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "core/base/notes.h"
 #include "core/check/compare/comparison.h"
 #include "tablecheck/v1/query.pb.h"
 
@@ -28,6 +29,7 @@ struct Verdict {
   v1::CheckQueryResponse reply;
   std::vector<Finding> findings;
   int64_t rows_matched = 0;
+  std::set<Note> notes;  // Those of the reply, with their places.
 };
 
 // For a claim that may leave rows out.

@@ -25,7 +25,7 @@ constexpr std::array kCauses = {
     Audit::CAUSE_DIVIDED_BY_NEW_VALUE,  Audit::CAUSE_UNWEIGHTED_MEAN,
     Audit::CAUSE_ROUNDED_BEFORE_ADDING, Audit::CAUSE_OTHER_FUNCTION,
     Audit::CAUSE_FIRST_ROWS_ONLY,       Audit::CAUSE_AVERAGE_OF_AVERAGES,
-    Audit::CAUSE_JOIN_FAN_OUT,
+    Audit::CAUSE_JOIN_FAN_OUT,          Audit::CAUSE_OTHER_DIALECT,
 };
 
 // Whether it is new.
@@ -37,6 +37,10 @@ bool AddCause(Audit::Cause cause, v1::QueryDiscrepancy& discrepancy) {
 }
 
 void Name(const Variation& mistake, v1::QueryDiscrepancy& discrepancy) {
+  if (mistake.kind == Kind::kOtherDialect) {
+    absl::StrAppend(discrepancy.mutable_other_dialect(),
+                    discrepancy.other_dialect().empty() ? "" : " or ", mistake.detail);
+  }
   if (!AddCause(kCauses.at(static_cast<size_t>(mistake.kind)), discrepancy)) return;
   if (mistake.kind == Kind::kFilterIgnored) discrepancy.set_ignored_filter(mistake.detail);
   if (mistake.kind == Kind::kAverageOfAverages) {
@@ -95,7 +99,9 @@ class MistakeFinder {
     }
     // One that cannot be compared with the claim does not give it.
     trials_.ForEach(
-        [&](const Variation& mistake, const Answer& answer) { Try(mistake, answer).IgnoreError(); },
+        [&](const Variation& mistake, const Answer& answer) {
+          Work::Contain([&] { return Try(mistake, answer); }).IgnoreError();
+        },
         notes);
     for (size_t i = 0; i < findings_.size(); ++i) {
       TryFirstRows(i);

@@ -45,7 +45,7 @@ void Trials::Enlist(absl::FunctionRef<bool(const Variation&)> is_wanted,
   }
   for (const Variation& mistake : mistakes) {
     auto run = std::make_unique<Run>(question_, tables_, job_, mistake, &own_);
-    if (!run->Bind(witnesses).ok()) continue;
+    if (!Work::Contain([&] { return run->Bind(witnesses); }).ok()) continue;
     const auto leaves = LeavesOf(run->root());
     if (!leaves) {
       if (!is_riding_) trials_.push_back({mistake, std::move(run)});
@@ -73,6 +73,7 @@ absl::Status Trials::RideAlong(const Node& leaf) {
     constexpr size_t kMaxPreview = 100'000;
     return mistake.kind != kAverageOfAverages && mistake.kind != kRoundedBeforeAdding &&
            mistake.kind != kUnweightedMean && mistake.kind != kTimeZoneIgnored &&
+           mistake.kind != kOtherDialect &&
            (mistake.kind != kFirstRowsOnly || mistake.site <= kMaxPreview);
   };
   Enlist(is_cheap, {}, kMaxAnySize);
@@ -134,8 +135,9 @@ Vector Trials::ValuesOverPrefixes(size_t column) const {
   const Step step = evaluator.compiler().Add(own_.values()[column]);
   // The first few may divide by zero.
   for (size_t start = 0; start < all.row_count;) {
-    const absl::StatusOr<Vector> values =
-        evaluator.Open(0, all.Slice(start, all.row_count - start)).Get(step);
+    const absl::StatusOr<Vector> values = Work::Contain(
+        [&] { return evaluator.Open(0, all.Slice(start, all.row_count - start)).Get(step); });
+    if (values.ok() && HasBounds(values->Flat())) break;
     if (values.ok()) {
       return Concatenate({{Vector::Nulls(values->type, start), values->Flat()}}, values->type);
     }

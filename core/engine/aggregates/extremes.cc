@@ -1,6 +1,8 @@
 #include <functional>
+#include <type_traits>
 
 #include "core/engine/aggregates/fold.h"
+#include "core/values/bounds.h"
 
 namespace tablecheck {
 namespace {
@@ -26,7 +28,7 @@ class Extreme final : public Fold {
   }
 
   void Combine(Fraction& state, const Fraction& number) const override {
-    if (Beats()(number, state)) state = number;
+    state = std::is_same_v<Beats, std::less<>> ? LesserOf(state, number) : GreaterOf(state, number);
   }
 };
 

@@ -7,13 +7,13 @@
 #include "absl/strings/str_cat.h"
 #include "core/base/text.h"
 #include "core/engine/functions/rows.h"
+#include "core/values/bounds.h"
+#include "core/values/elementary.h"
 #include "core/values/rounding.h"
 #include "core/values/spellings.h"
 
 namespace tablecheck {
 namespace {
-
-absl::Status DivisionByZero() { return Refusal(kUndefinedResult, "", "division by zero"); }
 
 // `overflows(a, b, &result)` is like the compiler's checked operations.
 template <typename Units, typename Overflows>
@@ -80,6 +80,23 @@ std::optional<Vector> RoundAllAlike(Arguments numbers, auto steps_away) {
   return Vector{Type::kNumber, std::move(rounded), numbers[0].valid, static_cast<int32_t>(places)};
 }
 
+Decimal RoundOne(const Fraction& number, int32_t places, auto steps_away) {
+  if (number.is_decimal() && number.dividend.scale() <= places) return number.dividend;
+  const auto quotient = [=]<typename T>(const T& dividend, const T& divisor) -> T {
+    const T rest = dividend < 0 ? T(-(dividend % divisor)) : T(dividend % divisor);
+    const int step = rest != 0 && steps_away(dividend < 0, rest >= divisor - rest) ? 1 : 0;
+    return dividend / divisor + (dividend < 0 ? -step : step);
+  };
+  const int32_t scale = std::max(number.dividend.scale(), places);
+  const std::optional<Int128> dividend = number.dividend.WideUnitsAt(scale);
+  const std::optional<Int128> divisor = number.divisor.WideUnitsAt(scale - places);
+  if (dividend && divisor && places >= 0)
+    return Decimal::OfUnits(quotient(*dividend, *divisor), places);
+  const Rational scaled = number.ToRational() * PowerOfTen(places);
+  const Integer units = quotient(scaled.get_num(), scaled.get_den());
+  return places >= 0 ? Decimal(units, places) : Decimal(Integer(units * PowerOfTen(-places)), 0);
+}
+
 absl::StatusOr<Vector> RoundWith(Arguments numbers, auto steps_away) {
   if (std::optional<Vector> rounded = RoundAllAlike(numbers, steps_away)) {
     return *std::move(rounded);
@@ -91,21 +108,10 @@ absl::StatusOr<Vector> RoundWith(Arguments numbers, auto steps_away) {
     }
     const auto places = static_cast<int32_t>(wanted);
     const Fraction number = row.number(0);
-    if (number.is_decimal() && number.dividend.scale() <= places) return number.dividend;
-    const auto quotient = [=]<typename T>(const T& dividend, const T& divisor) -> T {
-      const T rest = dividend < 0 ? T(-(dividend % divisor)) : T(dividend % divisor);
-      const int step = rest != 0 && steps_away(dividend < 0, rest >= divisor - rest) ? 1 : 0;
-      return dividend / divisor + (dividend < 0 ? -step : step);
-    };
-    const int32_t scale = std::max(number.dividend.scale(), places);
-    const std::optional<Int128> dividend = number.dividend.WideUnitsAt(scale);
-    const std::optional<Int128> divisor = number.divisor.WideUnitsAt(scale - places);
-    if (dividend && divisor && places >= 0) {
-      return Decimal::OfUnits(quotient(*dividend, *divisor), places);
-    }
-    const Rational scaled = number.ToRational() * PowerOfTen(places);
-    const Integer units = quotient(scaled.get_num(), scaled.get_den());
-    return places >= 0 ? Decimal(units, places) : Decimal(Integer(units * PowerOfTen(-places)), 0);
+    if (number.is_exact()) return RoundOne(number, places, steps_away);
+    Decimal rounded = RoundOne(LowOf(number), places, steps_away);
+    if (rounded != RoundOne(HighOf(number), places, steps_away)) ThrowUndecided();
+    return rounded;
   });
 }
 
@@ -141,7 +147,7 @@ absl::StatusOr<Vector> Multiply(Arguments numbers) {
 absl::StatusOr<Vector> Divide(Arguments numbers) {
   return MapToFractions(numbers, [](Row row) -> absl::StatusOr<Fraction> {
     const Fraction divisor = row.number(1);
-    if (divisor.dividend == Decimal()) return DivisionByZero();
+    if (divisor == Fraction()) return DivisionByZero();
     return row.number(0) / divisor;
   });
 }
@@ -153,7 +159,7 @@ absl::StatusOr<Vector> DivideRoughly(Arguments numbers) {
     const double unit = std::pow(10.0, -exact.scale);
     for (size_t row = 0; row < rough.size(); ++row) {
       rough[row] = units != nullptr ? static_cast<double>((*units)[row]) * unit
-                                    : NumberAt(exact, row).ToRational().get_d();
+                                    : LowOf(NumberAt(exact, row)).ToRational().get_d();
     }
     return rough;
   };
@@ -181,24 +187,9 @@ absl::StatusOr<Vector> Remainder(Arguments numbers) {
   return Subtract({{numbers[0], taken}});
 }
 
-absl::StatusOr<Vector> Power(Arguments numbers) {
-  return MapToFractions(numbers, [](Row row) -> absl::StatusOr<Fraction> {
-    Fraction square = row.number(0);
-    if (row.whole(1) < 0 && square.dividend == Decimal()) return DivisionByZero();
-    const Fraction one{Decimal(1)};
-    Fraction power = one;
-    for (int64_t rest = std::abs(row.whole(1)); rest > 0; rest /= 2) {
-      if (rest % 2 == 1) power = power * square;
-      if (rest > 1) square = square * square;
-      TC_RETURN_IF_ERROR(CheckSize(square));
-    }
-    return row.whole(1) < 0 ? one / power : power;
-  });
-}
-
 absl::StatusOr<Vector> Sign(Arguments numbers) {
   return MapToDecimals(numbers, Type::kNumber, [](Row row) {
-    const std::strong_ordering order = row.number(0).dividend <=> Decimal();
+    const std::strong_ordering order = row.number(0) <=> Fraction();
     return Decimal((std::is_gt(order) ? 1 : 0) - (std::is_lt(order) ? 1 : 0));
   });
 }

@@ -16,8 +16,7 @@ absl::StatusOr<Vector> Divide(Arguments numbers);
 absl::StatusOr<Vector> DivideRoughly(Arguments numbers);
 // It has the sign of the dividend.
 absl::StatusOr<Vector> Remainder(Arguments numbers);
-// The exponent is from ToWhole.
-absl::StatusOr<Vector> Power(Arguments numbers);
+
 absl::StatusOr<Vector> Sign(Arguments numbers);
 
 // These take a number, and its places from ToWhole unless those are 0.

@@ -13,6 +13,7 @@
 #include "core/values/floats.h"
 #include "core/values/rounding.h"
 #include "core/values/uniform_numbers.h"
+#include "re2/re2.h"
 
 namespace tablecheck {
 namespace {
@@ -124,6 +125,17 @@ absl::StatusOr<Vector> ToNumbers(const Vector& cells, NumberFormat format) {
     ++row;
   }
   return std::move(builder).Finish(Type::kNumber, cells.valid);
+}
+
+absl::StatusOr<Vector> ToLeadingNumbers(const Vector& texts, bool are_whole) {
+  static const RE2 whole(R"(^\s*([-+]?\d+))");
+  static const RE2 any(R"(^\s*([-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?))");
+  return MapToDecimals({&texts, 1}, Type::kNumber, [=](Row row) -> absl::StatusOr<Decimal> {
+    std::string_view start = "0";
+    RE2::PartialMatch(row.text(0), are_whole ? whole : any, &start);
+    TC_ASSIGN_OR_RETURN(WrittenNumber number, ReadNumber(Cell::Text(start)));
+    return std::move(number.value);
+  });
 }
 
 absl::StatusOr<Vector> ToBooleans(const Vector& cells) {

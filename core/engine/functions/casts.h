@@ -20,6 +20,8 @@ namespace tablecheck {
 absl::StatusOr<Vector> ToNumbers(const Vector& cells, NumberFormat format);
 // Only for telling whether text has another order by value: plain numbers, and times of day.
 Vector ToNumbersOrNulls(const Vector& texts);
+// The number that each text starts with, or else 0. Only its first digits count if `are_whole`.
+absl::StatusOr<Vector> ToLeadingNumbers(const Vector& texts, bool are_whole);
 absl::StatusOr<Vector> ToBooleans(const Vector& cells);
 // Only the cells that would be of this type, kUntyped, kNumber or kBoolean; the others are null.
 Vector OnlyCellsOf(Type type, const Vector& mixed);

@@ -6,6 +6,7 @@
 #include "core/base/work.h"
 #include "core/engine/functions/logic.h"
 #include "core/engine/numbers.h"
+#include "core/values/bounds.h"
 
 namespace tablecheck {
 namespace {
@@ -62,6 +63,10 @@ Vector Compare(Vector left, Comparison comparison, Vector right) {
 }
 
 absl::StatusOr<Vector> AreSame(const Vector& one, const Vector& other) {
+  if (HasBounds(one) || HasBounds(other)) {
+    const Vector are_equal = Compare(one, kEqual, other);
+    return Or({{{Type::kBoolean, are_equal.Get<uint8_t>()}, And({{IsNull(one), IsNull(other)}})}});
+  }
   TextStore store;
   TC_ASSIGN_OR_RETURN(const Buffer<Key> left, KeysOf(one, store));
   TC_ASSIGN_OR_RETURN(const Buffer<Key> right, KeysOf(other, store));

@@ -8,6 +8,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
 #include "core/base/text.h"
 #include "core/engine/functions/characters.h"
@@ -21,11 +22,12 @@ namespace {
 
 using Regex = std::shared_ptr<const RE2>;
 
-absl::StatusOr<Regex> Compile(const std::string& pattern, bool ignores_case) {
+absl::StatusOr<Regex> Compile(const std::string& pattern, bool ignores_case,
+                              bool is_of_re2 = false) {
   RE2::Options options;
   options.set_log_errors(false);
-  options.set_dot_nl(true);
-  options.set_longest_match(true);
+  options.set_dot_nl(!is_of_re2);
+  options.set_longest_match(!is_of_re2);
   options.set_case_sensitive(!ignores_case);
   options.set_max_mem(1 << 20);
   auto regex = std::make_shared<const RE2>(pattern, options);
@@ -100,15 +102,16 @@ class LikePattern {
 
 // Which part of a match goes to which group differs too, once alternatives or lazy repeats can
 // overlap. That matters only `for_parts`.
-absl::StatusOr<Regex> CompileShared(std::string_view pattern, std::string_view flags,
-                                    bool for_parts) {
+absl::StatusOr<Regex> CompileShared(const RegexText& text, bool for_parts) {
+  const std::string_view pattern = text.pattern;
+  const std::string_view flags = text.flags;
   const auto refuse = [&](std::string_view what) {
     return Refusal(
         kUnsupportedSql, "",
         absl::StrCat(Quote(what), " is not supported with the pattern ", Quote(pattern)));
   };
   if (flags.find_first_not_of(for_parts ? "gi" : "i") != kNowhere) return refuse(flags);
-  for (size_t i = 0; i + 1 < pattern.size(); ++i) {
+  for (size_t i = 0; i + 1 < pattern.size() && !text.is_of_re2; ++i) {
     const std::string_view pair = pattern.substr(i, 2);
     if (pair[0] == '\\') {
       if (absl::ascii_isalnum(pair[1]) && !absl::StrContains("dDsSwWAnrtf", pair[1]) &&
@@ -125,12 +128,13 @@ absl::StatusOr<Regex> CompileShared(std::string_view pattern, std::string_view f
       return refuse(pair);
     }
   }
-  return Compile(std::string(pattern), absl::StrContains(flags, 'i'));
+  return Compile(text.pattern, absl::StrContains(flags, 'i'), text.is_of_re2);
 }
 
 absl::Status CheckGroupsArePlain(const RE2& regex) {
   static const RE2 unsure(R"(\||(?:^|[^\\])\)[*+{])");
-  if (regex.NumberOfCapturingGroups() == 0 || !RE2::PartialMatch(regex.pattern(), unsure)) {
+  if (!regex.options().longest_match() || regex.NumberOfCapturingGroups() == 0 ||
+      !RE2::PartialMatch(regex.pattern(), unsure)) {
     return absl::OkStatus();
   }
   return Refusal(kUnsupportedSql, "",
@@ -218,8 +222,8 @@ absl::StatusOr<std::string> WithLetters(std::string_view pattern, bool ignores_c
   return result;
 }
 
-absl::StatusOr<Kernel> MatchingRegex(std::string_view pattern, std::string_view flags) {
-  TC_ASSIGN_OR_RETURN(const Regex regex, CompileShared(pattern, flags, /*for_parts=*/false));
+absl::StatusOr<Kernel> MatchingRegex(const RegexText& text) {
+  TC_ASSIGN_OR_RETURN(const Regex regex, CompileShared(text, /*for_parts=*/false));
   return [regex](Arguments texts) -> absl::StatusOr<Vector> {
     absl::Status cost;
     Vector matches = TestText(texts[0], [&](std::string_view text) {
@@ -231,18 +235,18 @@ absl::StatusOr<Kernel> MatchingRegex(std::string_view pattern, std::string_view 
   };
 }
 
-absl::StatusOr<Kernel> ReplacingRegex(std::string_view pattern, std::string_view replacement,
-                                      std::string_view flags) {
-  TC_ASSIGN_OR_RETURN(const Regex regex, CompileShared(pattern, flags, /*for_parts=*/true));
-  const bool is_global = absl::StrContains(flags, 'g');
+absl::StatusOr<Kernel> ReplacingRegex(const RegexText& text, std::string_view replacement) {
+  TC_ASSIGN_OR_RETURN(const Regex regex, CompileShared(text, /*for_parts=*/true));
+  const bool is_global = absl::StrContains(text.flags, 'g');
   const bool has_groups = absl::StrContains(replacement, '\\');
   if (has_groups) TC_RETURN_IF_ERROR(CheckGroupsArePlain(*regex));
   // The two also differ on an empty match that follows another.
-  if (std::string unused; !regex->CheckRewriteString(replacement, &unused) ||
-                          absl::StrContains(replacement, "\\0") ||
-                          (is_global && !replacement.empty() && RE2::FullMatch("", *regex))) {
+  if (std::string unused;
+      !regex->CheckRewriteString(replacement, &unused) ||
+      (!text.is_of_re2 && (absl::StrContains(replacement, "\\0") ||
+                           (is_global && !replacement.empty() && RE2::FullMatch("", *regex))))) {
     return Refusal(kUnsupportedSql, "",
-                   absl::StrCat("replacing ", Quote(pattern), " by ", Quote(replacement),
+                   absl::StrCat("replacing ", Quote(text.pattern), " by ", Quote(replacement),
                                 " is not supported"));
   }
   return [=, replacement = std::string(replacement)](Arguments texts) {
@@ -263,14 +267,72 @@ absl::StatusOr<Kernel> ReplacingRegex(std::string_view pattern, std::string_view
   };
 }
 
-absl::StatusOr<Kernel> ExtractingRegex(std::string_view pattern) {
-  TC_ASSIGN_OR_RETURN(const Regex regex, CompileShared(pattern, "", /*for_parts=*/true));
+absl::StatusOr<std::string> RegexOfSimilar(std::string_view pattern, std::string_view escape) {
+  std::string regex;
+  for (std::string_view rest = pattern; !rest.empty();) {
+    const size_t class_end =
+        rest[0] == '[' ? rest.find(']', rest.starts_with("[^") ? 3 : 2) : kNowhere;
+    const std::string_view members = rest.substr(0, class_end + 1);
+    const std::string_view next = TakeCharacters(rest, 1);
+    const std::string_view escaped = next == escape ? TakeCharacters(rest, 1) : "";
+    const bool is_unsure =
+        next == escape
+            ? escaped.empty() ||
+                  (absl::ascii_isalnum(escaped[0]) && !absl::StrContains("dDsS", escaped)) ||
+                  escaped == "\""
+            : members.find_first_of("[\\", 1) != kNowhere ||
+                  (!escape.empty() && absl::StrContains(members, escape));
+    if (is_unsure)
+      return Refusal(kUnsupportedSql, "", "SIMILAR TO is not supported with " + Quote(pattern));
+    if (!members.empty()) {
+      regex += members;
+      rest.remove_prefix(members.size() - 1);
+    } else if (!escaped.empty()) {
+      regex +=
+          absl::ascii_isalpha(escaped[0]) ? absl::StrCat("\\", escaped) : RE2::QuoteMeta(escaped);
+    } else if (next == "%" || next == "_") {
+      regex += next == "%" ? ".*" : ".";
+    } else {
+      absl::StrAppend(&regex, absl::StrContains("\\.^$", next) ? "\\" : "", next,
+                      next == "(" ? "?:" : "");
+    }
+  }
+  return absl::StrCat("(?s)^(?:", regex, ")$");
+}
+
+std::string RegexOfGlob(std::string_view pattern) {
+  std::string regex;
+  while (!pattern.empty()) {
+    const size_t class_end =
+        pattern[0] == '[' ? pattern.find(']', pattern.starts_with("[^") ? 3 : 2) : kNowhere;
+    const std::string_view members = pattern.substr(0, class_end + 1);
+    const std::string_view next = TakeCharacters(pattern, 1);
+    if (!members.empty()) {
+      absl::StrAppend(&regex, "[",
+                      absl::StrReplaceAll(members.substr(1), {{"\\", "\\\\"}, {"[", "\\["}}));
+      pattern.remove_prefix(members.size() - 1);
+    } else if (next == "*" || next == "?") {
+      regex += next == "*" ? ".*" : ".";
+    } else {
+      // A class that is never closed matches nothing.
+      regex += next == "[" ? R"([^\s\S])" : RE2::QuoteMeta(next);
+    }
+  }
+  return absl::StrCat("(?s)^", regex, "$");
+}
+
+absl::StatusOr<Kernel> ExtractingRegex(const RegexText& text, std::optional<int64_t> wanted) {
+  TC_ASSIGN_OR_RETURN(const Regex regex, CompileShared(text, /*for_parts=*/true));
   TC_RETURN_IF_ERROR(CheckGroupsArePlain(*regex));
-  return [regex](Arguments texts) -> absl::StatusOr<Vector> {
-    const int group = std::min(regex->NumberOfCapturingGroups(), 1);
+  const int group_count = regex->NumberOfCapturingGroups();
+  if (wanted && (*wanted < 0 || *wanted > group_count)) {
+    return Refusal(kInvalidValue, "", absl::StrCat(Quote(text.pattern), " has no group ", *wanted));
+  }
+  const auto group = static_cast<int>(wanted.value_or(std::min(group_count, 1)));
+  return [regex, group](Arguments texts) -> absl::StatusOr<Vector> {
     Flags is_absent(texts[0].size(), 0);
     TC_ASSIGN_OR_RETURN(const Vector parts, MapToText(texts, [&](Row row, std::string& out) {
-                          std::array<std::string_view, 2> found;
+                          std::vector<std::string_view> found(group + 1);
                           const std::string_view text = row.text(0);
                           TC_RETURN_IF_ERROR(CheckCost(*regex, text));
                           regex->Match(text, 0, text.size(), RE2::UNANCHORED, found.data(),

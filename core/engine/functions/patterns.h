@@ -18,12 +18,22 @@ bool DependsOnLetters(std::string_view pattern, bool ignores_case);
 absl::StatusOr<std::string> WithLetters(std::string_view pattern, bool ignores_case,
                                         Letters letters);
 
-// These give kernels that take the texts alone. A pattern is refused unless PostgreSQL and RE2 read
-// it alike. `flags` may have i, and for a replacement g.
-absl::StatusOr<Kernel> MatchingRegex(std::string_view pattern, std::string_view flags);
-absl::StatusOr<Kernel> ReplacingRegex(std::string_view pattern, std::string_view replacement,
-                                      std::string_view flags);
-// The first group of the first match, or all of it if there is no group.
-absl::StatusOr<Kernel> ExtractingRegex(std::string_view pattern);
+struct RegexText {
+  std::string pattern;
+  std::string_view flags;  // They may be i, and for a replacement g.
+  // Whether it means what RE2 takes it for. Otherwise it is refused unless PostgreSQL and RE2 read
+  // it alike.
+  bool is_of_re2 = false;
+};
+
+// These give kernels that take the texts alone.
+absl::StatusOr<Kernel> MatchingRegex(const RegexText& text);
+absl::StatusOr<Kernel> ReplacingRegex(const RegexText& text, std::string_view replacement);
+// That group of the first match, where 0 is all of it. By default the first, if there is one.
+absl::StatusOr<Kernel> ExtractingRegex(const RegexText& text, std::optional<int64_t> wanted);
+
+// The patterns of SIMILAR TO and of GLOB, for RE2.
+absl::StatusOr<std::string> RegexOfSimilar(std::string_view pattern, std::string_view escape);
+std::string RegexOfGlob(std::string_view pattern);
 
 }  // namespace tablecheck

@@ -126,6 +126,15 @@ absl::StatusOr<Vector> Length(Arguments texts) {
   return MapToDecimals(texts, Type::kNumber, [](Row row) { return Decimal(CountOf(row.text(0))); });
 }
 
+absl::StatusOr<Vector> FirstCodePoint(Arguments texts) {
+  return MapToDecimals(texts, Type::kNumber, [](Row row) {
+    const std::string_view text = row.text(0).substr(0, U8_MAX_LENGTH);
+    UChar32 point = 0;
+    if (int32_t at = 0; !text.empty()) U8_NEXT_OR_FFFD(text.data(), at, std::ssize(text), point);
+    return Decimal(point);
+  });
+}
+
 absl::StatusOr<Vector> OctetLength(Arguments texts) {
   return MapToDecimals(texts, Type::kNumber,
                        [](Row row) { return Decimal(std::ssize(row.text(0))); });

@@ -17,6 +17,7 @@ absl::StatusOr<Vector> Capitalize(Arguments texts, Letters letters);
 absl::StatusOr<Vector> Concatenated(Arguments texts);
 absl::StatusOr<Vector> Length(Arguments texts);
 absl::StatusOr<Vector> OctetLength(Arguments texts);
+absl::StatusOr<Vector> FirstCodePoint(Arguments texts);
 absl::StatusOr<Vector> Position(Arguments text_and_part);
 absl::StatusOr<Vector> StartsWith(Arguments text_and_part);
 absl::StatusOr<Vector> Substring(Arguments arguments);

@@ -27,7 +27,7 @@ int32_t ScaleOf(arrow::TimeUnit::type unit) { return 3 * static_cast<int32_t>(un
 
 std::optional<Meaning> TypeMeaning(const arrow::DataType& type) {
   const Id::type id = type.id();
-  if (arrow::is_integer(id)) return Meaning{Type::kNumber};
+  if (arrow::is_integer(id)) return Meaning::OfIntegers(type.byte_width() == 8 || id == Id::UINT32);
   if (arrow::is_floating(id)) return Meaning{Type::kFloat};
   if (arrow::is_decimal(id)) {
     const int32_t scale = static_cast<const arrow::DecimalType&>(type).scale();
@@ -53,6 +53,12 @@ std::optional<Meaning> TypeMeaning(const arrow::DataType& type) {
       return Meaning{timestamp.timezone().empty() ? Type::kTimestamp : Type::kInstant,
                      ScaleOf(timestamp.unit())};
     }
+    case Id::DURATION:
+      return Meaning{.type = Type::kNumber,
+                     .scale = ScaleOf(static_cast<const arrow::DurationType&>(type).unit()),
+                     .span = Meaning::Span::kSeconds};
+    case Id::INTERVAL_MONTH_DAY_NANO:
+      return Meaning{.type = Type::kText, .span = Meaning::Span::kMonthsDaysNanoseconds};
     case Id::DICTIONARY:
       return TypeMeaning(*static_cast<const arrow::DictionaryType&>(type).value_type());
     case Id::RUN_END_ENCODED:
@@ -140,6 +146,7 @@ class PickedRows {
         return Cast<int32_t, int64_t>();
       case Id::INT64:
       case Id::TIME64:
+      case Id::DURATION:
       case Id::TIMESTAMP:
         return Cast<int64_t, int64_t>();
       case Id::UINT8:
@@ -175,6 +182,7 @@ class PickedRows {
       case Id::STRING_VIEW:
       case Id::BINARY_VIEW:
         return Views();
+      case Id::INTERVAL_MONTH_DAY_NANO:
       case Id::FIXED_SIZE_BINARY: {
         const auto cell = [bytes_at = FixedBytes(type.byte_width())](size_t row) {
           return Cell::Text(bytes_at(row));

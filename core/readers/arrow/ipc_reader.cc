@@ -97,6 +97,7 @@ class IpcReader final : public TableReader {
 
   std::vector<Type> types() const override { return projection().types(); }
   std::optional<int> places(size_t column) const override { return projection().places(column); }
+  NumberKind number_kind(size_t column) const override { return projection().number_kind(column); }
   std::unique_ptr<Scanner> NewScanner() override;
   absl::Status Finish() override { return projection().CheckRowCount(row_count_); }
 

@@ -202,6 +202,9 @@ class ParquetReader final : public TableReader {
   std::optional<int> places(size_t column) const override {
     return table_.projection.places(column);
   }
+  NumberKind number_kind(size_t column) const override {
+    return table_.projection.number_kind(column);
+  }
   std::optional<int64_t> row_count() const override { return table_.footer->num_rows(); }
   std::unique_ptr<Scanner> NewScanner() override {
     return std::make_unique<ParquetScanner>(table_);

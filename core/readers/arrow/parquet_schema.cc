@@ -29,7 +29,7 @@ std::optional<Meaning> UnannotatedMeaning(Physical::type type, bool is_from_spar
       return Meaning{Type::kBoolean};
     case Physical::INT32:
     case Physical::INT64:
-      return Meaning{Type::kNumber};
+      return Meaning::OfIntegers(type == Physical::INT64);
     case Physical::INT96:  // Spark's are in UTC. Impala's and Hive's are on a local clock.
       return Meaning{is_from_spark ? Type::kInstant : Type::kTimestamp, 9};
     case Physical::FLOAT:
@@ -58,7 +58,9 @@ std::optional<Meaning> ParquetMeaning(const PrimitiveNode& node, bool is_from_sp
     case Logical::Type::UUID:
       return Meaning{.type = Type::kText, .is_uuid = true};
     case Logical::Type::INT:
-      return Meaning{Type::kNumber};
+      return Meaning::OfIntegers(node.physical_type() == Physical::INT64);
+    case Logical::Type::INTERVAL:
+      return Meaning{.type = Type::kText, .span = Meaning::Span::kMonthsDaysMilliseconds};
     case Logical::Type::DECIMAL: {
       const int32_t scale = static_cast<const parquet::DecimalLogicalType&>(logical).scale();
       if (scale < 0 || scale > kMaxStoredScale) return std::nullopt;
@@ -89,6 +91,11 @@ std::optional<Meaning> Reconciled(const PrimitiveNode& node, Meaning stored,
   const std::optional<Meaning> original = MeaningOf(field);
   if (!original) return std::nullopt;
   const bool is_annotated = !node.logical_type()->is_none();
+  if (original->span != Meaning::Span::kNone) {
+    const bool is_duration = original->span == Meaning::Span::kSeconds &&
+                             stored.type == Type::kNumber && stored.kind == NumberKind::kBigInteger;
+    return is_duration ? original : std::nullopt;
+  }
   if (IsMoment(stored.type) && IsMoment(original->type)) {
     return is_annotated ? stored : Meaning{original->type, stored.scale};
   }

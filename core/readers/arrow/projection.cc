@@ -11,9 +11,10 @@ namespace tablecheck {
 namespace {
 
 absl::Status NotUnderstood(std::string_view column, std::string_view type_name) {
-  return Refusal(kWrongType, "",
-                 absl::StrCat("column ", Quote(column), " is of type ", Quote(type_name),
-                              "; only numbers, text, booleans, dates and times can be checked"));
+  return Refusal(
+      kWrongType, "",
+      absl::StrCat("column ", Quote(column), " is of type ", Quote(type_name),
+                   "; only numbers, text, booleans, dates, times and intervals can be checked"));
 }
 
 // The calendars agree from 1582 on, and their writers' zones from 1900.
@@ -60,8 +61,10 @@ absl::StatusOr<Projection> Projection::Choose(std::span<const StoredColumn> sche
   }
   for (const size_t position : wanted) {
     projection.picks_.push_back(std::distance(distinct.begin(), distinct.find(position)));
-    projection.types_.push_back(position < schema.size() ? schema[position].meaning->type
-                                                         : Type::kNumber);
+    const Meaning meaning =
+        position < schema.size() ? schema[position].meaning.value() : Meaning{Type::kNumber};
+    projection.types_.push_back(meaning.span == Meaning::Span::kNone ? meaning.type
+                                                                     : Type::kInterval);
   }
   return projection;
 }
@@ -85,6 +88,10 @@ absl::Status Projection::Deliver(std::span<const Vector> vectors, int64_t first_
   for (const size_t pick : picks_) {
     batch.columns.push_back(pick < vectors.size() ? vectors[pick]
                                                   : range_index_->Rows(first_row, row_count));
+    if (pick == vectors.size() || sources_[pick].meaning.span == Meaning::Span::kNone) continue;
+    const absl::StatusOr<Vector> intervals = OfSpans(sources_[pick].meaning.span, vectors[pick]);
+    TC_RETURN_IF_ERROR(Within("column " + Quote(sources_[pick].name), intervals.status()));
+    batch.columns.back() = *intervals;
   }
   const absl::Status status = sink(batch);
   const std::optional<size_t> row = status.ok() ? std::nullopt : RowOf(status);

@@ -43,6 +43,11 @@ class Projection {
                                             : 0;
   }
 
+  NumberKind number_kind(size_t column) const {
+    return picks_[column] < sources_.size() ? sources_[picks_[column]].meaning.kind
+                                            : NumberKind::kBigInteger;
+  }
+
   // `vectors` has the same rows of each source. `first_row` counts from 0 in the file.
   absl::Status Deliver(std::span<const Vector> vectors, int64_t first_row, size_t row_count,
                        BatchSink sink) const;

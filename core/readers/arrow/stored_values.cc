@@ -1,10 +1,12 @@
 #include "core/readers/arrow/stored_values.h"
+#include "core/values/intervals.h"
 
 #include <arrow/util/float16.h>
 
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <cstring>
 
 namespace tablecheck {
 namespace {
@@ -52,6 +54,38 @@ Vector OfWideUnits(Meaning meaning, const Buffer<Int128>& units, const Flags& va
   if (!std::ranges::all_of(units, FitsShort)) return {meaning.type, units, valid, meaning.scale};
   const auto narrowed = [&](size_t row) { return static_cast<int64_t>(units[row]); };
   return {meaning.type, ValuesOf<int64_t>(units.size(), {}, narrowed), valid, meaning.scale};
+}
+
+absl::StatusOr<Vector> OfSpans(Meaning::Span span, const Vector& stored) {
+  const Vector flat = stored.Flat();
+  const auto interval_at = [&](size_t row) -> std::optional<Interval> {
+    if (span == Meaning::Span::kSeconds) {
+      const Int128 units =
+          flat.As<int64_t>() != nullptr ? flat.Get<int64_t>()[row] : flat.Get<Int128>()[row];
+      const Int128 time = units * kPowersOfTen[kNanosecondPlaces - flat.scale];
+      return Interval{0, static_cast<int64_t>(time / kNanosecondsPerDay),
+                      time % kNanosecondsPerDay};
+    }
+    struct {
+      int32_t months = 0;
+      int32_t days = 0;
+      int64_t time = 0;
+    } parts;
+    flat.Get<Cell>()[row].text().copy(reinterpret_cast<char*>(&parts), sizeof(parts));
+    if (span == Meaning::Span::kMonthsDaysNanoseconds)
+      return Interval{parts.months, parts.days, parts.time};
+    if (parts.months < 0 || parts.days < 0) return std::nullopt;
+    return Interval{parts.months, parts.days, Int128{parts.time} * 1'000'000};
+  };
+  Buffer<Int128> units(flat.size(), 0);
+  for (size_t row = 0; row < units.size(); ++row) {
+    if (flat.is_null(row)) continue;
+    const std::optional<Interval> interval = interval_at(row);
+    const auto packed = interval ? interval->Pack() : std::nullopt;
+    if (!packed) return AtRow(row, Refusal(kUndefinedResult, "", "an interval is out of range"));
+    units[row] = *packed;
+  }
+  return OfWideUnits({Type::kInterval}, units, flat.valid);
 }
 
 double WidenHalf(uint16_t bits) {

@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "absl/functional/function_ref.h"
+#include "absl/status/statusor.h"
 #include "core/engine/vector.h"
 #include "core/values/moments.h"
 
@@ -25,10 +26,24 @@ inline constexpr int64_t kMaxDictionaryEntries = 1 << 20;
 
 // What a column's values stand for.
 struct Meaning {
+  // How intervals are stored. Then `type` is what they are stored as.
+  enum class Span : uint8_t {
+    kNone,
+    kSeconds,
+    kMonthsDaysMilliseconds,  // Three unsigned words of 32 bits.
+    kMonthsDaysNanoseconds,   // Two of 32 bits, and one of 64.
+  };
+
+  static Meaning OfIntegers(bool are_big) {
+    return {.type = Type::kNumber,
+            .kind = are_big ? NumberKind::kBigInteger : NumberKind::kInteger};
+  }
   Type type = Type::kUntyped;
   int32_t scale = 0;  // Of a number or a moment. It may be negative.
   bool is_uuid = false;
   bool has_old_calendar = false;  // Its writer counted early days by the Julian calendar.
+  NumberKind kind = NumberKind::kDecimal;
+  Span span = Span::kNone;
 };
 
 using BytesAt = absl::FunctionRef<std::string_view(size_t row)>;
@@ -49,6 +64,8 @@ Buffer<T> ValuesOf(size_t size, const Flags& valid, ValueAt value_at) {
 
 // In 64 bits if they all fit. The units are within kMaxWideUnits.
 Vector OfWideUnits(Meaning meaning, const Buffer<Int128>& units, const Flags& valid);
+
+absl::StatusOr<Vector> OfSpans(Meaning::Span span, const Vector& stored);
 
 // The shortest decimal that reads back as the same 16-bit float.
 double WidenHalf(uint16_t bits);

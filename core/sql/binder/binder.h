@@ -39,7 +39,17 @@ struct Block {
     const Query* query = nullptr;
     Block* outer = nullptr;
     const Alias* alias = nullptr;
+    bool is_recursive = false;
     std::optional<Relation> stored;
+    // Inside its own query: the kRecursion, whose last round it stands for, and how often it does.
+    Node* recursion = nullptr;
+    int read_count = 0;
+  };
+  // The name that AS gives a value of the SELECT.
+  struct Output {
+    std::string_view name;
+    const Expression* value = nullptr;
+    std::map<std::pair<const Grouping*, const Select*>, Term> terms;  // By where it was used.
   };
 
   Block* outer = nullptr;
@@ -52,7 +62,13 @@ struct Block {
   const Select* select = nullptr;  // Where a window may.
   size_t own_names = 0;            // How many names were found here.
   size_t outer_names = 0;          // And how many further out.
+  std::vector<Output> aliases;
+  size_t alias_count = 0;  // Of the first of those, that a name may stand for now.
+  bool is_in_having = false;
+  Term guard = nullptr;  // If set, what is being bound is needed only where this is true.
 };
+
+bool HasSubquery(const Expression& expression);
 
 // Gives the table of a name, or refuses.
 using Catalog = std::function<absl::StatusOr<Source*>(std::string_view name)>;
@@ -60,8 +76,11 @@ using Catalog = std::function<absl::StatusOr<Source*>(std::string_view name)>;
 // The trees must outlive what is bound from them.
 class Binder {
  public:
-  Binder(Binding& binding, Nodes& nodes, Catalog catalog)
-      : binding_(binding), terms_(binding.terms), nodes_(nodes), catalog_(std::move(catalog)) {}
+  // While it lasts, it serves as binding.Expand.
+  Binder(Binding& binding, Nodes& nodes, Catalog catalog);
+  Binder(const Binder&) = delete;
+  Binder& operator=(const Binder&) = delete;
+  ~Binder() { binding_.Expand = nullptr; }
 
   // The result's columns all have terms.
   absl::StatusOr<Relation> BindQuery(const Query& query, Block* outer = nullptr);
@@ -75,8 +94,11 @@ class Binder {
 
   // expressions.cc
   Bounds BindEach(std::span<const Expression> expressions, Block& block);
+  // The same for an expression's arguments, with a guard for those that earlier ones make needless.
+  Bounds BindParts(const Expression& expression, Block& block);
+  Bound Expand(std::string_view sql, const std::vector<Term>& arguments);
   Bound BindKind(const Expression& expression, Block& block);
-  Bound BindColumn(const Expression& reference, Block& block);
+  Bound BindNumber(const Expression& literal);
   Bound BindCall(const Expression& call, Block& block);
   // Makes the mistake, if it is the one to make, of giving each row of sum(a) / sum(b) one weight.
   void VaryWeights(const Expression& quotient, std::span<Term> sides, Block& block);
@@ -86,22 +108,36 @@ class Binder {
   absl::StatusOr<std::optional<int64_t>> BindCount(const Expression& expression,
                                                    std::string_view what);
   // True in every row. It adds the note if `sign` is true in any.
-  Term Noting(Term sign, const std::string& note, Warning warning);
+  Term Noting(Term sign, const Note& note);
+
+  // names.cc
+  Bound BindColumn(const Expression& reference, Block& block);
+  Bound BindAlias(const Expression& reference, Block& block);
 
   // queries.cc
   absl::StatusOr<Relation> BindSetOperation(const Query& query, Block* outer);
   absl::Status KeepCommonOrOwn(const Query& query, Term is_first, Relation& both);
   absl::Status BindOrder(const Query& query, Relation& relation, Block* outer);
+  Direction DirectionOf(const OrderItem& item);
+  absl::Status BindCut(const Query& query, Relation& relation);
+  Block* WithNamedQueries(const Query& query, Block* outer);
   // For a number in ORDER BY or GROUP BY.
   static absl::StatusOr<std::optional<size_t>> PositionIn(const Expression& expression,
                                                           size_t column_count);
   // For use inside another: its order and cut are applied.
   absl::StatusOr<Relation> BindInner(const Query& query, Block* outer);
+  Relation AsInner(Relation relation);
   absl::StatusOr<Relation> Read(Block::Shared& shared);
   Item NewItem(Node*& node);
   Scalar* NewColumn(Term like, Item item);
   // Makes a column of each term. Nulls from an outer join or a total can then stand in for it.
   void Materialize(Relation& relation);
+
+  // recursion.cc
+  absl::StatusOr<Relation> BindRecursion(const Block::Shared& shared);
+  absl::StatusOr<Relation> ReadLastRound(Block::Shared& shared);
+  // The value of the first round and that of the later ones, in one type.
+  Bounds MeetInRecursion(Term first, Term later);
 
   // select.cc
   absl::StatusOr<Relation> BindSelect(const Query& query, Block* outer);
@@ -111,6 +147,8 @@ class Binder {
   absl::StatusOr<Relation> BindTable(const FromItem& item, Block* outer);
   absl::Status Rename(const Alias& alias, const Place& place, Relation& relation);
   absl::StatusOr<Relation> BindJoin(const FromItem& join, Block* outer, Block* lateral);
+  absl::StatusOr<Relation> JoinAsOf(const FromItem& join, Node* left, Node* right, Term condition,
+                                    const Block& block);
   Bound MergeColumns(const FromItem& join, Relation& left, Relation& right,
                      std::vector<NamedColumn>& merged);
   absl::Status BindWhere(const Expression& where, Block& block, Node*& node);

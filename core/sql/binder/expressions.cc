@@ -8,11 +8,44 @@
 #include "core/engine/functions/logic.h"
 #include "core/sql/binder/aggregates.h"
 #include "core/sql/binder/binder.h"
+#include "core/sql/syntax/parser.h"
 #include "core/sql/terms/compiler.h"
 #include "core/sql/terms/conditions.h"
 #include "core/sql/terms/conversions.h"
 
 namespace tablecheck {
+
+namespace {
+
+void SetEveryPlace(Expression& expression, const Place& place) {
+  expression.place = place;
+  for (Expression& argument : expression.arguments) SetEveryPlace(argument, place);
+}
+
+}  // namespace
+
+bool HasSubquery(const Expression& expression) {
+  return expression.query != nullptr || std::ranges::any_of(expression.arguments, HasSubquery);
+}
+
+Binder::Binder(Binding& binding, Nodes& nodes, Catalog catalog)
+    : binding_(binding), terms_(binding.terms), nodes_(nodes), catalog_(std::move(catalog)) {
+  binding_.Expand = std::bind_front(&Binder::Expand, this);
+}
+
+Bound Binder::Expand(std::string_view sql, const std::vector<Term>& arguments) {
+  TC_ASSIGN_OR_RETURN(Expression expression, Parser(sql, Parser::Input::kQuery).ParseExpression());
+  SetEveryPlace(expression, terms_.place);
+  Block block;
+  for (char name = 'a'; const Term argument : arguments)
+    block.columns.push_back({std::string(1, name++), argument});
+  const Dialect* const dialect = std::exchange(binding_.dialect, &Dialect::Usual());
+  const bool is_faithful = std::exchange(binding_.is_faithful, true);
+  Bound result = Bind(expression, block);
+  binding_.dialect = dialect;
+  binding_.is_faithful = is_faithful;
+  return result;
+}
 
 Bound Binder::Bind(const Expression& expression, Block& block) {
   TC_ASSIGN_OR_RETURN(const Term term, BindKind(expression, block));
@@ -36,20 +69,44 @@ Binder::Bounds Binder::BindEach(std::span<const Expression> expressions, Block& 
   return terms;
 }
 
-Bound Binder::BindColumn(const Expression& reference, Block& block) {
-  for (Block* level = &block; level != nullptr; level = level->outer) {
-    TC_ASSIGN_OR_RETURN(const NamedColumn* column, FindColumn(level->columns, reference));
-    if (column != nullptr) {
-      for (Block* inner = &block; inner != level; inner = inner->outer) ++inner->outer_names;
-      ++level->own_names;
-      return column->Resolve(terms_);
+Binder::Bounds Binder::BindParts(const Expression& expression, Block& block) {
+  using enum Expression::Kind;
+  const bool is_case = expression.kind == kCase || expression.kind == kCaseOf;
+  const bool coalesces = expression.kind == kCall && IsOneOf(expression.text, "coalesce ifnull");
+  const bool may_stop = is_case || coalesces || expression.kind == kAnd || expression.kind == kOr;
+  if (!binding_.method.is_lazy || !may_stop || !HasSubquery(expression))
+    return BindEach(expression.arguments, block);
+  const Term outer_guard = block.guard;
+  const size_t first = expression.kind == kCaseOf ? 1 : 0;
+  std::vector<Term> is_undecided = {outer_guard != nullptr ? outer_guard : terms_.Boolean(true)};
+  std::vector<Term> parts;
+  for (const Expression& argument : expression.arguments) {
+    TC_ASSIGN_OR_RETURN(const Term part, Bind(argument, block));
+    parts.push_back(part);
+    if (parts.size() == expression.arguments.size()) break;
+    block.guard = terms_.And(is_undecided);
+    if (is_case && (parts.size() - first) % 2 == 0) continue;
+    Term decides = coalesces ? terms_.Not(terms_.IsNull(part)) : As(binding_, part, Type::kBoolean);
+    if (first > 0) {
+      TC_ASSIGN_OR_RETURN(decides, BindAmong(binding_, parts[0], {&part, 1}));
     }
-    // An inner table hides an outer one of the same name.
-    if (!reference.table.empty() && !ColumnsOfStar(level->columns, reference.table).empty()) {
-      return UnknownColumn(level->columns, reference);
-    }
+    decides = terms_.IsTrue(expression.kind == kAnd ? terms_.Not(decides) : decides);
+    is_undecided.push_back(terms_.Not(decides));
+    block.guard = terms_.And({block.guard, is_case ? decides : is_undecided.back()});
   }
-  return UnknownColumn(block.columns, reference);
+  block.guard = outer_guard;
+  return parts;
+}
+
+Bound Binder::BindNumber(const Expression& literal) {
+  const absl::StatusOr<WrittenNumber> number = ReadNumber(Cell::Text(literal.text));
+  if (!number.ok()) return literal.place.Locate(number.status());
+  NumberKind kind = binding_.dialect->decimal_literals;
+  if (literal.text.find_first_of("eE") != std::string::npos)
+    kind = binding_.dialect->exponent_literals;
+  if (int64_t whole = 0; absl::SimpleAtoi(literal.text, &whole))
+    kind = IsBigInteger(whole) ? NumberKind::kBigInteger : NumberKind::kInteger;
+  return binding_.OfKind(terms_.Number(number->value), kind);
 }
 
 Bound Binder::BindKind(const Expression& expression, Block& block) {
@@ -68,7 +125,7 @@ Bound Binder::BindKind(const Expression& expression, Block& block) {
     TC_ASSIGN_OR_RETURN(const Term is_among, BindAny(arguments[0], block, /*is_negated=*/true));
     return terms_.Not(is_among);
   }
-  TC_ASSIGN_OR_RETURN(std::vector<Term> parts, BindEach(arguments, block));
+  TC_ASSIGN_OR_RETURN(std::vector<Term> parts, BindParts(expression, block));
   terms_.place = expression.place;
   switch (expression.kind) {
     case Expression::Kind::kNull:
@@ -77,12 +134,10 @@ Bound Binder::BindKind(const Expression& expression, Block& block) {
       return terms_.Boolean(expression.text == "true");
     case Expression::Kind::kText:
       return terms_.Text(expression.text, /*is_literal=*/true);
-    case Expression::Kind::kNumber: {
-      const absl::StatusOr<WrittenNumber> number = ReadNumber(Cell::Text(expression.text));
-      if (!number.ok()) return expression.place.Locate(number.status());
-      return terms_.Number(number->value);
-    }
-    case Expression::Kind::kCast: {
+    case Expression::Kind::kNumber:
+      return BindNumber(expression);
+    case Expression::Kind::kCast:
+    case Expression::Kind::kTryCast: {
       std::vector<int> sizes;
       for (const Expression& size : std::span(arguments).subspan(1)) {
         if (!absl::SimpleAtoi(size.text, &sizes.emplace_back()) ||
@@ -90,7 +145,8 @@ Bound Binder::BindKind(const Expression& expression, Block& block) {
           return size.place.Refuse(kSyntaxError, "expected a small whole number");
         }
       }
-      return Cast(binding_, parts[0], expression.text, sizes);
+      return (expression.kind == Expression::Kind::kCast ? CastInDialect : TryCast)(
+          binding_, parts[0], expression.text, sizes);
     }
     case Expression::Kind::kCase:
     case Expression::Kind::kCaseOf:
@@ -116,9 +172,9 @@ Bound Binder::BindKind(const Expression& expression, Block& block) {
         const std::vector<Expression>& list = arguments[0].arguments;
         if (arguments[0].kind == Expression::Kind::kIn && list.size() > 2 &&
             std::ranges::count(list, Expression::Kind::kNull, &Expression::kind) > 0) {
-          binding_.notes.Add(absl::StrCat("At ", expression.place.Describe(),
-                                          ", the list has a null, so NOT IN is true of no row."),
-                             kNotInWithNull);
+          binding_.notes.Add(expression.place.Warn(
+              kNotInWithNull, absl::StrCat("At ", expression.place.Describe(),
+                                           ", the list has a null, so NOT IN is true of no row.")));
         }
         return terms_.Not(parts[0]);
       }
@@ -131,16 +187,18 @@ Bound Binder::BindKind(const Expression& expression, Block& block) {
 
 Bound Binder::BindCall(const Expression& call, Block& block) {
   const CallClauses& clauses = *call.clauses;
-  if (clauses.window || IsAggregate(call.text)) return AggregateBinder(*this, call, block).Bind();
-  if (clauses.is_distinct || clauses.filter || clauses.within_group) {
+  if (clauses.window || IsAggregate(*binding_.dialect, call))
+    return AggregateBinder(*this, call, block).Bind();
+  if (clauses.is_distinct || clauses.filter || clauses.within_group || !clauses.order.empty()) {
     return call.place.Unsupported("the aggregate " + Quote(call.text));
   }
   if (IsWindowFunction(call.text)) {
     return call.place.Refuse(kSyntaxError, call.text + " needs OVER");
   }
   if (call.text == "generate_series") return BindSeries(call, block);
-  if (!IsFunction(call.text)) return call.place.Unsupported("the function " + Quote(call.text));
-  TC_ASSIGN_OR_RETURN(std::vector<Term> arguments, BindEach(call.arguments, block));
+  if (!IsFunction(*binding_.dialect, call.text))
+    return call.place.Unsupported("the function " + Quote(call.text));
+  TC_ASSIGN_OR_RETURN(std::vector<Term> arguments, BindParts(call, block));
   terms_.place = call.place;
   // The term of a fixed date no longer shows that it was truncated.
   if (call.text == "timezone" && arguments.size() == 2 && arguments[1]->is_constant() &&
@@ -149,7 +207,7 @@ Bound Binder::BindCall(const Expression& call, Block& block) {
     if (whole->type == Type::kDate) arguments[1] = As(binding_, arguments[1], Type::kInstant);
   }
   if (call.text == "/" && block.grouping != nullptr) VaryWeights(call, arguments, block);
-  return BindFunction(binding_, call.text, std::move(arguments));
+  return BindFunctionInDialect(binding_, call.text, std::move(arguments));
 }
 
 void Binder::VaryWeights(const Expression& quotient, std::span<Term> sides, Block& block) {
@@ -161,9 +219,9 @@ void Binder::VaryWeights(const Expression& quotient, std::span<Term> sides, Bloc
   }
   const Definition total = *dividend;
   const Definition weight = *divisor;
-  const std::vector<Term>& factors = total.value->arguments;
+  const std::vector<Term>& factors = Unmarked(total.value)->arguments;
   const bool is_weighted =
-      total.value->label == "*" && std::ranges::count(factors, weight.value) > 0;
+      Unmarked(total.value)->label == "*" && std::ranges::count(factors, weight.value) > 0;
   const Term each = is_weighted ? factors[factors[0] == weight.value ? 1 : 0]
                                 : terms_.Call("rough quotient", {Type::kNumber},
                                               {total.value, weight.value}, DivideRoughly);
@@ -184,7 +242,7 @@ Bound Binder::BindCaseExpression(const Expression& expression, std::vector<Term>
   TC_RETURN_IF_ERROR(Unify(binding_, values));
   parts.back() = values[0];
   for (size_t i = 1; i < values.size(); ++i) parts[2 * i - 1] = values[i];
-  return terms_.Choice(std::move(parts));
+  return binding_.OfKind(terms_.Choice(std::move(parts)), values[0]->number_kind);
 }
 
 Bound Binder::AreEqual(std::span<const Term> one, std::span<const Term> other) {
@@ -214,22 +272,21 @@ Bound Binder::BindRowIn(const Expression& test, Block& block) {
 
 absl::StatusOr<std::optional<int64_t>> Binder::BindCount(const Expression& expression,
                                                          std::string_view what) {
+  if (HasSubquery(expression))
+    return expression.place.Unsupported(absl::StrCat(what, " that is not a fixed number"));
   Block nothing;
   TC_ASSIGN_OR_RETURN(const Term count, Bind(expression, nothing));
-  if (!count->columns.empty()) {
-    return expression.place.Unsupported(absl::StrCat(what, " that is not a fixed number"));
-  }
   TC_ASSIGN_OR_RETURN(const Vector value, Evaluate(AsWhole(binding_, count)));
   return value.is_null(0) ? std::nullopt : std::optional(value.Get<int64_t>()[0]);
 }
 
-Term Binder::Noting(Term sign, const std::string& note, Warning warning) {
+Term Binder::Noting(Term sign, const Note& note) {
   Scalar noting{{Type::kBoolean},
                 Scalar::Kind::kCall,
-                note,
+                note.text,
                 {sign},
                 [=, &notes = binding_.notes](Arguments signs) {
-                  if (AnyTrue(signs[0])) notes.Add(note, warning);
+                  if (AnyTrue(signs[0])) notes.Add(note);
                   return Vector{Type::kBoolean, Flags(signs[0].size(), 1)};
                 }};
   noting.keeps_nulls = false;

@@ -23,10 +23,6 @@ void AddTermsOf(const Expression& condition, std::vector<const Expression*>& ter
   for (const Expression& part : condition.arguments) AddTermsOf(part, terms);
 }
 
-bool HasSubquery(const Expression& expression) {
-  return expression.query != nullptr || std::ranges::any_of(expression.arguments, HasSubquery);
-}
-
 // Without it there would be every pair of rows, which nobody does by mistake.
 bool JoinsTables(const Expression& term) {
   const std::vector<Expression>& sides = term.arguments;
@@ -101,18 +97,38 @@ Bound Binder::MergeColumns(const FromItem& join, Relation& left, Relation& right
     for (Relation* side : {&left, &right}) {
       TC_ASSIGN_OR_RETURN(const NamedColumn* column, FindColumn(side->columns, reference));
       if (column == nullptr) return UnknownColumn(side->columns, reference);
-      TC_ASSIGN_OR_RETURN(sides.emplace_back(), column->Resolve(terms_));
+      TC_ASSIGN_OR_RETURN(sides.emplace_back(), column->Resolve(binding_));
       if (side == &left) merged.push_back({.name = column->name, .range = ++range_count_});
       side->columns[column - side->columns.data()].is_merged = true;
     }
     terms_.place = join.place;
-    TC_ASSIGN_OR_RETURN(tests.emplace_back(), BindAmong(binding_, sides[0], {&sides[1], 1}));
-    TC_RETURN_IF_ERROR(Unify(binding_, sides));
+    const Comparison comparison = join.is_as_of && &name == &names.back() ? kAtLeast : kEqual;
+    TC_ASSIGN_OR_RETURN(tests.emplace_back(),
+                        BindComparison(binding_, sides[0], comparison, sides[1]));
+    // Under dynamic types the left one stays what it is.
+    if (!binding_.dialect->has_dynamic_types || join.kind == FromItem::Kind::kFull)
+      TC_RETURN_IF_ERROR(Unify(binding_, sides));
     merged.back().term = join.kind == FromItem::Kind::kFull
                              ? terms_.Coalesce(sides)
                              : sides[join.kind == FromItem::Kind::kRight ? 1 : 0];
   }
   return terms_.And(tests);
+}
+
+absl::StatusOr<Relation> Binder::JoinAsOf(const FromItem& join, Node* left, Node* right,
+                                          Term condition, const Block& block) {
+  const bool is_inner = join.kind == FromItem::Kind::kInner;
+  if ((!is_inner && join.kind != FromItem::Kind::kLeft) || !block.pending.empty()) {
+    return join.place.Unsupported(
+        "an ASOF JOIN that has a subquery, or is neither inner nor left,");
+  }
+  const Term has_match = terms_.Column({Type::kBoolean});
+  Node* const node =
+      nodes_.Add({.kind = Kind::kAsOfJoin,
+                  .inputs = {left, nodes_.Compute(right, {{has_match, terms_.Boolean(true)}})},
+                  .conditions = ConjunctsOf(condition),
+                  .place = join.place});
+  return Relation{is_inner ? nodes_.Filter(node, {has_match}) : node, block.columns};
 }
 
 absl::StatusOr<Relation> Binder::BindJoin(const FromItem& join, Block* outer, Block* lateral) {
@@ -121,9 +137,11 @@ absl::StatusOr<Relation> Binder::BindJoin(const FromItem& join, Block* outer, Bl
   Block* const after_left =
       join.kind >= kRight ? lateral : &blocks_.emplace_back(lateral, left.columns);
   TC_ASSIGN_OR_RETURN(Relation right, BindFrom(join.sides[1], outer, after_left));
-  if (join.kind >= kRight) Materialize(left);
-  if (join.kind == kLeft || join.kind == kFull) Materialize(right);
+  if (join.kind >= kRight || join.is_as_of) Materialize(left);
+  if (join.kind == kLeft || join.kind == kFull || join.is_as_of) Materialize(right);
 
+  const bool only_filters = join.kind == kSemi || join.kind == kAnti;
+  const std::vector<NamedColumn> own_columns = left.columns;
   Block& block = blocks_.emplace_back(outer);
   TC_ASSIGN_OR_RETURN(Term condition, MergeColumns(join, left, right, block.columns));
   for (const Relation* side : {&left, &right}) {
@@ -132,6 +150,8 @@ absl::StatusOr<Relation> Binder::BindJoin(const FromItem& join, Block* outer, Bl
   if (join.on) {
     TC_ASSIGN_OR_RETURN(condition, BindCondition(*join.on, block));
   }
+  if (join.is_as_of) return JoinAsOf(join, left.node, right.node, condition, block);
+  if (only_filters) block.columns = own_columns;
   if (join.kind == kRight) std::swap(left, right);
   bool is_inner = join.kind == kInner;
   if (join.kind == kLeft || join.kind == kRight) {
@@ -140,6 +160,7 @@ absl::StatusOr<Relation> Binder::BindJoin(const FromItem& join, Block* outer, Bl
   }
   Node* node = nodes_.Add({is_inner ? Kind::kInnerJoin : Kind::kLeftJoin, {left.node, right.node}});
   if (join.kind == kFull) node->kind = Kind::kFullJoin;
+  if (only_filters) node->kind = join.kind == kSemi ? Kind::kSemiJoin : Kind::kAntiJoin;
   if (block.pending.empty()) {
     node->conditions = ConjunctsOf(condition);
     return Relation{node, block.columns};
@@ -147,7 +168,8 @@ absl::StatusOr<Relation> Binder::BindJoin(const FromItem& join, Block* outer, Bl
   if (join.kind == kFull) return join.place.Unsupported("a subquery in the ON of a full join");
   // The tests with subqueries filter the second side, once for each row of the first.
   std::vector<Term> tests = ConjunctsOf(condition);
-  TermSet plain = OutputSetOf(*node);
+  TermSet plain = OutputSetOf(*left.node);
+  plain.merge(OutputSetOf(*right.node));
   const auto rest =
       std::ranges::stable_partition(tests, [&](Term test) { return test->UsesOnly(plain); });
   node->conditions.assign(tests.begin(), rest.begin());
@@ -166,9 +188,10 @@ void Binder::WatchOuterJoins(Node& node, Term condition, const Place& place) {
   for (const Term column : OutputsOf(*node.inputs[1])) nulls[column] = terms_.Null(column->type);
   const Term if_unmatched = terms_.Replace(condition, nulls);
   if (if_unmatched == condition || !if_unmatched->is_constant() || if_unmatched->is_true()) return;
-  node.unmatched_warning = absl::StrCat("At ", place.Describe(),
-                                        ", WHERE drops every row that the outer join found no "
-                                        "match for. To keep them, move this test to ON.");
+  node.unmatched_warning = place.Warn(
+      kLeftJoinFiltered, absl::StrCat("At ", place.Describe(),
+                                      ", WHERE drops every row that the outer join found no match "
+                                      "for. To keep them, move this test to ON."));
 }
 
 absl::Status Binder::BindWhere(const Expression& where, Block& block, Node*& node) {

@@ -3,41 +3,112 @@
 #include <algorithm>
 #include <ranges>
 
+#include "core/engine/functions/enclosures.h"
 #include "core/sql/functions/functions.h"
 #include "core/sql/terms/conversions.h"
 
 namespace tablecheck {
 
+namespace {
+
+bool IsExactQuotient(Term numbers) {
+  return numbers->label == "/" && numbers->exactness == Exactness::kFraction;
+}
+
+}  // namespace
+
 Term Totals::Count(Term values) {
   const bool is_every_row = values->is_constant() && !values->is_null();
   return ZeroIfNull(Add(is_every_row ? Function::kCountStar : Function::kCount,
-                        is_every_row ? nullptr : values, {Type::kNumber, "", 0}));
+                        is_every_row ? nullptr : values, CountTraits()));
 }
 
 Term Totals::CountDistinct(Term values) {
   return ZeroIfNull(
-      Add(Function::kCountDistinct, AsDistinguished(binding_, values), {Type::kNumber, "", 0}));
+      Add(Function::kCountDistinct, AsDistinguished(binding_, values), CountTraits()));
+}
+
+Term Totals::RoundedBelow(Term numbers) {
+  if (numbers->exactness == Exactness::kDecimal) return numbers;
+  numbers = Unmarked(numbers);
+  const int places = binding_.method.places();
+  if (!IsExactQuotient(numbers)) {
+    return terms_.Call("below", {Type::kNumber, "", places}, {numbers},
+                       [=](Arguments each) { return DecimalsBelow(each, places); });
+  }
+  Scalar below{{Type::kNumber, "", places},
+               Scalar::Kind::kCall,
+               "divided down",
+               numbers->arguments,
+               [=](Arguments sides) { return DivideDown(sides, places); }};
+  below.may_fail = true;
+  below.place = numbers->place;
+  return terms_.Make(std::move(below));
+}
+
+Term Totals::AddUp(Term numbers, bool takes_mean) {
+  const auto sum = [&](Term each) {
+    return Add(Function::kSum, each,
+               {.type = Type::kNumber,
+                .places = each->places,
+                .currency = each->currency,
+                .exactness = each->exactness});
+  };
+  const bool may_be_long = numbers->exactness != Exactness::kDecimal;
+  binding_.has_long_sums |= may_be_long;
+  if (!may_be_long || !binding_.method.bounds_sums) {
+    return takes_mean ? Over(terms_, sum(numbers), Add(Function::kCount, numbers, CountTraits()))
+                      : sum(numbers);
+  }
+  binding_.has_bounds = true;
+  numbers = Unmarked(numbers);
+  const int places = binding_.method.places();
+  const Term below = RoundedBelow(numbers);
+  std::vector<Term> arguments = {sum(below)};
+  if (IsExactQuotient(numbers)) {
+    const Term is_cut =
+        terms_.Call("is cut", CountTraits(), {numbers->arguments[0], numbers->arguments[1], below},
+                    [=](Arguments each) { return CountCutQuotients(each, places); });
+    arguments.push_back(
+        Plus(terms_, arguments[0], Times(terms_, sum(is_cut), terms_.Number(Decimal(1, places)))));
+  } else {
+    arguments.push_back(sum(terms_.Call(
+        "above", *below, {numbers}, [=](Arguments each) { return DecimalsAbove(each, places); })));
+  }
+  if (takes_mean)
+    arguments.push_back(AsWhole(binding_, Add(Function::kCount, below, CountTraits())));
+  return terms_.Call(
+      "enclosed",
+      {.type = Type::kNumber, .currency = numbers->currency, .exactness = Exactness::kBounded},
+      arguments,
+      [digits = binding_.method.digits](Arguments ends) { return Enclose(ends, digits); });
 }
 
 Term Totals::Sum(Term values) {
-  const auto sum = [&](Term numbers) {
-    return Add(Function::kSum, numbers,
-               {.type = Type::kNumber, .places = numbers->places, .currency = numbers->currency});
-  };
+  const auto sum = [&](Term numbers) { return AddUp(numbers, /*takes_mean=*/false); };
   return values->type == Type::kInterval ? MapInterval(terms_, values, sum) : sum(values);
 }
 
 Term Totals::Average(Term values) {
-  const Term count = Add(Function::kCount, values, {Type::kNumber, "", 0});
-  const auto average = [&](Term numbers) { return Over(terms_, Sum(numbers), count); };
-  return values->type == Type::kInterval ? MapInterval(terms_, values, average) : average(values);
+  const auto average = [&](Term numbers) { return AddUp(numbers, /*takes_mean=*/true); };
+  if (values->type != Type::kInterval) return average(values);
+  NoteOwnIntervals(binding_);
+  return MapInterval(terms_, values, average);
+}
+
+Term Totals::Differ(Term values, Term among) {
+  values = Only(among, values);
+  const Term least = Least(values);
+  const Term has_nulls =
+      terms_.Compare(Count(values), kLess, Count(Only(among, terms_.Boolean(true))));
+  return terms_.Or(
+      {terms_.Not(terms_.Same(AsGroupKey(binding_, least), AsGroupKey(binding_, Greatest(values)))),
+       terms_.And({terms_.Not(terms_.IsNull(least)), has_nulls})});
 }
 
 Term Totals::Extreme(Function function, Term values) {
   if (values->type == Type::kBoolean) {
-    const Term bits = terms_.Choice(
-        {values, terms_.Whole(1), terms_.Not(values), terms_.Whole(0), terms_.Null(Type::kNumber)});
-    return terms_.Compare(Extreme(function, bits), kEqual, terms_.Whole(1));
+    return terms_.Compare(Extreme(function, terms_.OneOrZero(values)), kEqual, terms_.Whole(1));
   }
   if (!HasCells(values->type)) return Add(function, values, *values);
   values = AsCells(binding_, values);
@@ -85,7 +156,8 @@ const Definition* Grouping::SumUnder(Term values) const {
 
 Term Grouping::AverageOfAverages(Term numbers, Term by) {
   if (!nest_) {
-    nest_ = {by, Sum(numbers), Add(Function::kCount, numbers, {Type::kNumber, "", 0}),
+    numbers = RoundedBelow(numbers);
+    nest_ = {by, Sum(numbers), Add(Function::kCount, numbers, CountTraits()),
              terms_.Column({Type::kNumber})};
   }
   return Average(nest_->mean);
@@ -112,13 +184,8 @@ void Grouping::NestIfAsked(Nodes& nodes) {
       nodes.Compute(inner, {{nest_->mean, Over(terms_, parts[nest_->sum], parts[nest_->count])}});
 }
 
-Term Grouping::OnlyValue(Term column, const absl::Status& refusal) {
-  const Term least = Least(column);
-  const Term count = Count(column);
-  const Term varies = terms_.Or(
-      {terms_.Not(terms_.Same(AsGroupKey(binding_, least), AsGroupKey(binding_, Greatest(column)))),
-       terms_.And({terms_.Not(terms_.IsNull(least)), terms_.Compare(count, kLess, CountRows())})});
-  return terms_.Choice({varies, Refusing(binding_, count, least->type, refusal), least});
+Term Grouping::OnlyValue(Term column, Term among, const absl::Status& refusal) {
+  return RefusedWhere(binding_, Differ(column, among), Least(Only(among, column)), refusal);
 }
 
 std::vector<Term> Grouping::partition() const {
@@ -129,32 +196,39 @@ std::vector<Term> Grouping::partition() const {
 }
 
 Term Windowing::Call(WindowFunction function, const WindowFrame& over, Term values,
-                     const Traits& traits) {
+                     const Traits& traits, const std::optional<Percentile>& percentile) {
+  const std::array<Term, 2> own_edges = over.has_edges ? edges : std::array<Term, 2>();
   Node* window = nullptr;
   // Calls share a sort, unless one needs a column that comes after it.
   for (Node* node : pending_ | std::views::reverse) {
-    if (values->Uses(OutputSetOf(*node))) break;
-    if (node->kind == Node::Kind::kWindow && node->order == order_ &&
-        node->choice.has_value() == choice.has_value() &&
+    const TermSet made = OutputSetOf(*node);
+    if (values->Uses(made)) break;
+    if (node->kind == Node::Kind::kWindow && node->order == order_ && node->chooses == chooses &&
         std::ranges::equal(node->keys, partition_, {}, &Definition::value)) {
       window = node;
     }
   }
   if (window == nullptr) {
-    window = pending_.emplace_back(nodes_.Add(
-        {.kind = Node::Kind::kWindow, .inputs = {nullptr}, .order = order_, .choice = choice}));
+    window = pending_.emplace_back(nodes_.Add({.kind = Node::Kind::kWindow,
+                                               .inputs = {nullptr},
+                                               .order = order_,
+                                               .place = terms_.place,
+                                               .chooses = chooses}));
     for (const Term key : partition_) window->keys.push_back({nullptr, key});
   }
   for (const Definition& known : window->definitions) {
-    if (known.window_function == function && known.frame == over && known.value == values) {
+    if (known.window_function == function && known.frame == over && known.value == values &&
+        known.edges == own_edges && known.percentile == percentile) {
       return known.column;
     }
   }
-  if (DependsOnTies(function, over)) window->choice = choice;
+  if (DependsOnTies(function, over)) window->place = terms_.place;
   window->definitions.push_back({.column = terms_.Column(traits),
                                  .value = values,
                                  .window_function = function,
-                                 .frame = over});
+                                 .frame = over,
+                                 .edges = own_edges,
+                                 .percentile = percentile});
   return window->definitions.back().column;
 }
 

@@ -9,6 +9,10 @@
 
 namespace tablecheck {
 
+inline Traits CountTraits() {
+  return {.type = Type::kNumber, .places = 0, .number_kind = NumberKind::kBigInteger};
+}
+
 // All of SQL's aggregates are made of the engine's few.
 class Totals {
  public:
@@ -26,17 +30,26 @@ class Totals {
   Term Least(Term values) { return Extreme(Function::kMin, values); }
   Term Greatest(Term values) { return Extreme(Function::kMax, values); }
 
+  // Whether `values` are not all the same in the rows where `among` is true.
+  Term Differ(Term values, Term among);
   // The values that the rows of one total share.
   virtual std::vector<Term> partition() const = 0;
 
  protected:
   virtual Term Add(Function function, Term values, const Traits& traits) = 0;
 
+  // Decimals that are just below the numbers, or are the numbers.
+  Term RoundedBelow(Term numbers);
+  Term Only(Term among, Term values) {
+    return among->is_true() ? values : terms_.OnlyWhere(among, values);
+  }
+
   Binding& binding_;
   Terms& terms_;
 
  private:
   Term Extreme(Function function, Term values);
+  Term AddUp(Term numbers, bool takes_mean);
   Term ZeroIfNull(Term counts) { return terms_.Coalesce({counts, terms_.Whole(0)}); }
 };
 
@@ -54,8 +67,8 @@ class Grouping final : public Totals {
   void NestIfAsked(Nodes& nodes);
   // What is added up, if `values` depend on one sum alone.
   const Definition* SumUnder(Term values) const;
-  // The one value that a column has in each group. More than one is `refusal`.
-  Term OnlyValue(Term column, const absl::Status& refusal);
+  // The one value that a column has in those rows of each group. More than one is `refusal`.
+  Term OnlyValue(Term column, Term among, const absl::Status& refusal);
 
   std::vector<Term> partition() const override;
   Node* node() const { return node_; }
@@ -63,6 +76,8 @@ class Grouping final : public Totals {
   std::vector<Term> checks;  // Conditions that are always true, and add notes.
   // For grouping(): each key as it was written, and whether a total leaves it out.
   TermMap totals;
+  // The values of each min and max, and whether it is max.
+  absl::flat_hash_set<std::pair<Term, bool>> extremes;
 
  private:
   Term Add(Function function, Term values, const Traits& traits) override;
@@ -92,16 +107,19 @@ class Windowing final : public Totals {
         partition_(std::move(partition)),
         order_(std::move(order)) {}
 
-  Term Call(WindowFunction function, const WindowFrame& over, Term values, const Traits& traits);
+  Term Call(WindowFunction function, const WindowFrame& over, Term values, const Traits& traits,
+            const std::optional<Percentile>& percentile = std::nullopt);
   Term CountOver(const WindowFrame& over, Term values) {
-    return Call(WindowFunction::kCount, over, values, {Type::kNumber, "", 0});
+    return Call(WindowFunction::kCount, over, values, CountTraits());
   }
   Term RowNumber() { return CountOver({.counts_rows = true, .end = 0}, terms_.Boolean(true)); }
 
   std::vector<Term> partition() const override { return partition_; }
 
-  WindowFrame frame;            // Of its totals.
-  std::optional<Place> choice;  // As for a node.
+  WindowFrame frame;  // Of its totals.
+  // As for a definition and a node.
+  std::array<Term, 2> edges{};
+  bool chooses = false;
 
  private:
   Term Add(Function function, Term values, const Traits& traits) override;

@@ -18,12 +18,20 @@ using Kind = Node::Kind;
 
 }  // namespace
 
+Block* Binder::WithNamedQueries(const Query& query, Block* outer) {
+  for (const Query::Named& named : query.with) {
+    const bool is_recursive = named.is_recursive && named.query->kind == Query::Kind::kUnion &&
+                              named.query->operands.size() == 2;
+    outer = &blocks_.emplace_back(
+        Block{.outer = outer,
+              .named = Block::Shared{named.query.get(), outer, &named.alias, is_recursive}});
+  }
+  return outer;
+}
+
 absl::StatusOr<Relation> Binder::BindQuery(const Query& query, Block* outer) {
   if (nodes_.size() > kMaxPlanNodes || depth_ >= kMaxRelations) return PlanTooLarge();
-  for (const Query::Named& named : query.with) {
-    outer = &blocks_.emplace_back(
-        Block{.outer = outer, .named = Block::Shared{named.query.get(), outer, &named.alias}});
-  }
+  outer = WithNamedQueries(query, outer);
   ++depth_;
   absl::StatusOr<Relation> relation = Relation();
   if (query.kind == Query::Kind::kSelect) {
@@ -35,30 +43,53 @@ absl::StatusOr<Relation> Binder::BindQuery(const Query& query, Block* outer) {
   }
   --depth_;
   TC_RETURN_IF_ERROR(relation.status());
-  relation->place = query.place;
+  TC_RETURN_IF_ERROR(BindCut(query, *relation));
+  return relation;
+}
+
+absl::Status Binder::BindCut(const Query& query, Relation& relation) {
+  relation.place = query.order.empty() ? query.place : query.order[0].value.place;
   for (const std::optional<Expression>* clause : {&query.offset, &query.limit}) {
     if (!*clause) continue;
     TC_ASSIGN_OR_RETURN(const std::optional<int64_t> count,
                         BindCount(**clause, "a LIMIT or OFFSET"));
-    relation->place = (*clause)->place;
+    relation.place = (*clause)->place;
     if (count.value_or(0) < 0) {
-      return relation->place.Refuse(kInvalidValue, "a LIMIT or OFFSET cannot be negative");
+      if (binding_.dialect->negative_limits_keep_all) continue;
+      return relation.place.Refuse(kInvalidValue, "a LIMIT or OFFSET cannot be negative");
     }
-    if (clause == &query.limit) relation->cut.count = count;
-    if (clause == &query.offset) relation->cut.offset = count.value_or(0);
+    if (clause == &query.limit) relation.cut.count = count;
+    if (clause == &query.offset) relation.cut.offset = count.value_or(0);
   }
-  relation->cut.with_ties = query.with_ties;
-  return relation;
+  relation.cut.with_ties = query.with_ties;
+  return absl::OkStatus();
+}
+
+Direction Binder::DirectionOf(const OrderItem& item) {
+  const auto puts_nulls_first = [&](const Dialect& dialect) {
+    return item.has_nulls_first.value_or(
+        dialect.nulls ==
+        (item.is_descending ? Dialect::NullOrder::kLargest : Dialect::NullOrder::kSmallest));
+  };
+  const bool has_nulls_first = puts_nulls_first(*binding_.dialect);
+  binding_.OfferDialects(
+      [&](const Dialect& other) { return puts_nulls_first(other) != has_nulls_first; });
+  return {item.is_descending, has_nulls_first, has_nulls_first && !item.has_nulls_first};
 }
 
 absl::StatusOr<Relation> Binder::BindInner(const Query& query, Block* outer) {
   TC_ASSIGN_OR_RETURN(Relation relation, BindQuery(query, outer));
+  return AsInner(std::move(relation));
+}
+
+Relation Binder::AsInner(Relation relation) {
   if (!relation.cut.keeps_all()) {
     relation.node = nodes_.Add({.kind = Kind::kLimit,
                                 .inputs = {relation.node},
                                 .order = relation.order,
                                 .cut = relation.cut,
-                                .choice = relation.place});
+                                .place = relation.place,
+                                .chooses = true});
   }
   // Only as a branch of a union does quoted text still take its type from others.
   for (NamedColumn& column : relation.columns) {
@@ -69,8 +100,11 @@ absl::StatusOr<Relation> Binder::BindInner(const Query& query, Block* outer) {
 }
 
 absl::StatusOr<Relation> Binder::Read(Block::Shared& shared) {
+  if (shared.recursion != nullptr) return ReadLastRound(shared);
   if (!shared.stored) {
-    TC_ASSIGN_OR_RETURN(Relation relation, BindInner(*shared.query, shared.outer));
+    TC_ASSIGN_OR_RETURN(Relation relation, shared.is_recursive
+                                               ? BindRecursion(shared)
+                                               : BindInner(*shared.query, shared.outer));
     if (shared.alias != nullptr) {
       TC_RETURN_IF_ERROR(Rename(*shared.alias, shared.query->place, relation));
     }
@@ -198,14 +232,21 @@ absl::Status Binder::KeepCommonOrOwn(const Query& query, Term is_first, Relation
 
 absl::Status Binder::BindOrder(const Query& query, Relation& relation, Block* outer) {
   Block& block = blocks_.emplace_back(outer, relation.columns);
-  for (const auto& [expression, direction] : query.order) {
+  for (const OrderItem& item : query.order) {
     TC_ASSIGN_OR_RETURN(const std::optional<size_t> position,
-                        PositionIn(expression, relation.columns.size()));
-    TC_ASSIGN_OR_RETURN(Term value,
-                        position ? relation.columns[*position].term : Bind(expression, block));
-    TC_ASSIGN_OR_RETURN(value, AsSortKey(binding_, value));
-    Attach(block, {&value, 1}, relation.node);
-    relation.order.push_back({value, direction});
+                        PositionIn(item.value, relation.columns.size()));
+    std::vector<Term> values;
+    if (item.value.kind == Expression::Kind::kStar) {
+      for (const NamedColumn& column : relation.columns) values.push_back(column.term);
+    } else {
+      TC_ASSIGN_OR_RETURN(values.emplace_back(),
+                          position ? relation.columns[*position].term : Bind(item.value, block));
+    }
+    for (Term& value : values) {
+      TC_ASSIGN_OR_RETURN(value, AsSortKey(binding_, value));
+      relation.order.push_back({value, DirectionOf(item)});
+    }
+    Attach(block, values, relation.node);
   }
   return absl::OkStatus();
 }

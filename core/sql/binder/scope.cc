@@ -6,6 +6,7 @@
 #include "core/base/names.h"
 #include "core/base/text.h"
 #include "core/engine/functions/casts.h"
+#include "core/sql/terms/dynamic_types.h"
 #include "core/sql/terms/source.h"
 
 namespace tablecheck {
@@ -28,23 +29,32 @@ std::string Spell(const NamedColumn& column) {
   return Quote(column.table.empty() ? column.name : absl::StrCat(column.table, ".", column.name));
 }
 
-Term WithoutFloats(Terms& terms, Term column) {
-  if (column->type != Type::kFloat) return column;
-  return terms.Call("floats", {Type::kNumber, column->name}, {column},
-                    [](Arguments floats) { return FromFloats(floats[0], {}); });
-}
-
 }  // namespace
 
-absl::StatusOr<Term> NamedColumn::Resolve(Terms& terms) const {
+Term AsDialectHasIt(Binding& binding, Term column) {
+  if (binding.dialect->has_dynamic_types) column = AsStoredDynamically(binding, column);
+  if (column->type != Type::kFloat) return column;
+  const Traits traits{
+      .type = Type::kNumber,
+      .name = column->name,
+      .number_kind = binding.dialect->is_named() ? NumberKind::kFloat : NumberKind::kDecimal,
+      .has_affinity = column->has_affinity};
+  return binding.terms.Call("floats", traits, {column},
+                            [](Arguments floats) { return FromFloats(floats[0], {}); });
+}
+
+absl::StatusOr<Term> NamedColumn::Resolve(Binding& binding) const {
   if (term != nullptr) return term;
   const auto known = std::ranges::find(scan->definitions, position, &Definition::position);
-  if (known != scan->definitions.end()) return WithoutFloats(terms, known->column);
+  if (known != scan->definitions.end()) return AsDialectHasIt(binding, known->column);
   TC_ASSIGN_OR_RETURN(const Traits traits, scan->table->TraitsOf(position));
-  Scalar* const column = terms.Column(traits);
+  Scalar* const column = binding.terms.Column(traits);
+  column->has_affinity = binding.dialect->has_dynamic_types;
+  if (traits.type == Type::kNumber && traits.number_kind == NumberKind::kDecimal)
+    column->number_kind = binding.dialect->decimals;
   column->item = item.number;
   column->row_id = item.row_id;
-  return WithoutFloats(terms, scan->definitions.emplace_back(column, nullptr, position).column);
+  return AsDialectHasIt(binding, scan->definitions.emplace_back(column, nullptr, position).column);
 }
 
 absl::StatusOr<const NamedColumn*> FindColumn(std::span<const NamedColumn> columns,
@@ -93,6 +103,13 @@ absl::Status UnknownColumn(std::span<const NamedColumn> columns, const Expressio
   } else if (!names.empty()) {
     absl::StrAppend(&detail, reference.table.empty() ? " (text needs single quotes)" : "",
                     "; the columns are ", ListNames(names));
+    for (const Dialect* dialect : AllDialects()) {
+      if (!dialect->quoted_names_may_be_text || !reference.place.part.starts_with('"') ||
+          !reference.table.empty())
+        continue;
+      return reference.place.Refuse(kUnknownColumn, detail + "; if it is text to your engine, say",
+                                    {{"dialect", std::string(dialect->name)}});
+    }
   }
   return reference.place.Refuse(kUnknownColumn, detail);
 }

@@ -10,6 +10,7 @@
 #include "absl/status/statusor.h"
 #include "core/sql/plan/node.h"
 #include "core/sql/syntax/tree.h"
+#include "core/sql/terms/binding.h"
 
 namespace tablecheck {
 
@@ -21,7 +22,7 @@ struct Item {
 
 struct NamedColumn {
   // A table's column is looked at only if the query uses it.
-  absl::StatusOr<Term> Resolve(Terms& terms) const;
+  absl::StatusOr<Term> Resolve(Binding& binding) const;
 
   std::string name;
   Term term = nullptr;  // Or else the next three.
@@ -33,6 +34,9 @@ struct NamedColumn {
   Term literal = nullptr;  // What `term` was written as, if that is quoted text or NULL.
   bool is_merged = false;  // By USING. Then it is found only by its table's name.
 };
+
+// A table's column as a query's name for it gives it.
+Term AsDialectHasIt(Binding& binding, Term column);
 
 // Null if there is none. The name is matched as in a table: exactly, or else but for case.
 absl::StatusOr<const NamedColumn*> FindColumn(std::span<const NamedColumn> columns,

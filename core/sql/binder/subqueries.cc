@@ -52,20 +52,23 @@ absl::StatusOr<Relation> Binder::BindRows(const Query& query, Block& block, size
 }
 
 Bound Binder::BindScalar(const Expression& subquery, Block& block) {
-  TC_ASSIGN_OR_RETURN(const Relation rows, BindRows(*subquery.query, block, 1));
+  TC_ASSIGN_OR_RETURN(Relation rows, BindQuery(*subquery.query, &block));
+  if (rows.columns.size() != 1) return BindRows(*subquery.query, block, 1).status();
+  const auto has_one_row = [&] {
+    return rows.node->kind == Kind::kAggregate && rows.node->keys.empty();
+  };
+  if (binding_.dialect->subqueries_give_first_row && !has_one_row() && rows.cut.count != 0)
+    rows.cut.count = 1;
+  rows = AsInner(std::move(rows));
   terms_.place = subquery.place;
   Node* total = rows.node;
   Term value = rows.columns[0].term;
-  if (total->kind != Kind::kAggregate || !total->keys.empty()) {
+  if (!has_one_row()) {
     Grouping all(binding_, total = nodes_.Add({Kind::kAggregate, {rows.node}}));
-    const Term count = all.CountRows();
-    value = all.Least(value);
-    value = terms_.Choice(
-        {terms_.Compare(count, kGreater, terms_.Whole(1)),
-         Refusing(binding_, count, value->type,
-                  Refusal(kUndefinedResult, "",
-                          "this subquery stands for one value, and has more than one row")),
-         value});
+    value = RefusedWhere(binding_, terms_.Compare(all.CountRows(), kGreater, terms_.Whole(1)),
+                         all.Least(value),
+                         Refusal(kUndefinedResult, "",
+                                 "this subquery stands for one value, and has more than one row"));
   }
   block.pending.push_back(nodes_.Add({Kind::kInnerJoin, {nullptr, total}}));
   return value;
@@ -128,7 +131,7 @@ Bound Binder::BindAny(const Expression& test, Block& block, bool is_negated) {
     const std::string note =
         absl::StrCat("At ", test.place.Describe(),
                      ", the list has a null, so NOT IN is true of no row. Use NOT EXISTS.");
-    has_null = terms_.And({Noting(has_null, note, kNotInWithNull), has_null});
+    has_null = terms_.And({Noting(has_null, test.place.Warn(kNotInWithNull, note)), has_null});
   }
   const Term is_null = terms_.Or(
       {has_null, terms_.And({terms_.IsNull(value),
@@ -234,7 +237,7 @@ Bound Binder::BindSeries(const Expression& call, Block& block) {
                   {nullptr},
                   {is_of_moments ? terms_.Compare(value, kAtMost, ends[1]) : terms_.Boolean(true)},
                   {{index, AsWhole(binding_, Plus(terms_, last, terms_.Whole(1)))}}}));
-  return value;
+  return binding_.OfKind(value, WidestKind({{ends[0], ends[1], step}}));
 }
 
 }  // namespace tablecheck

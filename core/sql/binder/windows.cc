@@ -11,7 +11,8 @@
 namespace tablecheck {
 
 bool IsWindowFunction(std::string_view name) {
-  return Token{Token::Kind::kWord, std::string(name)}.IsOneOf(
+  return IsOneOf(
+      name,
       "row_number rank dense_rank percent_rank cume_dist ntile lag lead first_value last_value");
 }
 
@@ -30,10 +31,32 @@ absl::StatusOr<WindowClause> AggregateBinder::Completed(const WindowClause& wind
           kSyntaxError, absl::StrCat("this would replace a part of the window ", Quote(name)));
     }
     if (!window.order.empty()) whole.order = window.order;
-    if (window.frame) whole.frame = window.frame;
+    if (window.frame) {
+      whole.frame = window.frame;
+      whole.offsets = window.offsets;
+    }
     return whole;
   }
   return call_.place.Refuse(kSyntaxError, "there is no window " + Quote(window.base));
+}
+
+Bound AggregateBinder::BindEdge(const RangeOffset& offset, Term key, bool is_descending) {
+  TC_ASSIGN_OR_RETURN(Term size, binder_.Bind(offset.size, block_));
+  if (size->is_literal)
+    size = As(binding_, size, IsMoment(key->type) ? Type::kInterval : Type::kNumber);
+  const bool is_fixed = size->is_constant() && !size->is_null() &&
+                        (size->type == Type::kNumber || size->type == Type::kInterval);
+  if (!is_fixed || NumberAt(AsGroupKey(binding_, size)->constant, 0) < Fraction()) {
+    return offset.size.place.Refuse(kInvalidValue,
+                                    "expected a fixed number or interval that is not negative");
+  }
+  // It has only nulls, which all tie.
+  if (key->type == Type::kUntyped) return nullptr;
+  if (key->type != Type::kNumber && !IsMoment(key->type)) {
+    return call_.place.Unsupported(
+        absl::StrCat("a RANGE with an offset, over ", PluralOf(key->type), ","));
+  }
+  return binding_.Expand(offset.is_preceding != is_descending ? "a - b" : "a + b", {key, size});
 }
 
 Bound AggregateBinder::BindWindow() {
@@ -41,40 +64,48 @@ Bound AggregateBinder::BindWindow() {
   const CallClauses& clauses = *call_.clauses;
   if (block_.select == nullptr) {
     return call_.place.Refuse(
-        kSyntaxError, "a window function can only be in SELECT or ORDER BY, and in no other");
+        kSyntaxError,
+        "a window function can only be in SELECT, QUALIFY or ORDER BY, and in no other");
   }
-  if (!IsWindowFunction(name) && (!IsAggregate(name) || name == "grouping")) {
+  if (!IsWindowFunction(name) && entry_ == nullptr) {
     return call_.place.Unsupported("the window function " + Quote(name));
   }
-  if (clauses.is_distinct || clauses.within_group || (clauses.filter && IsWindowFunction(name))) {
+  if (clauses.is_distinct || !clauses.order.empty() || (clauses.filter && IsWindowFunction(name))) {
     return call_.place.Unsupported("this form of call, with OVER,");
   }
   TC_ASSIGN_OR_RETURN(const WindowClause clause,
                       Completed(*clauses.window, block_.select->windows.size()));
-  if (name == "median" && (clause.frame || !clause.order.empty())) {
-    return call_.place.Unsupported("a median over an ordered window");
-  }
 
   const Select* const select = std::exchange(block_.select, nullptr);
   TC_ASSIGN_OR_RETURN(std::vector<Term> partition, binder_.BindEach(clause.partition, block_));
   for (Term& key : partition) key = AsDistinguished(binding_, key);
-  std::vector<SortTerm> order;
-  for (const OrderItem& item : clause.order) {
-    TC_ASSIGN_OR_RETURN(const Term values, binder_.Bind(item.value, block_));
-    TC_ASSIGN_OR_RETURN(const Term key, AsSortKey(binding_, values));
-    order.push_back({key, item.direction});
-  }
+  TC_ASSIGN_OR_RETURN(const std::vector<SortTerm> order, BindOrder(clause.order));
   Windowing window(binding_, binder_.nodes_, block_.pending, partition, order);
   window.frame = clause.frame.value_or(WindowFrame{.end = 0});
-  window.choice = call_.place;
+  window.chooses = true;
+  for (const size_t end : {0, 1}) {
+    const std::optional<RangeOffset>& offset = clause.offsets[end];
+    if (!offset) continue;
+    if (order.size() != 1 || order[0].value->label == "spans") {
+      return call_.place.Refuse(
+          kSyntaxError, "a RANGE with an offset needs one number, date or timestamp to order by");
+    }
+    TC_ASSIGN_OR_RETURN(window.edges[end],
+                        BindEdge(*offset, order[0].value, order[0].direction.is_descending));
+  }
+  window_ = &window;
+  takes_partitions_ = order.empty() && (!window.frame.counts_rows || window.frame.is_whole());
   terms_.place = call_.place;
   Bound result = Term();
-  if (IsAggregate(name)) {
+  const NumberKind kind =
+      IsOneOf(name, "percent_rank cume_dist") ? NumberKind::kFloat : NumberKind::kBigInteger;
+  if (entry_ != nullptr) {
     result = Aggregate(window);
-  } else if (name == "ntile") {
-    result = Tile(window);
+  } else if (name.starts_with('l') || name == "first_value") {
+    result = Neighbour(window);
   } else {
-    result = name.starts_with('l') || name == "first_value" ? Neighbour(window) : Rank(window);
+    TC_ASSIGN_OR_RETURN(const Term numbers, name == "ntile" ? Tile(window) : Rank(window));
+    result = binding_.OfKind(numbers, kind);
   }
   block_.select = select;
   return result;

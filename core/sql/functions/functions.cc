@@ -18,52 +18,46 @@
 namespace tablecheck {
 namespace {
 
-// How many places PostgreSQL writes a function's numbers with.
-enum class Places : uint8_t { kUnknown, kNone, kOfArguments, kSecondArgument };
-
-// A function that is its kernel, and is null wherever an argument is.
-struct Plain {
-  Type type;
-  absl::StatusOr<Vector> (*kernel)(Arguments);
-  Places places = Places::kNone;
-};
-
-struct Entry {
-  std::string_view names;
-  // A letter for each: n for a number, w a whole one, t text, and x anything, as it is. A capital
-  // can be left out, and + allows more like the last.
-  std::string_view parameters;
-  std::variant<Plain, Bound (*)(FunctionCall&)> binder;
-};
+using Places = FunctionEntry::Places;
+using Plain = FunctionEntry::Plain;
 
 using enum Type;
-
-constexpr auto kFunctions = std::to_array<Entry>({
+constexpr auto kFunctions = std::to_array<FunctionEntry>({
     {"+ -", "xX", BindSum},
     {"*", "xx", BindProduct},
-    {"/", "xx", BindQuotient},
+    {"/", "xx", BindQuotient, Gives::kOwn},
     {"% mod", "nn", Plain{kNumber, Remainder, Places::kOfArguments}},
-    {"^ power pow", "nw", Plain{kNumber, Power, Places::kUnknown}},
-    {"div", "nn", BindWholeQuotient},
+    {"div", "nn", BindWholeQuotient, Gives::kDecimal},
     {"abs", "n", BindAbs},
-    {"sign", "n", Plain{kNumber, Sign}},
-    {"round", "nW", Plain{kNumber, RoundHalfUp, Places::kSecondArgument}},
-    {"trunc", "nW", Plain{kNumber, RoundDown, Places::kSecondArgument}},
-    {"floor", "n", Plain{kNumber, Floor}},
-    {"ceil ceiling", "n", Plain{kNumber, Ceiling}},
+    {"sign", "n", Plain{kNumber, Sign}, Gives::kFloatUnlessDecimal},
+    {"round", "n", BindRound, Gives::kFloatUnlessDecimal},
+    {"round", "nw", BindRound, Gives::kDecimal},
+    {"trunc", "n", Plain{kNumber, RoundDown}, Gives::kFloatUnlessDecimal},
+    {"trunc", "nw", Plain{kNumber, RoundDown, Places::kSecondArgument}, Gives::kDecimal},
+    {"floor", "n", Plain{kNumber, Floor}, Gives::kFloatUnlessDecimal},
+    {"ceil ceiling", "n", Plain{kNumber, Ceiling}, Gives::kFloatUnlessDecimal},
+    {"^ ** power pow", "nn", BindElementary, Gives::kFloatUnlessDecimal},
+    {"sqrt ln exp", "n", BindElementary, Gives::kFloatUnlessDecimal},
+    {"log", "nn", BindElementary, Gives::kDecimal},
+    {"log log10", "n", "log(10, a)", Gives::kFloatUnlessDecimal},
+    {"log2", "n", "log(2, a)", Gives::kFloat},
 
     {"coalesce", "x+", BindCoalesce},
-    {"nullif", "xx", BindNullIf},
+    {"ifnull", "xx", BindCoalesce},
+    {"nullif", "xx", BindNullIf, Gives::kOwn},
     {"greatest least", "x+", BindExtreme},
 
     {"||", "tt", Plain{kText, Concatenated}},
     {"concat", "x+", BindConcat},
     {"concat_ws", "tx+", BindConcatWithSeparator},
     {"lower upper initcap", "t", BindCase},
-    {"length char_length character_length", "t", Plain{kNumber, Length}},
-    {"octet_length", "t", Plain{kNumber, OctetLength}},
-    {"position strpos", "tt", Plain{kNumber, Position}},
+    {"length char_length character_length len", "t", Plain{kNumber, Length}},
+    {"octet_length strlen", "t", Plain{kNumber, OctetLength}},
+    {"ascii", "t", Plain{kNumber, FirstCodePoint}},
+    {"position strpos instr", "tt", Plain{kNumber, Position}},
+    {"contains", "tt", "strpos(a, b) > 0"},
     {"starts_with", "tt", Plain{kBoolean, StartsWith}},
+    {"ends_with", "tt", "right(a, length(b)) = b"},
     {"substr", "twW", Plain{kText, Substring}},
     {"substring", "txX", BindSubstring},
     {"left", "tw", Plain{kText, Left}},
@@ -79,26 +73,72 @@ constexpr auto kFunctions = std::to_array<Entry>({
     {"repeat", "tw", Plain{kText, Repeat}},
     {"reverse", "t", Plain{kText, Reverse}},
     {"like ilike", "ttT", BindLike},
+    {"similar", "ttT", BindWholeMatch},
+    {"glob", "tt", BindWholeMatch},
     {"~ ~* regexp_like", "ttT", BindMatch},
     {"regexp_replace", "tttT", BindRegexReplace},
+    {"regexp_extract", "ttW", BindRegexExtract},
 
     {"now current_timestamp current_date localtimestamp localtime", "", BindClock},
     {"date", "x", BindDate},
     {"make_date", "www", Plain{kDate, MakeDate}},
-    {"extract date_part", "tx", BindExtract},
+    {"extract", "tx", BindExtract, Gives::kDecimal},
+    {"date_part", "tx", BindExtract, Gives::kFloat},
+    {"year", "x", "extract(year FROM a)"},
+    {"quarter", "x", "extract(quarter FROM a)"},
+    {"month", "x", "extract(month FROM a)"},
+    {"week weekofyear", "x", "extract(week FROM a)"},
+    {"day dayofmonth", "x", "extract(day FROM a)"},
+    {"dayofweek weekday", "x", "extract(dow FROM a)"},
+    {"isodow", "x", "extract(isodow FROM a)"},
+    {"dayofyear", "x", "extract(doy FROM a)"},
+    {"hour", "x", "extract(hour FROM a)"},
+    {"minute", "x", "extract(minute FROM a)"},
+    {"second", "x", "trunc(extract(second FROM a))"},
+    {"epoch", "x", "extract(epoch FROM a)", Gives::kFloat},
+    {"julianday", "x", "extract(epoch FROM a) / 86400 + 2440587.5", Gives::kFloat},
+    {"dayname", "x", "to_char(a, 'FMDay')"},
+    {"monthname", "x", "to_char(a, 'FMMonth')"},
+    {"last_day", "x", "(date_trunc('month', a::date) + INTERVAL '1 month')::date - 1"},
     {"date_trunc", "txT", BindTruncate},
+    {"date_bin", "xxx", BindBin},
+    {"time_bucket", "xxX", BindBin},
+    {"date_add", "xx", "a + b"},
+    {"date_diff datediff", "txx", BindDateDifference},
     {"age", "xX", BindAge},
     {"to_char", "xt", BindToChar},
     {"to_date", "tt", BindToMoment},
     {"to_timestamp", "xT", BindToMoment},
+    {"strftime", "xx", BindStrftime},
+    {"strptime", "tt", BindStrptime},
     {"timezone", "tx", BindTimeZone},
 });
 
-const Entry* Find(std::string_view name) {
-  const Token token{Token::Kind::kWord, std::string(name)};
-  const auto* const entry = std::ranges::find_if(
-      kFunctions, [&](const Entry& each) { return token.IsOneOf(each.names); });
-  return entry == kFunctions.end() ? nullptr : entry;
+bool Takes(const FunctionEntry& entry, size_t count) {
+  return std::cmp_greater_equal(count,
+                                std::ranges::count_if(entry.parameters, absl::ascii_islower)) &&
+         (count <= entry.parameters.size() || entry.parameters.ends_with('+'));
+}
+
+// With no `count`, it may take any number of arguments.
+const FunctionEntry* FindIn(std::span<const FunctionEntry> entries, std::string_view name,
+                            std::optional<size_t> count) {
+  const auto found = std::ranges::find_if(entries, [&](const FunctionEntry& each) {
+    return IsOneOf(name, each.names) && (!count || Takes(each, *count));
+  });
+  return found != entries.end() ? &*found : nullptr;
+}
+
+// Its own, or else a common one. It takes that many arguments if any does.
+const FunctionEntry* Find(const Dialect& dialect, std::string_view name, size_t count) {
+  for (const std::optional<size_t> wanted : {std::optional(count), std::optional<size_t>()}) {
+    for (const auto entries :
+         {dialect.functions != nullptr ? dialect.functions() : std::span<const FunctionEntry>(),
+          CommonFunctions()}) {
+      if (const FunctionEntry* const entry = FindIn(entries, name, wanted)) return entry;
+    }
+  }
+  return nullptr;
 }
 
 absl::Status Convert(std::string_view parameters, FunctionCall& call) {
@@ -118,13 +158,12 @@ absl::Status Convert(std::string_view parameters, FunctionCall& call) {
     const char letter = absl::ascii_tolower(parameters[std::min(i, parameters.size() - 1)]);
     if (letter == 'n') argument = As(call.binding, argument, kNumber);
     if (letter == 'w') argument = AsWhole(call.binding, argument);
-    if (letter == 't') argument = AsCells(call.binding, argument);
+    if (letter == 't') argument = AsEngineText(call.binding, argument);
   }
   return absl::OkStatus();
 }
 
 std::optional<int> PlacesOf(Places rule, std::span<const Term> arguments) {
-  if (rule == Places::kUnknown) return std::nullopt;
   if (rule == Places::kNone || arguments.size() < 2) return 0;
   const Term second = arguments[1];
   if (rule == Places::kOfArguments) {
@@ -135,25 +174,75 @@ std::optional<int> PlacesOf(Places rule, std::span<const Term> arguments) {
   return std::clamp<int64_t>(Row{{&second->constant, 1}}.whole(0), 0, kMaxExponent);
 }
 
-}  // namespace
-
-bool IsFunction(std::string_view name) { return Find(name) != nullptr; }
-
-Bound BindFunction(Binding& binding, std::string_view name, std::vector<Term> arguments) {
-  const Entry* const entry = Find(name);
-  if (entry == nullptr) return binding.terms.place.Unsupported("the function " + Quote(name));
-  FunctionCall call{binding, binding.terms, name, std::move(arguments)};
-  TC_RETURN_IF_ERROR(Convert(entry->parameters, call));
-  const auto* const plain = std::get_if<Plain>(&entry->binder);
-  if (plain == nullptr) return std::get<1>(entry->binder)(call);
+Bound Apply(const FunctionEntry& entry, FunctionCall& call) {
+  if (const auto* const sql = std::get_if<const char*>(&entry.binder))
+    return call.binding.Expand(*sql, call.arguments);
+  const auto* const plain = std::get_if<Plain>(&entry.binder);
+  if (plain == nullptr) return std::get<1>(entry.binder)(call);
   Scalar scalar{{plain->type, "", PlacesOf(plain->places, call.arguments)},
                 Scalar::Kind::kCall,
-                std::string(entry->names),
+                std::string(entry.names),
                 call.arguments,
                 plain->kernel};
   scalar.may_fail =
       plain->kernel == Remainder || plain->kernel == Substring || plain->kernel == MakeDate;
-  return binding.terms.Make(std::move(scalar));
+  return call.terms.Make(std::move(scalar));
+}
+
+Bound BindEntry(Binding& binding, const FunctionEntry* entry, std::string_view name,
+                std::vector<Term> arguments) {
+  if (entry == nullptr) return binding.terms.place.Unsupported("the function " + Quote(name));
+  FunctionCall call{binding, binding.terms, name, std::move(arguments)};
+  TC_RETURN_IF_ERROR(Convert(entry->parameters, call));
+  TC_ASSIGN_OR_RETURN(const Term result, Apply(*entry, call));
+  NumberKind kind = WidestKind(call.arguments);
+  switch (entry->gives) {
+    case Gives::kOwn:
+      return result;
+    case Gives::kWidest:
+      break;
+    case Gives::kInteger:
+      kind = NumberKind::kInteger;
+      break;
+    case Gives::kDecimal:
+      kind = NumberKind::kDecimal;
+      break;
+    case Gives::kFloat:
+      kind = NumberKind::kFloat;
+      break;
+    case Gives::kFloatUnlessDecimal:
+      if (kind != NumberKind::kDecimal || binding.dialect->has_dynamic_types)
+        kind = NumberKind::kFloat;
+  }
+  return binding.OfKind(result, kind);
+}
+
+}  // namespace
+
+std::span<const FunctionEntry> CommonFunctions() { return kFunctions; }
+
+bool IsFunction(const Dialect& dialect, std::string_view name) {
+  return Find(dialect, name, 0) != nullptr;
+}
+
+NumberKind WidestKind(std::span<const Term> values) {
+  NumberKind widest = NumberKind::kInteger;
+  for (const Term value : values) {
+    if (value->type == kNumber) widest = std::max(widest, value->number_kind);
+  }
+  return widest;
+}
+
+Bound BindFunction(Binding& binding, std::string_view name, std::vector<Term> arguments) {
+  const FunctionEntry* const entry = Find(Dialect::Usual(), name, arguments.size());
+  return BindEntry(binding, entry, name, std::move(arguments));
+}
+
+Bound BindFunctionInDialect(Binding& binding, std::string_view name, std::vector<Term> arguments) {
+  const FunctionEntry* const entry = Find(*binding.dialect, name, arguments.size());
+  binding.OfferDialects(
+      [&](const Dialect& other) { return Find(other, name, arguments.size()) != entry; });
+  return BindEntry(binding, entry, name, std::move(arguments));
 }
 
 absl::StatusOr<std::string_view> FunctionCall::FixedText(size_t argument) const {

@@ -37,13 +37,30 @@ Term Negated(Terms& terms, Term values) {
   return values->type == kInterval ? MapInterval(terms, values, negate) : negate(values);
 }
 
-Term Truncated(Terms& terms, Term numbers) {
-  return terms.Call("truncated", {kNumber, "", 0}, {numbers}, RoundDown);
+// Takes dividends, divisors and their quotients, and gives those.
+absl::StatusOr<Vector> CheckKindIsMoot(Arguments numbers) {
+  const auto is_whole = [](const Fraction& number) {
+    return number.is_exact() && number.ToRational().get_den() == 1;
+  };
+  for (Row row{numbers}; row.index < numbers[2].size(); ++row.index) {
+    if (numbers[2].is_null(row.index) || !is_whole(row.number(0)) || !is_whole(row.number(1)) ||
+        is_whole(row.number(2)))
+      continue;
+    return AtRow(
+        row.index,
+        Refusal(kAmbiguousInput, "",
+                absl::StrCat("the engine may hold ", row.number(0).ToString(), " and ",
+                             row.number(1).ToString(),
+                             " as integers or not, which changes their quotient; CAST them")));
+  }
+  return numbers[2];
 }
 
 // What cells are when they are added to `other`, or taken from it.
 Bound AsAddend(FunctionCall& call, Term cells, Term other) {
   Binding& binding = call.binding;
+  if (cells->type == kBoolean && binding.dialect->booleans_are_numbers)
+    return As(binding, cells, kNumber);
   if (!HasCells(cells->type)) return cells;
   if (cells->is_constant()) {
     const bool is_interval = !cells->is_null() && Interval::Scan(cells->text());
@@ -100,7 +117,7 @@ Bound Difference(FunctionCall& call, Term later, Term earlier) {
 
 // The `new - old` that `values` are a multiple of, if they are.
 Term ChangeFrom(Term old, Term values) {
-  while (values->label == "*" || values->label == "float") {
+  while (IsOneOf(values->label, "* float marked")) {
     values =
         values->arguments[values->arguments[0]->is_constant() ? values->arguments.size() - 1 : 0];
   }
@@ -130,14 +147,30 @@ Term Times(Terms& terms, Term one, Term other) {
 
 Term Over(Terms& terms, Term dividend, Term divisor) {
   // Decimals are far quicker than fractions.
-  if (divisor->is_constant() && !divisor->is_null() &&
-      NumberAt(divisor->constant, 0).dividend != Decimal()) {
+  if (divisor->is_constant() && !divisor->is_null() && !HasBounds(divisor->constant) &&
+      NumberAt(divisor->constant, 0) != Fraction()) {
     const Value inverse = Fraction{Decimal(1)} / NumberAt(divisor->constant, 0);
     if (AsDecimal(*inverse)) return Times(terms, dividend, terms.Constant(VectorOf({&inverse, 1})));
   }
   Scalar quotient{{kNumber}, Scalar::Kind::kCall, "/", {dividend, divisor}, Divide};
   quotient.may_fail = true;
+  if (!divisor->is_constant()) quotient.exactness = Exactness::kFraction;
   return terms.Make(std::move(quotient));
+}
+
+Term QuotientOfKind(Binding& binding, Term dividend, Term divisor, NumberKind kind) {
+  Terms& terms = binding.terms;
+  if (binding.dialect->divides_by_zero_to_null)
+    divisor = terms.OnlyWhere(terms.Not(terms.Compare(divisor, kEqual, terms.Whole(0))), divisor);
+  const Term quotient = Over(terms, dividend, divisor);
+  if (kind != NumberKind::kEither) return IsInteger(kind) ? Truncated(terms, quotient) : quotient;
+  Scalar checked{{kNumber},
+                 Scalar::Kind::kCall,
+                 "/ of either kind",
+                 {dividend, divisor, quotient},
+                 CheckKindIsMoot};
+  checked.may_fail = true;
+  return terms.Make(std::move(checked));
 }
 
 Term MapInterval(Terms& terms, Term intervals, absl::FunctionRef<Term(Term)> change) {
@@ -150,8 +183,9 @@ Bound BindSum(FunctionCall& call) {
   auto& [binding, terms, name, arguments] = call;
   const bool subtracts = name == "-";
   if (arguments.size() == 1) {
-    const Term values =
-        arguments[0]->type == kInterval ? arguments[0] : As(binding, arguments[0], kNumber);
+    Term& values = arguments[0];
+    if (values->type == kText && !subtracts && binding.dialect->has_dynamic_types) return values;
+    if (values->type != kInterval) values = As(binding, values, kNumber);
     return subtracts ? Negated(terms, values) : values;
   }
   const std::vector<Term> written = arguments;
@@ -168,9 +202,10 @@ Bound BindSum(FunctionCall& call) {
   const Term left = arguments[first];
   const Term right = arguments[1 - first];
   if (left->type == kNumber && right->type == kNumber) {
-    const bool is_growth = subtracts && left->label == "/" && right == terms.Whole(1);
+    const Term ratio = Unmarked(left);
+    const bool is_growth = subtracts && ratio->label == "/" && right == terms.Whole(1);
     if (is_growth && binding.Varies(Variation::Kind::kDividedByNewValue, terms.place)) {
-      return Minus(terms, right, Over(terms, left->arguments[1], left->arguments[0]));
+      return Minus(terms, right, Over(terms, ratio->arguments[1], ratio->arguments[0]));
     }
     return (subtracts ? Minus : Plus)(terms, left, right);
   }
@@ -209,17 +244,17 @@ Bound BindSum(FunctionCall& call) {
 Bound BindProduct(FunctionCall& call) {
   auto& [binding, terms, name, arguments] = call;
   if (arguments[1]->type == kInterval) std::swap(arguments[0], arguments[1]);
-  const auto multiply = [&](Term values) {
-    return Times(terms, As(binding, values, kNumber), As(binding, arguments[1], kNumber));
-  };
-  return arguments[0]->type == kInterval ? MapInterval(terms, arguments[0], multiply)
-                                         : multiply(arguments[0]);
+  const Term factor = arguments[1] = As(binding, arguments[1], kNumber);
+  if (arguments[0]->type == kInterval)
+    return MapInterval(terms, arguments[0], [&](Term part) { return Times(terms, part, factor); });
+  return Times(terms, arguments[0] = As(binding, arguments[0], kNumber), factor);
 }
 
 Bound BindQuotient(FunctionCall& call) {
   auto& [binding, terms, name, arguments] = call;
   const Term divisor = As(binding, arguments[1], kNumber);
   if (arguments[0]->type == kInterval) {
+    NoteOwnIntervals(binding);
     return MapInterval(terms, arguments[0], [&](Term part) { return Over(terms, part, divisor); });
   }
   const Term dividend = As(binding, arguments[0], kNumber);
@@ -227,13 +262,17 @@ Bound BindQuotient(FunctionCall& call) {
       change != nullptr && binding.Varies(Variation::Kind::kDividedByNewValue, terms.place)) {
     return Over(terms, dividend, change->arguments[0]);
   }
-  const Term quotient = Over(terms, dividend, divisor);
   // An engine cuts every division of integers, and a person may cut any one.
   const bool may_be_of_integers = std::ranges::none_of(
-      arguments, [](Term term) { return term->places > 0 || term->label == "float"; });
+      arguments, [](Term term) { return term->places > 0 || Unmarked(term)->label == "float"; });
   const bool are_all_cut = may_be_of_integers && binding.Varies(Variation::Kind::kIntegerDivision);
   const bool is_cut = binding.Varies(Variation::Kind::kIntegerDivision, terms.place);
-  return are_all_cut || is_cut ? Truncated(terms, quotient) : quotient;
+  if (may_be_of_integers) binding.Rule(&Dialect::divides_integers_whole);
+  NumberKind kind = WidestKind({{dividend, divisor}});
+  if (!binding.dialect->divides_integers_whole || kind > NumberKind::kEither)
+    kind = std::max(kind, binding.dialect->quotients);
+  if (are_all_cut || is_cut) kind = NumberKind::kBigInteger;
+  return binding.OfKind(QuotientOfKind(binding, dividend, divisor, kind), kind);
 }
 
 Bound BindWholeQuotient(FunctionCall& call) {
@@ -253,8 +292,10 @@ Bound BindCoalesce(FunctionCall& call) {
 Bound BindNullIf(FunctionCall& call) {
   auto& [binding, terms, name, arguments] = call;
   TC_ASSIGN_OR_RETURN(const Term is_equal, BindAmong(binding, arguments[0], {&arguments[1], 1}));
-  return terms.Choice(
-      {is_equal, terms.Null(arguments[0]->type), As(binding, arguments[0], arguments[0]->type)});
+  const Term values = As(binding, arguments[0], arguments[0]->type);
+  const NumberKind kind =
+      binding.dialect->nullif_widens ? WidestKind(arguments) : values->number_kind;
+  return binding.OfKind(terms.Choice({is_equal, terms.Null(values->type), values}), kind);
 }
 
 Bound BindExtreme(FunctionCall& call) {
@@ -263,6 +304,7 @@ Bound BindExtreme(FunctionCall& call) {
   if (IsUntyped(arguments[0])) {
     TC_ASSIGN_OR_RETURN(const Type type, binding.types.OrderedTypeOf(CommonTraits(arguments)));
     for (Term& argument : arguments) argument = As(binding, argument, type);
+    TC_RETURN_IF_ERROR(Unify(binding, arguments));
   }
   // In rounds, so that a long list is not a deep tree.
   for (size_t step = 1; step < arguments.size(); step *= 2) {

@@ -35,13 +35,6 @@ absl::StatusOr<Zone> ZoneOf(const FunctionCall& call, size_t argument) {
                                                                            : zone;
 }
 
-absl::StatusOr<DatePattern> PatternOf(const FunctionCall& call) {
-  TC_ASSIGN_OR_RETURN(const std::string_view text, call.FixedText(1));
-  absl::StatusOr<DatePattern> pattern = DatePattern::Parse(text);
-  TC_RETURN_IF_ERROR(call.terms.place.Locate(pattern.status()));
-  return pattern;
-}
-
 // Cells as moments, with their offsets if they have any.
 Bound AsTemporal(Binding& binding, Term values) {
   if (!HasCells(values->type)) return values;
@@ -54,7 +47,7 @@ Bound AsTemporal(Binding& binding, Term values) {
   return As(binding, values, type == kTime || type == kInstant ? type : kTimestamp);
 }
 
-// PostgreSQL takes quoted text, a date and a truncated date for instants, where either would do.
+}  // namespace
 bool StandsForInstants(Binding& binding, Term values) {
   if (values->is_literal) return true;
   if (values->label.starts_with("date_trunc")) values = values->arguments[0];
@@ -62,7 +55,6 @@ bool StandsForInstants(Binding& binding, Term values) {
   return (IsUntyped(values) ? binding.types.TypeOf(*values) : values->type) == kDate;
 }
 
-// A reading of the clock. Only a field that times of day have is a reason to look at the cells.
 Bound AsClock(Binding& binding, Term values, bool may_be_time) {
   if (may_be_time && IsUntyped(values)) {
     TC_ASSIGN_OR_RETURN(const Type type, binding.types.TypeForArithmetic(*values));
@@ -71,8 +63,6 @@ Bound AsClock(Binding& binding, Term values, bool may_be_time) {
   if (values->type == kDate || (values->type == kTime && may_be_time)) return values;
   return As(binding, values, kTimestamp);
 }
-
-}  // namespace
 
 Bound BindClock(FunctionCall& call) {
   auto& [binding, terms, name, arguments] = call;
@@ -141,35 +131,69 @@ Bound BindAge(FunctionCall& call) {
   return terms.Call("age", {kInterval}, arguments, AgeOf);
 }
 
-Bound BindToChar(FunctionCall& call) {
-  Term values = call.arguments[0];
-  if (!HasCells(values->type) && !IsTemporal(values->type)) return call.WrongTypes();
-  TC_ASSIGN_OR_RETURN(const DatePattern pattern, PatternOf(call));
-  TC_ASSIGN_OR_RETURN(values, AsClock(call.binding, values, !pattern.has_date()));
-  return call.terms.Call(absl::StrCat("to_char ", call.arguments[1]->text()), {kText}, {values},
-                         [pattern](Arguments clocks) { return PrintByPattern(clocks, pattern); });
+// It counts the starts of that field between the two, but whole weeks.
+Bound BindDateDifference(FunctionCall& call) {
+  TC_ASSIGN_OR_RETURN(const Field field, FieldOf(call));
+  // In the order of Field. Each is the number of the one that has `a`.
+  constexpr auto kCounts = std::to_array<const char*>(
+      {"div(year(a), 100)", "div(year(a), 10)", "year(a)", "year(a) * 4 + quarter(a)",
+       "year(a) * 12 + month(a)", "floor(b / 86400)", "floor(b / 86400)", "floor(b / 3600)",
+       "floor(b / 60)", "floor(b)"});
+  if (field >= Field::kEpoch)
+    return call.terms.place.Unsupported("the field " + Quote(call.arguments[0]->text()));
+  std::vector<Term> counts;
+  for (const Term end : std::span(call.arguments).subspan(1)) {
+    TC_ASSIGN_OR_RETURN(const Term clocks, IsOfTime(field)
+                                               ? AsTemporal(call.binding, end)
+                                               : AsClock(call.binding, end, /*may_be_time=*/false));
+    if (!IsTemporal(clocks->type)) return call.WrongTypes();
+    TC_ASSIGN_OR_RETURN(counts.emplace_back(),
+                        call.binding.Expand(kCounts[static_cast<size_t>(field)],
+                                            {clocks, call.terms.Retyped(clocks, kNumber)}));
+  }
+  return call.binding.Expand(field == Field::kWeek ? "div(b - a, 7)" : "b - a", counts);
 }
 
-Bound BindToMoment(FunctionCall& call) {
+Bound BindBin(FunctionCall& call) {
   auto& [binding, terms, name, arguments] = call;
-  if (arguments.size() == 1) {
-    TC_ASSIGN_OR_RETURN(const Term seconds,
-                        BindFunction(binding, "round", {arguments[0], terms.Whole(6)}));
-    return terms.Call("from seconds", {kInstant}, {seconds},
-                      [](Arguments numbers) { return FromSeconds(numbers, kInstant); });
+  const Term width = As(binding, arguments[0], kInterval);
+  if (!width->is_constant() || width->is_null())
+    return terms.place.Unsupported("a width that is not a fixed interval");
+  const Interval interval = Row{{&width->constant, 1}}.interval(0);
+  const bool is_of_months = interval.months != 0;
+  if (interval.span() <= 0 ||
+      (is_of_months && (name == "date_bin" || arguments.size() > 2 ||
+                        interval.span() != Interval{interval.months}.span()))) {
+    return terms.place.Unsupported(
+        "this width, unlike a positive one of days and time, or of months alone with no origin,");
   }
-  TC_ASSIGN_OR_RETURN(const DatePattern pattern, PatternOf(call));
-  if (!pattern.is_scannable()) {
-    return terms.place.Unsupported("reading weeks, quarters or days of the year");
+  if (arguments.size() == 2)
+    arguments.push_back(
+        terms.Text(is_of_months ? "2000-01-01" : "2000-01-03", /*is_literal=*/true));
+  if (arguments[2]->type == kInterval) return call.WrongTypes();
+  TC_ASSIGN_OR_RETURN(const Term moments, AsTemporal(binding, arguments[1]));
+  if (!IsMoment(moments->type)) return call.WrongTypes();
+  // Engines cut instants into buckets on different clocks.
+  if (moments->type == kInstant && name == "time_bucket" && binding.reading.zone.is_named()) {
+    return terms.place.Unsupported("time_bucket of instants in a named zone, unlike date_bin,");
   }
-  const Term texts = AsCells(binding, arguments[0]);
-  Scalar clocks{{kTimestamp, texts->name},
-                Scalar::Kind::kCall,
-                absl::StrCat("to_date ", arguments[1]->text()),
-                {texts},
-                [pattern](Arguments cells) { return ScanByPattern(cells, pattern); }};
-  clocks.may_fail = true;
-  return As(binding, terms.Make(std::move(clocks)), name == "to_date" ? kDate : kInstant);
+  const Type type = std::max(moments->type, kTimestamp);
+  Bound starts = Term();
+  if (is_of_months) {
+    starts = binding.Expand(
+        "TIMESTAMP '2000-01-01' + floor((year(a) * 12 + month(a) - 24001) / b) * b * INTERVAL '1 "
+        "month'",
+        {moments, terms.Whole(interval.months)});
+  } else {
+    starts = binding.Expand(
+        "b + floor((a - b) / c) * c",
+        {terms.Retyped(moments, kNumber), terms.Retyped(As(binding, arguments[2], type), kNumber),
+         terms.Number(Decimal::OfUnits(interval.span(), kNanosecondPlaces).Trimmed())});
+  }
+  TC_RETURN_IF_ERROR(starts.status());
+  const Term binned = terms.Retyped(*starts, type);
+  const Type own = IsUntyped(arguments[1]) ? binding.types.TypeOf(*arguments[1]) : moments->type;
+  return name == "time_bucket" && own == kDate ? As(binding, binned, kDate) : binned;
 }
 
 Bound BindTimeZone(FunctionCall& call) {

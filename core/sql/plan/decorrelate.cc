@@ -51,7 +51,7 @@ class Hoister {
 
 bool TryHoisting(Node& join, const TermSet& outer) {
   Hoister hoister(outer);
-  if (!hoister.Find(*join.inputs[1])) return false;
+  if (join.kind == Kind::kAsOfJoin || !hoister.Find(*join.inputs[1])) return false;
   hoister.Remove();
   join.conditions.insert(join.conditions.end(), hoister.conditions().begin(),
                          hoister.conditions().end());

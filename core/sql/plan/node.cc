@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/sql/terms/source.h"
+#include "core/values/rounding.h"
 
 namespace tablecheck {
 namespace {
@@ -34,6 +35,20 @@ void AddOutputs(const Node& node, std::vector<Term>& outputs) {
 
 }  // namespace
 
+size_t Percentile::PlaceAmong(size_t count) const {
+  const auto down = [](const Rational& place) { return Integer(place).get_ui(); };
+  const auto up = [&](const Rational& place) {
+    return down(place) + (place.get_den() != 1 ? 1 : 0);
+  };
+  if (side >= Side::kFirstToReach) {
+    const size_t place = std::max<size_t>(up(share * count), 1) - 1;
+    return side == Side::kFirstToReach ? place : count - 1 - place;
+  }
+  const Rational place = is_exclusive ? std::clamp<Rational>(share * (count + 1) - 1, 0, count - 1)
+                                      : share * (count - 1);
+  return side == Side::kBelow ? down(place) : up(place);
+}
+
 void Node::ForEachTerm(absl::FunctionRef<void(Term&)> visit) {
   if (kind == Kind::kShared) return;
   for (Term& condition : conditions) visit(condition);
@@ -41,6 +56,9 @@ void Node::ForEachTerm(absl::FunctionRef<void(Term&)> visit) {
   for (SortTerm& item : order) visit(item.value);
   for (Definition& definition : definitions) {
     if (definition.value != nullptr) visit(definition.value);
+    for (Term& edge : definition.edges) {
+      if (edge != nullptr) visit(edge);
+    }
   }
 }
 
@@ -92,9 +110,11 @@ const Node* UnderSimpleSteps(const Node* node) {
 
 double EstimatedRows(const Node& node) {
   if (node.kind == Kind::kScan) return node.table->estimated_rows();
-  if (node.kind == Kind::kOneRow || (node.kind == Kind::kAggregate && node.keys.empty())) return 1;
+  if (node.kind == Kind::kOneRow || node.kind == Kind::kLastRound ||
+      (node.kind == Kind::kAggregate && node.keys.empty()))
+    return 1;
   if (node.kind == Kind::kShared) return node.store->estimated_rows;
-  if (node.kind == Kind::kUnion || node.kind >= Kind::kInnerJoin) {
+  if (node.kind == Kind::kUnion || node.kind == Kind::kRecursion || node.kind >= Kind::kInnerJoin) {
     double rows = 0;
     for (const Node* input : node.inputs) rows += EstimatedRows(*input);
     return rows;

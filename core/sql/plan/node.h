@@ -1,6 +1,7 @@
 // A query as a tree of operations on rows.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <deque>
@@ -9,6 +10,7 @@
 #include <vector>
 
 #include "absl/functional/function_ref.h"
+#include "core/base/notes.h"
 #include "core/engine/aggregation.h"
 #include "core/engine/sort.h"
 #include "core/engine/window.h"
@@ -16,14 +18,30 @@
 
 namespace tablecheck {
 
+// Which of some values in their order is a percentile, or is next to it.
+struct Percentile {
+  enum class Side : uint8_t { kBelow, kAbove, kFirstToReach, kLastToReach };
+
+  bool operator==(const Percentile&) const = default;
+  // From 0.
+  size_t PlaceAmong(size_t count) const;
+
+  Rational share;
+  Side side = Side::kBelow;
+  bool is_exclusive = false;  // As a spreadsheet's PERCENTILE.EXC.
+};
+
 // A column that a node makes, and what from.
 struct Definition {
   Term column = nullptr;
   Term value = nullptr;
-  size_t position = 0;  // In a table.
+  size_t position = 0;  // In a table, or in a round of a recursion.
   Function function = Function::kCountStar;
   WindowFunction window_function = WindowFunction::kCount;
   WindowFrame frame;
+  std::array<Term, 2>
+      edges{};  // The sort keys at which a RANGE starts and ends, if it has offsets.
+  std::optional<Percentile> percentile;
 };
 
 struct SortTerm {
@@ -49,8 +67,11 @@ struct Node {
     kOneRow,
     kScan,
     kShared,     // The rows of `store`, which are computed once however many nodes read them.
+    kLastRound,  // The rows that the kRecursion in `store` has just given.
     kAggregate,  // With no keys, it has exactly one row.
     kUnion,      // Each input defines its columns too.
+    // The same, but its second input is run until it gives no rows, or none that are new by `keys`.
+    kRecursion,
     // These add theirs to the first input's.
     kCompute,
     kFilter,
@@ -65,6 +86,7 @@ struct Node {
     // These give the columns of all their inputs.
     kInnerJoin,  // Of any number.
     kLeftJoin,
+    kAsOfJoin,  // A left join with only the nearest row that passes its one inequality.
     kFullJoin,
   };
 
@@ -79,17 +101,18 @@ struct Node {
   std::vector<Definition> definitions;
   std::vector<Definition> keys;  // Of groups; or, with no columns, of partitions.
   std::vector<SortTerm> order;
-  Cut cut;  // A scan may have a count too.
+  Cut cut;  // A scan or a recursion may have a count too.
   Source* table = nullptr;
   Node* store = nullptr;  // A kCompute, whose columns are the values of this one's definitions.
 
   double estimated_rows = 0;  // Of a store.
 
-  // For a window or a limit: where it was written, if the order of tied rows can matter.
-  std::optional<Place> choice;
+  Place place;           // For what it warns of, or refuses.
+  bool chooses = false;  // For a window or a limit: whether the order of tied rows can matter.
   // For a window: rows past this many in a partition are dropped later.
   size_t rows_used = SIZE_MAX;
-  std::string unmatched_warning;  // For an outer join, if a row of its first input has no match.
+  std::optional<Note>
+      unmatched_warning;  // For an outer join, if a row of its first input has no match.
 
   std::vector<Term> columns;  // Those of its batches, once it is planned.
 };
@@ -103,6 +126,7 @@ class Nodes {
   Node* Compute(Node* input, std::vector<Definition> definitions);
   Node* Store(Node* input, std::vector<Definition> definitions);
   size_t size() const { return nodes_.size(); }
+  bool HasJoins() const { return std::ranges::any_of(nodes_, &Node::is_join); }
 
  private:
   std::deque<Node> nodes_;

@@ -35,13 +35,18 @@ class Stores {
 
 // Gives each node its columns, and drops the definitions that nothing needs.
 void Prune(Node& node, TermSet needed) {
+  // A recursion needs all of its columns, whatever is wanted of it.
+  const TermSet wanted = node.kind == Kind::kRecursion ? needed : TermSet();
+  if (node.kind == Kind::kRecursion) needed.merge(OutputSetOf(node));
   if (node.kind != Kind::kSeries) {
     std::erase_if(node.definitions,
                   [&](const Definition& each) { return !needed.contains(each.column); });
   }
   if (node.kind == Kind::kWindow && node.definitions.empty()) node = {Kind::kCompute, node.inputs};
   node.columns = OutputsOf(node);
-  std::erase_if(node.columns, [&](Term column) { return !needed.contains(column); });
+  std::erase_if(node.columns, [&](Term column) {
+    return !(node.kind == Kind::kRecursion ? wanted : needed).contains(column);
+  });
   node.ForEachTerm([&](Term term) { needed.insert(term->columns.begin(), term->columns.end()); });
   for (Node* input : node.inputs) Prune(*input, needed);
 }
@@ -72,7 +77,8 @@ absl::Status PlanQuery(Node& root, std::span<const Term> values, Terms& terms, N
   Stores stores;
   TC_RETURN_IF_ERROR(stores.AddThoseOf(root));
   const auto finish = [&](Node& tree, const TermSet& needed) {
-    if (rewrites == Rewrites::kAll) tree.inputs[0] = PushDown(tree.inputs[0], terms, nodes);
+    if (rewrites != Rewrites::kOnlyNeeded)
+      tree.inputs[0] = PushDown(tree.inputs[0], terms, nodes, rewrites);
     Prune(tree, needed);
   };
   TermSet needed;

@@ -15,8 +15,11 @@ inline constexpr size_t kMaxPlanDepth = 1024;
 inline constexpr size_t kMaxPlanNodes = 1 << 15;
 absl::Status PlanTooLarge();
 
-// Without the optional ones a query is far slower, and must have the same result.
-enum class Rewrites : uint8_t { kAll, kOnlyNeeded };
+enum class Rewrites : uint8_t {
+  kAll,
+  kLazy,        // None that would compute what may fail for a row that the query does not reach.
+  kOnlyNeeded,  // It is far slower, and must have the same result.
+};
 
 // `values` are what will be computed from the rows of `root`, which stays the root.
 absl::Status PlanQuery(Node& root, std::span<const Term> values, Terms& terms, Nodes& nodes,
@@ -27,6 +30,6 @@ absl::Status PlanQuery(Node& root, std::span<const Term> values, Terms& terms, N
 // Leaves no join whose second input uses the first one's columns. Stores are left as they are.
 absl::Status Decorrelate(Node& node, Terms& terms, Nodes& nodes, Rewrites rewrites);
 // Tests each condition as early as it can be, and gathers neighbouring inner joins into one.
-Node* PushDown(Node* node, Terms& terms, Nodes& nodes);
+Node* PushDown(Node* node, Terms& terms, Nodes& nodes, Rewrites rewrites);
 
 }  // namespace tablecheck

@@ -45,11 +45,18 @@ void NoteRowsUsed(Node& window, const Conditions& conditions) {
 
 class Pusher {
  public:
-  Pusher(Terms& terms, Nodes& nodes) : terms_(terms), nodes_(nodes) {}
+  Pusher(Terms& terms, Nodes& nodes, bool is_lazy)
+      : terms_(terms), nodes_(nodes), is_lazy_(is_lazy) {}
 
   // The rows of `node` that meet the conditions.
   Node* Push(Node* node, Conditions conditions) {
     conditions = ConjunctsOf(terms_.And(std::move(conditions)));
+    if (is_lazy_ && node->kind != Kind::kFilter &&
+        std::ranges::any_of(conditions, &Scalar::may_fail)) {
+      const auto risky = std::ranges::stable_partition(conditions, std::not_fn(&Scalar::may_fail));
+      return nodes_.Filter(Push(node, {conditions.begin(), risky.begin()}),
+                           {risky.begin(), risky.end()});
+    }
     switch (node->kind) {
       case Kind::kFilter:
         // A subquery's own filter comes first, as it may guard the others.
@@ -178,12 +185,13 @@ class Pusher {
 
   Terms& terms_;
   Nodes& nodes_;
+  bool is_lazy_;
 };
 
 }  // namespace
 
-Node* PushDown(Node* node, Terms& terms, Nodes& nodes) {
-  return Pusher(terms, nodes).Push(node, {});
+Node* PushDown(Node* node, Terms& terms, Nodes& nodes, Rewrites rewrites) {
+  return Pusher(terms, nodes, rewrites == Rewrites::kLazy).Push(node, {});
 }
 
 }  // namespace tablecheck

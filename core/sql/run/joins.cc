@@ -27,9 +27,7 @@ class Singles {
   }
 
   Batch Gather(const Batch& batch, Selection rows, const Flags& has_match) const {
-    if (is_first_ && !rows.empty() && !join_.unmatched_warning.empty()) {
-      notes_.Add(join_.unmatched_warning, kLeftJoinFiltered);
-    }
+    if (is_first_ && !rows.empty() && join_.unmatched_warning) notes_.Add(*join_.unmatched_warning);
     Batch kept{rows.size()};
     for (const Term column : join_.columns) {
       if (const size_t position = std::ranges::find(side_, column) - side_.begin();

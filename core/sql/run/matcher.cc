@@ -16,6 +16,7 @@ JoinTerms JoinTerms::Of(std::span<const Term> conditions, std::span<const Term> 
       join.held_keys.push_back(keys->first);
       join.streamed_keys.push_back(keys->second);
       join.matches_null.push_back(condition->matches_null);
+      join.places.push_back(condition->place);
     } else {
       join.others.push_back(condition);
     }
@@ -71,7 +72,8 @@ Matcher::Matcher(std::span<const Term> streamed, const Held& held, const JoinInd
     // Only set operations and the planner's own joins match nulls.
     const Term key = join.held_keys[i];
     if (!HasCells(key->type) || key->type == Type::kMixed || join.matches_null[i]) continue;
-    near_keys_.try_emplace(i, held.column(key), key->name, binding.notes, job.budget());
+    near_keys_.try_emplace(i, held.column(key), key->name, join.places[i], binding.notes,
+                           job.budget());
   }
 }
 

@@ -21,6 +21,7 @@ struct JoinTerms {
   std::vector<Term> held_keys;
   std::vector<Term> streamed_keys;
   std::vector<bool> matches_null;
+  std::vector<Place> places;  // Of those equalities.
   std::vector<Term> others;
 };
 

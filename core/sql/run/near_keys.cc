@@ -6,10 +6,13 @@
 
 namespace tablecheck {
 
-NearKeys::NearKeys(Vector held, std::string_view column, Notes& notes, Budget& budget)
+NearKeys::NearKeys(Vector held, std::string_view column, const Place& place, Notes& notes,
+                   Budget& budget)
     : held_(std::move(held)),
-      note_(absl::StrCat("Some keys of a join", column.empty() ? "" : " on " + Quote(column),
-                         " differ only in letter case or outer spaces, and found no match.")),
+      note_(place.Warn(
+          kNearMatch,
+          absl::StrCat("Some keys of a join", column.empty() ? "" : " on " + Quote(column),
+                       " differ only in letter case or outer spaces, and found no match."))),
       notes_(notes),
       folded_(budget),
       first_rows_(budget) {}
@@ -39,7 +42,7 @@ absl::Status NearKeys::Observe(const Vector& keys, Selection firsts) {
     const std::string_view text = cells.Get<Cell>()[row].text();
     const uint32_t id = folded_.Find(Key::FoldedText(text, store));
     if (id == KeyIndex::kAbsent || held_.Get<Cell>()[first_rows_[id]].text() == text) continue;
-    notes_.Add(note_, kNearMatch);
+    notes_.Add(note_);
     is_noted_ = true;
     break;
   }

@@ -7,6 +7,7 @@
 
 #include "core/base/notes.h"
 #include "core/engine/key_index.h"
+#include "core/sql/syntax/tokens.h"
 
 namespace tablecheck {
 
@@ -14,7 +15,7 @@ namespace tablecheck {
 class NearKeys {
  public:
   // `notes` and `budget` must outlive it.
-  NearKeys(Vector held, std::string_view column, Notes& notes, Budget& budget);
+  NearKeys(Vector held, std::string_view column, const Place& place, Notes& notes, Budget& budget);
 
   // `firsts` has JoinIndex::kNone for the keys that found no match.
   absl::Status Observe(const Vector& keys, Selection firsts);
@@ -23,7 +24,7 @@ class NearKeys {
   absl::Status Build();
 
   Vector held_;
-  std::string note_;
+  Note note_;
   Notes& notes_;
   std::atomic<bool> is_noted_ = false;
   std::once_flag built_;  // Only once a key has found no match.

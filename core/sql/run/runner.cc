@@ -40,6 +40,10 @@ absl::Status InRows(Selection rows, const absl::Status& status) {
 }
 
 absl::Status Runner::Run(const Node& node, const Sink& sink) {
+  if (const auto held = stores_.find(&node); held != stores_.end()) {
+    TC_RETURN_IF_ERROR(job_.CountPairs(static_cast<int64_t>(held->second.row_count)));
+    return Emit(held->second, sink);
+  }
   switch (node.kind) {
     case Kind::kOneRow:
       return Emit(1, [](size_t, size_t) { return Batch{1}; }, sink);
@@ -47,6 +51,12 @@ absl::Status Runner::Run(const Node& node, const Sink& sink) {
       return RunScan(node, sink);
     case Kind::kShared:
       return RunShared(node, sink);
+    case Kind::kLastRound:
+      return RunLastRound(node, sink);
+    case Kind::kRecursion:
+      return RunRecursion(node, sink);
+    case Kind::kAsOfJoin:
+      return RunAsOfJoin(node, sink);
     case Kind::kAggregate:
       return RunAggregate(node, sink);
     case Kind::kUnion:
@@ -124,6 +134,11 @@ absl::Status Runner::Emit(size_t row_count, const RowsAt& rows, const Sink& sink
   return ScanRows(row_count, rows, sink, job_, piece_count_);
 }
 
+absl::Status Runner::Emit(const Table& rows, const Sink& sink) {
+  return Emit(
+      rows.row_count, [&](size_t start, size_t size) { return rows.Slice(start, size); }, sink);
+}
+
 absl::Status Runner::RunScan(const Node& node, const Sink& sink) {
   std::vector<size_t> positions;
   positions.reserve(node.definitions.size());
@@ -146,10 +161,7 @@ absl::Status Runner::RunShared(const Node& node, const Sink& sink) {
     TC_ASSIGN_OR_RETURN(Table rows, Hold(*node.store, stored));
     stores_[node.store] = std::move(rows);
   }
-  const Table& rows = stores_[node.store];
-  return Emit(
-      rows.row_count, [&](size_t start, size_t size) { return rows.Slice(start, size); },
-      Filtered(stored, {}, ValuesOf(node), sink));
+  return Emit(stores_[node.store], Filtered(stored, {}, ValuesOf(node), sink));
 }
 
 absl::Status Runner::RunNumbering(const Node& node, const Sink& sink) {

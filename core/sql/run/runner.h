@@ -66,6 +66,7 @@ class Runner {
   absl::Status Run(const Node& node, const Sink& sink);
   absl::StatusOr<Table> Hold(const Node& node, std::span<const Term> values);
   absl::Status Emit(size_t row_count, const RowsAt& rows, const Sink& sink);
+  absl::Status Emit(const Table& rows, const Sink& sink);
   // What a node's columns are computed from.
   static std::vector<Term> ValuesOf(const Node& node);
   absl::Status RunScan(const Node& node, const Sink& sink);
@@ -89,14 +90,28 @@ class Runner {
   absl::Status RunJoin(const Node& node, const Sink& sink);
   void NoteRepeated(std::span<const Term> columns);
 
-  // A mistake has no warnings.
-  bool is_watchful() const { return !binding_.variation || !binding_.variation->is_mistake(); }
+  // as_of_join.cc
+  absl::Status RunAsOfJoin(const Node& node, const Sink& sink);
+
+  // recursion.cc
+  absl::Status RunRecursion(const Node& node, const Sink& sink);
+  absl::Status RunLastRound(const Node& node, const Sink& sink);
+  // Holds the parts of the tree that are the same in every round, and says whether any is not.
+  // `stale` gains the stores that are not.
+  absl::StatusOr<bool> HoldFixedParts(const Node& node, const Node& recursion,
+                                      std::vector<const Node*>& stale);
+
+  // A mistake has no warnings, nor has a recursion, which ends on a round that matches nothing.
+  bool is_watchful() const {
+    return last_rounds_.empty() && (!binding_.variation || !binding_.variation->is_mistake());
+  }
 
   Binding& binding_;
   Job& job_;
   FilterWatch watch_;
   uint32_t piece_count_ = 0;
-  absl::node_hash_map<const Node*, Table> stores_;
+  absl::node_hash_map<const Node*, Table> stores_;  // The rows of nodes that are not run again.
+  absl::node_hash_map<const Node*, Table> last_rounds_;
   absl::flat_hash_map<const Node*, Groups> supplied_;
   std::set<int> repeated_items_;
 };

@@ -126,10 +126,11 @@ struct Runner::Sorted {
     }
     if (has_dropped_rows ||
         (kept.end < table.row_count && !first_keys.is_null(order.rows[table.row_count - 1]))) {
-      notes.Add(
-          "The limit keeps a row only because its sort key is null, which DESC puts first; "
-          "say NULLS LAST or NULLS FIRST.",
-          kNullRanksFirst);
+      notes.Add(limit.place.Warn(
+          kNullRanksFirst,
+          absl::StrCat("The limit keeps a row only because its sort key is null, which ",
+                       limit.order[0].direction.is_descending ? "DESC" : "ASC",
+                       " puts first; say NULLS LAST or NULLS FIRST.")));
     }
   }
 
@@ -187,7 +188,7 @@ absl::StatusOr<Runner::Sorted> Runner::Sort(const Node& node, std::span<const Te
   if (first_keys.type == Type::kText && partition.empty() && is_watchful() &&
       all[order[0]]->kind == Scalar::Kind::kColumn &&
       HasOtherOrderByValue(first_keys, sorted.rows.all(), node.order[0].direction.is_descending)) {
-    binding_.notes.Add(OrderedAsText(all[order[0]]->name), kComparedAsText);
+    binding_.notes.Add(node.place.Warn(kComparedAsText, OrderedAsText(all[order[0]]->name)));
   }
   table.columns.resize(values.size());
   return Sorted{std::move(table), std::move(sorted), keys.size() - order.size(),
@@ -195,30 +196,54 @@ absl::StatusOr<Runner::Sorted> Runner::Sort(const Node& node, std::span<const Te
 }
 
 absl::Status Runner::RunWindow(const Node& node, const Sink& sink) {
-  TC_ASSIGN_OR_RETURN(const Sorted sorted, Sort(node, ValuesOf(node)));
+  std::vector<Term> values = ValuesOf(node);
+  for (const Definition& call : node.definitions) {
+    for (const Term edge : call.edges) {
+      if (edge != nullptr && std::ranges::count(values, edge) == 0) values.push_back(edge);
+    }
+  }
+  TC_ASSIGN_OR_RETURN(const Sorted sorted, Sort(node, values));
   const size_t row_count = sorted.table.row_count;
   const size_t passed_count = node.columns.size() - node.definitions.size();
-  const Window window{sorted.order, sorted.partition_key_count, sorted.key_count};
+  const auto in_order = [&](const Vector& column) {
+    return Charged(column.Gather(sorted.order.rows.all()), job_.budget());
+  };
+  std::map<std::pair<Term, bool>, Array<uint32_t>> edges;
   Table results{row_count};
   size_t choice_count = 0;
   for (size_t i = passed_count; const Definition& call : node.definitions) {
-    TC_ASSIGN_OR_RETURN(
-        const Vector input,
-        Charged(sorted.table.columns[i++].Gather(sorted.order.rows.all()), job_.budget()));
+    Window window{sorted.order, sorted.partition_key_count, sorted.key_count};
+    for (const bool is_end : {false, true}) {
+      const std::pair edge(call.edges[is_end ? 1 : 0], is_end);
+      if (edge.first == nullptr) continue;
+      if (!edges.contains(edge)) {
+        TC_ASSIGN_OR_RETURN(const Vector keys, in_order(sorted.first_keys));
+        TC_ASSIGN_OR_RETURN(
+            const Vector bounds,
+            in_order(sorted.table.columns[std::ranges::find(values, edge.first) - values.begin()]));
+        absl::StatusOr<Array<uint32_t>> found =
+            window.EdgesAt({keys, node.order[0].direction}, bounds, is_end, job_);
+        TC_RETURN_IF_ERROR(node.place.Locate(found.status()));
+        edges.emplace(edge, *std::move(found));
+      }
+      window.edges[is_end ? 1 : 0] = edges.at(edge).all();
+    }
+    const auto place = [&](size_t count) { return call.percentile.value().PlaceAmong(count); };
+    TC_ASSIGN_OR_RETURN(const Vector input, in_order(sorted.table.columns[i++]));
     TC_ASSIGN_OR_RETURN(Vector result,
-                        window.Compute(call.window_function, call.frame, input, job_));
+                        window.Compute(call.window_function, call.frame, input, place, job_));
     result.type = call.column->type;
     TC_ASSIGN_OR_RETURN(results.columns.emplace_back(), Charged(std::move(result), job_.budget()));
     choice_count += DependsOnTies(call.window_function, call.frame) ? 1 : 0;
   }
   const size_t rows_used = choice_count == 1 ? node.rows_used : SIZE_MAX;
   for (size_t start = 0, end = 0, partition = 0;
-       node.choice && choice_count > 0 && start < row_count; start = end) {
+       node.chooses && choice_count > 0 && start < row_count; start = end) {
     if (sorted.order.shared_keys[start] < sorted.partition_key_count) partition = start;
     end = sorted.order.EndOfTie(start, sorted.key_count);
     if (end - start > 1 && start - partition < rows_used &&
         !AreAlike(sorted.table.columns, sorted.between(start, end))) {
-      binding_.open_choices.Add(OpenChoice(*node.choice));
+      binding_.open_choices.Add(OpenChoice(node.place));
       break;
     }
   }
@@ -241,14 +266,14 @@ absl::Status Runner::RunLimit(const Node& node, const Sink& sink) {
     end = sorted.order.EndOfTie(start, sorted.partition_key_count);
     const Sorted::Kept kept = sorted.Apply(node.cut, start, end);
     sorted.WatchNulls(node, kept, binding_.notes);
-    is_open = is_open || (node.choice &&
+    is_open = is_open || (node.chooses &&
                           (sorted.IsOpenAtStart(kept, width) || sorted.IsOpenAtEnd(kept, width)));
     TC_RETURN_IF_ERROR(rows.Reserve(rows.size() + kept.end - kept.start));
     for (const uint32_t row : sorted.between(kept.start, kept.end)) rows.Append(row);
   }
-  if (is_open && node.choice) {
-    binding_.open_choices.Add(OpenChoice(*node.choice));
-    binding_.notes.Add(OpenChoice(*node.choice), kTieAtLimit);
+  if (is_open) {
+    binding_.open_choices.Add(OpenChoice(node.place));
+    binding_.notes.Add(node.place.Warn(kTieAtLimit, OpenChoice(node.place)));
   }
   return Emit(
       rows.size(),
@@ -269,11 +294,11 @@ absl::StatusOr<Result> Runner::RunQuery(const Node& root, std::span<const Term> 
     const Sorted::Kept kept = sorted.Apply(root.cut, 0, sorted.table.row_count);
     sorted.WatchNulls(root, kept, binding_.notes);
     if (sorted.IsOpenAtEnd(kept, shown_count)) {
-      binding_.notes.Add(absl::StrCat(kept.end_of_tied - kept.end, " more ",
-                                      kept.end_of_tied - kept.end == 1 ? "row ties" : "rows tie",
-                                      " with the last one that the limit keeps, so the query has "
-                                      "more than one right result."),
-                         kTieAtLimit);
+      binding_.notes.Add(root.place.Warn(
+          kTieAtLimit, absl::StrCat(kept.end_of_tied - kept.end, " more ",
+                                    kept.end_of_tied - kept.end == 1 ? "row ties" : "rows tie",
+                                    " with the last one that the limit keeps, so the query has "
+                                    "more than one right result.")));
     }
     TC_ASSIGN_OR_RETURN(
         result.rows,

@@ -15,6 +15,8 @@ constexpr std::string_view kReservedWords =
     "from full group having ilike in inner intersect into is join lateral left like limit natural "
     "not null offset on or order outer over right select similar some tablesample then union using "
     "when where window with qualify";
+constexpr std::string_view kIntervalUnits =
+    "year month week day hour minute second years months weeks days hours minutes seconds";
 
 }  // namespace
 
@@ -31,6 +33,7 @@ Parser::Parsed Parser::ParseOperand() {
   if (token.kind == Token::Kind::kWord) return ParseWord();
   if (token.kind == Token::Kind::kQuotedName) return ParseColumn();
   if (token.Is("(")) return ParseParenthesized();
+  if (token.Is("[")) return tokens_.here().Unsupported("a list, or a name in brackets,");
   if (token.kind != Token::Kind::kText && token.kind != Token::Kind::kNumber) {
     return tokens_.Expected("a column's name, a number, or text in single quotes like 'paid'");
   }
@@ -85,13 +88,25 @@ Parser::Parsed Parser::ParseWord() {
     tokens_.Next();
     return ParseSubquery(start, Kind::kExists, {});
   }
-  if (tokens_.Take("cast (")) {
+  if (tokens_.Take("cast (") || tokens_.Take("try_cast (")) {
     TC_ASSIGN_OR_RETURN(Expression value, Nested([&] { return ParseExpression(); }));
     TC_RETURN_IF_ERROR(tokens_.Expect("as"));
     TC_ASSIGN_OR_RETURN(value, ParseType(start, std::move(value)));
     TC_RETURN_IF_ERROR(tokens_.Expect(")"));
     value.place = tokens_.PlaceFrom(start);
+    if (word.Is("try_cast")) value.kind = Kind::kTryCast;
     return value;
+  }
+  if (word.Is("generate_series") && next.Is("(") && dialect_.has_lists)
+    return tokens_.here().Unsupported("a list");
+  if (word.Is("interval") && next.Is("(")) {
+    tokens_.Next();
+    TC_ASSIGN_OR_RETURN(Expression count, ParseParenthesized());
+    if (!tokens_.Peek().IsOneOf(kIntervalUnits)) return tokens_.Expected("a unit, such as DAY");
+    TC_ASSIGN_OR_RETURN(Expression unit, Make(start, Kind::kText, {}, "1 " + tokens_.Next().text));
+    TC_ASSIGN_OR_RETURN(unit, Make(start, Kind::kCast, ListOf(std::move(unit)), "interval"));
+    TC_ASSIGN_OR_RETURN(count, Make(start, Kind::kCall, ListOf(std::move(count)), "trunc"));
+    return Make(start, Kind::kCall, ListOf(std::move(count), std::move(unit)), "*");
   }
   if (word.IsOneOf("date time timestamp timestamptz interval numeric decimal text") &&
       (next.kind == Token::Kind::kText ||
@@ -176,9 +191,7 @@ Parser::Parsed Parser::ParseTypedLiteral() {
   Expression& literal = cast.arguments[0];
   TC_ASSIGN_OR_RETURN(literal, ParseOperand());
   literal.kind = Kind::kText;
-  if (cast.text == "interval" &&
-      tokens_.Peek().IsOneOf(
-          "year month week day hour minute second years months weeks days hours minutes seconds")) {
+  if (cast.text == "interval" && tokens_.Peek().IsOneOf(kIntervalUnits)) {
     // PostgreSQL drops the smaller units, and takes the other words for a column's name.
     const bool is_whole = literal.text.find_first_not_of("+-0123456789 ") == std::string::npos;
     absl::StrAppend(&literal.text, " ", tokens_.Next().text);
@@ -199,11 +212,14 @@ Parser::Parsed Parser::ParseCall() {
       (function == "count" || !tokens_.Peek(1).Is(")")) && tokens_.Take("distinct");
   if (!clauses->is_distinct && !tokens_.Peek(1).Is(")")) tokens_.Take("all");
   TC_ASSIGN_OR_RETURN(std::vector<Expression> arguments, ParseArguments(function));
-  if (tokens_.Peek().IsOneOf("order ignore respect")) {
+  TC_ASSIGN_OR_RETURN(clauses->order, ParseOrder());
+  if (tokens_.Peek().IsOneOf("ignore respect")) {
     return tokens_.here().Unsupported(absl::StrCat(function, " with ", tokens_.Peek().text));
   }
   TC_RETURN_IF_ERROR(tokens_.Expect(")"));
   TC_RETURN_IF_ERROR(ParseCallClauses(*clauses));
+  if (IsOneOf(function, "if iif") && arguments.size() == 3)
+    return Make(start, Kind::kCase, std::move(arguments), function);
   TC_ASSIGN_OR_RETURN(Expression call, Make(start, Kind::kCall, std::move(arguments), function));
   call.clauses = clauses;
   return call;
@@ -217,8 +233,8 @@ absl::StatusOr<std::vector<Expression>> Parser::ParseArguments(std::string& func
     if (argument.ok()) arguments.push_back(*std::move(argument));
     return argument.status();  // NOLINT(bugprone-use-after-move): only the value was moved.
   };
-  if (tokens_.Peek().Is(")")) return arguments;
-  if (tokens_.Take("*")) {
+  if (tokens_.Peek().Is(")") && function != "count") return arguments;
+  if (tokens_.Peek().Is(")") || tokens_.Take("*")) {
     TC_RETURN_IF_ERROR(add(Make(start, Kind::kStar, {})));
   } else if (function == "extract") {
     const std::string& field = tokens_.Next().text;
@@ -258,7 +274,7 @@ absl::Status Parser::ParseCallClauses(CallClauses& clauses) {
     TC_RETURN_IF_ERROR(tokens_.Expect(")"));
   }
   if (tokens_.Take("filter (")) {
-    TC_RETURN_IF_ERROR(tokens_.Expect("where"));
+    tokens_.Take("where");
     TC_ASSIGN_OR_RETURN(clauses.filter, ParseExpression());
     TC_RETURN_IF_ERROR(tokens_.Expect(")"));
   }
@@ -278,41 +294,48 @@ absl::StatusOr<WindowClause> Parser::ParseWindow() {
     TC_ASSIGN_OR_RETURN(window.partition, ParseList());
   }
   TC_ASSIGN_OR_RETURN(window.order, ParseOrder());
-  if (tokens_.Peek().IsOneOf("rows range groups")) {
-    TC_ASSIGN_OR_RETURN(window.frame, ParseFrame());
-  }
+  if (tokens_.Peek().IsOneOf("rows range groups")) TC_RETURN_IF_ERROR(ParseFrame(window));
   if (tokens_.Peek().Is("exclude")) return tokens_.here().Unsupported("EXCLUDE");
   TC_RETURN_IF_ERROR(tokens_.Expect(")"));
   return window;
 }
 
-absl::StatusOr<WindowFrame> Parser::ParseFrame() {
+absl::Status Parser::ParseFrame(WindowClause& window) {
   const size_t start = tokens_.position();
-  WindowFrame frame{.counts_rows = tokens_.Next().Is("rows"), .end = 0};
-  const auto parse_bound = [&](std::string_view unbounded, std::optional<int64_t>& offset) {
-    if (tokens_.Take(unbounded)) {
+  const Token& unit = tokens_.Next();
+  WindowFrame frame{.counts_rows = unit.Is("rows"), .end = 0};
+  const auto parse_bound = [&](bool is_end) -> absl::Status {
+    std::optional<int64_t>& offset = is_end ? frame.end : frame.start;
+    offset = 0;
+    if (tokens_.Take(is_end ? "unbounded following" : "unbounded preceding")) {
       offset.reset();
-    } else if (tokens_.Take("current row")) {
-      offset = 0;
-    } else if (!frame.counts_rows) {
-      return tokens_.PlaceFrom(start).Unsupported("a RANGE or GROUPS frame with an offset");
-    } else if (int32_t count = 0; tokens_.Peek().kind == Token::Kind::kNumber &&
-                                  absl::SimpleAtoi(tokens_.Peek().text, &count) &&
-                                  tokens_.Peek(1).IsOneOf("preceding following")) {
-      tokens_.Next();
-      offset = tokens_.Next().Is("preceding") ? -count : count;
-    } else {
-      return tokens_.Expected("a bound like 2 PRECEDING or CURRENT ROW");
+      return absl::OkStatus();
     }
+    if (tokens_.Take("current row")) return absl::OkStatus();
+    if (unit.Is("groups"))
+      return tokens_.PlaceFrom(start).Unsupported("a GROUPS frame with an offset");
+    TC_ASSIGN_OR_RETURN(Expression size, ParseExpression(Precedence::kText));
+    int32_t count = 0;
+    if (!tokens_.Peek().IsOneOf("preceding following") ||
+        (frame.counts_rows &&
+         (size.kind != Kind::kNumber || !absl::SimpleAtoi(size.text, &count) || count < 0))) {
+      return size.place.Refuse(kSyntaxError, "expected a bound like 2 PRECEDING or CURRENT ROW");
+    }
+    const bool is_preceding = tokens_.Next().Is("preceding");
+    offset = is_preceding ? -count : count;
+    if (frame.counts_rows) return absl::OkStatus();
+    window.offsets[is_end ? 1 : 0] = {std::move(size), is_preceding};
+    frame.has_edges = true;
     return absl::OkStatus();
   };
   const bool has_both = tokens_.Take("between");
-  TC_RETURN_IF_ERROR(parse_bound("unbounded preceding", frame.start));
+  TC_RETURN_IF_ERROR(parse_bound(/*is_end=*/false));
   if (has_both) {
     TC_RETURN_IF_ERROR(tokens_.Expect("and"));
-    TC_RETURN_IF_ERROR(parse_bound("unbounded following", frame.end));
+    TC_RETURN_IF_ERROR(parse_bound(/*is_end=*/true));
   }
-  return frame;
+  window.frame = frame;
+  return absl::OkStatus();
 }
 
 }  // namespace tablecheck

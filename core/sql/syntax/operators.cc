@@ -11,6 +11,9 @@
 namespace tablecheck {
 namespace {
 
+constexpr std::string_view kIsWords = "is isnull notnull";
+constexpr std::string_view kInWords = "between in like ilike similar glob";
+
 Precedence Tighter(Precedence precedence) {
   return static_cast<Precedence>(static_cast<int>(precedence) + 1);
 }
@@ -48,7 +51,7 @@ absl::StatusOr<std::vector<Expression>> Parser::ParseList() {
   std::vector<Expression> list;
   do {
     TC_ASSIGN_OR_RETURN(list.emplace_back(), ParseExpression());
-  } while (tokens_.Take(","));
+  } while (TakeCommaBeforeMore());
   return list;
 }
 
@@ -77,43 +80,70 @@ Parser::Parsed Parser::ParsePrefixed() {
     return Make(start, Kind::kNumber, {}, sign + value.text);
   }
   TC_ASSIGN_OR_RETURN(Expression value, ParseOperand());
-  while (tokens_.Take("::")) {
-    TC_ASSIGN_OR_RETURN(value, ParseType(start, std::move(value)));
+  while (tokens_.Peek().IsOneOf(":: [")) {
+    TC_ASSIGN_OR_RETURN(value, tokens_.Next().Is("::") ? ParseType(start, std::move(value))
+                                                       : ParseSubscript(start, std::move(value)));
   }
   // Text is always in the order of its bytes.
-  if (tokens_.Take("collate") && tokens_.Next().text != "C") {
+  if (tokens_.Take("collate") && !IsOneOf(tokens_.Next().text, "C binary")) {
     return tokens_.PlaceFrom(start).Unsupported("a collation other than \"C\"");
   }
   return value;
 }
 
+Parser::Parsed Parser::ParseSubscript(size_t start, Expression text) {
+  std::vector<Expression> arguments = ListOf(std::move(text));
+  const auto parse_end = [&](std::string_view next, const char* otherwise) {
+    return tokens_.Peek().Is(next) ? Make(start, Kind::kNumber, {}, otherwise)
+                                   : Nested([&] { return ParseExpression(); });
+  };
+  TC_ASSIGN_OR_RETURN(arguments.emplace_back(), parse_end(":", "1"));
+  const bool is_slice = tokens_.Take(":");
+  if (is_slice) {
+    TC_ASSIGN_OR_RETURN(arguments.emplace_back(), parse_end("]", "-1"));
+  }
+  TC_RETURN_IF_ERROR(tokens_.Expect("]"));
+  return Make(start, Kind::kCall, std::move(arguments), is_slice ? "slice" : "subscript");
+}
+
 std::optional<Precedence> Parser::NextPrecedence() const {
   using enum Precedence;
-  constexpr auto kOperators = std::to_array<std::pair<std::string_view, Precedence>>({
+  struct Operators {
+    std::string_view spellings;
+    Precedence usual;
+    Precedence flat = usual;
+  };
+  constexpr auto kOperators = std::to_array<Operators>({
       {"or", kOr},
       {"and", kAnd},
-      {"is isnull notnull", kIs},
-      {"= == <> != < <= > >=", kComparison},
-      {"between in like ilike similar", kIn},
-      {"|| ~ ~* !~ !~*", kText},
+      {kIsWords, kIs, kComparison},
+      {"= == <> !=", kComparison},
+      {"< <= > >=", kComparison, kIn},
+      {kInWords, kIn, kComparison},
+      {"|| ~ ~* !~ !~*", kText, kPower},
       {"+ -", kSum},
-      {"* / %", kProduct},
-      {"^", kPower},
+      {"* / // %", kProduct},
+      {"^ **", kPower},
   });
   if (tokens_.Peek().Is("at") && tokens_.Peek(1).Is("time")) return kZone;
-  const bool is_negated = tokens_.Peek().Is("not");
-  for (const auto& [spellings, precedence] : kOperators) {
-    if (tokens_.Peek(is_negated ? 1 : 0).IsOneOf(spellings) && (!is_negated || precedence == kIn)) {
-      return precedence;
-    }
+  const size_t ahead = tokens_.Peek().Is("not") ? 1 : 0;
+  const Token& token = tokens_.Peek(ahead);
+  // It may also be an alias.
+  if (token.Is("glob") && tokens_.Peek(ahead + 1).kind != Token::Kind::kText) return std::nullopt;
+  for (const auto& [spellings, usual, flat] : kOperators) {
+    if (token.IsOneOf(spellings) && (ahead == 0 || usual == kIn))
+      return dialect_.has_flat_grammar ? flat : usual;
   }
   return std::nullopt;
 }
 
 Parser::Parsed Parser::ParseInfix(size_t start, Expression left, Precedence precedence) {
-  if (precedence == Precedence::kIs) return ParseIs(start, std::move(left));
-  if (precedence == Precedence::kComparison) return ParseComparison(start, std::move(left));
-  if (precedence == Precedence::kIn) return ParseInOrLike(start, std::move(left));
+  const Token& next = tokens_.Peek();
+  if (next.IsOneOf(kIsWords)) return ParseIs(start, std::move(left), Tighter(precedence));
+  if (next.IsOneOf("= == <> != < <= > >="))
+    return ParseComparison(start, std::move(left), Tighter(precedence));
+  if (next.Is("not") || next.IsOneOf(kInWords))
+    return ParseInOrLike(start, std::move(left), Tighter(precedence));
   std::string name = absl::AsciiStrToLower(tokens_.Next().text);
   if (precedence == Precedence::kZone) TC_RETURN_IF_ERROR(tokens_.Expect("time zone"));
   const bool is_chain = precedence <= Precedence::kAnd;
@@ -131,7 +161,7 @@ Parser::Parsed Parser::ParseInfix(size_t start, Expression left, Precedence prec
                    Make(start, Kind::kCall, std::move(operands), name.substr(is_negated ? 1 : 0)));
 }
 
-Parser::Parsed Parser::ParseComparison(size_t start, Expression left) {
+Parser::Parsed Parser::ParseComparison(size_t start, Expression left, Precedence right) {
   const std::string& symbol = tokens_.Next().text;
   const std::string_view outcomes = symbol == "!=" ? "<>" : std::string_view(symbol);
   Comparison comparison{absl::StrContains(outcomes, '<'), absl::StrContains(outcomes, '='),
@@ -144,33 +174,36 @@ Parser::Parsed Parser::ParseComparison(size_t start, Expression left) {
     test.comparison = comparison;
     return NegatedIf(is_all, start, std::move(test));
   }
-  TC_ASSIGN_OR_RETURN(Expression right, ParseExpression(Precedence::kIn));
-  if (NextPrecedence() == Precedence::kComparison) {
+  TC_ASSIGN_OR_RETURN(Expression other, ParseExpression(right));
+  if (!dialect_.has_flat_grammar && NextPrecedence() == Precedence::kComparison) {
     return tokens_.Expected("AND or OR between two comparisons");
   }
-  return MakeComparison(start, ListOf(std::move(left), std::move(right)), comparison);
+  return MakeComparison(start, ListOf(std::move(left), std::move(other)), comparison);
 }
 
-Parser::Parsed Parser::ParseIs(size_t start, Expression left) {
+Parser::Parsed Parser::ParseIs(size_t start, Expression left, Precedence right) {
   const Token& word = tokens_.Next();
   const bool is_negated = word.Is("notnull") || (word.Is("is") && tokens_.Take("not"));
   if (!word.Is("is") || tokens_.Take("null") || tokens_.Take("unknown")) {
     return NegatedIf(is_negated, start, Make(start, Kind::kIsNull, ListOf(std::move(left))));
   }
   const bool is_distinct = tokens_.Take("distinct from");
-  if (!is_distinct && !tokens_.Peek().IsOneOf("true false")) {
+  const bool takes_any = is_distinct || dialect_.has_flat_grammar;
+  if (!takes_any && !tokens_.Peek().IsOneOf("true false"))
     return tokens_.Expected("NULL, TRUE, FALSE or DISTINCT FROM");
+  TC_ASSIGN_OR_RETURN(Expression other, takes_any ? ParseExpression(right) : ParseOperand());
+  // Unlike a comparison with it, IS TRUE holds of every number but 0.
+  if (!is_distinct && other.kind == Kind::kBoolean && dialect_.booleans_are_numbers) {
+    TC_ASSIGN_OR_RETURN(left, NegatedIf(true, start, NegatedIf(true, start, std::move(left))));
   }
-  TC_ASSIGN_OR_RETURN(Expression right,
-                      is_distinct ? ParseExpression(Precedence::kComparison) : ParseOperand());
   return NegatedIf(is_negated != is_distinct, start,
-                   Make(start, Kind::kIsSame, ListOf(std::move(left), std::move(right))));
+                   Make(start, Kind::kIsSame, ListOf(std::move(left), std::move(other))));
 }
 
-Parser::Parsed Parser::ParseInOrLike(size_t start, Expression left) {
+Parser::Parsed Parser::ParseInOrLike(size_t start, Expression left, Precedence right) {
   const bool is_negated = tokens_.Take("not");
-  if (tokens_.Peek().Is("similar")) return tokens_.here().Unsupported("SIMILAR TO");
   const std::string word = absl::AsciiStrToLower(tokens_.Next().text);
+  if (word == "similar") TC_RETURN_IF_ERROR(tokens_.Expect("to"));
   std::vector<Expression> operands = ListOf(std::move(left));
   if (word == "in") {
     TC_ASSIGN_OR_RETURN(const auto query, TakeSubquery());
@@ -192,12 +225,14 @@ Parser::Parsed Parser::ParseInOrLike(size_t start, Expression left) {
   if (is_between && tokens_.Peek().Is("symmetric")) {
     return tokens_.here().Unsupported("BETWEEN SYMMETRIC");
   }
-  TC_ASSIGN_OR_RETURN(operands.emplace_back(), ParseExpression(Precedence::kText));
+  TC_ASSIGN_OR_RETURN(operands.emplace_back(), ParseExpression(right));
   if (tokens_.Take(is_between ? "and" : "escape")) {
-    TC_ASSIGN_OR_RETURN(operands.emplace_back(), ParseExpression(Precedence::kText));
+    TC_ASSIGN_OR_RETURN(operands.emplace_back(), ParseExpression(right));
   } else if (is_between) {
     return tokens_.Expected("AND and the upper bound");
   }
+  // As a function, it takes its pattern first.
+  if (word == "glob") std::swap(operands[0], operands[1]);
   return NegatedIf(
       is_negated, start,
       Make(start, is_between ? Kind::kBetween : Kind::kCall, std::move(operands), word));

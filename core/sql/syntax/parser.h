@@ -1,4 +1,4 @@
-// Parses PostgreSQL's SELECT by recursive descent.
+// Parses a SELECT by recursive descent. It takes what any dialect has, where only one reading fits.
 #pragma once
 
 #include <cstdint>
@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "absl/status/statusor.h"
+#include "core/sql/dialects/dialect.h"
 #include "core/sql/syntax/tokens.h"
 #include "core/sql/syntax/tree.h"
 
@@ -41,8 +42,9 @@ class Parser {
   // A lone expression has no clauses around it, so there any word can be a column's name.
   enum class Input : uint8_t { kQuery, kExpression };
 
-  Parser(std::string_view sql, Input input, std::string_view path = "")
-      : tokens_(sql, path), input_(input) {}
+  Parser(std::string_view sql, Input input, const Dialect& dialect = Dialect::Usual(),
+         std::string_view path = "")
+      : tokens_(sql, path, dialect.brackets_quote_names), input_(input), dialect_(dialect) {}
 
   // All of the text. Trees borrow it.
   absl::StatusOr<Query> ParseStatement();
@@ -68,11 +70,13 @@ class Parser {
 
   absl::StatusOr<std::vector<Expression>> ParseList();
   Parsed ParsePrefixed();
+  Parsed ParseSubscript(size_t start, Expression text);
   std::optional<Precedence> NextPrecedence() const;
   Parsed ParseInfix(size_t start, Expression left, Precedence precedence);
-  Parsed ParseComparison(size_t start, Expression left);
-  Parsed ParseIs(size_t start, Expression left);
-  Parsed ParseInOrLike(size_t start, Expression left);
+  // What stands on their right is at least as tight as `right`.
+  Parsed ParseComparison(size_t start, Expression left, Precedence right);
+  Parsed ParseIs(size_t start, Expression left, Precedence right);
+  Parsed ParseInOrLike(size_t start, Expression left, Precedence right);
 
   // operands.cc
   bool IsReserved(const Token& token) const;
@@ -88,7 +92,7 @@ class Parser {
   absl::StatusOr<std::vector<Expression>> ParseArguments(std::string& function);
   absl::Status ParseCallClauses(CallClauses& clauses);
   absl::StatusOr<WindowClause> ParseWindow();
-  absl::StatusOr<WindowFrame> ParseFrame();
+  absl::Status ParseFrame(WindowClause& window);
 
   // queries.cc
   absl::StatusOr<Query> ParseQuery();
@@ -98,20 +102,30 @@ class Parser {
   absl::StatusOr<Query> ParseSetOperations(bool of_intersections);
   absl::StatusOr<Query> ParseSimpleQuery();
   absl::StatusOr<Query> ParseValues();
+  absl::StatusOr<std::vector<Query::Named>> ParseWith();
+  // Takes a comma, and says whether the list goes on after it.
+  bool TakeCommaBeforeMore();
+  absl::Status ParseStar(SelectItem& item);
+  absl::Status ParseOutputs(Select& select);
   absl::StatusOr<Select> ParseSelect();
   absl::Status ParseGroupBy(Select& select);
   absl::StatusOr<std::vector<OrderItem>> ParseOrder();
   absl::Status ParseLimits(Query& query);
   absl::StatusOr<std::optional<std::string>> ParseAliasName();
   absl::StatusOr<std::vector<std::string>> ParseNames();
+  // tables.cc
+  bool IsAtJoin() const;
+  absl::StatusOr<std::string> ParseFilePath();
   absl::StatusOr<FromItem> ParseFrom();
   absl::StatusOr<FromItem> ParseJoins();
   absl::StatusOr<FromItem> ParseTable();
 
   Tokens tokens_;
   Input input_;
+  const Dialect& dialect_;
   std::set<std::string> column_names_;
   std::set<std::string> table_names_;
+  std::vector<std::string> tables_read_;  // In turn, however often.
   bool takes_all_columns_ = false;
   int nesting_ = 0;
   int relation_count_ = 0;

@@ -4,6 +4,7 @@
 
 #include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
+#include "core/base/names.h"
 #include "core/base/text.h"
 #include "core/sql/syntax/parser.h"
 
@@ -36,7 +37,7 @@ GroupingSets Product(const GroupingSets& one, const GroupingSets& other) {
 
 absl::StatusOr<Query> Parser::ParseStatement() {
   TC_ASSIGN_OR_RETURN(Query query, ParseQuery());
-  if (tokens_.Peek().IsOneOf("for into qualify tablesample")) {
+  if (tokens_.Peek().IsOneOf("for into tablesample")) {
     return tokens_.here().Unsupported(absl::AsciiStrToUpper(tokens_.Peek().text));
   }
   const bool is_ended = tokens_.Take(";");
@@ -57,7 +58,7 @@ absl::StatusOr<std::shared_ptr<const Query>> Parser::TakeSubquery() {
   size_t opened = 0;
   while (tokens_.Peek(opened).Is("(") && opened <= kMaxNesting) ++opened;
   const Token& first = tokens_.Peek(opened);
-  if (opened == 0 || !first.IsOneOf("select with values")) return nullptr;
+  if (opened == 0 || !first.IsOneOf("select with values from")) return nullptr;
   // There these words may be columns.
   if (input_ == Input::kExpression || (first.Is("values") && !tokens_.Peek(opened + 1).Is("("))) {
     return nullptr;
@@ -79,20 +80,30 @@ absl::StatusOr<std::shared_ptr<const Query>> Parser::TakeSubquery() {
   return std::make_shared<const Query>(std::move(query));
 }
 
-absl::StatusOr<Query> Parser::ParseQuery() {
+absl::StatusOr<std::vector<Query::Named>> Parser::ParseWith() {
   std::vector<Query::Named> with;
-  if (tokens_.Take("with")) {
-    if (tokens_.Peek().Is("recursive")) return tokens_.here().Unsupported("WITH RECURSIVE");
-    do {
-      Query::Named& named = with.emplace_back();
-      TC_ASSIGN_OR_RETURN(named.alias.table, ParseName("a name"));
-      TC_ASSIGN_OR_RETURN(named.alias.columns, ParseNames());
-      TC_RETURN_IF_ERROR(tokens_.Expect("as"));
-      if (!tokens_.Take("materialized")) tokens_.Take("not materialized");
-      TC_ASSIGN_OR_RETURN(named.query, TakeSubquery());
-      if (named.query == nullptr) return tokens_.Expected("a SELECT in parentheses");
-    } while (tokens_.Take(","));
-  }
+  if (!tokens_.Take("with")) return with;
+  const bool may_recurse = tokens_.Take("recursive") || dialect_.has_flat_grammar;
+  do {
+    Query::Named& named = with.emplace_back();
+    TC_ASSIGN_OR_RETURN(named.alias.table, ParseName("a name"));
+    TC_ASSIGN_OR_RETURN(named.alias.columns, ParseNames());
+    TC_RETURN_IF_ERROR(tokens_.Expect("as"));
+    if (!tokens_.Take("materialized")) tokens_.Take("not materialized");
+    const size_t known = tables_read_.size();
+    TC_ASSIGN_OR_RETURN(named.query, TakeSubquery());
+    if (named.query == nullptr) return tokens_.Expected("a SELECT in parentheses");
+    named.is_recursive =
+        may_recurse &&
+        std::ranges::any_of(std::span(tables_read_).subspan(known), [&](const std::string& name) {
+          return NamesAreAlike(name, named.alias.table);
+        });
+  } while (tokens_.Take(","));
+  return with;
+}
+
+absl::StatusOr<Query> Parser::ParseQuery() {
+  TC_ASSIGN_OR_RETURN(const std::vector<Query::Named> with, ParseWith());
   TC_ASSIGN_OR_RETURN(Query query, ParseSetOperations(/*of_intersections=*/false));
   const bool has_limits = tokens_.Peek().IsOneOf("limit offset fetch");
   // A limit after parentheses goes with the order inside them.
@@ -107,12 +118,14 @@ absl::StatusOr<Query> Parser::ParseQuery() {
 
 absl::StatusOr<Query> Parser::ParseSetOperations(bool of_intersections) {
   const auto parse_operand = [&] {
-    return of_intersections ? ParseSimpleQuery() : ParseSetOperations(/*of_intersections=*/true);
+    return of_intersections || dialect_.has_flat_grammar
+               ? ParseSimpleQuery()
+               : ParseSetOperations(/*of_intersections=*/true);
   };
   TC_ASSIGN_OR_RETURN(Query left, parse_operand());
-  while (tokens_.Peek().IsOneOf(of_intersections ? "intersect" : "union except")) {
+  while (tokens_.Peek().IsOneOf(of_intersections ? "intersect" : "union except intersect")) {
     Query both{Query::Kind::kIntersect, tokens_.here()};
-    if (const Token& word = tokens_.Next(); !of_intersections) {
+    if (const Token& word = tokens_.Next(); !word.Is("intersect")) {
       both.kind = word.Is("union") ? Query::Kind::kUnion : Query::Kind::kExcept;
     }
     both.keeps_repeats = !tokens_.Take("distinct") && tokens_.Take("all");
@@ -132,7 +145,8 @@ absl::StatusOr<Query> Parser::ParseSimpleQuery() {
   TC_RETURN_IF_ERROR(CountRelation());
   if (tokens_.Peek().Is("values")) return ParseValues();
   Query query{.place = tokens_.here()};
-  if (!tokens_.Take("select")) return tokens_.Expected("SELECT; nothing else can be checked");
+  if (!tokens_.Peek().IsOneOf("select from"))
+    return tokens_.Expected("SELECT; nothing else can be checked");
   TC_ASSIGN_OR_RETURN(query.select, ParseSelect());
   return query;
 }
@@ -153,8 +167,38 @@ absl::StatusOr<Query> Parser::ParseValues() {
   return rows;
 }
 
-absl::StatusOr<Select> Parser::ParseSelect() {
-  Select select;
+bool Parser::TakeCommaBeforeMore() {
+  if (!tokens_.Take(",")) return false;
+  const Token& next = tokens_.Peek();
+  return input_ == Input::kExpression
+             ? !next.Is(")")
+             : next.kind != Token::Kind::kEnd &&
+                   !next.IsOneOf(
+                       ") ; from where having window qualify order limit union intersect except");
+}
+
+absl::Status Parser::ParseStar(SelectItem& item) {
+  takes_all_columns_ = true;
+  if (tokens_.Take("exclude")) {
+    const bool is_list = tokens_.Take("(");
+    do {
+      if (!tokens_.Peek().is_name()) return tokens_.Expected("a column's name");
+      TC_ASSIGN_OR_RETURN(item.excluded.emplace_back(), ParseColumn());
+    } while (is_list && TakeCommaBeforeMore());
+    if (is_list) TC_RETURN_IF_ERROR(tokens_.Expect(")"));
+  }
+  if (!tokens_.Take("replace")) return absl::OkStatus();
+  const bool is_list = tokens_.Take("(");
+  do {
+    SelectItem& other = item.replaced.emplace_back();
+    TC_ASSIGN_OR_RETURN(other.value, ParseExpression());
+    TC_RETURN_IF_ERROR(tokens_.Expect("as"));
+    TC_ASSIGN_OR_RETURN(other.alias, ParseName("a column's name"));
+  } while (is_list && TakeCommaBeforeMore());
+  return is_list ? tokens_.Expect(")") : absl::OkStatus();
+}
+
+absl::Status Parser::ParseOutputs(Select& select) {
   if (tokens_.Take("distinct on (")) {
     TC_ASSIGN_OR_RETURN(select.distinct_on, ParseList());
     TC_RETURN_IF_ERROR(tokens_.Expect(")"));
@@ -169,11 +213,33 @@ absl::StatusOr<Select> Parser::ParseSelect() {
     const size_t start = tokens_.position();
     TC_ASSIGN_OR_RETURN(item.value,
                         tokens_.Take("*") ? Make(start, Kind::kStar, {}) : ParseExpression());
-    takes_all_columns_ |= item.value.kind == Kind::kStar;
-    if (item.value.kind == Kind::kStar) continue;
-    TC_ASSIGN_OR_RETURN(item.alias, ParseAliasName());
-  } while (tokens_.Take(","));
+    if (Expression& call = item.value; call.kind == Kind::kCall && call.text == "columns" &&
+                                       call.arguments.size() == 1 &&
+                                       call.arguments[0].kind == Kind::kText) {
+      call = {.kind = Kind::kStar, .text = call.arguments[0].text, .place = call.place};
+    }
+    if (item.value.kind == Kind::kStar) {
+      TC_RETURN_IF_ERROR(ParseStar(item));
+    } else {
+      TC_ASSIGN_OR_RETURN(item.alias, ParseAliasName());
+    }
+  } while (TakeCommaBeforeMore());
+  return absl::OkStatus();
+}
+
+absl::StatusOr<Select> Parser::ParseSelect() {
+  Select select;
+  const size_t start = tokens_.position();
   if (tokens_.Take("from")) {
+    TC_ASSIGN_OR_RETURN(select.from, ParseFrom());
+  }
+  if (tokens_.Take("select")) {
+    TC_RETURN_IF_ERROR(ParseOutputs(select));
+  } else {
+    TC_ASSIGN_OR_RETURN(select.items.emplace_back().value, Make(start, Kind::kStar, {}));
+    takes_all_columns_ = true;
+  }
+  if (!select.from && tokens_.Take("from")) {
     TC_ASSIGN_OR_RETURN(select.from, ParseFrom());
   }
   if (tokens_.Take("where")) {
@@ -189,13 +255,16 @@ absl::StatusOr<Select> Parser::ParseSelect() {
     TC_RETURN_IF_ERROR(tokens_.Expect("as"));
     TC_ASSIGN_OR_RETURN(window, ParseWindow());
   }
+  if (tokens_.Take("qualify")) {
+    TC_ASSIGN_OR_RETURN(select.qualify, ParseExpression());
+  }
   return select;
 }
 
 absl::Status Parser::ParseGroupBy(Select& select) {
-  if (tokens_.Peek().IsOneOf("all distinct")) {
-    return tokens_.here().Unsupported("GROUP BY " + absl::AsciiStrToUpper(tokens_.Peek().text));
-  }
+  if (tokens_.Peek().Is("distinct")) return tokens_.here().Unsupported("GROUP BY DISTINCT");
+  select.groups_by_all = tokens_.Take("all");
+  if (select.groups_by_all) return absl::OkStatus();
   // One value, or any number in parentheses.
   const auto parse_set = [&]() -> absl::StatusOr<std::vector<size_t>> {
     std::vector<size_t> set;
@@ -229,7 +298,7 @@ absl::Status Parser::ParseGroupBy(Select& select) {
                                                        " grouping sets"));
     }
     if (is_list) TC_RETURN_IF_ERROR(tokens_.Expect(")"));
-  } while (tokens_.Take(","));
+  } while (TakeCommaBeforeMore());
   if (tokens_.Peek().Is("with")) {
     return tokens_.here().Unsupported("WITH ROLLUP, unlike ROLLUP (a, b),");
   }
@@ -239,14 +308,15 @@ absl::Status Parser::ParseGroupBy(Select& select) {
 absl::StatusOr<std::vector<OrderItem>> Parser::ParseOrder() {
   std::vector<OrderItem> order;
   for (bool has_more = tokens_.Take("order by"); has_more; has_more = tokens_.Take(",")) {
-    auto& [value, direction] = order.emplace_back();
-    TC_ASSIGN_OR_RETURN(value, ParseExpression());
+    auto& [value, is_descending, has_nulls_first] = order.emplace_back();
+    const size_t start = tokens_.position();
+    TC_ASSIGN_OR_RETURN(value, input_ == Input::kQuery && tokens_.Take("all")
+                                   ? Make(start, Kind::kStar, {})
+                                   : ParseExpression());
     if (tokens_.Peek().Is("using")) return tokens_.here().Unsupported("ORDER BY with USING");
-    direction.is_descending = !tokens_.Take("asc") && tokens_.Take("desc");
-    const bool is_asked = tokens_.Take("nulls first");
-    direction.has_unasked_nulls_first =
-        !is_asked && !tokens_.Take("nulls last") && direction.is_descending;
-    direction.has_nulls_first = is_asked || direction.has_unasked_nulls_first;
+    is_descending = !tokens_.Take("asc") && tokens_.Take("desc");
+    if (tokens_.Take("nulls first")) has_nulls_first = true;
+    if (!has_nulls_first && tokens_.Take("nulls last")) has_nulls_first = false;
   }
   return order;
 }
@@ -261,8 +331,9 @@ absl::Status Parser::ParseLimits(Query& query) {
     } else if (!query.limit && tokens_.Take("limit")) {
       TC_ASSIGN_OR_RETURN(query.limit,
                           tokens_.Take("all") ? Make(start, Kind::kNull, {}) : ParseExpression());
-      if (tokens_.Peek().Is(",")) {
-        return tokens_.here().Unsupported("LIMIT a, b, unlike LIMIT b OFFSET a,");
+      if (!query.offset && tokens_.Take(",")) {
+        query.offset = std::move(query.limit);
+        TC_ASSIGN_OR_RETURN(query.limit, ParseExpression());
       }
     } else if (!query.limit && (tokens_.Take("fetch first") || tokens_.Take("fetch next"))) {
       TC_ASSIGN_OR_RETURN(query.limit, tokens_.Peek().IsOneOf("row rows")
@@ -281,8 +352,11 @@ absl::Status Parser::ParseLimits(Query& query) {
 }
 
 absl::StatusOr<std::optional<std::string>> Parser::ParseAliasName() {
-  if (tokens_.Take("as")) return ParseName("a name, in double quotes unless it is a plain word");
-  if (!tokens_.Peek().is_name() || IsReserved(tokens_.Peek())) return std::nullopt;
+  if (tokens_.Take("as")) {
+    if (tokens_.Peek().kind == Token::Kind::kText) return tokens_.Next().text;
+    return ParseName("a name, in double quotes unless it is a plain word");
+  }
+  if (!tokens_.Peek().is_name() || IsReserved(tokens_.Peek()) || IsAtJoin()) return std::nullopt;
   return tokens_.Next().text;
 }
 
@@ -294,87 +368,6 @@ absl::StatusOr<std::vector<std::string>> Parser::ParseNames() {
   } while (tokens_.Take(","));
   TC_RETURN_IF_ERROR(tokens_.Expect(")"));
   return names;
-}
-
-absl::StatusOr<FromItem> Parser::ParseFrom() {
-  TC_ASSIGN_OR_RETURN(FromItem left, ParseJoins());
-  while (tokens_.Take(",")) {
-    FromItem both{FromItem::Kind::kInner, tokens_.here()};
-    both.sides.push_back(std::move(left));
-    TC_ASSIGN_OR_RETURN(both.sides.emplace_back(), ParseJoins());
-    left = std::move(both);
-  }
-  return left;
-}
-
-absl::StatusOr<FromItem> Parser::ParseJoins() {
-  TC_ASSIGN_OR_RETURN(FromItem left, ParseTable());
-  while (tokens_.Peek().IsOneOf("natural cross inner left right full join")) {
-    const size_t start = tokens_.position();
-    FromItem both{.kind = FromItem::Kind::kInner, .is_natural = tokens_.Take("natural")};
-    const bool is_cross = tokens_.Take("cross");
-    if (tokens_.Peek().Is("left")) both.kind = FromItem::Kind::kLeft;
-    if (tokens_.Peek().Is("right")) both.kind = FromItem::Kind::kRight;
-    if (tokens_.Peek().Is("full")) both.kind = FromItem::Kind::kFull;
-    if (tokens_.Peek().IsOneOf("left right full inner")) tokens_.Next();
-    if (both.kind != FromItem::Kind::kInner) tokens_.Take("outer");
-    TC_RETURN_IF_ERROR(tokens_.Expect("join"));
-    both.sides.push_back(std::move(left));
-    takes_all_columns_ |= both.is_natural;
-    const bool needs_condition = !is_cross && !both.is_natural;
-    // In `a JOIN b JOIN c ON x ON y`, the first ON is for b and c.
-    TC_ASSIGN_OR_RETURN(both.sides.emplace_back(), needs_condition ? ParseJoins() : ParseTable());
-    both.place = tokens_.PlaceFrom(start);
-    if (needs_condition && tokens_.Take("on")) {
-      TC_ASSIGN_OR_RETURN(both.on, ParseExpression());
-    } else if (needs_condition) {
-      if (!tokens_.Take("using") || !tokens_.Peek().Is("(")) {
-        return tokens_.Expected("ON or USING; for every pair of rows, write CROSS JOIN");
-      }
-      TC_ASSIGN_OR_RETURN(both.shared_columns, ParseNames());
-    }
-    left = std::move(both);
-  }
-  return left;
-}
-
-absl::StatusOr<FromItem> Parser::ParseTable() {
-  TC_RETURN_IF_ERROR(CountRelation());
-  FromItem item{.kind = FromItem::Kind::kSubquery, .is_lateral = tokens_.Take("lateral")};
-  const size_t start = tokens_.position();
-  TC_ASSIGN_OR_RETURN(item.query, TakeSubquery());
-  std::shared_ptr<Query> of_function;
-  if (item.query == nullptr && tokens_.Take("(")) {
-    TC_ASSIGN_OR_RETURN(item, Nested([&] { return ParseJoins(); }));
-    TC_RETURN_IF_ERROR(tokens_.Expect(")"));
-    if (!tokens_.Peek().Is("as")) return item;
-    return tokens_.here().Unsupported("a name for a join");
-  }
-  if (item.query == nullptr && tokens_.Peek().Is("generate_series") && tokens_.Peek(1).Is("(")) {
-    item.query = of_function = std::make_shared<Query>(Query{.place = tokens_.here()});
-    item.is_lateral = true;
-    TC_ASSIGN_OR_RETURN(of_function->select.items.emplace_back().value, ParseOperand());
-  } else if (item.query == nullptr) {
-    if (tokens_.Peek().kind == Token::Kind::kText) {
-      return tokens_.here().Refuse(kUnknownTable, "a query names its tables, and never a file");
-    }
-    if (tokens_.Peek(1).Is("(")) return tokens_.here().Unsupported("a function in FROM");
-    if (IsReserved(tokens_.Peek())) return tokens_.Expected("a table's name");
-    item.kind = FromItem::Kind::kTable;
-    // A schema before it is ignored.
-    do {
-      TC_ASSIGN_OR_RETURN(item.name, ParseName("a table's name"));
-    } while (tokens_.Take("."));
-    table_names_.insert(item.name);
-  }
-  item.place = tokens_.PlaceFrom(start);
-  TC_ASSIGN_OR_RETURN(const std::optional<std::string> alias, ParseAliasName());
-  item.alias.table = alias.value_or(item.name);
-  if (of_function) of_function->select.items[0].alias = alias;
-  if (alias) {
-    TC_ASSIGN_OR_RETURN(item.alias.columns, ParseNames());
-  }
-  return item;
 }
 
 }  // namespace tablecheck

@@ -50,7 +50,7 @@ Token ScanQuoted(std::string_view rest) {
     if (rest[i] == quote) {
       ++i;
       if (i == rest.size() || rest[i] != quote) {
-        return {quote == '"' ? Kind::kQuotedName : Kind::kText, text, rest.substr(0, i)};
+        return {quote == '\'' ? Kind::kText : Kind::kQuotedName, text, rest.substr(0, i)};
       }
     }
     text += rest[i];
@@ -71,8 +71,13 @@ Token ScanNumber(std::string_view rest) {
   return {Kind::kBad, Quote(text) + " is not a number; put text and dates in single quotes", rest};
 }
 
-Token Scan(std::string_view rest) {
-  if (rest[0] == '\'' || rest[0] == '"') return ScanQuoted(rest);
+Token Scan(std::string_view rest, bool brackets_quote_names) {
+  if (absl::StrContains("'\"`", rest[0])) return ScanQuoted(rest);
+  if (rest[0] == '[' && brackets_quote_names) {
+    const size_t end = rest.find(']');
+    if (end == std::string_view::npos) return {Kind::kBad, "a bracket is never closed", rest};
+    return {Kind::kQuotedName, std::string(rest.substr(1, end - 1)), rest.substr(0, end + 1)};
+  }
   if (absl::ascii_isdigit(rest[rest[0] == '.' && rest.size() > 1 ? 1 : 0])) return ScanNumber(rest);
   if (IsWordByte(rest[0])) {
     const std::string_view word(rest.begin(), std::ranges::find_if_not(rest, IsWordByte));
@@ -81,15 +86,13 @@ Token Scan(std::string_view rest) {
     }
     return {Kind::kWord, std::string(word), word};
   }
-  for (const std::string_view symbol :
-       absl::StrSplit("!~* !~ ~* <= >= <> != == || :: ( ) , . ; + - * / % ^ < > = ~", ' ')) {
+  for (const std::string_view symbol : absl::StrSplit(
+           "!~* !~ ~* <= >= <> != == || :: // ** ( ) [ ] : , . ; + - * / % ^ < > = ~", ' ')) {
     if (rest.starts_with(symbol) && !rest.starts_with("~~")) {
       return {Kind::kSymbol, std::string(symbol), rest.substr(0, symbol.size())};
     }
   }
-  if (rest[0] == '`' || rest[0] == '[') {
-    return {Kind::kBad, "a name is quoted with double quotes, and arrays are not supported", rest};
-  }
+
   return {Kind::kBad, Quote(rest.substr(0, 1)) + " is not supported", rest};
 }
 
@@ -103,10 +106,18 @@ std::string Place::Excerpt() const {
   return Printable(Shorten(words, kMaxChars));
 }
 
-std::string Place::Describe() const {
+Note Place::Warn(Warning warning, std::string text) const {
   const std::string_view before = sql.substr(0, part.data() - sql.data());
-  return absl::StrCat("line ", std::ranges::count(before, '\n') + 1, ", column ",
-                      CountCodePoints(before.substr(before.rfind('\n') + 1)) + 1,
+  return {
+      .text = std::move(text),
+      .warning = std::string(warning),
+      .line = static_cast<size_t>(std::ranges::count(before, '\n') + 1),
+      .column = static_cast<size_t>(CountCodePoints(before.substr(before.rfind('\n') + 1)) + 1)};
+}
+
+std::string Place::Describe() const {
+  const Note start = Warn("", "");
+  return absl::StrCat("line ", start.line, ", column ", start.column,
                       part.empty() ? ", the end" : absl::StrCat(", `", Excerpt(), "`"));
 }
 
@@ -130,19 +141,24 @@ bool Token::Is(std::string_view spelling) const {
   return (kind == Kind::kWord || kind == Kind::kSymbol) && absl::EqualsIgnoreCase(text, spelling);
 }
 
-bool Token::IsOneOf(std::string_view spellings) const {
-  for (const std::string_view spelling : absl::StrSplit(spellings, ' ')) {
-    if (Is(spelling)) return true;
+bool IsOneOf(std::string_view word, std::string_view list) {
+  for (const std::string_view each : absl::StrSplit(list, ' ')) {
+    if (absl::EqualsIgnoreCase(word, each)) return true;
   }
   return false;
 }
 
-Tokens::Tokens(std::string_view sql, std::string_view path) : sql_(sql), path_(path) {
+bool Token::IsOneOf(std::string_view spellings) const {
+  return (kind == Kind::kWord || kind == Kind::kSymbol) && tablecheck::IsOneOf(text, spellings);
+}
+
+Tokens::Tokens(std::string_view sql, std::string_view path, bool brackets_quote_names)
+    : sql_(sql), path_(path) {
   std::string_view rest = absl::StripPrefix(sql, "\uFEFF");
   while (true) {
     const bool is_closed = SkipSpaceAndComments(rest);
     if (rest.empty()) break;
-    tokens_.push_back(is_closed ? Scan(rest)
+    tokens_.push_back(is_closed ? Scan(rest, brackets_quote_names)
                                 : Token{Kind::kBad, "a comment is never closed", rest});
     rest.remove_prefix(tokens_.back().source.size());
   }

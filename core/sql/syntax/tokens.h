@@ -11,6 +11,7 @@
 
 #include "absl/status/status.h"
 #include "core/base/error.h"
+#include "core/base/notes.h"
 
 namespace tablecheck {
 
@@ -20,6 +21,8 @@ struct Place {
   std::string Describe() const;
   // The part alone, on one line and cut short.
   std::string Excerpt() const;
+  // A warning about this part.
+  Note Warn(Warning warning, std::string text) const;
   // The same refusal, said to be here.
   absl::Status Locate(const absl::Status& status) const;
   absl::Status Refuse(RefusalCause cause, std::string_view detail,
@@ -46,9 +49,12 @@ struct Token {
   std::string_view source;
 };
 
+// Whether it is in a list that is separated by spaces, in any letter case.
+bool IsOneOf(std::string_view word, std::string_view list);
+
 class Tokens {
  public:
-  Tokens(std::string_view sql, std::string_view path);
+  Tokens(std::string_view sql, std::string_view path, bool brackets_quote_names);
 
   const Token& Peek(size_t ahead = 0) const;
   const Token& Next();

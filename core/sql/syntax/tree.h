@@ -1,6 +1,7 @@
 // The syntax tree. It borrows the text that it was parsed from.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -20,13 +21,14 @@ struct Query;
 struct Expression {
   enum class Kind : uint8_t {
     kColumn,
-    kStar,
+    kStar,  // Or, with text, the columns whose names that pattern matches.
     kNull,
     kBoolean,
     kNumber,
     kText,
     kCall,     // Of a function or an operator.
     kCast,     // The value, then the type's numbers.
+    kTryCast,  // The same.
     kCase,     // Conditions and values in turn, then the value for other rows.
     kCaseOf,   // A value, and then the same with values for the conditions.
     kCompare,  // Never = or <>.
@@ -56,7 +58,14 @@ struct Expression {
 
 struct OrderItem {
   Expression value;
-  Direction direction;
+  bool is_descending = false;
+  std::optional<bool> has_nulls_first;  // If unset, the dialect says.
+};
+
+// An end of a RANGE frame.
+struct RangeOffset {
+  Expression size;
+  bool is_preceding = false;
 };
 
 struct WindowClause {
@@ -64,10 +73,12 @@ struct WindowClause {
   std::vector<Expression> partition;
   std::vector<OrderItem> order;
   std::optional<WindowFrame> frame;
+  std::array<std::optional<RangeOffset>, 2> offsets;  // Of its start and its end.
 };
 
 struct CallClauses {
   bool is_distinct = false;
+  std::vector<OrderItem> order;  // Inside its parentheses.
   std::optional<OrderItem> within_group;
   std::optional<Expression> filter;
   std::optional<WindowClause> window;
@@ -80,7 +91,7 @@ struct Alias {
 };
 
 struct FromItem {
-  enum class Kind : uint8_t { kTable, kSubquery, kInner, kLeft, kRight, kFull };
+  enum class Kind : uint8_t { kTable, kSubquery, kInner, kSemi, kAnti, kLeft, kRight, kFull };
 
   Kind kind = Kind::kTable;
   Place place;
@@ -93,11 +104,15 @@ struct FromItem {
   std::optional<Expression> on;
   std::vector<std::string> shared_columns;  // USING.
   bool is_natural = false;
+  bool is_as_of = false;
 };
 
 struct SelectItem {
   Expression value;
   std::optional<std::string> alias;
+  // These two are for a star.
+  std::vector<Expression> excluded;
+  std::vector<SelectItem> replaced;
 };
 
 struct Select {
@@ -109,7 +124,9 @@ struct Select {
   std::vector<Expression> group_by;
   // Positions in `group_by`. Without ROLLUP or its kin there is one set; without GROUP BY, none.
   std::vector<std::vector<size_t>> grouping_sets;
+  bool groups_by_all = false;
   std::optional<Expression> having;
+  std::optional<Expression> qualify;
   std::vector<std::pair<std::string, WindowClause>> windows;
 };
 
@@ -119,6 +136,7 @@ struct Query {
   struct Named {
     Alias alias;
     std::shared_ptr<const Query> query;
+    bool is_recursive = false;
   };
 
   Kind kind = Kind::kSelect;
@@ -128,7 +146,7 @@ struct Query {
   std::vector<Query> operands;
   bool keeps_repeats = false;  // ALL.
 
-  std::vector<OrderItem> order;
+  std::vector<OrderItem> order;  // For ORDER BY ALL, one star.
   std::optional<Expression> limit;
   std::optional<Expression> offset;
   bool with_ties = false;

@@ -97,6 +97,13 @@ absl::StatusOr<Type> ColumnTypes::TypeForArithmetic(const Traits& cells) {
   return OrderedTypeOf(cells);
 }
 
+NumberKind ColumnTypes::NumberKindOf(const Origin& column) {
+  const Traits cells{.name = column.table->column_names()[column.column], .origins = {column}};
+  return static_cast<NumberKind>(
+      Ask(cells, SurveyOf(cells).number_kind() == NumberKind::kDecimal,
+          [](const Survey& survey) { return static_cast<int>(survey.number_kind()); }));
+}
+
 Type ColumnTypes::TypeOfTwins(const Traits& cells) {
   return static_cast<Type>(Ask(cells, SurveyOf(cells).is_surely_text(), [](const Survey& survey) {
     const bool has_twins = survey.may_have_twins() && !survey.has_short_years();

@@ -33,6 +33,8 @@ class ColumnTypes {
   // a twin of 310.
   bool MayHaveTwinsAmongText(const Traits& cells);
 
+  // As Survey::number_kind.
+  NumberKind NumberKindOf(const Origin& column);
   // Whether some answer rests on no cell at all.
   bool has_blind_guess() const;
   // Once the tables have been read: the name of a column that was not what it seemed, if any was.

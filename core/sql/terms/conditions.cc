@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "core/engine/functions/rows.h"
 #include "core/sql/terms/conversions.h"
+#include "core/sql/terms/dynamic_types.h"
 #include "core/sql/terms/literal_tests.h"
 #include "core/values/calendar.h"
 
@@ -47,6 +48,19 @@ void VaryLastDay(Binding& binding, Term& values, Comparison& comparison, Term& b
   comparison.if_equal = true;
 }
 
+void MeetInDialect(Binding& binding, Term& one, Term& other) {
+  if (binding.dialect->has_dynamic_types) MeetDynamically(binding, one, other);
+  const auto is_number = [&](Term side) {
+    return (IsUntyped(side) ? binding.types.TypeOf(*side) : side->type) == Type::kNumber;
+  };
+  if (binding.dialect->booleans_are_numbers &&
+      ((one->type == Type::kBoolean && is_number(other)) ||
+       (other->type == Type::kBoolean && is_number(one)))) {
+    one = As(binding, one, Type::kNumber);
+    other = As(binding, other, Type::kNumber);
+  }
+}
+
 // Untyped cells keep their column's type beside typed text, and codes beside whole numbers.
 absl::Status MeetTyped(Binding& binding, Term& cells, Term& typed, bool is_bound) {
   if (typed->is_null() || cells->origins.empty()) return absl::OkStatus();
@@ -83,6 +97,7 @@ absl::Status CheckDatesCanMeet(const Traits& one, const Traits& other) {
 
 absl::StatusOr<std::pair<Term, Term>> MakeComparable(Binding& binding, Term left, Term right,
                                                      bool is_bound) {
+  MeetInDialect(binding, left, right);
   if (IsUntyped(left) && IsUntyped(right)) {
     if (is_bound) {
       TC_ASSIGN_OR_RETURN(const Type one, binding.types.OrderedTypeOf(*left));
@@ -118,6 +133,7 @@ absl::StatusOr<std::pair<Term, Term>> MakeComparable(Binding& binding, Term left
 }
 
 absl::StatusOr<Term> BindBound(Binding& binding, Term left, Comparison comparison, Term right) {
+  MeetInDialect(binding, left, right);
   if (left->is_constant() && !right->is_constant()) {
     std::swap(left, right);
     comparison = comparison.Mirrored();
@@ -131,7 +147,20 @@ absl::StatusOr<Term> BindBound(Binding& binding, Term left, Comparison compariso
 }
 
 absl::StatusOr<Term> BindAmong(Binding& binding, Term values, std::span<const Term> list) {
-  if (list.size() == 1 && !(values->is_constant() && list[0]->is_constant())) {
+  // Each item that changes a side's type is compared on its own.
+  std::vector<Term> tests;
+  std::vector<Term> alike;
+  for (const Term item : list) {
+    std::pair sides(values, item);
+    MeetInDialect(binding, sides.first, sides.second);
+    if (sides == std::pair(values, item)) {
+      alike.push_back(item);
+      continue;
+    }
+    TC_ASSIGN_OR_RETURN(tests.emplace_back(), BindAmong(binding, sides.first, {&sides.second, 1}));
+  }
+  list = alike;
+  if (tests.empty() && list.size() == 1 && !(values->is_constant() && list[0]->is_constant())) {
     Term other = list[0];
     if (values->is_constant()) std::swap(values, other);
     if (Comparison comparison = kEqual; other->is_constant()) {
@@ -140,9 +169,9 @@ absl::StatusOr<Term> BindAmong(Binding& binding, Term values, std::span<const Te
     }
   }
   std::vector<Term> constants;
-  std::vector<Term> tests;
   for (const Term item : list) {
-    if (item->is_constant() && !values->is_constant()) {
+    if (item->is_constant() && !values->is_constant() &&
+        std::max(item->exactness, values->exactness) != Exactness::kBounded) {
       constants.push_back(item);
       continue;
     }

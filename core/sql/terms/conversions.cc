@@ -16,6 +16,7 @@
 #include "core/engine/functions/times.h"
 #include "core/engine/readings.h"
 #include "core/sql/terms/compiler.h"
+#include "core/sql/terms/dynamic_types.h"
 #include "core/sql/terms/source.h"
 #include "core/values/tidy_text.h"
 
@@ -50,18 +51,60 @@ std::vector<Key> NullKeys(Type type, const Reading& reading, TextStore& store) {
 }
 
 Term Printed(Binding& binding, Term values, Type type) {
-  if (values->type == Type::kNumber && !values->places) {
+  const Dialect& dialect = *binding.dialect;
+  if (values->type == Type::kBoolean && dialect.has_dynamic_types)
+    values = As(binding, values, Type::kNumber);
+  if (values->type == Type::kInterval) NoteOwnIntervals(binding);
+  std::optional<int> places = values->places;
+  const bool has_kind = values->type == Type::kNumber && dialect.is_named();
+  const bool is_float = has_kind && values->number_kind == NumberKind::kFloat;
+  if (has_kind && IsInteger(values->number_kind)) places = 0;
+  if (has_kind && values->number_kind == NumberKind::kEither) places.reset();
+  if (values->type == Type::kNumber && (!places || is_float)) {
     binding.open_choices.Add(absl::StrCat("At ", binding.terms.place.Describe(),
                                           ", a number becomes text, and databases differ in how "
-                                          "many places they give it; round it first."));
+                                          "many places they give it; round it first",
+                                          is_float ? ", as a decimal." : "."));
   }
-  return Converted(binding, "printed", values, type,
-                   [values, &zone = binding.reading.zone](const Vector& vector) {
-                     return ToTexts(vector, values->places, zone);
+  if (is_float) places = dialect.least_float_places;
+  return Converted(binding, absl::StrCat("printed ", places.value_or(-1)), values, type,
+                   [places, &zone = binding.reading.zone](const Vector& vector) {
+                     return ToTexts(vector, places, zone);
                    });
 }
 
+// The one that holds numbers of both.
+NumberKind CommonKind(const Dialect& dialect, NumberKind one, NumberKind other) {
+  const auto [lesser, greater] = std::minmax(one, other);
+  const bool are_unlike = lesser <= NumberKind::kEither && greater > NumberKind::kEither;
+  return dialect.has_dynamic_types && are_unlike ? NumberKind::kEither : greater;
+}
+
+NumberKind KindOfCells(Binding& binding, Term cells) {
+  if (!binding.dialect->is_named()) return NumberKind::kDecimal;
+  if (cells->is_constant()) {
+    return cells->text().find_first_of(".eE") == std::string_view::npos
+               ? NumberKind::kInteger
+               : binding.dialect->decimal_literals;
+  }
+  std::optional<NumberKind> common;
+  for (const Origin& origin : cells->origins) {
+    NumberKind kind = binding.types.NumberKindOf(origin);
+    if (kind == NumberKind::kDecimal) kind = binding.dialect->decimal_cells;
+    common = CommonKind(*binding.dialect, common.value_or(kind), kind);
+  }
+  return common.value_or(NumberKind::kEither);
+}
+
 Term FromCells(Binding& binding, Term cells, Type type) {
+  if (binding.dialect->has_dynamic_types && cells->type == Type::kText &&
+      (type == Type::kNumber || type == Type::kBoolean)) {
+    return As(binding, AsLeadingNumbers(binding, cells), type);
+  }
+  if (type == Type::kNumber && binding.dialect->booleans_are_numbers && IsUntyped(cells) &&
+      AreWrittenTruths(cells)) {
+    return As(binding, As(binding, cells, Type::kBoolean), type);
+  }
   if (type == Type::kNumber) {
     const Spelling spelling =
         cells->is_constant() ? Spelling() : cells->SpellingOr(binding.reading.spelling);
@@ -76,10 +119,15 @@ Term FromCells(Binding& binding, Term cells, Type type) {
     }
     spelling.NoteNumbers(cells->name, binding.notes);
     const NumberFormat format = spelling.numbers;
-    return binding.terms.Call(
+    const Term numbers = binding.terms.Call(
         "numbers",
         {.type = type, .name = cells->name, .currency = format.unit == kPercent ? "" : format.unit},
         {cells}, [=](Arguments written) { return ToNumbers(written[0], format); });
+    return binding.OfKind(numbers, KindOfCells(binding, cells));
+  }
+  if (type == Type::kBoolean && binding.dialect->booleans_are_numbers && IsUntyped(cells) &&
+      binding.types.TypeOf(*cells) == Type::kNumber) {
+    return As(binding, As(binding, cells, Type::kNumber), type);
   }
   if (type == Type::kBoolean) return Converted(binding, "booleans", cells, type, ToBooleans);
   const Term texts = AsCells(binding, cells);
@@ -104,45 +152,6 @@ Term FromMoments(Binding& binding, Term moments, Type type) {
   }
   return Converted(binding, "on the clock", moments, type,
                    [=, &zone](const Vector& vector) { return OnClock({&vector, 1}, type, zone); });
-}
-
-// A cast takes more words than a column of booleans has.
-absl::StatusOr<Vector> SpellTruths(const Vector& texts) {
-  return MapToText({&texts, 1}, [](Row row, std::string& out) {
-    const Token word{Token::Kind::kWord, std::string(absl::StripAsciiWhitespace(row.text(0)))};
-    if (word.IsOneOf("yes y on 1")) {
-      out += "true";
-    } else {
-      out += word.IsOneOf("no n off 0") ? "false" : word.text;
-    }
-    return absl::OkStatus();
-  });
-}
-
-struct TypeName {
-  std::string_view names;
-  Type type;
-};
-
-constexpr std::string_view kWholeTypes = "int integer bigint smallint int2 int4 int8";
-constexpr std::string_view kFloatTypes = "float real double float4 float8";
-constexpr auto kTypeNames = std::to_array<TypeName>({
-    {kWholeTypes, Type::kNumber},
-    {kFloatTypes, Type::kNumber},
-    {"numeric decimal", Type::kNumber},
-    {"text varchar", Type::kText},
-    {"boolean bool", Type::kBoolean},
-    {"date", Type::kDate},
-    {"time", Type::kTime},
-    {"timestamp", Type::kTimestamp},
-    {"timestamptz", Type::kInstant},
-    {"interval", Type::kInterval},
-});
-
-Term Rounded(Binding& binding, Term numbers, int places) {
-  if (numbers->places == places) return numbers;
-  return binding.terms.Call("round", {Type::kNumber, "", std::max(places, 0)},
-                            {numbers, binding.terms.Whole(places)}, RoundHalfUp);
 }
 
 }  // namespace
@@ -184,6 +193,25 @@ Term Refusing(Binding& binding, Term values, Type type, const absl::Status& refu
                    });
 }
 
+Term RefusedWhere(Binding& binding, Term sign, Term values, const absl::Status& refusal) {
+  Traits traits = *values;
+  traits.name.clear();
+  Scalar refusing{traits,
+                  Scalar::Kind::kCall,
+                  absl::StrCat(values->id, refusal.ToString()),
+                  {sign},
+                  [refusal, type = values->type](Arguments signs) -> absl::StatusOr<Vector> {
+                    const Buffer<uint32_t> rows = TrueRows(signs[0]);
+                    if (rows.empty()) return Vector::Nulls(type, signs[0].size());
+                    return AtRow(rows[0], refusal);
+                  }};
+  return binding.terms.Choice({sign, binding.terms.Make(std::move(refusing)), values});
+}
+
+bool AreWrittenTruths(Term values) {
+  return !values->origins.empty() && ColumnTypes::SurveyOf(*values).type() == Type::kBoolean;
+}
+
 Term AsMoments(Binding& binding, Term texts, Type type, bool refuses_others,
                std::optional<DateOrder> order) {
   const Spelling spelling = texts->SpellingOr(binding.reading.spelling);
@@ -207,6 +235,21 @@ Term AsCells(Binding& binding, Term values) {
   return HasCells(values->type) ? values : Printed(binding, values, Type::kText);
 }
 
+Term AsEngineText(Binding& binding, Term values) {
+  const bool are_floats = binding.dialect->decimal_cells == NumberKind::kFloat &&
+                          IsUntyped(values) && !values->is_constant() &&
+                          binding.types.TypeOf(*values) == Type::kNumber &&
+                          KindOfCells(binding, values) == NumberKind::kFloat;
+  return AsCells(binding, are_floats ? As(binding, values, Type::kNumber) : values);
+}
+
+void NoteOwnIntervals(Binding& binding) {
+  if (!binding.dialect->has_own_intervals) return;
+  binding.open_choices.Add(absl::StrCat("At ", binding.terms.place.Describe(),
+                                        ", an interval is divided or becomes text, which engines "
+                                        "do in different ways; take its epoch."));
+}
+
 Term InFormOfCells(Binding& binding, Term literal, Term cells, bool is_pattern) {
   if (!literal->is_constant() || !HasCells(literal->type) || literal->is_null()) return literal;
   const std::string_view text = literal->text();
@@ -227,8 +270,9 @@ Term InFormOfCells(Binding& binding, Term literal, Term cells, bool is_pattern) 
 }
 
 Term AsWhole(Binding& binding, Term values) {
-  return binding.terms.Call("whole", {Type::kNumber, "", 0}, {As(binding, values, Type::kNumber)},
-                            ToWhole);
+  return binding.terms.Call(
+      "whole", {.type = Type::kNumber, .places = 0, .number_kind = NumberKind::kInteger},
+      {As(binding, values, Type::kNumber)}, ToWhole);
 }
 
 Term As(Binding& binding, Term values, Type type) {
@@ -237,6 +281,14 @@ Term As(Binding& binding, Term values, Type type) {
   if (HasCells(values->type)) return FromCells(binding, values, type);
   if (HasCells(type)) return Printed(binding, values, type);
   if (IsMoment(values->type) && IsTemporal(type)) return FromMoments(binding, values, type);
+  if (binding.dialect->booleans_are_numbers && values->type == Type::kBoolean &&
+      type == Type::kNumber) {
+    return binding.OfKind(binding.terms.OneOrZero(values), NumberKind::kInteger);
+  }
+  if (binding.dialect->booleans_are_numbers && values->type == Type::kNumber &&
+      type == Type::kBoolean) {
+    return binding.terms.Not(binding.terms.Compare(values, kEqual, binding.terms.Whole(0)));
+  }
   const std::string holds = absl::StrCat("it holds ", PluralOf(values->type));
   return Refusing(binding, values, type,
                   Refusal(type == Type::kNumber ? kNonNumericValue : kWrongType, "",
@@ -311,9 +363,19 @@ Term AsGroupKey(Binding& binding, Term values) {
 }
 
 absl::Status Unify(Binding& binding, std::span<Term> values) {
+  const Dialect& dialect = *binding.dialect;
+  const bool has_numbers = std::ranges::count(values, Type::kNumber, &Scalar::type) > 0;
+  const bool has_text = std::ranges::any_of(
+      values, [](Term value) { return value->type == Type::kText && !value->is_null(); });
   std::optional<Type> common;
   bool has_untyped = false;
-  for (const Term value : values) {
+  for (Term& value : values) {
+    // Under dynamic types each value would keep its own, so none is read as another's.
+    const bool is_number = dialect.has_dynamic_types && has_text && IsUntyped(value) &&
+                           binding.types.TypeOf(*value) == Type::kNumber;
+    if (is_number || (value->type == Type::kBoolean && has_numbers && dialect.booleans_are_numbers))
+      value = As(binding, value, Type::kNumber);
+    if (dialect.has_dynamic_types && !value->is_null()) value = As(binding, value, value->type);
     has_untyped |= IsUntyped(value);
     if (value->is_literal || IsUntyped(value)) continue;
     if (common && *common != value->type && !(IsMoment(*common) && IsMoment(value->type))) {
@@ -336,52 +398,15 @@ absl::Status Unify(Binding& binding, std::span<Term> values) {
   }
   const bool are_null = std::ranges::all_of(values, &Scalar::is_null);
   const Type type = common.value_or(has_untyped || are_null ? Type::kUntyped : Type::kText);
-  for (Term& value : values) value = As(binding, value, type);
+  std::optional<NumberKind> kind;
+  for (Term& value : values) {
+    const bool is_bare_null = value->is_null() && (value->is_literal || dialect.has_dynamic_types);
+    value = As(binding, value, type);
+    if (!is_bare_null)
+      kind = CommonKind(dialect, kind.value_or(value->number_kind), value->number_kind);
+  }
+  for (Term& value : values) value = binding.OfKind(value, kind.value_or(NumberKind::kInteger));
   return absl::OkStatus();
-}
-
-absl::StatusOr<Term> Cast(Binding& binding, Term values, std::string_view type,
-                          std::span<const int> numbers) {
-  Terms& terms = binding.terms;
-  const auto* const named = std::ranges::find_if(kTypeNames, [&](const TypeName& each) {
-    return Token{Token::Kind::kWord, std::string(type)}.IsOneOf(each.names);
-  });
-  if (named == kTypeNames.end() || (!numbers.empty() && named->type > Type::kNumber)) {
-    return terms.place.Unsupported(
-        absl::StrCat("the type ", Quote(type), numbers.empty() ? "" : " with a size"));
-  }
-  if (values->type == Type::kBoolean && named->names == kWholeTypes) {
-    return terms.Choice(
-        {values, terms.Whole(1), terms.Not(values), terms.Whole(0), terms.Null(Type::kNumber)});
-  }
-  if (values->type == Type::kNumber && named->type == Type::kBoolean) {
-    return terms.Not(terms.Compare(values, kEqual, terms.Whole(0)));
-  }
-  if (HasCells(values->type) && named->type == Type::kBoolean) {
-    values = Converted(binding, "yes or no", AsCells(binding, values), Type::kText, SpellTruths);
-  }
-  Term result = As(binding, values, named->type);
-  if (named->type == Type::kNumber && values->is_literal && result->is_constant() &&
-      !result->is_null()) {
-    result = terms.Number(ReadNumber(Cell::Text(values->text()))->value);
-  }
-  if (HasCells(values->type) && !HasCells(named->type) && !result->is_constant()) {
-    if (values->is_constant()) TC_RETURN_IF_ERROR(Evaluate(result).status());
-    Scalar guarded{
-        *result, Scalar::Kind::kCall, "cast", {result}, [](Arguments cast) { return cast[0]; }};
-    guarded.may_fail = true;
-    result = terms.Make(std::move(guarded));
-  }
-  if (named->names == kWholeTypes) return Rounded(binding, result, 0);
-  if (named->names == kFloatTypes) {
-    return terms.Call("float", {Type::kNumber, result->name}, {result},
-                      [](Arguments same) { return same[0]; });
-  }
-  if (numbers.empty()) return result;
-  if (named->type == Type::kNumber) {
-    return Rounded(binding, result, numbers.size() > 1 ? numbers[1] : 0);
-  }
-  return terms.Call("left", {Type::kText}, {result, terms.Whole(numbers[0])}, Left);
 }
 
 }  // namespace tablecheck

@@ -21,12 +21,18 @@ Term ValuesOf(Binding& binding, Term stored);
 // Where that cannot be done, every cell but null is refused.
 Term As(Binding& binding, Term values, Type type);
 Term Refusing(Binding& binding, Term values, Type type, const absl::Status& refusal);
+// The same values, but a row in which `sign` is true is refused.
+Term RefusedWhere(Binding& binding, Term sign, Term values, const absl::Status& refusal);
 // Text to kTimestamp or kInstant. What is no moment is refused, or else becomes null. `order`
 // replaces that of its column.
 Term AsMoments(Binding& binding, Term texts, Type type, bool refuses_others,
                std::optional<DateOrder> order = std::nullopt);
 // For a kernel that takes text. Unlike kText, untyped cells stay as they are.
 Term AsCells(Binding& binding, Term values);
+// The same, but as the dialect would write a column that it took for floats.
+Term AsEngineText(Binding& binding, Term values);
+// Whether they are untyped, and start as true and false.
+bool AreWrittenTruths(Term values);
 // Fixed text that `cells` are to meet, tidied if they are.
 Term InFormOfCells(Binding& binding, Term literal, Term cells, bool is_pattern = false);
 Term AsWhole(Binding& binding, Term values);
@@ -50,8 +56,7 @@ Term AsGroupKey(Binding& binding, Term values);
 // Gives all of them one type, as for the branches of a CASE or a UNION.
 absl::Status Unify(Binding& binding, std::span<Term> values);
 
-// SQL's CAST. `numbers` are those in the type's parentheses.
-absl::StatusOr<Term> Cast(Binding& binding, Term values, std::string_view type,
-                          std::span<const int> numbers);
+// A wrong claim may then be the engine's own result.
+void NoteOwnIntervals(Binding& binding);
 
 }  // namespace tablecheck

@@ -64,23 +64,23 @@ Term Disagreement(Terms& terms, Term one, Term other) {
 FilterWatch::Post& FilterWatch::Watch(Term condition, Terms& terms, Compiler& compiler) {
   Post& post = posts_.emplace_back();
   post.notes_ = &notes_;
-  const auto doubt = [&](Term sign, const std::string& column, std::string_view surprise,
-                         Warning warning) {
-    post.doubts_.emplace_back(compiler.Add(sign),
-                              absl::StrCat("Some cells of column ", Quote(column), " ", surprise),
-                              warning);
+  const auto doubt = [&](Term sign, Term test, std::string_view surprise, Warning warning) {
+    post.doubts_.emplace_back(
+        compiler.Add(sign),
+        test->place.Warn(warning, absl::StrCat("Some cells of column ", Quote(test->doubts->column),
+                                               " ", surprise)));
   };
   const std::vector<std::pair<Term, bool>> tests = DoubtedIn(condition);
   for (const auto& [test, is_negated] : tests) {
     const Doubts& doubts = *test->doubts;
     for (size_t i = 0; i < doubts.notes.size(); ++i) {
-      doubt(test->arguments[Doubts::kArgumentCount + i], doubts.column, doubts.notes[i],
-            kComparedAsText);
+      doubt(test->arguments[Doubts::kArgumentCount + i], test, doubts.notes[i], kComparedAsText);
     }
     if (doubts.text_test == nullptr) continue;
     Sighting& sighting = sightings_[doubts.text_test];
     sighting.comparison =
         absl::StrCat("Comparing column ", Quote(doubts.column), " with ", doubts.literals);
+    sighting.place = test->place;
     sighting.is_text |= doubts.is_text;
     post.text_tests_.push_back({&sighting, compiler.Add(is_negated ? terms.Not(test) : test),
                                 compiler.Add(test->arguments[Doubts::kValues]), doubts.is_text});
@@ -89,15 +89,17 @@ FilterWatch::Post& FilterWatch::Watch(Term condition, Terms& terms, Compiler& co
   const auto doubt_sense = [&](Doubts::Argument sense, Warning warning, std::string_view surprise) {
     TermMap meant;
     std::map<std::string, std::vector<Term>> disagreements;
+    std::map<std::string, Term> first_tests;
     for (const auto& [test, is_negated] : tests) {
       if (test->arguments[sense] == test->arguments[Doubts::kWritten]) continue;
       meant[test] = test->arguments[sense];
+      first_tests.emplace(test->doubts->column, test);
       disagreements[test->doubts->column].push_back(Disagreement(terms, test, meant[test]));
     }
     for (const auto& [column, signs] : disagreements) {
       doubt(terms.OnlyWhere(terms.Or(signs),
                             Disagreement(terms, condition, terms.Replace(condition, meant))),
-            column, surprise, warning);
+            first_tests[column], surprise, warning);
     }
   };
   doubt_sense(
@@ -112,7 +114,7 @@ FilterWatch::Post& FilterWatch::Watch(Term condition, Terms& terms, Compiler& co
 void FilterWatch::Post::Observe(Frame& rows) {
   for (Doubt& doubt : doubts_) {
     if (!doubt.is_noted && IsTrueOfAny(rows, doubt.step) && !doubt.is_noted.exchange(true)) {
-      notes_->Add(doubt.note, doubt.warning);
+      notes_->Add(doubt.note);
     }
   }
   for (const auto& [sighting, matches, values, is_text] : text_tests_) {
@@ -146,11 +148,12 @@ void FilterWatch::Finish() {
     if (!sighting.is_text || !sighting.has_rows || sighting.has_matched) continue;
     const std::string samples = absl::StrJoin(
         sighting.samples, ", ", [](std::string* out, const auto& text) { *out += Quote(text); });
-    notes_.Add({.text = absl::StrCat(sighting.comparison, " matched no row. ",
-                                     samples.empty() ? "It has no values" : "Its values include ",
-                                     samples, "."),
-                .warning = std::string(kFilterMatchesNothing),
-                .subject = sighting.comparison});
+    Note note = sighting.place.Warn(
+        kFilterMatchesNothing,
+        absl::StrCat(sighting.comparison, " matched no row. ",
+                     samples.empty() ? "It has no values" : "Its values include ", samples, "."));
+    note.subject = sighting.comparison;
+    notes_.Add(std::move(note));
   }
 }
 

@@ -34,8 +34,7 @@ class FilterWatch {
     // The note applies if the step is true of any row.
     struct Doubt {
       Step step = 0;
-      std::string note;
-      Warning warning;
+      Note note;
       std::atomic<bool> is_noted = false;
     };
     struct TextTest {
@@ -63,6 +62,7 @@ class FilterWatch {
     void Sample(const Vector& cells);
 
     std::string comparison;  // As the note starts.
+    Place place;
     bool is_text = false;
     std::atomic<bool> has_rows = false;
     std::atomic<bool> has_matched = false;

@@ -32,6 +32,8 @@ void InheritFromArguments(Scalar& scalar) {
     scalar.columns.insert(scalar.columns.end(), argument->columns.begin(), argument->columns.end());
     scalar.height = std::max(scalar.height, argument->height + 1);
     scalar.may_fail |= argument->may_fail;
+    if (scalar.type == Type::kNumber && !scalar.places)
+      scalar.exactness = std::max(scalar.exactness, argument->exactness);
     if (!IsValue(scalar, i++) || argument->columns.empty()) continue;
     if (!first) first = argument;
     if (scalar.type == Type::kNumber && scalar.currency.empty()) {
@@ -110,7 +112,8 @@ std::optional<Term> Terms::Simplified(const Scalar& scalar) {
 
 Term Terms::Make(Scalar scalar) {
   Work::Poll();
-  auto identity = std::tuple(scalar.kind, scalar.type, scalar.label, scalar.arguments);
+  auto identity = std::tuple(scalar.kind, scalar.type, scalar.label, scalar.arguments,
+                             scalar.number_kind, scalar.has_affinity);
   if (const auto found = made_.find(identity); found != made_.end()) return found->second;
   std::optional<Term> term = Simplified(scalar);
   if (!term) {
@@ -137,9 +140,23 @@ Term Terms::Retyped(Term values, Type type) {
   });
 }
 
+Term Terms::Marked(Term values, NumberKind kind, bool has_affinity) {
+  if (values->number_kind == kind && values->has_affinity == has_affinity) return values;
+  Scalar marked = values->is_constant()
+                      ? *values
+                      : Scalar{*values, Kind::kCall, "marked", {values}, [](Arguments same) {
+                                 return same[0];
+                               }};
+  marked.number_kind = kind;
+  marked.has_affinity = has_affinity;
+  return Make(std::move(marked));
+}
+
 Term Terms::Constant(const Vector& value, std::optional<int> places, bool is_literal) {
   Scalar scalar{{value.type, "", places}, Kind::kConstant, is_literal ? "'" : "="};
   scalar.is_literal = is_literal;
+  // So are the whole numbers that the binder makes, and a null widens nothing.
+  if (value.type == Type::kNumber) scalar.number_kind = NumberKind::kInteger;
   scalar.constant = value.Repeated(1);
   if (value.is_null(0)) {
     scalar.constant = Vector::Nulls(value.type, 1);
@@ -150,6 +167,9 @@ Term Terms::Constant(const Vector& value, std::optional<int> places, bool is_lit
     scalar.constant = {
         .type = value.type, .values = Buffer<Cell>(1, Cell::Text(*text)), .owner = text};
     absl::StrAppend(&scalar.label, "'", *text);
+  } else if (HasBounds(value)) {
+    scalar.exactness = Exactness::kBounded;
+    absl::StrAppend(&scalar.label, "bounds ", scalars_.size());
   } else {
     const Value number = NumberAt(value, 0);
     const std::optional<Decimal> decimal = AsDecimal(*number);
@@ -260,6 +280,10 @@ Term Terms::Replace(Term term, TermMap& replacements) {
   return replacements[term] = Make(std::move(changed));
 }
 
+Term Unmarked(Term values) {
+  return values->label == "marked" ? Unmarked(values->arguments[0]) : values;
+}
+
 std::vector<Term> ConjunctsOf(Term condition) {
   std::vector<Term> conjuncts;
   TermSet seen;
@@ -284,6 +308,7 @@ Traits CommonTraits(std::span<const Term> values) {
     if (common->places != value->places) common->places.reset();
     if (common->name.empty()) common->name = value->name;
     common->is_sum |= value->is_sum;
+    common->exactness = std::max(common->exactness, value->exactness);
     for (const Origin& origin : value->origins) {
       if (std::ranges::count(common->origins, origin) == 0) common->origins.push_back(origin);
     }

@@ -40,6 +40,9 @@ struct Origin {
   const Spelling* spelling = nullptr;
 };
 
+// What numbers may be. It only decides how quickly they are added up and joined.
+enum class Exactness : uint8_t { kDecimal, kFraction, kBounded };
+
 // What stays true of values wherever they are copied to.
 struct Traits {
   // That of its origins together, or `otherwise` if it has none.
@@ -53,6 +56,11 @@ struct Traits {
   std::string_view currency;      // That the cells of numbers were written with.
   bool is_foreign_clock = false;  // From AT TIME ZONE, and so not of the caller's zone.
   bool is_neighbour = false;      // From lag or lead, and so null at an edge by design.
+  NumberKind number_kind = NumberKind::kDecimal;  // Of text: an integer, if it starts with one.
+  Exactness exactness = Exactness::kDecimal;
+  // Under dynamic types: whether it is a column or a cast, to whose type the other side of a
+  // comparison is brought.
+  bool has_affinity = false;
 };
 
 struct Scalar : Traits {
@@ -72,7 +80,11 @@ struct Scalar : Traits {
   bool is_true() const {
     return type == Type::kBoolean && is_constant() && !is_null() && constant.Get<uint8_t>()[0] != 0;
   }
-  bool is_equality() const { return comparison == kEqual || matches_null; }
+  // Whether a hash of its two sides can test it.
+  bool is_equality() const {
+    return (comparison == kEqual || matches_null) &&
+           std::max(arguments[0]->exactness, arguments[1]->exactness) != Exactness::kBounded;
+  }
   // Of a constant that has cells.
   std::string_view text() const { return constant.Get<Cell>()[0].text(); }
   bool Uses(const TermSet& set) const;
@@ -117,6 +129,8 @@ class Terms {
   // The same values as another type that is kept in the same way.
   Term Retyped(Term values, Type type);
 
+  // The same values with those traits.
+  Term Marked(Term values, NumberKind kind, bool has_affinity = false);
   // `value` has one row.
   Term Constant(const Vector& value, std::optional<int> places = std::nullopt,
                 bool is_literal = false);
@@ -143,11 +157,16 @@ class Terms {
     return Choice({condition, values, Null(values->type)});
   }
   Term Coalesce(const std::vector<Term>& values);
+  Term OneOrZero(Term truths) {
+    return Choice({truths, Whole(1), Not(truths), Whole(0), Null(Type::kNumber)});
+  }
 
   // `replacements` also gains what each part of `term` became.
   Term Replace(Term term, TermMap& replacements);
 
   bool HasAny(Type type) const { return std::ranges::count(scalars_, type, &Scalar::type) > 0; }
+
+  bool MayAnyFail() const { return std::ranges::any_of(scalars_, &Scalar::may_fail); }
 
   // The SQL that new terms come from.
   Place place;
@@ -157,8 +176,13 @@ class Terms {
   std::optional<Term> Simplified(const Scalar& scalar);
 
   std::deque<Scalar> scalars_;
-  absl::flat_hash_map<std::tuple<Scalar::Kind, Type, std::string, std::vector<Term>>, Term> made_;
+  absl::flat_hash_map<
+      std::tuple<Scalar::Kind, Type, std::string, std::vector<Term>, NumberKind, bool>, Term>
+      made_;
 };
+
+// What Terms::Marked was given.
+Term Unmarked(Term values);
 
 // The terms of an AND; or `condition` alone.
 std::vector<Term> ConjunctsOf(Term condition);

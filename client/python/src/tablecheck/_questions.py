@@ -39,6 +39,7 @@ class _Options(OwnOptions, total=False):
     ignore: str | Sequence[str]
     max_discrepancies: int | None
     time_zone: str | None
+    dialect: Literal["postgres", "duckdb", "sqlite"] | None
     trust_files: bool
     for_file: Mapping[Any, OwnOptions]
 
