@@ -81,6 +81,11 @@ void CellSurvey::AddTyped(const Key& key, std::string_view text) {
   Count(is_time ? kTimes : kMoments, text);
 }
 
+void CellSurvey::AddInterval(const Decimal& packed, std::string_view text) {
+  typed_ = Type::kInterval;
+  numbers_.Add(packed, [&] { return text; });
+}
+
 CellSurvey::Family CellSurvey::MainFamily() const {
   int64_t total = -tallies_[kNullWords].count;
   for (const Tally& tally : tallies_) total += tally.count;
@@ -128,6 +133,9 @@ void CellSurvey::Conclude(ColumnDescription& column) const {
   } else if (type == Type::kTime) {
     column.type = "time";
     column.range = times_.range;
+  } else if (type == Type::kInterval) {
+    column.type = "interval";
+    column.range = numbers_.range;
   } else if (type == Type::kBoolean) {
     column.type = "boolean";
   } else {

@@ -22,6 +22,7 @@ class CellSurvey {
   // None of these takes a null. `text` is the value as it is printed.
   void AddUntyped(const Cell& cell, std::string_view text);
   void AddTyped(const Key& key, std::string_view text);
+  void AddInterval(const Decimal& packed, std::string_view text);
 
   // Sets the type, the range and the notes of a column that has its name.
   void Conclude(ColumnDescription& column) const;

@@ -1,4 +1,5 @@
 #include "core/describe/column_profile.h"
+#include "core/engine/functions/rows.h"
 
 #include <string>
 
@@ -33,14 +34,21 @@ absl::Status ColumnProfile::AddCells(const Buffer<Cell>& cells) {
 absl::Status ColumnProfile::AddTyped(const Vector& values) {
   TextStore store;
   TC_ASSIGN_OR_RETURN(const Buffer<Key> keys, KeysOf(values, store));
-  for (const Key& key : keys) {
+  for (size_t row = 0; row < keys.size(); ++row) {
+    const Key& key = keys[row];
     if (key.is_null()) {
       null_count_ += is_recounting_ ? 0 : 1;
       continue;
     }
-    const std::string text = key.Print();
+    const bool is_interval = values.type == Type::kInterval;
+    const std::string text = is_interval ? Row{{&values, 1}, row}.interval(0).Print() : key.Print();
     counts_.Add(text);
-    if (!is_recounting_) survey_.AddTyped(key, text);
+    if (is_recounting_) continue;
+    if (is_interval) {
+      survey_.AddInterval(NumberAt(values, row).dividend, text);
+    } else {
+      survey_.AddTyped(key, text);
+    }
   }
   return absl::OkStatus();
 }

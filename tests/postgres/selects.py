@@ -110,8 +110,13 @@ class Writer:
                 return f"{part()} {operator} {self.random.choice(['ANY', 'ALL'])} ({rows(kind)})"
             if self.has("row_in", 0.3):
                 return f"({part()}, {part('int')}) {negation}IN ({rows(kind, 'int')})"
+            # SQLite drops the DISTINCT under an EXISTS, even where an OFFSET needs it.
             return self.pick(
-                lambda: f"{negation}EXISTS ({rows(kind)})",
+                lambda: (
+                    f"{negation}EXISTS (SELECT * FROM ({rows(kind)}) AS every_row)"
+                    if self.style.dialect == "sqlite"
+                    else f"{negation}EXISTS ({rows(kind)})"
+                ),
                 lambda: f"{part()} {negation}IN ({rows(kind)})",
             )
         return self.pick(

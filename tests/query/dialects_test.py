@@ -1,16 +1,19 @@
 """Queries in a dialect, whose results come from the engine itself."""
 
+import json
 import sqlite3
 from contextlib import closing
 from datetime import timedelta
 
 import duckdb
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
 from tests.audit.calls import assert_holds, assert_refused, reply
 from tests.query.calls import ask, command
+from tests.support.programs import CLIENT, run
 
 TABLES = {
     "t": "id,k,n,x,day\n1,a,7,1.5,2025-01-31\n2,B,,2.25,2025-02-01\n3,a,2,,2025-02-03\n4,,9,-0.5,\n",
@@ -54,6 +57,7 @@ IN_DUCKDB = [
     "SELECT stddev(n), corr(n, id), regr_r2(x, id), regr_intercept(x, n) FROM t",
     "SELECT date_diff('week', day, DATE '2025-03-01'), last_day(day), strftime(day, '%a %-d') FROM t",
     "SELECT time_bucket(INTERVAL '1 week', day) + 1, round(2.3, 3)::text FROM t",
+    "SELECT median(day), epoch(avg(to_gap)) * 1e6 % 1000 > 666.5 FROM (SELECT day, INTERVAL (n // 7) SECOND AS to_gap FROM t)",
     "SELECT 2.5::double::int, 2.5::int, 1.23456::decimal, 2 ** 3, k[1] FROM t WHERE id = 1",
 ]
 IN_SQLITE = [
@@ -63,6 +67,8 @@ IN_SQLITE = [
     "SELECT id FROM t ORDER BY id LIMIT 1, -1",
     "SELECT date(day, '+1 month'), strftime('%W', day), julianday(day), day + 0 FROM t",
     "SELECT n > 2, count(*) FROM t GROUP BY 1",
+    "SELECT iif(id > 1, n, n > 2) FROM t",
+    "SELECT count(*) FROM (SELECT id FROM t UNION SELECT n FROM t) WHERE id = '7'",
     "SELECT 1 + 2 || 3, 2 = 1 < 3, CAST('12abc' AS integer)",
     "WITH c(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM c LIMIT 10) SELECT sum(i) FROM c",
 ]
@@ -196,7 +202,7 @@ def test_a_path_names_only_a_table_that_was_given(tmp_path):
     for name in "given", "other":
         (tmp_path / f"{name}.csv").write_text("x\n7\n")
     table = f"--table=t={tmp_path / 'given.csv'}"
-    assert_holds(command("SELECT sum(given.x) FROM read_csv('given.csv')", 7, table))
+    assert_holds(command("SELECT sum(given.x) FROM read_csv('given.csv', header=true)", 7, table))
     assert_refused(command(f"FROM '{tmp_path / 'other.csv'}'", 7, table), "unknown_table")
 
 
@@ -206,7 +212,15 @@ def test_durations_and_intervals_are_columns(tmp_path):
     duckdb.sql("SELECT INTERVAL '1 day 90 minutes' AS took").write_parquet(
         str(tmp_path / "duckdb.parquet")
     )
-    for name in "arrow", "duckdb":
+    pd.DataFrame({"took": spans}).to_parquet(tmp_path / "pandas.parquet")
+    described = run(CLIENT, "describe", tmp_path / "pandas.parquet", "--json").stdout
+    (column,) = json.loads(described)["tables"][0]["columns"]
+    assert (column["type"], column["min"], column["max"]) == (
+        "interval",
+        "-00:30:00",
+        "1 day 02:00:00",
+    )
+    for name in "arrow", "pandas", "duckdb":
         table = f"--table=t={tmp_path / name}.parquet"
         assert_holds(command("SELECT sum(took) FROM t", "1 day 01:30:00", table))
         assert not reply(command("SELECT sum(took) FROM t", "1 day 01:31:00", table))["valid"]

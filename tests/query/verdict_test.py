@@ -207,3 +207,11 @@ def test_rounding_ties_and_limits_against_trying_everything(server):
         verdicts.append(is_allowed(rows, claimed, start, count, is_ordered))
         assert reply(outcome)["valid"] is verdicts[-1], (rows, claimed, start, count, is_ordered)
     assert 0.2 < sum(verdicts) / len(verdicts) < 0.9
+
+
+@pytest.mark.parametrize("value", ["2025-01-02", "7"])
+def test_a_label_that_the_query_puts_among_values_is_claimed_as_text(server, value):
+    question = "SELECT id, coalesce(x, 'N/A') AS x FROM t"
+    tables = {"t": f"id,x\n1,{value}\n2,\n"}
+    assert_holds(ask(server, question, f"id,x\n1,{value}\n2,N/A\n", tables))
+    assert reasons(ask(server, question, tables["t"], tables))

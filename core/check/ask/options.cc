@@ -72,6 +72,8 @@ absl::Status NamingDialects(const absl::Status& refusal, const Dialect& own,
   const auto causes = {kSyntaxError, kUnsupportedSql, kWrongType, kInvalidValue};
   const auto* const cause = std::ranges::find(causes, CauseOf(refusal), &RefusalCause::word);
   if (cause == causes.end() || !OptionsOf(refusal).empty()) return refusal;
+  // Whoever has named the engine has told what the types are.
+  if (own.is_named() && cause->word == kWrongType.word) return refusal;
   std::vector<Option> options;
   for (const Dialect* other : AllDialects()) {
     if (other != &own && takes(*other)) options.push_back({"dialect", std::string(other->name)});

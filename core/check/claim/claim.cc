@@ -11,10 +11,22 @@
 #include "core/readers/cell_names.h"
 #include "core/sql/terms/conversions.h"
 #include "core/tables/file_source.h"
+#include "core/values/spellings.h"
 #include "core/values/tidy_text.h"
 
 namespace tablecheck::query {
 namespace {
+
+// Among a table's values a mark such as N/A is null, so one that is there is the query's own label.
+bool HasText(const Column& column) {
+  const auto is_label = [](const Cell& cell) {
+    return cell.kind() == Cell::Kind::kText && !cell.text().empty() &&
+           !absl::ascii_isdigit(cell.text()[0]) && LooksLikeNull(cell.text());
+  };
+  return column.type() == Type::kText ||
+         (HasCells(column.written.type) &&
+          std::ranges::any_of(column.written.Get<Cell>(), is_label));
+}
 
 Vector IsBlank(const Vector& column) {
   if (!HasCells(column.type)) return IsNull(column);
@@ -121,7 +133,7 @@ class ClaimReader {
     for (size_t i = 0; i < wanted_.size(); ++i) {
       const std::optional<size_t> position = (*positions)[i];
       if (!position) continue;
-      const bool is_text = answer_.columns[places_[i]].type() == Type::kText;
+      const bool is_text = HasText(answer_.columns[places_[i]]);
       if (!has_no_rows && is_text && !question_.same_columns) source->ExpectText(*position);
       TC_ASSIGN_OR_RETURN(const Traits traits,
                           has_no_rows ? Traits() : source->TraitsOf(read.emplace_back(*position)));

@@ -54,7 +54,7 @@ absl::StatusOr<Projection> Projection::Choose(std::span<const StoredColumn> sche
     const StoredColumn& column = schema[position];
     if (!column.meaning) return NotUnderstood(column.name, column.type_name);
     const auto disguised = pandas.disguised_types.find(column.name);
-    if (disguised != pandas.disguised_types.end()) {
+    if (disguised != pandas.disguised_types.end() && column.meaning->span == Meaning::Span::kNone) {
       return NotUnderstood(column.name, disguised->second);
     }
     projection.sources_.push_back({static_cast<int>(position), *column.meaning, column.name});

@@ -187,6 +187,17 @@ Bound AggregateBinder::Compute(Totals& totals, const AggregateEntry& entry, Term
     default:
       break;
   }
+  if (name == "median" &&
+      IsMoment(IsUntyped(values) ? binding_.types.TypeForArithmetic(*values).value_or(Type::kNumber)
+                                 : values->type)) {
+    TC_ASSIGN_OR_RETURN(values, AsSurveyed(binding_, values));
+    const Term seconds = binding_.OfKind(terms_.Retyped(values, Type::kNumber), NumberKind::kFloat);
+    TC_ASSIGN_OR_RETURN(const Term middle, Compute(totals, entry, seconds, is_distinct));
+    constexpr int kMicrosecondPlaces = 6;
+    TC_ASSIGN_OR_RETURN(const Term rounded,
+                        binding_.Expand("round(a, b)", {middle, terms_.Whole(kMicrosecondPlaces)}));
+    return terms_.Retyped(rounded, std::max(values->type, Type::kTimestamp));
+  }
   if (name == "percentile_disc") {
     TC_ASSIGN_OR_RETURN(values, AsSurveyed(binding_, values));
   } else if (values->type != Type::kInterval || entry.family == Family::kStatistic) {
@@ -212,6 +223,8 @@ Bound AggregateBinder::Total(Totals& totals, std::string_view name, Term values,
   }
   if (name == "avg") {
     TC_ASSIGN_OR_RETURN(const Term mean, VaryAverage(totals, values));
+    if (values->type == Type::kInterval && binding_.dialect->has_own_intervals)
+      return CutToMicroseconds(totals, values, mean);
     return binding_.OfKind(mean, std::max(kind, binding_.dialect->quotients));
   }
   if (name == "total")
@@ -221,6 +234,17 @@ Bound AggregateBinder::Total(Totals& totals, std::string_view name, Term values,
     kind =
         kind == NumberKind::kInteger ? NumberKind::kBigInteger : binding_.dialect->big_integer_sums;
   return binding_.OfKind(totals.Sum(values), kind);
+}
+
+Bound AggregateBinder::CutToMicroseconds(Totals& totals, Term intervals, Term mean) {
+  const Term spans = AsGroupKey(binding_, intervals);
+  const std::vector<Term> parts = {mean, AsGroupKey(binding_, mean), totals.Average(spans),
+                                   totals.Least(spans)};
+  TC_ASSIGN_OR_RETURN(const Term cut,
+                      binding_.Expand("a + (trunc(c, -3) - b) / 1e9 * INTERVAL '1 second'", parts));
+  TC_ASSIGN_OR_RETURN(const Term is_unsure, binding_.Expand("d < 0 AND c <> trunc(c, -3)", parts));
+  return Chosen(cut, is_unsure,
+                "the engine may cut a mean of negative intervals either way; take their epochs");
 }
 
 Bound AggregateBinder::Extreme(Totals& totals, std::string_view name, Term values) {

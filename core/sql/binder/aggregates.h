@@ -47,6 +47,8 @@ class AggregateBinder {
   Bound Aggregate(Totals& totals);
   Bound Compute(Totals& totals, const AggregateEntry& entry, Term values, bool is_distinct);
   Bound Total(Totals& totals, std::string_view name, Term values, bool is_distinct);
+  // Takes their mean, which is rounded.
+  Bound CutToMicroseconds(Totals& totals, Term intervals, Term mean);
   Bound Extreme(Totals& totals, std::string_view name, Term values);
   // Null but for one row with each value of `by`.
   Term OncePer(const Totals& totals, Term by, Term values);

@@ -91,9 +91,7 @@ Term Totals::Sum(Term values) {
 
 Term Totals::Average(Term values) {
   const auto average = [&](Term numbers) { return AddUp(numbers, /*takes_mean=*/true); };
-  if (values->type != Type::kInterval) return average(values);
-  NoteOwnIntervals(binding_);
-  return MapInterval(terms_, values, average);
+  return values->type == Type::kInterval ? MapInterval(terms_, values, average) : average(values);
 }
 
 Term Totals::Differ(Term values, Term among) {

@@ -182,9 +182,10 @@ absl::StatusOr<Relation> Binder::BindSetOperation(const Query& query, Block* out
   }
   Relation both{all};
   const Item item = NewItem(both.node);
-  const auto add_column = [&](std::span<const Term> values) {
+  const auto add_column = [&](std::span<const Term> values, bool has_affinity = false) {
     Scalar* const column = NewColumn(values[0], item);
     static_cast<Traits&>(*column) = CommonTraits(values);
+    column->has_affinity = has_affinity;
     for (size_t i = 0; i < values.size(); ++i) {
       all->inputs[i]->definitions.push_back({column, values[i]});
     }
@@ -200,7 +201,8 @@ absl::StatusOr<Relation> Binder::BindSetOperation(const Query& query, Block* out
       TC_RETURN_IF_ERROR(CheckDatesCanMeet(*values[0], *values[1]));
     }
     TC_RETURN_IF_ERROR(Unify(binding_, values));
-    both.columns.push_back({operands[0].columns[i].name, add_column(values)});
+    both.columns.push_back({operands[0].columns[i].name,
+                            add_column(values, operands[0].columns[i].term->has_affinity)});
   }
   if (!only_appends) {
     TC_RETURN_IF_ERROR(

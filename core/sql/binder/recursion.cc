@@ -83,7 +83,8 @@ absl::StatusOr<Relation> Binder::BindRecursion(const Block::Shared& shared) {
     for (size_t i = 0; NamedColumn& column : result.columns) {
       TC_ASSIGN_OR_RETURN(const std::vector<Term> both,
                           MeetInRecursion(written(first.columns[i]), written(later.columns[i])));
-      const Term common = terms_.Column(CommonTraits(both));
+      Scalar* const common = terms_.Column(CommonTraits(both));
+      common->has_affinity = first.columns[i].term->has_affinity;
       is_settled &= BindAlike(*common, *column.term);
       column = {.name = column.name, .term = common};
       for (const size_t side : {0, 1}) inputs[side]->definitions.push_back({common, both[side]});

@@ -161,7 +161,7 @@ Bound TryCast(Binding& binding, Term values, std::string_view type, std::span<co
   if (named->type == Type::kTime || named->type == Type::kInterval)
     return binding.terms.place.Unsupported("try_cast to " + Quote(type));
   // A column that has one type has it in the engine too, however it is spelt.
-  const Type own = IsUntyped(values) ? binding.types.TypeOf(*values) : values->type;
+  const Type own = KnownTypeOf(binding, values);
   if (HasCells(values->type) && own != named->type && !(IsMoment(own) && IsMoment(named->type))) {
     values = binding.terms.Call(
         absl::StrCat("readable as ", type), {Type::kText, values->name}, {AsCells(binding, values)},

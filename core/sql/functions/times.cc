@@ -192,8 +192,9 @@ Bound BindBin(FunctionCall& call) {
   }
   TC_RETURN_IF_ERROR(starts.status());
   const Term binned = terms.Retyped(*starts, type);
-  const Type own = IsUntyped(arguments[1]) ? binding.types.TypeOf(*arguments[1]) : moments->type;
-  return name == "time_bucket" && own == kDate ? As(binding, binned, kDate) : binned;
+  const Type own = KnownTypeOf(binding, arguments[1]);
+  return name == "time_bucket" && (own == kDate || own == kUntyped) ? As(binding, binned, kDate)
+                                                                    : binned;
 }
 
 Bound BindTimeZone(FunctionCall& call) {

@@ -145,6 +145,9 @@ absl::StatusOr<Query> Parser::ParseSimpleQuery() {
   TC_RETURN_IF_ERROR(CountRelation());
   if (tokens_.Peek().Is("values")) return ParseValues();
   Query query{.place = tokens_.here()};
+  if (tokens_.Peek().IsOneOf("pivot unpivot by")) {
+    return tokens_.here().Unsupported(tokens_.Peek().Is("by") ? "BY NAME" : "PIVOT");
+  }
   if (!tokens_.Peek().IsOneOf("select from"))
     return tokens_.Expected("SELECT; nothing else can be checked");
   TC_ASSIGN_OR_RETURN(query.select, ParseSelect());
@@ -187,6 +190,7 @@ absl::Status Parser::ParseStar(SelectItem& item) {
     } while (is_list && TakeCommaBeforeMore());
     if (is_list) TC_RETURN_IF_ERROR(tokens_.Expect(")"));
   }
+  if (tokens_.Peek().Is("rename")) return tokens_.here().Unsupported("RENAME");
   if (!tokens_.Take("replace")) return absl::OkStatus();
   const bool is_list = tokens_.Take("(");
   do {

@@ -73,11 +73,13 @@ absl::StatusOr<std::string> Parser::ParseFilePath() {
     return tokens_.here().Unsupported("a function in FROM");
   }
   const Token& path = tokens_.Peek(2);
-  if (path.kind != Token::Kind::kText || !tokens_.Peek(3).Is(")")) {
-    return tokens_.here().Unsupported(
-        "reading with more than a path, unlike the check's own options,");
+  const Place place = tokens_.here();
+  tokens_.Rewind(tokens_.position() + (path.kind == Token::Kind::kText ? 3 : 0));
+  while (tokens_.Take(", header = true") || tokens_.Take(", auto_detect = true")) {
   }
-  tokens_.Rewind(tokens_.position() + 4);
+  if (!tokens_.Take(")")) {
+    return place.Unsupported("reading with more than a path, unlike the check's own options,");
+  }
   return path.text;
 }
 

@@ -50,9 +50,7 @@ void VaryLastDay(Binding& binding, Term& values, Comparison& comparison, Term& b
 
 void MeetInDialect(Binding& binding, Term& one, Term& other) {
   if (binding.dialect->has_dynamic_types) MeetDynamically(binding, one, other);
-  const auto is_number = [&](Term side) {
-    return (IsUntyped(side) ? binding.types.TypeOf(*side) : side->type) == Type::kNumber;
-  };
+  const auto is_number = [&](Term side) { return KnownTypeOf(binding, side) == Type::kNumber; };
   if (binding.dialect->booleans_are_numbers &&
       ((one->type == Type::kBoolean && is_number(other)) ||
        (other->type == Type::kBoolean && is_number(one)))) {

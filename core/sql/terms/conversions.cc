@@ -208,6 +208,10 @@ Term RefusedWhere(Binding& binding, Term sign, Term values, const absl::Status& 
   return binding.terms.Choice({sign, binding.terms.Make(std::move(refusing)), values});
 }
 
+Type KnownTypeOf(Binding& binding, Term values) {
+  return IsUntyped(values) ? binding.types.TypeOf(*values) : values->type;
+}
+
 bool AreWrittenTruths(Term values) {
   return !values->origins.empty() && ColumnTypes::SurveyOf(*values).type() == Type::kBoolean;
 }
@@ -364,7 +368,11 @@ Term AsGroupKey(Binding& binding, Term values) {
 
 absl::Status Unify(Binding& binding, std::span<Term> values) {
   const Dialect& dialect = *binding.dialect;
-  const bool has_numbers = std::ranges::count(values, Type::kNumber, &Scalar::type) > 0;
+  const bool has_numbers = dialect.booleans_are_numbers &&
+                           std::ranges::count(values, Type::kBoolean, &Scalar::type) > 0 &&
+                           std::ranges::any_of(values, [&](Term value) {
+                             return KnownTypeOf(binding, value) == Type::kNumber;
+                           });
   const bool has_text = std::ranges::any_of(
       values, [](Term value) { return value->type == Type::kText && !value->is_null(); });
   std::optional<Type> common;
@@ -373,7 +381,7 @@ absl::Status Unify(Binding& binding, std::span<Term> values) {
     // Under dynamic types each value would keep its own, so none is read as another's.
     const bool is_number = dialect.has_dynamic_types && has_text && IsUntyped(value) &&
                            binding.types.TypeOf(*value) == Type::kNumber;
-    if (is_number || (value->type == Type::kBoolean && has_numbers && dialect.booleans_are_numbers))
+    if (is_number || (value->type == Type::kBoolean && has_numbers))
       value = As(binding, value, Type::kNumber);
     if (dialect.has_dynamic_types && !value->is_null()) value = As(binding, value, value->type);
     has_untyped |= IsUntyped(value);

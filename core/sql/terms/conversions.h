@@ -31,6 +31,8 @@ Term AsMoments(Binding& binding, Term texts, Type type, bool refuses_others,
 Term AsCells(Binding& binding, Term values);
 // The same, but as the dialect would write a column that it took for floats.
 Term AsEngineText(Binding& binding, Term values);
+// Their own, or that of their cells.
+Type KnownTypeOf(Binding& binding, Term values);
 // Whether they are untyped, and start as true and false.
 bool AreWrittenTruths(Term values);
 // Fixed text that `cells` are to meet, tidied if they are.

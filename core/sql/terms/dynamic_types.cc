@@ -51,7 +51,7 @@ void MeetDynamically(Binding& binding, Term& one, Term& other) {
   Terms& terms = binding.terms;
   Term& text = one->type == Type::kText ? one : other;
   Term& number = one->type == Type::kText ? other : one;
-  const Type type = IsUntyped(number) ? binding.types.TypeOf(*number) : number->type;
+  const Type type = KnownTypeOf(binding, number);
   if (type != Type::kNumber && number->type != Type::kBoolean) return;
   NoteWrittenTruths(binding, text);
   const bool is_numeric = number->has_affinity;
