@@ -65,8 +65,9 @@ void ThrowUndecided() {
 Fraction Between(Decimal low, Decimal high, Bounds::Form form) {
   if (low == high) return {std::move(low)};
   auto bounds = std::make_shared<Bounds>(std::move(high));
-  if (form.square || !form.formula.empty())
+  if (form.square || !form.formula.empty()) {
     bounds->form = std::make_unique<Bounds::Form>(std::move(form));
+  }
   return {std::move(low), Decimal(1), std::move(bounds)};
 }
 
@@ -140,8 +141,9 @@ Fraction BoundedSum(const Fraction& one, const Fraction& other) {
   low += LowOf(other);
   high += HighOf(other);
   if (low <= Fraction() && high >= Fraction() &&
-      (AreSurelyEqual(one, -other) || AreSurelyEqual(-one, other)))
+      (AreSurelyEqual(one, -other) || AreSurelyEqual(-one, other))) {
     return {};
+  }
   // Decimals add up with no rounding, so the order of adding changes nothing.
   if (low.is_decimal()) return Between(low.dividend, high.dividend, FormOfCall("+", one, other));
   return RoundedOutward(low.ToRational(), high.ToRational(), FormOfCall("+", one, other));

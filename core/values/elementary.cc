@@ -91,7 +91,8 @@ absl::StatusOr<Fraction> WholePowerOf(Fraction square, const Integer& exponent) 
 }
 
 // The fraction with the least denominator between the two, if that is small.
-std::optional<Rational> SimplestBetween(Rational low, Rational high, int steps_left = 12) {
+std::optional<Rational> SimplestBetween(const Rational& low, const Rational& high,
+                                        int steps_left = 12) {
   Integer whole;
   mpz_fdiv_q(whole.get_mpz_t(), high.get_num_mpz_t(), high.get_den_mpz_t());
   if (whole >= low) return Rational(whole);
@@ -163,8 +164,9 @@ absl::StatusOr<Fraction> PowerOf(const Fraction& base, const Fraction& exponent,
     if (!exact) ThrowUndecided();
     return HasNoValue("a negative number to a power that is not whole");
   }
-  if (base == Fraction())
+  if (base == Fraction()) {
     return exponent > Fraction() ? absl::StatusOr<Fraction>(base) : DivisionByZero();
+  }
   if (auto power = exact ? ExactPowerOf(base, *exact) : std::nullopt) return *std::move(power);
   if (exact && exact->get_den() == 2) {
     TC_ASSIGN_OR_RETURN(const Fraction root, SquareRootOf(base, digits));

@@ -28,8 +28,9 @@ absl::StatusOr<NumberPattern> NumberPattern::Parse(std::string_view text) {
   pattern.after_ = take(kSigns);
   const std::string& whole = pattern.whole_;
   if (rest.empty() && !whole.empty() && whole.front() != ',' && whole.back() != ',' &&
-      pattern.has_point_ != pattern.fraction_.empty())
+      pattern.has_point_ != pattern.fraction_.empty()) {
     return pattern;
+  }
   return Refusal(
       kUnsupportedSql, "",
       absl::StrCat("the pattern ", Quote(text), " is not supported, unlike 'FM$999,990.00'"));
@@ -52,8 +53,9 @@ absl::Status NumberPattern::Print(const Decimal& number, std::string& out) const
     whole += digits.empty() ? '0' : digits.back();
     if (!digits.empty()) digits.pop_back();
   }
-  if (!digits.empty())
+  if (!digits.empty()) {
     return Refusal(kUndefinedResult, "", Quote(number.ToString()) + " is too long for its pattern");
+  }
   if (units < 0) whole += '-';
   if (is_padded_) whole.resize(whole_.size() + 1, ' ');
   std::ranges::reverse(whole);

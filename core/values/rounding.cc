@@ -33,8 +33,9 @@ std::string ToDecimalText(const Fraction& value) {
   constexpr int kUsualPlaces = 12;
   int places = kUsualPlaces;
   while (Round(std::max<Rational>(abs(low), abs(high)), places - kUsualPlaces / 2,
-               Rounding::kDown) == 0)
+               Rounding::kDown) == 0) {
     places += kUsualPlaces;
+  }
   const auto rounded = [&](const Rational& end) { return Round(end, places, Rounding::kHalfUp); };
   while (places > 0 && rounded(low) != rounded(high)) --places;
   return Decimal(Integer(rounded(low) * PowerOfTen(places)), places).ToString();

@@ -28,11 +28,12 @@ absl::StatusOr<v1::CheckQueryResponse> Ask(const v1::CheckQueryRequest& request,
   return verdict.reply;
 }
 
-void Fuzz(std::string_view sql) {
+void Fuzz(std::string_view sql, std::string_view dialect) {
   v1::CheckQueryRequest request;
   CHECK_OK(WithJsonRequest(kRequestText, request, [&](Tables& tables) {
     request.mutable_question()->set_sql(sql);
     request.mutable_question()->set_now("2025-01-01");
+    if (!dialect.empty()) request.mutable_question()->set_dialect(dialect);
     const auto planned = Ask(request, tables, Rewrites::kAll);
     CHECK(planned.ok() || !CauseOf(planned.status()).empty()) << planned.status();
     if (!planned.ok()) return absl::OkStatus();
@@ -46,6 +47,8 @@ void Fuzz(std::string_view sql) {
 }  // namespace tablecheck::query
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
-  tablecheck::query::Fuzz({reinterpret_cast<const char*>(data), size});
+  for (const char* dialect : {"", "duckdb", "sqlite"}) {
+    tablecheck::query::Fuzz({reinterpret_cast<const char*>(data), size}, dialect);
+  }
   return 0;
 }

@@ -31,8 +31,9 @@ TEST(Manual, ListsEveryFunctionByOneOfItsNames) {
   for (const FunctionEntry& entry : CommonFunctions()) {
     EXPECT_TRUE(!absl::ascii_isalpha(entry.names.back()) || is_listed(entry.names)) << entry.names;
   }
-  for (const AggregateEntry& entry : AllAggregates())
+  for (const AggregateEntry& entry : AllAggregates()) {
     EXPECT_TRUE(is_listed(entry.names)) << entry.names;
+  }
 }
 
 TEST(Manual, ListsNoOtherFunction) {

@@ -117,9 +117,10 @@ absl::StatusOr<Answered> Answerer::Ask(const std::optional<Variation>& variation
     }
     if (status.ok()) {
       absl::StatusOr<Answer> answer = Work::Contain([&] { return run.Execute(); });
-      if (!variation)
+      if (!variation) {
         leeway_.row_count =
             tables_.rows_scanned() - rows_before + Job::kMaxPairs - job_.pairs_left();
+      }
       status = answer.status();
       if (answer.ok()) answered.answer = *std::move(answer);
     }

@@ -13,8 +13,9 @@ namespace tablecheck::query {
 namespace {
 
 absl::Status CheckHasOneClaim(const Question& question, const InputFiles& files) {
-  if (question.only_warns || question.values.empty() != files.claim.empty())
+  if (question.only_warns || question.values.empty() != files.claim.empty()) {
     return absl::OkStatus();
+  }
   if (question.counts_rows) {
     return question.values.empty()
                ? Refusal(kMissingField, "", "a grouped question needs a claimed table")

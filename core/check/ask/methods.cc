@@ -36,8 +36,9 @@ Outcome CheckByAnyMethod(const Closeness& closeness, CheckBy check) {
     } else if (fallback && !status.ok() && !IsOfBadData(status)) {
       return *std::move(fallback);
     } else {
-      if (is_undecided)
+      if (is_undecided) {
         outcome.verdict = Within(absl::StrCat("at ", method.digits, " digits"), status);
+      }
       return outcome;
     }
   }

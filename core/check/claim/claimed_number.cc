@@ -125,8 +125,9 @@ absl::StatusOr<ClaimedNumber> ClaimedNumber::Read(const Cell& cell, NumberFormat
 }
 
 bool ClaimedNumber::Holds(const Value& computed, const Closeness& closeness) const {
-  if (computed && value && !computed->is_exact())
+  if (computed && value && !computed->is_exact()) {
     return value->is_exact() ? HoldsBetween(*this, *computed, closeness) : computed == value;
+  }
   if (computed == value) return true;
   if (!computed || !value) return false;
   if (!closeness.rounding || !places) {

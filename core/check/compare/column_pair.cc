@@ -130,8 +130,9 @@ absl::StatusOr<Likeness> ColumnPair::LikenessOfNumbers(Selection claimed_rows, S
     if (is_claimed) likeness.reaches[i] = ReachOf(number);
     if (!is_claimed) likeness.values[i - claimed_rows.size()] = rough;
   }
-  for (Likeness::Reach& reach : likeness.reaches.all())
+  for (Likeness::Reach& reach : likeness.reaches.all()) {
     reach = {reach.value, reach.outer + width, reach.inner - width};
+  }
   return are_whole ? Likeness(job.budget()) : std::move(likeness);
 }
 

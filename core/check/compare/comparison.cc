@@ -121,8 +121,9 @@ absl::StatusOr<Matching> Comparer::MatchInAnyOrder(std::span<const ColumnPair> c
     const bool is_best = same_count == 0 || matching.size == std::min(claim_count_, row_count);
     if (is_best) return matching;
     bool is_loose = false;
-    for (const ColumnPair& column : columns)
+    for (const ColumnPair& column : columns) {
       is_loose = is_loose || column.IsLoose() || column.has_bounds();
+    }
     if (!is_loose) return matching;
     TC_ASSIGN_OR_RETURN(matching, NoPairs());
   }

@@ -105,8 +105,9 @@ absl::Status Verify(std::span<const ColumnPair> columns, const Table& claimed,
     for (size_t column = 0; column < columns.size(); ++column) {
       if (columns[column].has_bounds()) {
         for (size_t claim = start; claim < start + size; ++claim) {
-          if (row_of[claim] != kNone && !columns[column].Holds(claim, row_of[claim]))
+          if (row_of[claim] != kNone && !columns[column].Holds(claim, row_of[claim])) {
             row_of[claim] = kNone;
+          }
         }
         continue;
       }

@@ -159,8 +159,9 @@ class Writer {
       if (const Vector& values = column.computed().written; !values.is_null(row)) {
         out->set_computed(TextOf(values, row));
       }
-      if (column.NumberAt(row))
+      if (column.NumberAt(row)) {
         WriteNumbers(column.ClaimedNumberAt(claim), NumberAt(column.equated().computed, row), *out);
+      }
       TC_RETURN_IF_ERROR(ChargeFor(*out));
     }
     return absl::OkStatus();
@@ -175,8 +176,9 @@ class Writer {
     // Between bounds, the value that is nearest to the claim.
     const Fraction computed = std::clamp(*claimed->value, LowOf(number), HighOf(number));
     if (claimed->value == computed) return;
-    if (number.is_exact())
+    if (number.is_exact()) {
       out.set_difference(Rational(claimed->value->ToRational() - computed.ToRational()).get_str());
+    }
     const Slip slip(*claimed, computed, question_.closeness);
     if (slip.is_rounded()) out.add_likely_causes(v1::AuditDiscrepancy::CAUSE_ROUNDED);
     if (slip.IsTruncated()) out.add_likely_causes(v1::AuditDiscrepancy::CAUSE_TRUNCATED);

@@ -90,8 +90,9 @@ Decimal RoundOne(const Fraction& number, int32_t places, auto steps_away) {
   const int32_t scale = std::max(number.dividend.scale(), places);
   const std::optional<Int128> dividend = number.dividend.WideUnitsAt(scale);
   const std::optional<Int128> divisor = number.divisor.WideUnitsAt(scale - places);
-  if (dividend && divisor && places >= 0)
+  if (dividend && divisor && places >= 0) {
     return Decimal::OfUnits(quotient(*dividend, *divisor), places);
+  }
   const Rational scaled = number.ToRational() * PowerOfTen(places);
   const Integer units = quotient(scaled.get_num(), scaled.get_den());
   return places >= 0 ? Decimal(units, places) : Decimal(Integer(units * PowerOfTen(-places)), 0);

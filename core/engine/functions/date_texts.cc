@@ -26,8 +26,10 @@ absl::Status IsNoSureTime(std::string_view text) {
 // Years before 1000 and after 9999 are written in more than one way.
 LooseTime InPlainYears(const Rational& milliseconds) {
   const Integer whole(Round(milliseconds, 0, Rounding::kHalfUp));
-  if (whole >= Midnight(1000, 1, 1).value() * 1000 && whole < Midnight(10'000, 1, 1).value() * 1000)
+  if (whole >= Midnight(1000, 1, 1).value() * 1000 &&
+      whole < Midnight(10'000, 1, 1).value() * 1000) {
     return whole.get_si();
+  }
   return Refusal(
       kUnsupportedSql, "",
       "a date is not within the years 1000 to 9999; SQLite reads a bare number as a Julian day");
@@ -43,8 +45,9 @@ LooseTime ScanTimeValue(std::string_view text) {
   std::string_view zone;
   if (absl::EqualsIgnoreCase(text, "now")) return IsNoSureTime(text);
   if (text.empty() || !absl::ascii_isdigit(text[0]) ||
-      !RE2::FullMatch(text, shape, &day, &time, &zone) || (time.empty() && !zone.empty()))
+      !RE2::FullMatch(text, shape, &day, &time, &zone) || (time.empty() && !zone.empty())) {
     return std::nullopt;
+  }
   const std::optional<Moment> moment = ScanMoment(
       absl::StrCat(day.empty() ? "2000-01-01" : day, " ", time, absl::AsciiStrToUpper(zone)));
   if (!moment || time.starts_with("24")) return IsNoSureTime(text);
@@ -61,8 +64,9 @@ LooseTime Modified(int64_t time, const std::string& modifier) {
   }
   const Day day(seconds);
   static const RE2 weekday(R"(weekday ([0-6]))");
-  if (int wanted = 0; RE2::FullMatch(modifier, weekday, &wanted))
+  if (int wanted = 0; RE2::FullMatch(modifier, weekday, &wanted)) {
     return time + (wanted + 7 - day.iso_weekday()) % 7 * kMillisecondsPerDay;
+  }
   static const RE2 shift(
       R"((?:\+?(\d{1,12}(?:\.\d{1,20})?)|(-\d{1,12}(?:\.\d{1,20})?))\s+([a-z]+?)s?)");
   std::string forward;
@@ -71,8 +75,9 @@ LooseTime Modified(int64_t time, const std::string& modifier) {
   if (!RE2::FullMatch(modifier, shift, &forward, &back, &unit)) {
     static const RE2 unknown(R"(start of \w+|[a-z]* ?)");
     static const RE2 unsupported("auto|ceiling|floor|julianday|localtime|subsec|subsecond|utc");
-    if (RE2::FullMatch(modifier, unknown) && !RE2::FullMatch(modifier, unsupported))
+    if (RE2::FullMatch(modifier, unknown) && !RE2::FullMatch(modifier, unsupported)) {
       return std::nullopt;
+    }
     return IsNoSureTime(modifier);
   }
   const Rational count = ReadNumber(Cell::Text(forward + back)).value().value.ToRational();

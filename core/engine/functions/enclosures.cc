@@ -92,8 +92,9 @@ absl::StatusOr<Vector> DecimalsAbove(Arguments numbers, int places) {
 }
 
 absl::StatusOr<Vector> DivideDown(Arguments dividends_and_divisors, int places) {
-  if (auto quotients = DivideUnitsDown(dividends_and_divisors, places))
+  if (auto quotients = DivideUnitsDown(dividends_and_divisors, places)) {
     return *std::move(quotients);
+  }
   TC_ASSIGN_OR_RETURN(const Vector quotients, Divide(dividends_and_divisors));
   if (HasBounds(quotients)) ThrowUndecided();
   return DecimalsBelow({&quotients, 1}, places);
@@ -130,8 +131,9 @@ absl::StatusOr<Vector> Enclose(Arguments numbers, int digits) {
   const auto highs = lows ? WideUnitsOf(Rescaled(numbers[1], scale)) : std::nullopt;
   return MapToFractions(numbers, [&](Row row) {
     const int64_t count = row.has(2) ? row.whole(2) : 1;
-    if (lows && highs && (*lows)[row.index] != (*highs)[row.index])
+    if (lows && highs && (*lows)[row.index] != (*highs)[row.index]) {
       return EncloseInWords((*lows)[row.index], (*highs)[row.index], count, scale);
+    }
     return Between(row.number(0).dividend.Trimmed(), row.number(1).dividend.Trimmed()) /
            Fraction{Decimal(count)};
   });

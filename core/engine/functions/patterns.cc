@@ -282,8 +282,9 @@ absl::StatusOr<std::string> RegexOfSimilar(std::string_view pattern, std::string
                   escaped == "\""
             : members.find_first_of("[\\", 1) != kNowhere ||
                   (!escape.empty() && absl::StrContains(members, escape));
-    if (is_unsure)
+    if (is_unsure) {
       return Refusal(kUnsupportedSql, "", "SIMILAR TO is not supported with " + Quote(pattern));
+    }
     if (!members.empty()) {
       regex += members;
       rest.remove_prefix(members.size() - 1);

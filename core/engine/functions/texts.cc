@@ -130,6 +130,7 @@ absl::StatusOr<Vector> FirstCodePoint(Arguments texts) {
   return MapToDecimals(texts, Type::kNumber, [](Row row) {
     const std::string_view text = row.text(0).substr(0, U8_MAX_LENGTH);
     UChar32 point = 0;
+    // NOLINTNEXTLINE(bugprone-inc-dec-in-conditions): it is ICU's macro.
     if (int32_t at = 0; !text.empty()) U8_NEXT_OR_FFFD(text.data(), at, std::ssize(text), point);
     return Decimal(point);
   });

@@ -72,8 +72,9 @@ absl::StatusOr<Vector> OfSpans(Meaning::Span span, const Vector& stored) {
       int64_t time = 0;
     } parts;
     flat.Get<Cell>()[row].text().copy(reinterpret_cast<char*>(&parts), sizeof(parts));
-    if (span == Meaning::Span::kMonthsDaysNanoseconds)
+    if (span == Meaning::Span::kMonthsDaysNanoseconds) {
       return Interval{parts.months, parts.days, parts.time};
+    }
     if (parts.months < 0 || parts.days < 0) return std::nullopt;
     return Interval{parts.months, parts.days, Int128{parts.time} * 1'000'000};
   };

@@ -27,12 +27,14 @@ Bound AggregateBinder::ComputeMistaken(Totals& totals, Term values) {
   }
   if (const std::string_view other = entry_->mistaken_for; !other.empty()) {
     const std::string second = written_.size() > 1 ? ", " + written_[1]->place.Excerpt() : "";
-    if (Varies(kOtherFunction, absl::StrCat(other, "(", argument, second, ")")))
+    if (Varies(kOtherFunction, absl::StrCat(other, "(", argument, second, ")"))) {
       return compute(other, values, is_distinct);
+    }
   }
   if (!IsOneOf(name, "count sum avg min max median") ||
-      written_[0]->kind == Expression::Kind::kStar)
+      written_[0]->kind == Expression::Kind::kStar) {
     return nullptr;
+  }
   if (is_distinct && Varies(kDistinctConfused)) return compute(name, values);
   if (name == "count" && !call_.clauses->filter && Varies(kNullsCounted)) {
     if (!is_distinct) return totals.CountRows();
@@ -56,8 +58,9 @@ Bound AggregateBinder::ComputeMistaken(Totals& totals, Term values) {
   }
   for (const std::string_view other : {"sum", "avg", "min", "max", "count"}) {
     if (other == name || !may_be_numbers ||
-        !Varies(kOtherFunction, absl::StrCat(other, "(", argument, ")")))
+        !Varies(kOtherFunction, absl::StrCat(other, "(", argument, ")"))) {
       continue;
+    }
     return compute(other, other == "count" ? values : As(binding_, values, Type::kNumber));
   }
   if (name == "count" && !is_distinct &&

@@ -65,8 +65,9 @@ AggregateBinder::AggregateBinder(Binder& binder, const Expression& call, Block& 
       call_(call),
       block_(block),
       entry_(FindAggregate(call.text)) {
-  if (const std::optional<OrderItem>& order = call.clauses->within_group)
+  if (const std::optional<OrderItem>& order = call.clauses->within_group) {
     written_.push_back(&order->value);
+  }
   for (const Expression& argument : call.arguments) written_.push_back(&argument);
 }
 
@@ -117,8 +118,9 @@ Bound AggregateBinder::BindGrouping() {
   Term bits = terms_.Whole(0);
   for (const Term key : keys) {
     const auto is_total = grouping_->totals.find(key);
-    if (is_total == grouping_->totals.end())
+    if (is_total == grouping_->totals.end()) {
       return call_.place.Refuse(kSyntaxError, "grouping takes keys of the GROUP BY");
+    }
     bits = Plus(terms_, Times(terms_, bits, terms_.Whole(2)), terms_.OneOrZero(is_total->second));
   }
   return binding_.OfKind(bits, NumberKind::kInteger);
@@ -210,11 +212,13 @@ Bound AggregateBinder::Compute(Totals& totals, const AggregateEntry& entry, Term
 
 Bound AggregateBinder::Total(Totals& totals, std::string_view name, Term values, bool is_distinct) {
   if (name == "count") return is_distinct ? totals.CountDistinct(values) : totals.Count(values);
-  if (name == "count_if")
+  if (name == "count_if") {
     values = binding_.OfKind(terms_.OneOrZero(As(binding_, values, Type::kBoolean)),
                              NumberKind::kInteger);
-  if (values->type != Type::kInterval || name == "total")
+  }
+  if (values->type != Type::kInterval || name == "total") {
     values = As(binding_, values, Type::kNumber);
+  }
   NumberKind kind = values->number_kind;
   if (is_distinct) {
     values = OncePer(totals, values, values);
@@ -223,16 +227,19 @@ Bound AggregateBinder::Total(Totals& totals, std::string_view name, Term values,
   }
   if (name == "avg") {
     TC_ASSIGN_OR_RETURN(const Term mean, VaryAverage(totals, values));
-    if (values->type == Type::kInterval && binding_.dialect->has_own_intervals)
+    if (values->type == Type::kInterval && binding_.dialect->has_own_intervals) {
       return CutToMicroseconds(totals, values, mean);
+    }
     return binding_.OfKind(mean, std::max(kind, binding_.dialect->quotients));
   }
-  if (name == "total")
+  if (name == "total") {
     return binding_.OfKind(terms_.Coalesce({totals.Sum(values), terms_.Whole(0)}),
                            NumberKind::kFloat);
-  if (IsInteger(kind))
+  }
+  if (IsInteger(kind)) {
     kind =
         kind == NumberKind::kInteger ? NumberKind::kBigInteger : binding_.dialect->big_integer_sums;
+  }
   return binding_.OfKind(totals.Sum(values), kind);
 }
 

@@ -37,8 +37,9 @@ Bound Binder::Expand(std::string_view sql, const std::vector<Term>& arguments) {
   TC_ASSIGN_OR_RETURN(Expression expression, Parser(sql, Parser::Input::kQuery).ParseExpression());
   SetEveryPlace(expression, terms_.place);
   Block block;
-  for (char name = 'a'; const Term argument : arguments)
+  for (char name = 'a'; const Term argument : arguments) {
     block.columns.push_back({std::string(1, name++), argument});
+  }
   const Dialect* const dialect = std::exchange(binding_.dialect, &Dialect::Usual());
   const bool is_faithful = std::exchange(binding_.is_faithful, true);
   Bound result = Bind(expression, block);
@@ -74,8 +75,9 @@ Binder::Bounds Binder::BindParts(const Expression& expression, Block& block) {
   const bool is_case = expression.kind == kCase || expression.kind == kCaseOf;
   const bool coalesces = expression.kind == kCall && IsOneOf(expression.text, "coalesce ifnull");
   const bool may_stop = is_case || coalesces || expression.kind == kAnd || expression.kind == kOr;
-  if (!binding_.method.is_lazy || !may_stop || !HasSubquery(expression))
+  if (!binding_.method.is_lazy || !may_stop || !HasSubquery(expression)) {
     return BindEach(expression.arguments, block);
+  }
   const Term outer_guard = block.guard;
   const size_t first = expression.kind == kCaseOf ? 1 : 0;
   std::vector<Term> is_undecided = {outer_guard != nullptr ? outer_guard : terms_.Boolean(true)};
@@ -102,10 +104,12 @@ Bound Binder::BindNumber(const Expression& literal) {
   const absl::StatusOr<WrittenNumber> number = ReadNumber(Cell::Text(literal.text));
   if (!number.ok()) return literal.place.Locate(number.status());
   NumberKind kind = binding_.dialect->decimal_literals;
-  if (literal.text.find_first_of("eE") != std::string::npos)
+  if (literal.text.find_first_of("eE") != std::string::npos) {
     kind = binding_.dialect->exponent_literals;
-  if (int64_t whole = 0; absl::SimpleAtoi(literal.text, &whole))
+  }
+  if (int64_t whole = 0; absl::SimpleAtoi(literal.text, &whole)) {
     kind = IsBigInteger(whole) ? NumberKind::kBigInteger : NumberKind::kInteger;
+  }
   return binding_.OfKind(terms_.Number(number->value), kind);
 }
 
@@ -187,8 +191,9 @@ Bound Binder::BindKind(const Expression& expression, Block& block) {
 
 Bound Binder::BindCall(const Expression& call, Block& block) {
   const CallClauses& clauses = *call.clauses;
-  if (clauses.window || IsAggregate(*binding_.dialect, call))
+  if (clauses.window || IsAggregate(*binding_.dialect, call)) {
     return AggregateBinder(*this, call, block).Bind();
+  }
   if (clauses.is_distinct || clauses.filter || clauses.within_group || !clauses.order.empty()) {
     return call.place.Unsupported("the aggregate " + Quote(call.text));
   }
@@ -196,8 +201,9 @@ Bound Binder::BindCall(const Expression& call, Block& block) {
     return call.place.Refuse(kSyntaxError, call.text + " needs OVER");
   }
   if (call.text == "generate_series") return BindSeries(call, block);
-  if (!IsFunction(*binding_.dialect, call.text))
+  if (!IsFunction(*binding_.dialect, call.text)) {
     return call.place.Unsupported("the function " + Quote(call.text));
+  }
   TC_ASSIGN_OR_RETURN(std::vector<Term> arguments, BindParts(call, block));
   terms_.place = call.place;
   // The term of a fixed date no longer shows that it was truncated.
@@ -272,8 +278,9 @@ Bound Binder::BindRowIn(const Expression& test, Block& block) {
 
 absl::StatusOr<std::optional<int64_t>> Binder::BindCount(const Expression& expression,
                                                          std::string_view what) {
-  if (HasSubquery(expression))
+  if (HasSubquery(expression)) {
     return expression.place.Unsupported(absl::StrCat(what, " that is not a fixed number"));
+  }
   Block nothing;
   TC_ASSIGN_OR_RETURN(const Term count, Bind(expression, nothing));
   TC_ASSIGN_OR_RETURN(const Vector value, Evaluate(AsWhole(binding_, count)));

@@ -106,8 +106,9 @@ Bound Binder::MergeColumns(const FromItem& join, Relation& left, Relation& right
     TC_ASSIGN_OR_RETURN(tests.emplace_back(),
                         BindComparison(binding_, sides[0], comparison, sides[1]));
     // Under dynamic types the left one stays what it is.
-    if (!binding_.dialect->has_dynamic_types || join.kind == FromItem::Kind::kFull)
+    if (!binding_.dialect->has_dynamic_types || join.kind == FromItem::Kind::kFull) {
       TC_RETURN_IF_ERROR(Unify(binding_, sides));
+    }
     merged.back().term = join.kind == FromItem::Kind::kFull
                              ? terms_.Coalesce(sides)
                              : sides[join.kind == FromItem::Kind::kRight ? 1 : 0];

@@ -75,8 +75,9 @@ Term Totals::AddUp(Term numbers, bool takes_mean) {
     arguments.push_back(sum(terms_.Call(
         "above", *below, {numbers}, [=](Arguments each) { return DecimalsAbove(each, places); })));
   }
-  if (takes_mean)
+  if (takes_mean) {
     arguments.push_back(AsWhole(binding_, Add(Function::kCount, below, CountTraits())));
+  }
   return terms_.Call(
       "enclosed",
       {.type = Type::kNumber, .currency = numbers->currency, .exactness = Exactness::kBounded},

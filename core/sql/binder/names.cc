@@ -18,8 +18,9 @@ std::vector<size_t> AliasesFor(const Expression& reference, const Block& block) 
 
 Bound Binder::BindAlias(const Expression& reference, Block& block) {
   const std::vector<size_t> found = AliasesFor(reference, block);
-  if (found.size() > 1)
+  if (found.size() > 1) {
     return reference.place.Refuse(kAmbiguousInput, "the query has two columns of this name");
+  }
   ++block.own_names;
   Block::Output& output = block.aliases[found[0]];
   Term& term = output.terms[{block.grouping, block.select}];

@@ -22,8 +22,9 @@ Term AggregateBinder::Chosen(Term values, Term sign, std::string_view why) {
 }
 
 Bound AggregateBinder::Pick(Totals& totals, std::string_view name) {
-  if (!takes_partitions_)
+  if (!takes_partitions_) {
     return call_.place.Unsupported(call_.text + " over a window with an order or a frame");
+  }
   const std::optional<OrderItem>& within = call_.clauses->within_group;
   Term values = arguments_[0];
   if (within) {
@@ -63,8 +64,9 @@ Bound AggregateBinder::Pick(Totals& totals, std::string_view name) {
 Bound AggregateBinder::Joined(Totals& totals, Term values, bool is_distinct) {
   const Term separator =
       arguments_.size() > 1 ? As(binding_, arguments_[1], Type::kText) : terms_.Text(",");
-  if (!separator->is_constant() || separator->is_null())
+  if (!separator->is_constant() || separator->is_null()) {
     return call_.place.Unsupported("a separator that is not fixed text");
+  }
   if (is_distinct) values = OncePer(totals, AsDistinguished(binding_, values), values);
   TC_ASSIGN_OR_RETURN(const Term parts,
                       binding_.Expand("a || b", {separator, AsEngineText(binding_, values)}));

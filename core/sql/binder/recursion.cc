@@ -14,8 +14,9 @@ bool BindAlike(const Traits& one, const Traits& other) {
 }  // namespace
 
 absl::StatusOr<Relation> Binder::ReadLastRound(Block::Shared& shared) {
-  if (!shared.stored)
+  if (!shared.stored) {
     return shared.query->place.Unsupported("a recursion that reads itself before its last UNION");
+  }
   ++shared.read_count;
   Node* const reader = nodes_.Add({.kind = Node::Kind::kLastRound, .store = shared.recursion});
   Relation relation{reader, shared.stored->columns};
@@ -67,12 +68,14 @@ absl::StatusOr<Relation> Binder::BindRecursion(const Block::Shared& shared) {
   // A later round may widen a column, and then it is bound again for the wider one.
   constexpr int kMaxWidenings = 8;
   for (int widenings = 0; node->inputs.empty(); ++widenings) {
-    if (widenings > kMaxWidenings)
+    if (widenings > kMaxWidenings) {
       return place.Unsupported("a recursion whose columns keep changing their types");
+    }
     TC_ASSIGN_OR_RETURN(const Relation later,
                         BindInner(query.operands[1], WithNamedQueries(query, &own)));
-    if (later.columns.size() != first.columns.size())
+    if (later.columns.size() != first.columns.size()) {
       return place.Refuse(kSyntaxError, "its parts have different numbers of columns");
+    }
     terms_.place = place;
     std::vector<Node*> inputs = {nodes_.Add({Node::Kind::kCompute, {first.node}}),
                                  nodes_.Add({Node::Kind::kCompute, {later.node}})};
@@ -96,11 +99,13 @@ absl::StatusOr<Relation> Binder::BindRecursion(const Block::Shared& shared) {
   if (itself.read_count == 0) return BindInner(query, shared.outer);
   for (const NamedColumn& column : result.columns) {
     node->definitions.push_back({column.term});
-    if (!query.keeps_repeats)
+    if (!query.keeps_repeats) {
       node->keys.push_back({nullptr, AsDistinguished(binding_, column.term)});
+    }
   }
-  if (!FreeColumnsOf(*node).empty())
+  if (!FreeColumnsOf(*node).empty()) {
     return place.Unsupported("a recursion that uses an outer query's columns");
+  }
   TC_RETURN_IF_ERROR(BindCut(query, result));
   if (result.cut.count) node->cut.count = result.cut.offset + *result.cut.count;
   return AsInner(result);

@@ -50,8 +50,9 @@ absl::StatusOr<Term> NamedColumn::Resolve(Binding& binding) const {
   TC_ASSIGN_OR_RETURN(const Traits traits, scan->table->TraitsOf(position));
   Scalar* const column = binding.terms.Column(traits);
   column->has_affinity = binding.dialect->has_dynamic_types;
-  if (traits.type == Type::kNumber && traits.number_kind == NumberKind::kDecimal)
+  if (traits.type == Type::kNumber && traits.number_kind == NumberKind::kDecimal) {
     column->number_kind = binding.dialect->decimals;
+  }
   column->item = item.number;
   column->row_id = item.row_id;
   return AsDialectHasIt(binding, scan->definitions.emplace_back(column, nullptr, position).column);
@@ -105,8 +106,9 @@ absl::Status UnknownColumn(std::span<const NamedColumn> columns, const Expressio
                     "; the columns are ", ListNames(names));
     for (const Dialect* dialect : AllDialects()) {
       if (!dialect->quoted_names_may_be_text || !reference.place.part.starts_with('"') ||
-          !reference.table.empty())
+          !reference.table.empty()) {
         continue;
+      }
       return reference.place.Refuse(kUnknownColumn, detail + "; if it is text to your engine, say",
                                     {{"dialect", std::string(dialect->name)}});
     }

@@ -102,8 +102,9 @@ class SelectBinder {
     block_.columns = std::move(from.columns);
     result_.node = from.node;
     for (const Block* level = block_.outer; level != nullptr; level = level->outer) {
-      if (level->guard != nullptr)
+      if (level->guard != nullptr) {
         result_.node = nodes_.Filter(result_.node, ConjunctsOf(level->guard));
+      }
     }
     for (const SelectItem& item : select_.items) {
       if (item.alias) block_.aliases.push_back({*item.alias, &item.value});
@@ -176,8 +177,9 @@ class SelectBinder {
       block_.alias_count = outputs_[i].alias_count;
       TC_ASSIGN_OR_RETURN(term, binder_.Bind(*outputs_[i].value, block_));
       block_.alias_count = block_.aliases.size();
-      if (term->type == Type::kBoolean && binding_.dialect->has_dynamic_types)
+      if (term->type == Type::kBoolean && binding_.dialect->has_dynamic_types) {
         term = As(binding_, term, Type::kNumber);
+      }
     }
     return term;
   }
@@ -228,8 +230,9 @@ class SelectBinder {
       TC_ASSIGN_OR_RETURN(keys.emplace_back(), BindItem(item, /*prefers_outputs=*/false));
     }
     for (size_t i = 0; select_.groups_by_all && i < outputs_.size(); ++i) {
-      if (outputs_[i].value != nullptr && HasAggregate(*binding_.dialect, *outputs_[i].value))
+      if (outputs_[i].value != nullptr && HasAggregate(*binding_.dialect, *outputs_[i].value)) {
         continue;
+      }
       TC_ASSIGN_OR_RETURN(const Term key, Output(i));
       if (!key->columns.empty()) keys.push_back(key);
     }
@@ -269,8 +272,9 @@ class SelectBinder {
     for (const OrderItem& item : query_.order) {
       const Direction direction = binder_.DirectionOf(item);
       if (item.value.kind == Expression::Kind::kStar) {
-        for (const NamedColumn& column : result_.columns)
+        for (const NamedColumn& column : result_.columns) {
           result_.order.push_back({column.term, direction});
+        }
         continue;
       }
       TC_ASSIGN_OR_RETURN(const Term value, BindItem(item.value, /*prefers_outputs=*/true));
@@ -296,8 +300,9 @@ class SelectBinder {
 
   // The rows of a group from which a column that is no key is taken.
   Term RowsForBareColumns(const Grouping& grouping) {
-    if (!binding_.dialect->columns_follow_extremes || grouping.extremes.size() != 1)
+    if (!binding_.dialect->columns_follow_extremes || grouping.extremes.size() != 1) {
       return terms_.Boolean(true);
+    }
     const TermSet columns = OutputSetOf(*result_.node);
     TermMap keys = grouped_;
     bool has_any = terms_.Replace(having_, keys)->Uses(columns);

@@ -26,8 +26,9 @@ Bound AggregateBinder::Statistic(Totals& totals, const AggregateEntry& entry, Te
       const Term result,
       binding_.Expand(entry.formula, {count, around_means(x, x), around_means(x, y),
                                       around_means(y, y), totals.Sum(x), totals.Sum(y)}));
-  if (!binding_.dialect->slopes_may_be_nan || !IsOneOf(entry.name(), "corr regr_slope"))
+  if (!binding_.dialect->slopes_may_be_nan || !IsOneOf(entry.name(), "corr regr_slope")) {
     return binding_.OfKind(result, kind);
+  }
   const Term is_nan =
       terms_.And({terms_.IsNull(result), terms_.Compare(count, kGreater, terms_.Whole(0))});
   return binding_.OfKind(
@@ -36,8 +37,9 @@ Bound AggregateBinder::Statistic(Totals& totals, const AggregateEntry& entry, Te
 }
 
 Term AggregateBinder::ValueAtPercentile(Totals& totals, Term values, const Percentile& percentile) {
-  if (window_ != nullptr)
+  if (window_ != nullptr) {
     return window_->Call(WindowFunction::kNthLeast, window_->frame, values, *values, percentile);
+  }
   return totals.Least(
       Sorted(totals).Call(WindowFunction::kNthLeast, {}, values, *values, percentile));
 }

@@ -57,8 +57,9 @@ Bound Binder::BindScalar(const Expression& subquery, Block& block) {
   const auto has_one_row = [&] {
     return rows.node->kind == Kind::kAggregate && rows.node->keys.empty();
   };
-  if (binding_.dialect->subqueries_give_first_row && !has_one_row() && rows.cut.count != 0)
+  if (binding_.dialect->subqueries_give_first_row && !has_one_row() && rows.cut.count != 0) {
     rows.cut.count = 1;
+  }
   rows = AsInner(std::move(rows));
   terms_.place = subquery.place;
   Node* total = rows.node;

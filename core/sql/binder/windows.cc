@@ -42,8 +42,9 @@ absl::StatusOr<WindowClause> AggregateBinder::Completed(const WindowClause& wind
 
 Bound AggregateBinder::BindEdge(const RangeOffset& offset, Term key, bool is_descending) {
   TC_ASSIGN_OR_RETURN(Term size, binder_.Bind(offset.size, block_));
-  if (size->is_literal)
+  if (size->is_literal) {
     size = As(binding_, size, IsMoment(key->type) ? Type::kInterval : Type::kNumber);
+  }
   const bool is_fixed = size->is_constant() && !size->is_null() &&
                         (size->type == Type::kNumber || size->type == Type::kInterval);
   if (!is_fixed || NumberAt(AsGroupKey(binding_, size)->constant, 0) < Fraction()) {

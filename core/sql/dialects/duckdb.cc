@@ -15,8 +15,9 @@ Bound CastAsDuckDb(Binding& binding, Term values, std::string_view type,
                    std::span<const int> numbers) {
   constexpr std::array kUsualDecimal = {18, 3};
   if (IsOneOf(type, "decimal numeric dec") && numbers.empty()) numbers = kUsualDecimal;
-  if (IsOneOf(type, "text varchar string char character bpchar"))
+  if (IsOneOf(type, "text varchar string char character bpchar")) {
     return Cast(binding, values, "text", {});
+  }
   return Cast(binding, values, type, numbers);
 }
 

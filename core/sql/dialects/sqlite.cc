@@ -31,8 +31,9 @@ Bound CastAsSqlite(Binding& binding, Term values, std::string_view type,
   }
   if (has("blob")) return terms.place.Unsupported("the type blob");
   Term numbers = As(binding, values, Type::kNumber);
-  if (has("real", "floa", "doub"))
+  if (has("real", "floa", "doub")) {
     return terms.Marked(AsFloats(terms, numbers), NumberKind::kFloat, /*has_affinity=*/true);
+  }
   // Text such as 3.0 becomes an integer.
   const bool is_either = values->type == Type::kText && !IsInteger(numbers->number_kind);
   return terms.Marked(numbers, is_either ? NumberKind::kEither : numbers->number_kind,
@@ -46,8 +47,9 @@ Bound ModifiedDates(FunctionCall& call, size_t first) {
                               call.arguments.end());
   if (arguments.empty()) arguments.push_back(call.terms.Text("now"));
   for (Term& argument : arguments) {
-    if (argument->type != Type::kNumber || &argument != arguments.data())
+    if (argument->type != Type::kNumber || &argument != arguments.data()) {
       argument = AsCells(binding, argument);
+    }
   }
   Term& time = arguments[0];
   if (time->is_constant() && time->type == Type::kText &&
@@ -90,8 +92,9 @@ Bound BindDateNumber(FunctionCall& call) {
 Bound BindExtremeOfAll(FunctionCall& call) {
   std::vector<Term> are_known;
   are_known.reserve(call.arguments.size());
-  for (const Term argument : call.arguments)
+  for (const Term argument : call.arguments) {
     are_known.push_back(call.terms.Not(call.terms.IsNull(argument)));
+  }
   TC_ASSIGN_OR_RETURN(
       const Term extreme,
       BindFunction(call.binding, call.name == "max" ? "greatest" : "least", call.arguments));

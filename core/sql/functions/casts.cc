@@ -85,9 +85,10 @@ absl::StatusOr<Vector> OnlyReadable(const Vector& texts, Type type) {
     Work::PollSometimes();
     const std::string_view text = texts.Get<Cell>()[row].text();
     const std::optional<bool> is_readable = texts.is_null(row) ? true : IsReadableAs(type, text);
-    if (!is_readable)
+    if (!is_readable) {
       return AtRow(row,
                    Refusal(kUnsupportedSql, "", "try_cast is not supported for " + Quote(text)));
+    }
     is_unreadable[row] = *is_readable ? 0 : 1;
   }
   return NullWhere(texts, {Type::kBoolean, is_unreadable});
@@ -107,12 +108,15 @@ Bound Cast(Binding& binding, Term values, std::string_view type, std::span<const
     return terms.place.Unsupported(
         absl::StrCat("the type ", Quote(type), numbers.empty() ? "" : " with a size"));
   }
-  if (IsInteger(named->kind) && IsUntyped(values) && AreWrittenTruths(values))
+  if (IsInteger(named->kind) && IsUntyped(values) && AreWrittenTruths(values)) {
     values = As(binding, values, Type::kBoolean);
-  if (values->type == Type::kBoolean && IsInteger(named->kind))
+  }
+  if (values->type == Type::kBoolean && IsInteger(named->kind)) {
     return binding.OfKind(terms.OneOrZero(values), named->kind);
-  if (values->type == Type::kNumber && named->type == Type::kBoolean)
+  }
+  if (values->type == Type::kNumber && named->type == Type::kBoolean) {
     return terms.Not(terms.Compare(values, kEqual, terms.Whole(0)));
+  }
   if (HasCells(values->type) && named->type == Type::kBoolean) {
     values = terms.Call("yes or no", {Type::kText, values->name}, {AsCells(binding, values)},
                         SpellTruths);
@@ -156,10 +160,12 @@ Bound CastInDialect(Binding& binding, Term values, std::string_view type,
 
 Bound TryCast(Binding& binding, Term values, std::string_view type, std::span<const int> numbers) {
   const TypeName* const named = FindType(type);
-  if (named == nullptr || named->type == Type::kText)
+  if (named == nullptr || named->type == Type::kText) {
     return CastInDialect(binding, values, type, numbers);
-  if (named->type == Type::kTime || named->type == Type::kInterval)
+  }
+  if (named->type == Type::kTime || named->type == Type::kInterval) {
     return binding.terms.place.Unsupported("try_cast to " + Quote(type));
+  }
   // A column that has one type has it in the engine too, however it is spelt.
   const Type own = KnownTypeOf(binding, values);
   if (HasCells(values->type) && own != named->type && !(IsMoment(own) && IsMoment(named->type))) {
@@ -170,8 +176,9 @@ Bound TryCast(Binding& binding, Term values, std::string_view type, std::span<co
   TC_ASSIGN_OR_RETURN(const Term result, CastInDialect(binding, values, type, numbers));
   Rational limit = PowerOfTwo(named->bits - 1);
   if (named->bits == 0) {
-    if (named->type != Type::kNumber || named->kind == NumberKind::kFloat || !result->places)
+    if (named->type != Type::kNumber || named->kind == NumberKind::kFloat || !result->places) {
       return result;
+    }
     constexpr int kUsualDigits = 18;
     limit = PowerOfTen((numbers.empty() ? kUsualDigits : numbers[0]) - *result->places);
   }

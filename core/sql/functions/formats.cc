@@ -69,8 +69,9 @@ absl::StatusOr<std::string> FormatFor(std::string_view format, std::string_view 
 Bound BindToChar(FunctionCall& call) {
   Term values = call.arguments[0];
   TC_ASSIGN_OR_RETURN(const std::string_view text, call.FixedText(1));
-  if (values->type == Type::kNumber || (IsUntyped(values) && NumberPattern::Parse(text).ok()))
+  if (values->type == Type::kNumber || (IsUntyped(values) && NumberPattern::Parse(text).ok())) {
     return NumbersToChar(call);
+  }
   if (!HasCells(values->type) && !IsTemporal(values->type)) return call.WrongTypes();
   TC_ASSIGN_OR_RETURN(const DatePattern pattern, PatternOf<DatePattern>(call));
   TC_ASSIGN_OR_RETURN(values, AsClock(call.binding, values, !pattern.has_date()));
@@ -86,8 +87,9 @@ Bound BindToMoment(FunctionCall& call) {
                       [](Arguments numbers) { return FromSeconds(numbers, Type::kInstant); });
   }
   TC_ASSIGN_OR_RETURN(const DatePattern pattern, PatternOf<DatePattern>(call));
-  if (!pattern.is_scannable())
+  if (!pattern.is_scannable()) {
     return terms.place.Unsupported("reading weeks, quarters or days of the year");
+  }
   const Term texts = AsCells(binding, arguments[0]);
   Scalar clocks{{Type::kTimestamp, texts->name},
                 Scalar::Kind::kCall,
@@ -110,13 +112,15 @@ Bound PrintedByFormat(Terms& terms, Term clocks, std::string_view format,
 // The format may come first or last.
 Bound BindStrftimeWith(FunctionCall& call, std::string_view fraction) {
   const Term first = call.arguments[0];
-  if (first->is_literal && absl::StrContains(first->text(), '%'))
+  if (first->is_literal && absl::StrContains(first->text(), '%')) {
     std::swap(call.arguments[0], call.arguments[1]);
+  }
   if (call.arguments[1]->type != Type::kText) return call.WrongTypes();
   TC_ASSIGN_OR_RETURN(const std::string_view format, call.FixedText(1));
   const Term moments = call.arguments[0];
-  if (moments->is_literal && absl::EqualsIgnoreCase(moments->text(), "now"))
+  if (moments->is_literal && absl::EqualsIgnoreCase(moments->text(), "now")) {
     return call.terms.place.Unsupported("'now' as a date");
+  }
   TC_ASSIGN_OR_RETURN(const Term clocks, AsClock(call.binding, moments, /*may_be_time=*/false));
   return PrintedByFormat(call.terms, clocks, format, fraction);
 }
@@ -125,8 +129,9 @@ Bound BindStrftime(FunctionCall& call) { return BindStrftimeWith(call, ""); }
 
 Bound BindStrptime(FunctionCall& call) {
   TC_ASSIGN_OR_RETURN(const std::string_view format, call.FixedText(1));
-  if (!absl::StrContainsIgnoreCase(format, "%y"))
+  if (!absl::StrContainsIgnoreCase(format, "%y")) {
     return call.terms.place.Unsupported("a format with no year");
+  }
   const std::string plain = absl::StrReplaceAll(format, {{"%-", "%"}});
   TC_ASSIGN_OR_RETURN(const std::string own,
                       FormatFor(plain, "%bBdHImMpSyY", "%E*f", call.terms.place));

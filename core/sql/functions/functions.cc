@@ -175,8 +175,9 @@ std::optional<int> PlacesOf(Places rule, std::span<const Term> arguments) {
 }
 
 Bound Apply(const FunctionEntry& entry, FunctionCall& call) {
-  if (const auto* const sql = std::get_if<const char*>(&entry.binder))
+  if (const auto* const sql = std::get_if<const char*>(&entry.binder)) {
     return call.binding.Expand(*sql, call.arguments);
+  }
   const auto* const plain = std::get_if<Plain>(&entry.binder);
   if (plain == nullptr) return std::get<1>(entry.binder)(call);
   Scalar scalar{{plain->type, "", PlacesOf(plain->places, call.arguments)},
@@ -211,8 +212,9 @@ Bound BindEntry(Binding& binding, const FunctionEntry* entry, std::string_view n
       kind = NumberKind::kFloat;
       break;
     case Gives::kFloatUnlessDecimal:
-      if (kind != NumberKind::kDecimal || binding.dialect->has_dynamic_types)
+      if (kind != NumberKind::kDecimal || binding.dialect->has_dynamic_types) {
         kind = NumberKind::kFloat;
+      }
   }
   return binding.OfKind(result, kind);
 }

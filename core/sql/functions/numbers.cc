@@ -31,8 +31,9 @@ absl::StatusOr<Vector> RoundFloats(Arguments arguments, Dialect::FloatTies ties,
     on_unsure_tie();
     double nearest = 0;
     if (ties != Dialect::FloatTies::kAsScaled ||
-        !absl::SimpleAtod(ToDecimalText(row.number(0)), &nearest))
+        !absl::SimpleAtod(ToDecimalText(row.number(0)), &nearest)) {
       return own.dividend;
+    }
     const double units = std::round(nearest * std::pow(10.0, places));
     return std::abs(units) < 1e15 ? Decimal(static_cast<int64_t>(units), places) : own.dividend;
   });
@@ -40,8 +41,9 @@ absl::StatusOr<Vector> RoundFloats(Arguments arguments, Dialect::FloatTies ties,
 
 Term RoundedBy(Binding& binding, Term numbers, Term places) {
   Traits traits{Type::kNumber};
-  if (places->is_constant() && !places->is_null())
+  if (places->is_constant() && !places->is_null()) {
     traits.places = std::clamp<int64_t>(Row{{&places->constant, 1}}.whole(0), 0, kMaxExponent);
+  }
   const Dialect& dialect = *binding.dialect;
   if (!dialect.is_named() || numbers->number_kind != NumberKind::kFloat || traits.places == 0) {
     return binding.terms.Call("round", traits, {numbers, places}, RoundHalfUp);
@@ -78,8 +80,9 @@ Bound BindRound(FunctionCall& call) {
   const Term numbers = arguments[0];
   if (arguments.size() > 1) return RoundedBy(binding, numbers, arguments[1]);
   if (numbers->label == "float" || numbers->number_kind == NumberKind::kFloat) {
-    if (binding.Rule(&Dialect::float_ties) == Dialect::FloatTies::kToEven)
+    if (binding.Rule(&Dialect::float_ties) == Dialect::FloatTies::kToEven) {
       return RoundedToEven(binding, numbers);
+    }
   }
   return RoundedBy(binding, numbers, terms.Whole(0));
 }

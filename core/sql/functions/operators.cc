@@ -44,8 +44,9 @@ absl::StatusOr<Vector> CheckKindIsMoot(Arguments numbers) {
   };
   for (Row row{numbers}; row.index < numbers[2].size(); ++row.index) {
     if (numbers[2].is_null(row.index) || !is_whole(row.number(0)) || !is_whole(row.number(1)) ||
-        is_whole(row.number(2)))
+        is_whole(row.number(2))) {
       continue;
+    }
     return AtRow(
         row.index,
         Refusal(kAmbiguousInput, "",
@@ -59,8 +60,9 @@ absl::StatusOr<Vector> CheckKindIsMoot(Arguments numbers) {
 // What cells are when they are added to `other`, or taken from it.
 Bound AsAddend(FunctionCall& call, Term cells, Term other) {
   Binding& binding = call.binding;
-  if (cells->type == kBoolean && binding.dialect->booleans_are_numbers)
+  if (cells->type == kBoolean && binding.dialect->booleans_are_numbers) {
     return As(binding, cells, kNumber);
+  }
   if (!HasCells(cells->type)) return cells;
   if (cells->is_constant()) {
     const bool is_interval = !cells->is_null() && Interval::Scan(cells->text());
@@ -160,8 +162,9 @@ Term Over(Terms& terms, Term dividend, Term divisor) {
 
 Term QuotientOfKind(Binding& binding, Term dividend, Term divisor, NumberKind kind) {
   Terms& terms = binding.terms;
-  if (binding.dialect->divides_by_zero_to_null)
+  if (binding.dialect->divides_by_zero_to_null) {
     divisor = terms.OnlyWhere(terms.Not(terms.Compare(divisor, kEqual, terms.Whole(0))), divisor);
+  }
   const Term quotient = Over(terms, dividend, divisor);
   if (kind != NumberKind::kEither) return IsInteger(kind) ? Truncated(terms, quotient) : quotient;
   Scalar checked{{kNumber},
@@ -245,8 +248,9 @@ Bound BindProduct(FunctionCall& call) {
   auto& [binding, terms, name, arguments] = call;
   if (arguments[1]->type == kInterval) std::swap(arguments[0], arguments[1]);
   const Term factor = arguments[1] = As(binding, arguments[1], kNumber);
-  if (arguments[0]->type == kInterval)
+  if (arguments[0]->type == kInterval) {
     return MapInterval(terms, arguments[0], [&](Term part) { return Times(terms, part, factor); });
+  }
   return Times(terms, arguments[0] = As(binding, arguments[0], kNumber), factor);
 }
 
@@ -269,8 +273,9 @@ Bound BindQuotient(FunctionCall& call) {
   const bool is_cut = binding.Varies(Variation::Kind::kIntegerDivision, terms.place);
   if (may_be_of_integers) binding.Rule(&Dialect::divides_integers_whole);
   NumberKind kind = WidestKind({{dividend, divisor}});
-  if (!binding.dialect->divides_integers_whole || kind > NumberKind::kEither)
+  if (!binding.dialect->divides_integers_whole || kind > NumberKind::kEither) {
     kind = std::max(kind, binding.dialect->quotients);
+  }
   if (are_all_cut || is_cut) kind = NumberKind::kBigInteger;
   return binding.OfKind(QuotientOfKind(binding, dividend, divisor, kind), kind);
 }

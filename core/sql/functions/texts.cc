@@ -38,8 +38,9 @@ Term Joined(Terms& terms, std::vector<Term> pieces) {
 
 absl::StatusOr<RegexText> RegexOf(FunctionCall& call, std::string_view flags) {
   TC_ASSIGN_OR_RETURN(const std::string_view pattern, call.FixedText(1));
-  if (call.binding.dialect->has_regexes_of_re2)
+  if (call.binding.dialect->has_regexes_of_re2) {
     return RegexText{std::string(pattern), flags, /*is_of_re2=*/true};
+  }
   const bool ignores_case = absl::StrContains(flags, 'i') || pattern.starts_with("(?i)");
   const bool takes_all =
       DependsOnLetters(pattern, ignores_case) && LettersOf(call.binding) == Letters::kAll;
@@ -89,8 +90,9 @@ Bound BindLike(FunctionCall& call) {
   TC_RETURN_IF_ERROR(call.FixedText(2).status());
   const Term texts = arguments[0];
   arguments[1] = InFormOfCells(binding, arguments[1], texts, /*is_pattern=*/true);
-  if (arguments.size() == 2 && binding.dialect->like_escape != "\\")
+  if (arguments.size() == 2 && binding.dialect->like_escape != "\\") {
     arguments.push_back(terms.Text(binding.dialect->like_escape));
+  }
   const bool ignores_case = name == "ilike" || binding.Rule(&Dialect::like_ignores_case);
   if (ignores_case) {
     for (Term& argument : arguments) argument = WithCase(binding, "lower", argument);
@@ -126,8 +128,9 @@ Bound BindRegexExtract(FunctionCall& call) {
   call.arguments.resize(3, call.terms.Whole(0));
   const Term group = call.arguments[2];
   TC_ASSIGN_OR_RETURN(const std::string_view pattern, call.FixedText(1));
-  if (!group->is_constant() || group->is_null())
+  if (!group->is_constant() || group->is_null()) {
     return call.terms.place.Unsupported("a group that is not a fixed number");
+  }
   TC_ASSIGN_OR_RETURN(const Term found,
                       WithKernel(call, Type::kText,
                                  ExtractingRegex({std::string(pattern), "", /*is_of_re2=*/true},

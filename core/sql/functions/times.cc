@@ -139,8 +139,9 @@ Bound BindDateDifference(FunctionCall& call) {
       {"div(year(a), 100)", "div(year(a), 10)", "year(a)", "year(a) * 4 + quarter(a)",
        "year(a) * 12 + month(a)", "floor(b / 86400)", "floor(b / 86400)", "floor(b / 3600)",
        "floor(b / 60)", "floor(b)"});
-  if (field >= Field::kEpoch)
+  if (field >= Field::kEpoch) {
     return call.terms.place.Unsupported("the field " + Quote(call.arguments[0]->text()));
+  }
   std::vector<Term> counts;
   for (const Term end : std::span(call.arguments).subspan(1)) {
     TC_ASSIGN_OR_RETURN(const Term clocks, IsOfTime(field)
@@ -157,8 +158,9 @@ Bound BindDateDifference(FunctionCall& call) {
 Bound BindBin(FunctionCall& call) {
   auto& [binding, terms, name, arguments] = call;
   const Term width = As(binding, arguments[0], kInterval);
-  if (!width->is_constant() || width->is_null())
+  if (!width->is_constant() || width->is_null()) {
     return terms.place.Unsupported("a width that is not a fixed interval");
+  }
   const Interval interval = Row{{&width->constant, 1}}.interval(0);
   const bool is_of_months = interval.months != 0;
   if (interval.span() <= 0 ||
@@ -167,9 +169,10 @@ Bound BindBin(FunctionCall& call) {
     return terms.place.Unsupported(
         "this width, unlike a positive one of days and time, or of months alone with no origin,");
   }
-  if (arguments.size() == 2)
+  if (arguments.size() == 2) {
     arguments.push_back(
         terms.Text(is_of_months ? "2000-01-01" : "2000-01-03", /*is_literal=*/true));
+  }
   if (arguments[2]->type == kInterval) return call.WrongTypes();
   TC_ASSIGN_OR_RETURN(const Term moments, AsTemporal(binding, arguments[1]));
   if (!IsMoment(moments->type)) return call.WrongTypes();

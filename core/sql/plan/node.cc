@@ -111,8 +111,9 @@ const Node* UnderSimpleSteps(const Node* node) {
 double EstimatedRows(const Node& node) {
   if (node.kind == Kind::kScan) return node.table->estimated_rows();
   if (node.kind == Kind::kOneRow || node.kind == Kind::kLastRound ||
-      (node.kind == Kind::kAggregate && node.keys.empty()))
+      (node.kind == Kind::kAggregate && node.keys.empty())) {
     return 1;
+  }
   if (node.kind == Kind::kShared) return node.store->estimated_rows;
   if (node.kind == Kind::kUnion || node.kind == Kind::kRecursion || node.kind >= Kind::kInnerJoin) {
     double rows = 0;

@@ -77,8 +77,9 @@ absl::Status PlanQuery(Node& root, std::span<const Term> values, Terms& terms, N
   Stores stores;
   TC_RETURN_IF_ERROR(stores.AddThoseOf(root));
   const auto finish = [&](Node& tree, const TermSet& needed) {
-    if (rewrites != Rewrites::kOnlyNeeded)
+    if (rewrites != Rewrites::kOnlyNeeded) {
       tree.inputs[0] = PushDown(tree.inputs[0], terms, nodes, rewrites);
+    }
     Prune(tree, needed);
   };
   TermSet needed;

@@ -15,8 +15,9 @@ struct Inequality {
     const Term test = join.others[0];
     if (!test->comparison || !test->comparison->is_bound()) return std::nullopt;
     Inequality found{test->arguments[0], *test->comparison, test->arguments[1]};
-    if (found.streamed->Uses(held))
+    if (found.streamed->Uses(held)) {
       found = {found.held, found.comparison.Mirrored(), found.streamed};
+    }
     const bool is_split = !found.streamed->Uses(held) && found.held->UsesOnly(held);
     return is_split && found.held->type != Type::kBoolean ? std::optional(found) : std::nullopt;
   }
@@ -41,9 +42,10 @@ absl::Status Runner::RunAsOfJoin(const Node& node, const Sink& sink) {
   JoinTerms join = JoinTerms::Of(node.conditions, second.columns);
   const std::optional<Inequality> test =
       Inequality::Of(join, {second.columns.begin(), second.columns.end()});
-  if (!test)
+  if (!test) {
     return node.place.Unsupported(
         "an ASOF JOIN on anything but equalities and one inequality of its two sides");
+  }
   join.others.clear();
   Held held{second.columns};
   held.columns.insert(held.columns.end(), join.held_keys.begin(), join.held_keys.end());
@@ -55,8 +57,9 @@ absl::Status Runner::RunAsOfJoin(const Node& node, const Sink& sink) {
   const size_t count = held.table.row_count;
   Buffer<int64_t> key_of(count, -1);
   for (uint32_t start = 0; start < count; ++start) {
-    for (uint32_t row = start; row != JoinIndex::kNone && key_of[row] < 0; row = index.After(row))
+    for (uint32_t row = start; row != JoinIndex::kNone && key_of[row] < 0; row = index.After(row)) {
       key_of[row] = start;
+    }
   }
   const Vector& times = held.column(test->held);
   TC_ASSIGN_OR_RETURN(const Vector keys, Charged({Type::kNumber, key_of}, job_.budget()));

@@ -57,8 +57,9 @@ absl::StatusOr<bool> Runner::HoldFixedParts(const Node& node, const Node& recurs
 absl::Status Runner::RunLastRound(const Node& node, const Sink& sink) {
   const Table& last = last_rounds_.at(node.store);
   Table rows{last.row_count};
-  for (const Definition& each : node.definitions)
+  for (const Definition& each : node.definitions) {
     rows.columns.push_back(last.columns[each.position]);
+  }
   return Emit(rows, sink);
 }
 
@@ -82,9 +83,11 @@ absl::Status Runner::RunRecursion(const Node& node, const Sink& sink) {
     TC_RETURN_IF_ERROR(Stream(*node.inputs[round == 0 ? 0 : 1], values,
                               [&](int thread, uint32_t piece, const Batch& batch) {
                                 if (round == 0) return builder.Add(thread, piece, batch);
-                                for (const Vector& column : batch.columns)
+                                for (const Vector& column : batch.columns) {
                                   bytes += HeapBytes(column);
-                                if ((row_count += batch.row_count) > kMaxRecursiveRows)
+                                }
+                                row_count += batch.row_count;
+                                if (row_count > kMaxRecursiveRows)
                                   return endless(absl::StrCat(kMaxRecursiveRows, " rows"));
                                 if (bytes > kMaxRecursiveBytes)
                                   return endless(

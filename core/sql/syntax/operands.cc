@@ -97,8 +97,9 @@ Parser::Parsed Parser::ParseWord() {
     if (word.Is("try_cast")) value.kind = Kind::kTryCast;
     return value;
   }
-  if (word.Is("generate_series") && next.Is("(") && dialect_.has_lists)
+  if (word.Is("generate_series") && next.Is("(") && dialect_.has_lists) {
     return tokens_.here().Unsupported("a list");
+  }
   if (word.Is("interval") && next.Is("(")) {
     tokens_.Next();
     TC_ASSIGN_OR_RETURN(Expression count, ParseParenthesized());
@@ -218,8 +219,9 @@ Parser::Parsed Parser::ParseCall() {
   }
   TC_RETURN_IF_ERROR(tokens_.Expect(")"));
   TC_RETURN_IF_ERROR(ParseCallClauses(*clauses));
-  if (IsOneOf(function, "if iif") && arguments.size() == 3)
+  if (IsOneOf(function, "if iif") && arguments.size() == 3) {
     return Make(start, Kind::kCase, std::move(arguments), function);
+  }
   TC_ASSIGN_OR_RETURN(Expression call, Make(start, Kind::kCall, std::move(arguments), function));
   call.clauses = clauses;
   return call;
@@ -312,8 +314,9 @@ absl::Status Parser::ParseFrame(WindowClause& window) {
       return absl::OkStatus();
     }
     if (tokens_.Take("current row")) return absl::OkStatus();
-    if (unit.Is("groups"))
+    if (unit.Is("groups")) {
       return tokens_.PlaceFrom(start).Unsupported("a GROUPS frame with an offset");
+    }
     TC_ASSIGN_OR_RETURN(Expression size, ParseExpression(Precedence::kText));
     int32_t count = 0;
     if (!tokens_.Peek().IsOneOf("preceding following") ||

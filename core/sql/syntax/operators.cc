@@ -131,8 +131,9 @@ std::optional<Precedence> Parser::NextPrecedence() const {
   // It may also be an alias.
   if (token.Is("glob") && tokens_.Peek(ahead + 1).kind != Token::Kind::kText) return std::nullopt;
   for (const auto& [spellings, usual, flat] : kOperators) {
-    if (token.IsOneOf(spellings) && (ahead == 0 || usual == kIn))
+    if (token.IsOneOf(spellings) && (ahead == 0 || usual == kIn)) {
       return dialect_.has_flat_grammar ? flat : usual;
+    }
   }
   return std::nullopt;
 }
@@ -140,10 +141,12 @@ std::optional<Precedence> Parser::NextPrecedence() const {
 Parser::Parsed Parser::ParseInfix(size_t start, Expression left, Precedence precedence) {
   const Token& next = tokens_.Peek();
   if (next.IsOneOf(kIsWords)) return ParseIs(start, std::move(left), Tighter(precedence));
-  if (next.IsOneOf("= == <> != < <= > >="))
+  if (next.IsOneOf("= == <> != < <= > >=")) {
     return ParseComparison(start, std::move(left), Tighter(precedence));
-  if (next.Is("not") || next.IsOneOf(kInWords))
+  }
+  if (next.Is("not") || next.IsOneOf(kInWords)) {
     return ParseInOrLike(start, std::move(left), Tighter(precedence));
+  }
   std::string name = absl::AsciiStrToLower(tokens_.Next().text);
   if (precedence == Precedence::kZone) TC_RETURN_IF_ERROR(tokens_.Expect("time zone"));
   const bool is_chain = precedence <= Precedence::kAnd;
@@ -189,8 +192,9 @@ Parser::Parsed Parser::ParseIs(size_t start, Expression left, Precedence right) 
   }
   const bool is_distinct = tokens_.Take("distinct from");
   const bool takes_any = is_distinct || dialect_.has_flat_grammar;
-  if (!takes_any && !tokens_.Peek().IsOneOf("true false"))
+  if (!takes_any && !tokens_.Peek().IsOneOf("true false")) {
     return tokens_.Expected("NULL, TRUE, FALSE or DISTINCT FROM");
+  }
   TC_ASSIGN_OR_RETURN(Expression other, takes_any ? ParseExpression(right) : ParseOperand());
   // Unlike a comparison with it, IS TRUE holds of every number but 0.
   if (!is_distinct && other.kind == Kind::kBoolean && dialect_.booleans_are_numbers) {

@@ -148,8 +148,9 @@ absl::StatusOr<Query> Parser::ParseSimpleQuery() {
   if (tokens_.Peek().IsOneOf("pivot unpivot by")) {
     return tokens_.here().Unsupported(tokens_.Peek().Is("by") ? "BY NAME" : "PIVOT");
   }
-  if (!tokens_.Peek().IsOneOf("select from"))
+  if (!tokens_.Peek().IsOneOf("select from")) {
     return tokens_.Expected("SELECT; nothing else can be checked");
+  }
   TC_ASSIGN_OR_RETURN(query.select, ParseSelect());
   return query;
 }

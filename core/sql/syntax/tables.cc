@@ -44,8 +44,9 @@ absl::StatusOr<FromItem> Parser::ParseJoins() {
       if (both.kind == kInner && tokens_.Take(word)) both.kind = kind;
     }
     if (both.kind >= kLeft) tokens_.Take("outer");
-    if (tokens_.position() > start || !tokens_.Take(","))
+    if (tokens_.position() > start || !tokens_.Take(",")) {
       TC_RETURN_IF_ERROR(tokens_.Expect("join"));
+    }
     both.sides.push_back(std::move(left));
     takes_all_columns_ |= both.is_natural;
     const bool needs_condition = !is_cross && !both.is_natural && !is_flat;

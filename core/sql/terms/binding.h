@@ -76,8 +76,9 @@ struct Binding {
   }
   void OfferDialects(auto differs) {
     for (const Dialect* other : AllDialects()) {
-      if (other != dialect && differs(*other))
+      if (other != dialect && differs(*other)) {
         Varies(Variation::Kind::kOtherDialect, std::string(other->name));
+      }
     }
   }
 

@@ -52,8 +52,9 @@ std::vector<Key> NullKeys(Type type, const Reading& reading, TextStore& store) {
 
 Term Printed(Binding& binding, Term values, Type type) {
   const Dialect& dialect = *binding.dialect;
-  if (values->type == Type::kBoolean && dialect.has_dynamic_types)
+  if (values->type == Type::kBoolean && dialect.has_dynamic_types) {
     values = As(binding, values, Type::kNumber);
+  }
   if (values->type == Type::kInterval) NoteOwnIntervals(binding);
   std::optional<int> places = values->places;
   const bool has_kind = values->type == Type::kNumber && dialect.is_named();
@@ -381,8 +382,9 @@ absl::Status Unify(Binding& binding, std::span<Term> values) {
     // Under dynamic types each value would keep its own, so none is read as another's.
     const bool is_number = dialect.has_dynamic_types && has_text && IsUntyped(value) &&
                            binding.types.TypeOf(*value) == Type::kNumber;
-    if (is_number || (value->type == Type::kBoolean && has_numbers))
+    if (is_number || (value->type == Type::kBoolean && has_numbers)) {
       value = As(binding, value, Type::kNumber);
+    }
     if (dialect.has_dynamic_types && !value->is_null()) value = As(binding, value, value->type);
     has_untyped |= IsUntyped(value);
     if (value->is_literal || IsUntyped(value)) continue;
@@ -410,8 +412,9 @@ absl::Status Unify(Binding& binding, std::span<Term> values) {
   for (Term& value : values) {
     const bool is_bare_null = value->is_null() && (value->is_literal || dialect.has_dynamic_types);
     value = As(binding, value, type);
-    if (!is_bare_null)
+    if (!is_bare_null) {
       kind = CommonKind(dialect, kind.value_or(value->number_kind), value->number_kind);
+    }
   }
   for (Term& value : values) value = binding.OfKind(value, kind.value_or(NumberKind::kInteger));
   return absl::OkStatus();

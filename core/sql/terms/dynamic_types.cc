@@ -46,8 +46,9 @@ Term AsLeadingNumbers(Binding& binding, Term texts) {
 
 void MeetDynamically(Binding& binding, Term& one, Term& other) {
   if (one->is_null() || other->is_null() ||
-      (one->type == Type::kText) == (other->type == Type::kText))
+      (one->type == Type::kText) == (other->type == Type::kText)) {
     return;
+  }
   Terms& terms = binding.terms;
   Term& text = one->type == Type::kText ? one : other;
   Term& number = one->type == Type::kText ? other : one;

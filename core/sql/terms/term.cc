@@ -32,8 +32,9 @@ void InheritFromArguments(Scalar& scalar) {
     scalar.columns.insert(scalar.columns.end(), argument->columns.begin(), argument->columns.end());
     scalar.height = std::max(scalar.height, argument->height + 1);
     scalar.may_fail |= argument->may_fail;
-    if (scalar.type == Type::kNumber && !scalar.places)
+    if (scalar.type == Type::kNumber && !scalar.places) {
       scalar.exactness = std::max(scalar.exactness, argument->exactness);
+    }
     if (!IsValue(scalar, i++) || argument->columns.empty()) continue;
     if (!first) first = argument;
     if (scalar.type == Type::kNumber && scalar.currency.empty()) {
