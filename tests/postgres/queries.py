@@ -33,7 +33,7 @@ from tests.support.programs import BIN, run
 QUERIES_PER_TABLE_SET = 100
 MAX_REPORTS = 5
 # The share that must get a verdict, so that refusing everything cannot pass.
-LEAST_DECIDED = 0.85
+LEAST_DECIDED = 0.95
 
 VALUES: dict[str, list[Any]] = {
     "int": [0, 1, 1, 2, 2, 3, 10, -1],
