@@ -13,7 +13,7 @@ namespace {
 using enum OptionSpec::Group;
 
 constexpr auto kOptions = std::to_array<OptionSpec>({
-    {"dialect", kMeaning, "NAME", "The engine that ran the SQL: postgres, duckdb or sqlite",
+    {"dialect", kMeaning, "NAME", "The SQL's engine: postgres, duckdb or sqlite",
      "The SQL then has that engine's meaning, such as its order of nulls and its integer "
      "division."},
     {"round", kCloseness, "RULE", "Claims are rounded: half-up, half-even or down",

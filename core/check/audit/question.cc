@@ -7,6 +7,7 @@
 #include "absl/strings/str_cat.h"
 #include "core/base/error.h"
 #include "core/sql/syntax/parser.h"
+#include "core/values/intervals.h"
 
 namespace tablecheck::audit {
 namespace {
@@ -70,7 +71,9 @@ absl::Status AddClaim(std::string_view text, Question& question) {
     return ClaimedNumber::Read(Cell::Text(item->claimed), {decimal_comma}).status();
   };
   absl::Status status = status_with(false);
-  if (status_with(true).ok()) return absl::OkStatus();
+  if (status_with(true).ok() ||
+      (function != "count" && item->is_quoted && Interval::Scan(item->claimed)))
+    return absl::OkStatus();
   if (CauseOf(status) != kNonNumericValue.word) return status;
   return Refusal(
       kInvalidClaimedValue, "",
