@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from pathlib import Path
 
 import jsonschema
 import pytest
@@ -61,7 +62,8 @@ def test_the_two_tools_are_brief():
     with Session("--root", "docs/examples", *PAIR) as session:
         session.send({"jsonrpc": "2.0", "id": 0, "method": "tools/list", "params": {"_meta": META}})
         line = session.receive_line()
-    assert len(line) < 5000
+    # They name their folder, whose path is as long as the checkout's.
+    assert len(line.replace(bytes(Path("docs/examples").resolve()), b"")) < 4800
     tools = json.loads(line)["result"]["tools"]
     assert [tool["name"] for tool in tools] == [DESCRIBE, QUERY]
     for tool in tools:
