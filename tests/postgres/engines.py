@@ -70,9 +70,8 @@ def on_duckdb(_: Tables, files: list[Path], queries: list[str]) -> list[Rows | N
     in_csv = _TYPES | {"int": "bigint", "num": "double"}
     with duckdb.connect(config={"threads": 1}) as connection:
         for file in files:
-            connection.execute(
-                f"CREATE TABLE {file.stem} ({_columns(in_csv if file.suffix == '.csv' else _TYPES)})"
-            )
+            columns = _columns(in_csv if file.suffix == ".csv" else _TYPES)
+            connection.execute(f"CREATE TABLE {file.stem} ({columns})")
             connection.execute(
                 f"COPY {file.stem} FROM '{file}'" + " (HEADER)" * (file.suffix == ".csv")
             )

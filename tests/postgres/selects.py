@@ -1,7 +1,7 @@
 """Random SELECTs that an engine accepts, and that mean the same in exact arithmetic."""
 
-from collections.abc import Callable, Sequence
 import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from random import Random
 
@@ -167,7 +167,8 @@ class Writer:
         end = self.random.choice([f"{other} FOLLOWING", "CURRENT ROW"])
         if self.chance(0.2):
             start, end = "UNBOUNDED PRECEDING", f"{other} PRECEDING"
-        return f"{self.order([f'coalesce({self.column(scope, kind)}, NULL)'])} RANGE BETWEEN {start} AND {end}"
+        key = f"coalesce({self.column(scope, kind)}, NULL)"
+        return f"{self.order([key])} RANGE BETWEEN {start} AND {end}"
 
     def window(self, scope: Scope, kind: str) -> str:
         keys = [sql for sql, _ in self.some_columns(scope, 2)]
@@ -300,7 +301,8 @@ class Writer:
             for each in (first, step)
         )
         return (
-            f"WITH RECURSIVE {name} AS (SELECT 0 AS c0, {start} {rows} UNION{' ALL' * self.chance(0.5)} "
+            f"WITH RECURSIVE {name} AS (SELECT 0 AS c0, {start} {rows} "
+            f"UNION{' ALL' * self.chance(0.5)} "
             f"SELECT {name}.c0 + 1, {later} FROM {name} JOIN {table} ON {more[0][0]} = {name}.c0 "
             f"WHERE {name}.c0 < 2) "
         )

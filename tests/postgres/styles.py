@@ -1,4 +1,4 @@
-"""What random queries are made of, for each dialect. In a pattern, {kind} is a value of that kind."""
+"""The parts of each dialect's random queries. In a pattern, {kind} is a value of that kind."""
 
 from dataclasses import dataclass, replace
 

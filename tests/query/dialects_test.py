@@ -16,7 +16,8 @@ from tests.query.calls import ask, command
 from tests.support.programs import CLIENT, run
 
 TABLES = {
-    "t": "id,k,n,x,day\n1,a,7,1.5,2025-01-31\n2,B,,2.25,2025-02-01\n3,a,2,,2025-02-03\n4,,9,-0.5,\n",
+    "t": "id,k,n,x,day\n1,a,7,1.5,2025-01-31\n2,B,,2.25,2025-02-01\n"
+    "3,a,2,,2025-02-03\n4,,9,-0.5,\n",
     "rates": "k,day,rate\na,2025-01-01,2\na,2025-02-02,3\nB,2025-03-01,5\n",
     "staff": "id,boss\n1,\n2,1\n3,1\n4,2\n5,4\n",
 }
@@ -34,12 +35,15 @@ IN_BOTH = [
     "SELECT sum(n > 2), count(*) FILTER (WHERE n) FROM t",
     "SELECT group_concat(k, '' ORDER BY id DESC) FROM t",
     "SELECT id, sum(x) OVER (ORDER BY n DESC RANGE BETWEEN 2 PRECEDING AND 5 FOLLOWING) FROM t",
-    """WITH RECURSIVE up(id, depth, path) AS (SELECT id, 0, '1' FROM staff WHERE boss IS NULL UNION ALL
-       SELECT s.id, depth + 1, path || '>' || s.id FROM staff s JOIN up ON s.boss = up.id) SELECT * FROM up""",
-    "WITH RECURSIVE r(i) AS (SELECT 0 UNION SELECT (i + 3) % 7 FROM r) SELECT count(*), sum(i) FROM r",
+    """WITH RECURSIVE up(id, depth, path) AS (SELECT id, 0, '1' FROM staff WHERE boss IS NULL
+       UNION ALL SELECT s.id, depth + 1, path || '>' || s.id FROM staff s JOIN up ON s.boss = up.id)
+       SELECT * FROM up""",
+    "WITH RECURSIVE r(i) AS (SELECT 0 UNION SELECT (i + 3) % 7 FROM r) "
+    "SELECT count(*), sum(i) FROM r",
     """WITH RECURSIVE r(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM r
        WHERE EXISTS (SELECT 1 FROM t WHERE id > i AND n <> i)) SELECT max(i) FROM r""",
-    "WITH RECURSIVE r(i, x) AS (SELECT 1, 10 UNION ALL SELECT i + 1, x * 1.25 FROM r WHERE i < 4) SELECT x FROM r",
+    "WITH RECURSIVE r(i, x) AS (SELECT 1, 10 UNION ALL SELECT i + 1, x * 1.25 FROM r WHERE i < 4) "
+    "SELECT x FROM r",
 ]
 IN_DUCKDB = [
     "FROM t SELECT k, sum(n) GROUP BY ALL ORDER BY ALL",
@@ -51,13 +55,16 @@ IN_DUCKDB = [
     "SELECT id, rate FROM t ASOF LEFT JOIN rates r ON t.k = r.k AND t.day < r.day",
     "SELECT id FROM t ANTI JOIN rates USING (k)",
     "SELECT id FROM t SEMI JOIN rates r ON r.rate = t.n",
-    "SELECT id, median(n) OVER (ORDER BY id ROWS 2 PRECEDING), quantile_disc(x, 0.5) OVER () FROM t",
+    "SELECT id, median(n) OVER (ORDER BY id ROWS 2 PRECEDING), "
+    "quantile_disc(x, 0.5) OVER () FROM t",
     "SELECT id, count(*) OVER (ORDER BY day RANGE INTERVAL 2 DAYS PRECEDING) FROM t",
     "SELECT mode(k), arg_max(k, n), count_if(n > 2), n // 2 FROM t WHERE id < 4 GROUP BY ALL",
     "SELECT stddev(n), corr(n, id), regr_r2(x, id), regr_intercept(x, n) FROM t",
-    "SELECT date_diff('week', day, DATE '2025-03-01'), last_day(day), strftime(day, '%a %-d') FROM t",
+    "SELECT date_diff('week', day, DATE '2025-03-01'), last_day(day), "
+    "strftime(day, '%a %-d') FROM t",
     "SELECT time_bucket(INTERVAL '1 week', day) + 1, round(2.3, 3)::text FROM t",
-    "SELECT median(day), epoch(avg(to_gap)) * 1e6 % 1000 > 666.5 FROM (SELECT day, INTERVAL (n // 7) SECOND AS to_gap FROM t)",
+    "SELECT median(day), epoch(avg(to_gap)) * 1e6 % 1000 > 666.5 "
+    "FROM (SELECT day, INTERVAL (n // 7) SECOND AS to_gap FROM t)",
     "SELECT 2.5::double::int, 2.5::int, 1.23456::decimal, 2 ** 3, k[1] FROM t WHERE id = 1",
 ]
 IN_SQLITE = [

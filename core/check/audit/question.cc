@@ -72,8 +72,9 @@ absl::Status AddClaim(std::string_view text, Question& question) {
   };
   absl::Status status = status_with(false);
   if (status_with(true).ok() ||
-      (function != "count" && item->is_quoted && Interval::Scan(item->claimed)))
+      (function != "count" && item->is_quoted && Interval::Scan(item->claimed))) {
     return absl::OkStatus();
+  }
   if (CauseOf(status) != kNonNumericValue.word) return status;
   return Refusal(
       kInvalidClaimedValue, "",
