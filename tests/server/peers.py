@@ -122,10 +122,13 @@ class AuditStream:
         self._byte_count += len(chunk)
         self._put(chunk=chunk)
 
-    def finish(self, last_chunk: bytes = b"") -> Outcome:
-        self.send(last_chunk)
+    def end(self) -> None:
         self._put(end={"byte_count": self._byte_count})
         self._outbox.put(None)
+
+    def finish(self, last_chunk: bytes = b"") -> Outcome:
+        self.send(last_chunk)
+        self.end()
         return self.outcome()
 
     def outcome(self) -> Outcome:

@@ -57,6 +57,7 @@ def endless_audit(server, timeout=TIMEOUT_SECONDS):
     """All in one chunk, so that only the check itself can notice a cancellation."""
     stream = AuditStream(server.channel, "sum(x) = 0", timeout=timeout, where=SLOW_FILTER)
     stream.send(BILLION_ROWS)
+    stream.end()  # A stream this short is checked only once it has ended.
     return stream
 
 
