@@ -26,6 +26,7 @@ _LIBRARIES = {
     ],
     "arrow": ["arrow", "parquet", "-Wl,--push-state,--no-as-needed,-l%s,--pop-state" % ",-l".join(_BUSY_UNDER_ARROW)],
     "cli11": ["CLI11"],
+    "cmark": ["libcmark-gfm"],
     "expat": ["expat"],
     "gmp": ["gmpxx"],
     "grpc": ["grpc++"],

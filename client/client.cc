@@ -44,6 +44,11 @@ auto Start(v1::TableCheckService::Stub& stub, grpc::ClientContext& context,
   return stub.StreamQuery(&context, &response);
 }
 
+auto Start(v1::TableCheckService::Stub& stub, grpc::ClientContext& context,
+           v1::StreamReportResponse& response) {
+  return stub.StreamReport(&context, &response);
+}
+
 absl::Status FromGrpc(const grpc::Status& status) {
   google::rpc::Status envelope;
   if (envelope.ParseFromString(status.error_details()) && envelope.code() != 0 && !status.ok()) {
@@ -126,6 +131,13 @@ absl::StatusOr<v1::AuditTableResponse> Client::StreamAudit(
 absl::StatusOr<v1::CheckQueryResponse> Client::StreamQuery(
     absl::FunctionRef<absl::Status(SendQuery)> produce) const {
   v1::StreamQueryResponse response;
+  TC_RETURN_IF_ERROR(Stream(produce, response));
+  return std::move(*response.mutable_result());
+}
+
+absl::StatusOr<v1::CheckReportResponse> Client::StreamReport(
+    absl::FunctionRef<absl::Status(SendReport)> produce) const {
+  v1::StreamReportResponse response;
   TC_RETURN_IF_ERROR(Stream(produce, response));
   return std::move(*response.mutable_result());
 }

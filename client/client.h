@@ -63,6 +63,11 @@ class Client {
   absl::StatusOr<v1::CheckQueryResponse> StreamQuery(
       absl::FunctionRef<absl::Status(SendQuery)> produce) const;
 
+  // The same for StreamReport.
+  using SendReport = absl::FunctionRef<bool(const v1::StreamReportRequest&)>;
+  absl::StatusOr<v1::CheckReportResponse> StreamReport(
+      absl::FunctionRef<absl::Status(SendReport)> produce) const;
+
  private:
   template <typename Request, typename Response>
   absl::Status Stream(

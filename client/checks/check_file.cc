@@ -48,23 +48,30 @@ class CheckFileReader {
     if (version->value.text != "1") {
       return Expected(kInvalidValue, *version, "1, the only version that this program reads");
     }
-    TC_RETURN_IF_ERROR(CheckKeys(root, {"version", "tables", "checks"}));
+    TC_RETURN_IF_ERROR(
+        CheckKeys(root, {"version", "report", "tables", "views", "checks", "ignore"}));
     CheckFile file;
     if (const std::optional<Entry> tables = Find(root, "tables")) {
       TC_ASSIGN_OR_RETURN(file.tables, ReadTables(*tables));
     }
+    TC_RETURN_IF_ERROR(ReadReport(root, file));
     const std::optional<Entry> checks = Find(root, "checks");
     if (checks && checks->value.kind != Kind::kList && checks->value.kind != Kind::kNothing) {
       return Expected(kWrongType, *checks, "a list");
     }
     if (!checks || checks->value.items.empty()) {
+      if (file.report || !file.of_report.ignore().empty()) return file;
       return Refuse(kMissingField, checks ? checks->key : root, "the file has no checks");
     }
     if (checks->value.items.size() > kMaxChecks) {
       return Expected(kLimitExceeded, *checks, absl::StrCat("at most ", kMaxChecks));
     }
     for (const YamlNode* check : checks->value.items) {
-      TC_ASSIGN_OR_RETURN(file.checks.emplace_back(), ReadCheck({checks->key, *check}));
+      if (Find(*check, "quote") || Find(*check, "range")) {
+        TC_RETURN_IF_ERROR(ReadReportCheck(*check, *file.of_report.add_checks()));
+      } else {
+        TC_ASSIGN_OR_RETURN(file.checks.emplace_back(), ReadCheck({checks->key, *check}));
+      }
     }
     return file;
   }
@@ -126,8 +133,9 @@ class CheckFileReader {
                     "one of " + absl::StrJoin(words, ", "));
   }
 
-  absl::Status ReadField(const Entry& entry, const Field* field, v1::QueryQuestion& to) const {
-    const google::protobuf::Reflection& fields = *v1::QueryQuestion::GetReflection();
+  absl::Status ReadField(const Entry& entry, const Field* field,
+                         google::protobuf::Message& to) const {
+    const google::protobuf::Reflection& fields = *to.GetReflection();
     const std::string& text = entry.value.text;
     if (field->is_repeated()) {
       for (const YamlNode* item : OneOrMany(entry.value)) {
@@ -155,10 +163,10 @@ class CheckFileReader {
   }
 
   absl::StatusOr<std::vector<const Field*>> ReadFields(const YamlNode& map,
-                                                       v1::QueryQuestion& to) const {
+                                                       google::protobuf::Message& to) const {
     std::vector<const Field*> written;
     for (size_t i = 0; i < map.keys.size(); ++i) {
-      const Field* field = v1::QueryQuestion::descriptor()->FindFieldByName(map.keys[i]->text);
+      const Field* field = to.GetDescriptor()->FindFieldByName(map.keys[i]->text);
       if (field == nullptr) continue;
       TC_RETURN_IF_ERROR(ReadField({*map.keys[i], *map.items[i]}, field, to));
       written.push_back(field);
@@ -176,13 +184,16 @@ class CheckFileReader {
     return path == "-" || path.starts_with("-#") ? "./" + path : path;
   }
 
-  absl::StatusOr<CheckFile::Input> ReadInput(const Entry& entry) const {
+  absl::StatusOr<CheckFile::Input> ReadInput(const Entry& entry,
+                                             const std::vector<std::string>& more_keys = {}) const {
     CheckFile::Input input;
     if (entry.value.kind != Kind::kMap) {
       TC_ASSIGN_OR_RETURN(input.path, ReadPath(entry));
       return input;
     }
-    TC_RETURN_IF_ERROR(CheckKeys(entry.value, input_keys_));
+    std::vector<std::string> keys = input_keys_;
+    keys.insert(keys.end(), more_keys.begin(), more_keys.end());
+    TC_RETURN_IF_ERROR(CheckKeys(entry.value, keys));
     const std::optional<Entry> path = Find(entry.value, "path");
     if (!path) return Refuse(kMissingField, entry.value, Quote(entry.key.text) + " needs a path");
     TC_ASSIGN_OR_RETURN(input.path, ReadPath(*path));
@@ -222,6 +233,41 @@ class CheckFileReader {
     return tables;
   }
 
+  absl::Status ReadReport(const YamlNode& root, CheckFile& file) const {
+    if (const std::optional<Entry> report = Find(root, "report")) {
+      TC_ASSIGN_OR_RETURN(
+          file.report, ReadInput(*report, {kKeysOfWholeReport.begin(), kKeysOfWholeReport.end()}));
+      file.report_line = report->key.line;
+    }
+    if (const std::optional<Entry> ignore = Find(root, "ignore")) {
+      const Field* const field = v1::ReportQuestion::descriptor()->FindFieldByName("ignore");
+      TC_RETURN_IF_ERROR(ReadField(*ignore, field, file.of_report));
+    }
+    const std::optional<Entry> views = Find(root, "views");
+    if (!views) return absl::OkStatus();
+    const YamlNode& map = views->value;
+    if (map.kind != Kind::kMap) return Expected(kWrongType, *views, "a map from names to queries");
+    for (size_t i = 0; i < map.keys.size(); ++i) {
+      v1::ReportView& view = *file.of_report.add_views();
+      view.set_name(map.keys[i]->text);
+      TC_ASSIGN_OR_RETURN(*view.mutable_sql(), ReadText({*map.keys[i], *map.items[i]}));
+    }
+    return absl::OkStatus();
+  }
+
+  absl::Status ReadReportCheck(const YamlNode& map, v1::ReportCheck& check) const {
+    std::vector<std::string> keys;
+    const google::protobuf::Descriptor& type = *v1::ReportCheck::descriptor();
+    keys.reserve(type.field_count());
+    for (int i = 0; i < type.field_count(); ++i) keys.emplace_back(type.field(i)->name());
+    TC_RETURN_IF_ERROR(CheckKeys(map, keys));
+    if (!Find(map, "sql")) return Refuse(kMissingField, map, "a check needs its sql");
+    if (Find(map, "quote") && Find(map, "range")) {
+      return Refuse(kInvalidValue, map, "a check has a quote or a range, and not both");
+    }
+    return ReadFields(map, check).status();
+  }
+
   absl::StatusOr<CheckFile::Check> ReadCheck(const Entry& entry) const {
     const YamlNode& map = entry.value;
     if (map.kind != Kind::kMap) return Expected(kWrongType, entry, "a map for each check");
@@ -242,12 +288,45 @@ class CheckFileReader {
 
   const std::string& path_;
   std::vector<std::string> check_keys_ =
-      KeysWithFieldsOf(*v1::QueryQuestion::descriptor(), {"name", "claimed"});
+      KeysWithFieldsOf(*v1::QueryQuestion::descriptor(), {"name", "claimed", "quote", "range"});
   std::vector<std::string> input_keys_ =
       KeysWithFieldsOf(*v1::OwnOptions::descriptor(), {"path", "format"});
 };
 
 }  // namespace
+
+void CheckFile::AddReportTo(v1::ReportQuestion& question, Files& files) const {
+  const auto add_options = [&](const Input& input, const std::string& file) {
+    v1::OwnOptions own;
+    CopyAlikeFields(input.options, own);
+    if (own.ByteSizeLong() == 0) return;
+    own.set_file(file);
+    *question.add_for_file() = std::move(own);
+  };
+  question.MergeFrom(of_report);
+  const std::vector<Files::Named> given = files.tables;
+  for (const Table& table : tables) {
+    // So that the same checks can be run on other rows.
+    if (std::ranges::any_of(given,
+                            [&](const auto& each) { return NamesAreAlike(each.name, table.name); }))
+      continue;
+    for (const Input& input : table.inputs) {
+      files.tables.push_back({table.name, input.path, {input.format}});
+      add_options(input, LocalPath::Split(input.path).name());
+    }
+  }
+  if (!report) return;
+  if (!files.claimed) {
+    files.claimed = report->path;
+    files.claimed_own.format = report->format;
+  }
+  add_options(*report, "claimed");
+  if (report->options.has_dialect() && !question.has_dialect())
+    question.set_dialect(report->options.dialect());
+  if (report->options.has_time_zone() && !question.has_time_zone())
+    question.set_time_zone(report->options.time_zone());
+  if (report->options.trust_files()) question.set_trust_files(true);
+}
 
 absl::StatusOr<CheckFile> CheckFile::Parse(const std::string& path, std::string_view text) {
   const absl::StatusOr<YamlDocument> document = YamlDocument::Parse(path, text);

@@ -71,10 +71,13 @@ class CheckCommand {
 
   std::vector<CheckResult> RunChecks(const CheckFile& file) const {
     std::vector<CheckResult> results;
-    for (const CheckFile::Check& check : file.checks) {
-      results.push_back(CheckResult::Run(file, check, resources_));
-      if (!json_) std::cout << ForTerminal(results.back()) << std::flush;
-    }
+    const auto add = [&](CheckResult result) {
+      if (!json_) std::cout << ForTerminal(result) << std::flush;
+      results.push_back(std::move(result));
+    };
+    for (const CheckFile::Check& check : file.checks)
+      add(CheckResult::Run(file, check, resources_));
+    if (file.has_report_checks() || results.empty()) add(CheckResult::RunReport(file, resources_));
     std::cout << (json_ ? AsJson(path_, results) : "\n" + CheckTotals::Of(results).InWords() + "\n")
               << std::flush;
     return results;

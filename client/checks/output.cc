@@ -40,7 +40,8 @@ bool IsInput(const std::string& output, const CheckFile& file) {
     return std::ranges::any_of(table.inputs, is_read);
   };
   const auto is_claim = [&](const auto& check) { return check.claimed && is_read(*check.claimed); };
-  return std::ranges::any_of(file.tables, in_table) || std::ranges::any_of(file.checks, is_claim);
+  return (file.report && is_read(*file.report)) || std::ranges::any_of(file.tables, in_table) ||
+         std::ranges::any_of(file.checks, is_claim);
 }
 
 // The inputs of a check file that was refused are not known.
@@ -49,7 +50,8 @@ bool MayBeInput(const std::string& output, std::string_view text) {
   if (!fs::is_regular_file(output, unused)) return false;
   const std::string start = ReadFile(Resolved(output), kJunitStart.size()).value_or("");
   if (start.empty() || start == kJunitStart || start.starts_with(kMarkdownStart)) return false;
-  return FormatOfExtension(Resolved(output).string()) ||
+  const std::optional<v1::TableFormat> format = FormatOfExtension(Resolved(output).string());
+  return (format && format != v1::TABLE_FORMAT_MARKDOWN) ||
          absl::StrContains(text, fs::path(output).filename().string());
 }
 

@@ -11,6 +11,8 @@
 #include "core/base/names.h"
 #include "core/check/ask/question.h"
 #include "core/check/ask/ways_in.h"
+#include "core/report/reply.h"
+#include "core/report/ways_in.h"
 
 namespace tablecheck::cli {
 namespace {
@@ -32,7 +34,8 @@ absl::StatusOr<Files::Own> OwnOf(const CheckFile::Input& input, v1::QueryQuestio
 
 // Only the tables that the SQL names, so that a missing file refuses no other check.
 absl::StatusOr<Files> FilesOf(const CheckFile& file, const CheckFile::Check& check) {
-  TC_ASSIGN_OR_RETURN(const auto question, query::Question::Parse(check.question));
+  TC_ASSIGN_OR_RETURN(auto question, query::Question::Parse(check.question));
+  TC_RETURN_IF_ERROR(AddViews(file.views(), question));
   Files files;
   for (const CheckFile::Table& table : file.tables) {
     const auto is_it = [&](const auto& name) {
@@ -61,7 +64,8 @@ absl::StatusOr<CheckResult> Decide(const CheckFile& file, const CheckFile::Check
   TC_ASSIGN_OR_RETURN(Files files, Work::Run(resources, [&] { return FilesOf(file, check); }));
   ProgressBar bar;
   files.on_progress = [&](std::optional<double> fraction) { bar.Show(fraction); };
-  CheckResult result{check.name, check.line, query::CheckFiles(check.question, files, resources)};
+  CheckResult result{check.name, check.line,
+                     query::CheckFiles(check.question, files, resources, file.views())};
   if (!result.reply.ok()) return result.reply.status();
   if (!result.reply->valid() || !result.reply->warnings().empty()) {
     TC_ASSIGN_OR_RETURN(result.report, Report(check.question, *result.reply));
@@ -69,15 +73,50 @@ absl::StatusOr<CheckResult> Decide(const CheckFile& file, const CheckFile::Check
   return result;
 }
 
+absl::StatusOr<CheckResult> DecideReport(const CheckFile& file, const Resources& resources) {
+  if (!file.report) {
+    return Refusal(kMissingField, "",
+                   "a check with a quote or a range needs the file to name its `report`");
+  }
+  v1::CheckReportRequest request;
+  Files files;
+  file.AddReportTo(*request.mutable_question(), files);
+  CheckResult result;
+  TC_ASSIGN_OR_RETURN(result.account, report::CheckFiles(request, files, resources));
+  const v1::CheckReportResponse& account = *result.account;
+  if (account.valid() || account.counts().wrong() > 0) {
+    v1::CheckQueryResponse& reply = result.reply.emplace();
+    reply.set_valid(account.valid());
+    reply.set_cells_checked(account.figures_size() - account.counts().unchecked());
+    reply.set_discrepancy_count(account.counts().wrong());
+  } else {
+    result.reply = Refusal(kUndecided, "", report::CountsInWords(account));
+  }
+  result.report = Report(account);
+  return result;
+}
+
+CheckResult Timed(const std::string& name, int line,
+                  absl::FunctionRef<absl::StatusOr<CheckResult>()> decide) {
+  const absl::Time start = absl::Now();
+  absl::StatusOr<CheckResult> result = decide();
+  if (!result.ok()) result = CheckResult::Refused(name, line, result.status());
+  result->name = name;
+  result->line = line;
+  result->seconds = absl::ToDoubleSeconds(absl::Now() - start);
+  return *std::move(result);
+}
+
 }  // namespace
 
 CheckResult CheckResult::Run(const CheckFile& file, const CheckFile::Check& check,
                              const Resources& resources) {
-  const absl::Time start = absl::Now();
-  absl::StatusOr<CheckResult> result = Decide(file, check, resources);
-  if (!result.ok()) result = Refused(check.name, check.line, result.status());
-  result->seconds = absl::ToDoubleSeconds(absl::Now() - start);
-  return *std::move(result);
+  return Timed(check.name, check.line, [&] { return Decide(file, check, resources); });
+}
+
+CheckResult CheckResult::RunReport(const CheckFile& file, const Resources& resources) {
+  return Timed(file.report ? Printable(file.report->path) : "the report",
+               std::max(file.report_line, 1), [&] { return DecideReport(file, resources); });
 }
 
 CheckResult CheckResult::Refused(std::string name, int line, const absl::Status& status) {

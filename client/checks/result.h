@@ -15,6 +15,8 @@ struct CheckResult {
 
   static CheckResult Run(const CheckFile& file, const CheckFile::Check& check,
                          const Resources& resources);
+  // It fails if a figure is wrong, and is refused if one is not accounted for.
+  static CheckResult RunReport(const CheckFile& file, const Resources& resources);
   static CheckResult Refused(std::string name, int line, const absl::Status& status);
 
   Outcome outcome() const;
@@ -25,6 +27,7 @@ struct CheckResult {
   // For a person, and perhaps in colour. It is empty if the check held with no warning.
   std::string report;
   double seconds = 0;
+  std::optional<v1::CheckReportResponse> account;  // Of a report. `reply` then only sums it up.
 };
 
 // One line, with the cause.

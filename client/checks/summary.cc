@@ -164,8 +164,9 @@ std::string AsJson(std::string_view file, std::span<const CheckResult> results) 
   const auto write = [](std::string* out, const CheckResult& result) {
     absl::StrAppendFormat(out, R"({"name":%s,"line":%d,"outcome":"%s",%s})",
                           JsonString(result.name), result.line, WordFor(result.outcome()),
-                          result.reply.ok() ? R"("reply":)" + ToJson(*result.reply)
-                                            : R"("error":)" + ErrorJson(result.reply.status()));
+                          result.account      ? R"("reply":)" + ToJson(*result.account)
+                          : result.reply.ok() ? R"("reply":)" + ToJson(*result.reply)
+                                              : R"("error":)" + ErrorJson(result.reply.status()));
   };
   const CheckTotals totals = CheckTotals::Of(results);
   return absl::StrFormat(R"({"file":%s,"checks":[%s],"totals":{"checks":%d,"held":%d,"failed":%d,)"

@@ -11,6 +11,7 @@
 #include "client/cli/upload.h"
 #include "core/base/read_file.h"
 #include "core/check/ask/lint.h"
+#include "core/report/ways_in.h"
 #include "core/wire/json_writer.h"
 
 namespace tablecheck::cli {
@@ -28,6 +29,15 @@ absl::StatusOr<v1::CheckQueryResponse> Ask(const QueryFlags& flags,
   if (!client) return query::CheckFiles(flags.question, flags.files, flags.resources);
   return client->StreamQuery(
       [&](Client::SendQuery send) { return Upload(flags.question, flags.files, send); });
+}
+
+absl::StatusOr<v1::CheckReportResponse> Ask(const ReportFlags& flags,
+                                            const std::optional<Client>& client) {
+  v1::CheckReportRequest request;
+  *request.mutable_question() = flags.question;
+  if (!client) return report::CheckFiles(request, flags.files, flags.resources);
+  return client->StreamReport(
+      [&](Client::SendReport send) { return Upload(flags.question, flags.files, send); });
 }
 
 template <typename Flags>
@@ -107,6 +117,18 @@ ExitCode Query(QueryFlags flags, const std::optional<std::string>& sql_path) {
     flags.question.set_sql(*sql);
   }
   return Check(flags);
+}
+
+ExitCode AccountFor(ReportFlags flags,
+                    absl::FunctionRef<absl::Status(const v1::CheckReportResponse&)> keep) {
+  flags.resources.max_seconds = flags.max_seconds.value_or(flags.resources.max_seconds);
+  absl::StatusOr<v1::CheckReportResponse> reply = AskWithProgress(flags);
+  if (!reply.ok()) return Refuse(flags, reply.status());
+  const absl::Status kept = keep(*reply);
+  reply->clear_html();
+  std::cout << (flags.json ? ToJson(*reply) + "\n" : Report(*reply));
+  if (!kept.ok()) return Refuse(flags, kept);
+  return reply->valid() || reply->counts().wrong() > 0 ? ExitCodeOf(reply->valid()) : kNotChecked;
 }
 
 ExitCode Lint(QueryFlags flags, const std::vector<std::string>& sql_paths) {

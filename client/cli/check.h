@@ -20,10 +20,14 @@ struct CheckFlags {
 
 using AuditFlags = CheckFlags<v1::AuditQuestion>;
 using QueryFlags = CheckFlags<v1::QueryQuestion>;
+using ReportFlags = CheckFlags<v1::ReportQuestion>;
 
 ExitCode Audit(AuditFlags flags);
 // With `sql_path`, the query is that file's text.
 ExitCode Query(QueryFlags flags, const std::optional<std::string>& sql_path);
+// The report is the claimed file. `keep` is given the reply before that is printed.
+ExitCode AccountFor(ReportFlags flags,
+                    absl::FunctionRef<absl::Status(const v1::CheckReportResponse&)> keep);
 ExitCode Lint(QueryFlags flags, const std::vector<std::string>& sql_paths);
 
 }  // namespace tablecheck::cli

@@ -42,6 +42,7 @@ void AddOptionFlags(OptionSpec::Group group, CLI::App& command, google::protobuf
   for (const OptionSpec& option : AllOptions()) {
     if (option.group != group) continue;
     const auto* const field = question.GetDescriptor()->FindFieldByName(option.field);
+    if (field == nullptr) continue;
     const auto set = [&option, target](const std::string& text) {
       SetOption(option, text, target());
     };
@@ -127,13 +128,17 @@ void AddUsualFlags(CLI::App& command, auto& flags) {
   command.get_option("--server")->excludes("--max-memory", "--max-seconds", "--threads");
 }
 
-void AddQueryFlags(CLI::App& command, QueryFlags& flags) {
+void AddTableFlags(CLI::App& command, auto& flags) {
   AddRepeatable(
       command, "--table",
       [&flags](const auto& text) { flags.files.tables.push_back(Files::Named::Parse(text)); },
       "A table, named after its file unless NAME is given; repeat for more")
       ->type_name("[NAME=]PATH");
   AddOptionFlags(OptionSpec::Group::kMeaning, command, flags.question);
+}
+
+void AddQueryFlags(CLI::App& command, QueryFlags& flags) {
+  AddTableFlags(command, flags);
   command
       .add_option_function<std::string>(
           "--now", [&flags](const auto& text) { flags.question.set_now(text); },
@@ -197,6 +202,11 @@ CLI::Option* AddRepeatable(CLI::App& command, const std::string& name,
                            const std::function<void(const std::string&)>& take,
                            const std::string& help) {
   return command.add_option_function<std::string>(name, take, help)->trigger_on_parse();
+}
+
+void AddReportFlags(CLI::App& command, ReportFlags& flags) {
+  AddTableFlags(command, flags);
+  AddUsualFlags(command, flags);
 }
 
 void AddAudit(CLI::App& app, ExitCode& exit_code) {

@@ -5,6 +5,7 @@
 #include <functional>
 #include <string>
 
+#include "client/cli/check.h"
 #include "client/cli/exit_code.h"
 #include "client/cli/remote.h"
 #include "core/base/work.h"
@@ -13,6 +14,7 @@ namespace tablecheck::cli {
 
 void AddResourceFlags(CLI::App& command, Resources& resources, std::optional<int>& max_seconds);
 void AddRemoteFlags(CLI::App& command, Remote& remote);
+void AddReportFlags(CLI::App& command, ReportFlags& flags);
 // An option that calls `take` with each value. CLI11's own lists would split a value like [NULL].
 CLI::Option* AddRepeatable(CLI::App& command, const std::string& name,
                            const std::function<void(const std::string&)>& take,

@@ -4,6 +4,7 @@
 #include <unistd.h>
 #include "absl/strings/str_split.h"
 #include "client/checks/command.h"
+#include "client/checks/report_command.h"
 #include "client/cli/batch.h"
 #include "client/cli/flags.h"
 #include "client/cli/mcp.h"
@@ -74,7 +75,14 @@ void AddMcp(CLI::App& app, ExitCode& exit_code) {
       },
       "Offer only these, briefly defined, such as table-describe,table-query-check (all)")
       ->type_name("ID,...");
-  mcp.callback([roots, tool_ids, &exit_code] { exit_code = ServeMcp(*roots, *tool_ids); });
+  const auto rigor = std::make_shared<tablecheck::mcp::Rigor>();
+  mcp.add_flag("--strict", rigor->is_strict,
+               "No call gets a verdict with a warning, or leaves figures out");
+  mcp.add_option("--max-tolerance", rigor->max_tolerance,
+                 "The most tolerance that a call may ask for")
+      ->type_name("R");
+  mcp.callback(
+      [roots, tool_ids, rigor, &exit_code] { exit_code = ServeMcp(*roots, *tool_ids, *rigor); });
 }
 
 void AddTools(CLI::App& app, ExitCode& exit_code) {
@@ -107,6 +115,7 @@ ExitCode Main(int argc, char** argv) {
   app.formatter(std::make_shared<BriefHelp>());
   app.require_subcommand(1);
   ExitCode exit_code = kNotChecked;
+  AddReport(app, exit_code);
   AddQuery(app, exit_code);
   AddCheck(app, exit_code);
   AddDiff(app, exit_code);

@@ -6,11 +6,11 @@
 
 namespace tablecheck::cli {
 
-ExitCode ServeMcp(const std::vector<std::string>& folders,
-                  const std::vector<std::string>& tool_ids) {
+ExitCode ServeMcp(const std::vector<std::string>& folders, const std::vector<std::string>& tool_ids,
+                  const mcp::Rigor& rigor) {
   absl::StatusOr<mcp::Roots> roots = mcp::Roots::Of(folders);
   if (!roots.ok()) return RefuseInWords(DetailOf(roots.status()));
-  absl::StatusOr<mcp::Offer> offer = mcp::Offer::Of(tool_ids);
+  absl::StatusOr<mcp::Offer> offer = mcp::Offer::Of(tool_ids, rigor);
   if (!offer.ok()) return RefuseInWords(DetailOf(offer.status()));
   // Otherwise reading would flush the output, while another thread writes to it.
   std::cin.tie(nullptr);

@@ -116,7 +116,7 @@ void Page::Causes(const v1::QueryDiscrepancy& wrong) {
     const Advice advice = AdviceFor(cause, wrong, question_);
     Line("", {},
          Styled(Style::kHint, absl::StrCat("Consistent with ", Printable(advice.mistake), ".")));
-    Line("", {}, Printable(advice.fix));
+    Line("", {}, Printable(NoteWithFlags(advice.fix)));
   }
 }
 

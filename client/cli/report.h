@@ -4,7 +4,7 @@
 #include <string>
 
 #include "absl/status/statusor.h"
-#include "tablecheck/v1/query.pb.h"
+#include "tablecheck/v1/report.pb.h"
 
 namespace tablecheck::cli {
 
@@ -12,5 +12,6 @@ absl::StatusOr<std::string> Report(const v1::AuditQuestion& question,
                                    const v1::AuditTableResponse& reply);
 absl::StatusOr<std::string> Report(const v1::QueryQuestion& question,
                                    const v1::CheckQueryResponse& reply);
+std::string Report(const v1::CheckReportResponse& reply);
 
 }  // namespace tablecheck::cli

@@ -8,6 +8,7 @@
 #include "absl/strings/str_split.h"
 #include "core/base/error.h"
 #include "core/check/ask/question.h"
+#include "core/tables/sequence.h"
 
 namespace tablecheck::cli {
 namespace {
@@ -23,6 +24,8 @@ std::string KeysAmong(std::string_view folders) {
 template <typename Message>
 class Uploader {
  public:
+  using File = Sequence<Message>::File;
+
   explicit Uploader(absl::FunctionRef<bool(const Message&)> send) : send_(send) {}
 
   absl::Status SendQuestion(const auto& question) {
@@ -30,7 +33,7 @@ class Uploader {
     return Send();
   }
 
-  absl::Status SendFile(const FileAccess& access, const LocalFile& file, Message::File start = {}) {
+  absl::Status SendFile(const FileAccess& access, const LocalFile& file, File start = {}) {
     const absl::StatusOr<ByteSource> bytes = file.OpenBytes(access);
     TC_RETURN_IF_ERROR(InFile(file.name(), bytes.status()));
     TC_RETURN_IF_ERROR(InFile(file.name(), Partition::Parse(file.folders).status()));
@@ -69,6 +72,18 @@ class Uploader {
   int64_t byte_count_ = 0;
 };
 
+absl::Status UploadNamedTables(const auto& question, const Files& files, auto send) {
+  Uploader uploader(send);
+  TC_RETURN_IF_ERROR(uploader.SendQuestion(question));
+  TC_ASSIGN_OR_RETURN(const std::vector<LocalFile> found, files.Find());
+  for (const LocalFile& file : found) {
+    v1::StreamQueryRequest::File start;
+    start.set_table(file.table.value_or(""));
+    TC_RETURN_IF_ERROR(uploader.SendFile(files, file, start));
+  }
+  return uploader.SendEnd();
+}
+
 }  // namespace
 
 absl::Status Upload(const v1::AuditQuestion& question, const Files& files, Client::Send send) {
@@ -83,15 +98,12 @@ absl::Status Upload(const v1::AuditQuestion& question, const Files& files, Clien
 
 absl::Status Upload(const v1::QueryQuestion& question, const Files& files, Client::SendQuery send) {
   TC_RETURN_IF_ERROR(query::Question::Parse(question).status());
-  Uploader uploader(send);
-  TC_RETURN_IF_ERROR(uploader.SendQuestion(question));
-  TC_ASSIGN_OR_RETURN(const std::vector<LocalFile> found, files.Find());
-  for (const LocalFile& file : found) {
-    v1::StreamQueryRequest::File start;
-    start.set_table(file.table.value_or(""));
-    TC_RETURN_IF_ERROR(uploader.SendFile(files, file, start));
-  }
-  return uploader.SendEnd();
+  return UploadNamedTables(question, files, send);
+}
+
+absl::Status Upload(const v1::ReportQuestion& question, const Files& files,
+                    Client::SendReport send) {
+  return UploadNamedTables(question, files, send);
 }
 
 }  // namespace tablecheck::cli

@@ -12,5 +12,7 @@ namespace tablecheck::cli {
 // Each sends all the messages of a call. It stops, with an error, once `send` gives false.
 absl::Status Upload(const v1::AuditQuestion& question, const Files& files, Client::Send send);
 absl::Status Upload(const v1::QueryQuestion& question, const Files& files, Client::SendQuery send);
+absl::Status Upload(const v1::ReportQuestion& question, const Files& files,
+                    Client::SendReport send);
 
 }  // namespace tablecheck::cli

@@ -18,9 +18,9 @@ absl::StatusOr<Frames> AnswerFrames(const Frames& message, engine::SpreadSteps& 
   if (message.empty()) return engine::BadMessage();
   const std::string& verb = message[0];
   const auto arguments = std::span(message).subspan(1);
-  if (verb == "audit" || verb == "query") return engine::CheckLocally(verb == "audit", arguments);
-  if (verb == "report-audit" || verb == "report-query") {
-    return engine::ReportOn(verb == "report-audit", arguments);
+  for (const std::string kind : {"audit", "query", "report"}) {
+    if (verb == kind) return engine::CheckLocally(kind, arguments);
+    if (verb == "report-" + kind) return engine::ReportOn(kind, arguments);
   }
   return steps.Answer(verb, arguments);
 }

@@ -9,6 +9,7 @@
 #include "core/base/read_file.h"
 #include "core/check/ask/ways_in.h"
 #include "core/check/audit/audit.h"
+#include "core/report/ways_in.h"
 
 namespace tablecheck::engine {
 namespace {
@@ -70,8 +71,9 @@ absl::StatusOr<Frames> ReportOf(std::span<const std::string> arguments) {
 
 }  // namespace
 
-absl::StatusOr<Frames> CheckLocally(bool is_audit, std::span<const std::string> arguments) {
+absl::StatusOr<Frames> CheckLocally(std::string_view kind, std::span<const std::string> arguments) {
   if (arguments.size() % kFramesPerTable != kLeadingFrames) return BadMessage();
+  const bool is_audit = kind == "audit";
   Resources resources = UsualResources();
   if (is_audit) resources.max_seconds = audit::kUsualSeconds;
   TC_ASSIGN_OR_RETURN(resources.max_memory_bytes,
@@ -82,6 +84,11 @@ absl::StatusOr<Frames> CheckLocally(bool is_audit, std::span<const std::string> 
   TC_ASSIGN_OR_RETURN(resources.threads,
                       NumberIn(arguments[3], "threads", resources.threads, 1, 64));
   TC_ASSIGN_OR_RETURN(const Files files, FilesIn(arguments.subspan(kLeadingFrames)));
+  if (kind == "report") {
+    v1::CheckReportRequest request;
+    if (!request.mutable_question()->ParseFromString(arguments[0])) return BadMessage();
+    return AsFrames(report::CheckFiles(request, files, resources));
+  }
   if (!is_audit) {
     v1::QueryQuestion question;
     if (!question.ParseFromString(arguments[0])) return BadMessage();
@@ -93,9 +100,14 @@ absl::StatusOr<Frames> CheckLocally(bool is_audit, std::span<const std::string> 
   return AsFrames(audit::AuditFiles(question, files, resources));
 }
 
-absl::StatusOr<Frames> ReportOn(bool is_audit, std::span<const std::string> arguments) {
-  return is_audit ? ReportOf<v1::AuditQuestion, v1::AuditTableResponse>(arguments)
-                  : ReportOf<v1::QueryQuestion, v1::CheckQueryResponse>(arguments);
+absl::StatusOr<Frames> ReportOn(std::string_view kind, std::span<const std::string> arguments) {
+  if (kind == "report") {
+    v1::CheckReportResponse reply;
+    if (arguments.size() != 2 || !reply.ParseFromString(arguments[1])) return BadMessage();
+    return Frames{cli::Report(reply)};
+  }
+  return kind == "audit" ? ReportOf<v1::AuditQuestion, v1::AuditTableResponse>(arguments)
+                         : ReportOf<v1::QueryQuestion, v1::CheckQueryResponse>(arguments);
 }
 
 }  // namespace tablecheck::engine

@@ -203,13 +203,14 @@ std::string Connection::Call(std::string_view id, const JsonMembers& params, boo
   if (!arguments.starts_with('{')) return Error(kInvalidParams, "arguments must be an object");
   // A refusal for size is over in a moment.
   if (!MayTakeLong(*name) || arguments.size() > kMaxInputBytes) {
-    return ToolResult(CallTool(*name, arguments, roots_, {}), is_stateless);
+    return ToolResult(CallTool(*name, arguments, roots_, offer_.rigor(), {}), is_stateless);
   }
   calls_.Start(id, ProgressTokenOf(params),
                [this, tool = *name, id = std::string(id), arguments = std::string(arguments),
                 is_stateless](const Oversight& oversight) {
                  return Response(
-                     id, ToolResult(CallTool(tool, arguments, roots_, oversight), is_stateless));
+                     id, ToolResult(CallTool(tool, arguments, roots_, offer_.rigor(), oversight),
+                                    is_stateless));
                });
   return "";
 }

@@ -10,6 +10,7 @@
 namespace tablecheck::mcp {
 namespace {
 
+constexpr v1::TableFormat kMarkdown = v1::TABLE_FORMAT_MARKDOWN;
 constexpr size_t kMaxListedFiles = 200;
 constexpr size_t kMaxWalkedEntries = 50'000;
 
@@ -43,7 +44,9 @@ absl::StatusOr<std::string> ListDataFiles(const Roots& roots) {
       std::error_code error;
       // A link to a folder leads outside, or to what is listed anyway.
       if (entry.is_directory(error) && !entry.is_symlink(error)) folders.push_back(path);
-      if (!FormatOfExtension(path.string()) || !entry.is_regular_file(error)) continue;
+      // Few Markdown files are tables.
+      const v1::TableFormat format = FormatOfExtension(path.string()).value_or(kMarkdown);
+      if (format == kMarkdown || !entry.is_regular_file(error)) continue;
       if (!roots.Contain(fs::canonical(path, error))) continue;
       const uintmax_t size = entry.file_size(error);
       if (error) continue;

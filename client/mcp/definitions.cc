@@ -27,6 +27,16 @@ constexpr std::string_view kHowToCheckProse =
     "its "
     "file's stem or its sheet (data/sales.csv is sales), unless you give a name.";
 
+constexpr std::string_view kHowToCheckAnswer =
+    " Send your answer as report, with question.checks like [{\"quote\": \"grew 7.5% to $3.4M\", "
+    "\"sql\": \"SELECT new / old - 1, new FROM ...\"}]. A quote must occur once, and its SELECT "
+    "gives "
+    "one row with a number for each of its figures, neither rounded nor scaled: 7.5% is 0.075, and "
+    "for \"fell 3%\" select 0.03. For a table that is not traced, quote its heading line and "
+    "select "
+    "its labels and figures. A table is named after its file's stem. Only the figures that do not "
+    "pass are listed: mend them or add checks, and call again until valid is true.";
+
 void TakePathsForRows(Json& tool, const Roots& roots) {
   tool["description"] = absl::StrCat(
       tool["description"].get<std::string>(),
@@ -35,12 +45,10 @@ void TakePathsForRows(Json& tool, const Roots& roots) {
       "them, inside ",
       roots.ToString(), ".");
   Json& schema = tool["inputSchema"];
-  const bool is_query = tool["name"] == kQueryId;
+  const bool is_query = tool["name"] != kAuditId;
   schema["required"] = {is_query ? "tables" : "paths", "question"};
   Json& properties = schema["properties"];
   for (const char* inline_text : {"rows", "csv", "claimed_csv"}) properties.erase(inline_text);
-  properties["claimed_rows"]["description"].get_ref<std::string&>() +=
-      R"( Write each value as a string, like "12.50": a host may round a JSON number or drop its final zeros.)";
   const Json paths = {{"description", "The table's files. Several are read as one table."},
                       {"type", "array"},
                       {"minItems", 1},
@@ -66,6 +74,15 @@ void TakePathsForRows(Json& tool, const Roots& roots) {
   properties["format"] = {{"description", "The files' format, if their names do not give it."},
                           {"type", "string"},
                           {"enum", FormatNames()}};
+  if (tool["name"] == kReportId) {
+    schema["required"] = Json::array({"tables"});
+    properties["question"]["properties"].erase("html");
+    properties["report_path"] = {{"description", "A workbook or a file, in place of report."},
+                                 {"type", "string"}};
+    return;
+  }
+  properties["claimed_rows"]["description"].get_ref<std::string&>() +=
+      R"( Write each value as a string, like "12.50": a host may round a JSON number or drop its final zeros.)";
   properties["claimed_path"] = {
       {"description", "The claimed table as a file, in place of claimed_rows."},
       {"type", "string"}};
@@ -172,6 +189,10 @@ std::string ListTools(const Roots& roots, const Offer& offer) {
                           ? " Call table-describe first, for the columns and how values are spelt."
                           : "");
       add(DescribeDefinition(definition, roots));
+    }
+    if (tool.id == kReportId) {
+      if (offer.is_brief()) KeepOnlyShape(definition["inputSchema"]);
+      definition["description"].get_ref<std::string&>() += kHowToCheckAnswer;
     }
     add(std::move(definition));
   }

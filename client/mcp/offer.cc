@@ -18,7 +18,8 @@ std::vector<std::string_view> KnownIds() {
 
 }  // namespace
 
-absl::StatusOr<Offer> Offer::Of(std::vector<std::string> ids) {
+absl::StatusOr<Offer> Offer::Of(std::vector<std::string> ids, Rigor rigor) {
+  TC_RETURN_IF_ERROR(rigor.CheckIsValid());
   for (const std::string& id : ids) {
     if (std::ranges::count(KnownIds(), id) > 0) continue;
     return Refusal(kUnknownTool, "",
@@ -27,6 +28,7 @@ absl::StatusOr<Offer> Offer::Of(std::vector<std::string> ids) {
   }
   Offer offer;
   offer.ids_ = std::move(ids);
+  offer.rigor_ = std::move(rigor);
   return offer;
 }
 
@@ -37,15 +39,17 @@ bool Offer::Has(std::string_view id) const {
 std::string Offer::Instructions() const {
   const bool has_inline = std::ranges::any_of(
       AllTools(), [&](const Tool& tool) { return !tool.takes_sql && Has(tool.id); });
-  const bool checks = has_inline || Has(kQueryId) || Has(kAuditId);
+  const bool checks = has_inline || Has(kQueryId) || Has(kAuditId) || Has(kReportId);
   return absl::StrCat(
       checks ? "Check a number about a table before you report it. " : "",
       Has(kDescribeId) ? "Use table-describe to find the files and see their columns. " : "",
+      Has(kReportId) ? "Use table-report-check on your whole answer, until it is valid. " : "",
       Has(kQueryId) ? "Use table-query-check for whatever a SELECT over files can state. " : "",
       Has(kAuditId) ? "Use table-audit for totals of one table in a file. " : "",
       has_inline ? "A tool that takes rows inline takes up to 1 MiB of them. " : "",
       checks ? "A wrong claim gets valid: false and the right value. " : "",
-      "An error means that nothing was checked: fix what it names and call again.");
+      "An error means that nothing was checked: fix what it names and call again.",
+      rigor_.InWords());
 }
 
 }  // namespace tablecheck::mcp

@@ -12,6 +12,7 @@
 #include "core/check/ask/ways_in.h"
 #include "core/check/audit/audit.h"
 #include "core/describe/describe.h"
+#include "core/report/ways_in.h"
 #include "core/strict/strict_rows.h"
 #include "core/wire/json_members.h"
 #include "core/wire/json_request.h"
@@ -76,8 +77,8 @@ absl::Status ReadFiles(const JsonMembers& arguments, const Roots& roots, Files& 
 // `read_tables` reads the argument called `field`.
 template <typename Request>
 absl::StatusOr<std::string> CheckPaths(std::string_view text, const Roots& roots,
-                                       const Oversight& oversight, std::string_view field,
-                                       auto read_tables, auto check) {
+                                       const Rigor& rigor, const Oversight& oversight,
+                                       std::string_view field, auto read_tables, auto check) {
   if (text.size() > kMaxInputBytes) return InputTooLarge();
   TC_ASSIGN_OR_RETURN(const JsonMembers arguments, JsonMembers::Split(text));
   TC_RETURN_IF_ERROR(
@@ -96,12 +97,64 @@ absl::StatusOr<std::string> CheckPaths(std::string_view text, const Roots& roots
   Request request;
   std::string reply;
   TC_RETURN_IF_ERROR(WithJsonRequest(rest, request, [&](Tables& tables) {
+    TC_RETURN_IF_ERROR(rigor.Apply(*request.mutable_question()));
     if (claimed_rows) files.claimed_rows = &tables;
     const auto response = check(request.question(), files, resources);
     if (response.ok()) reply = ToJson(*response);
     return response.status();
   }));
   return reply;
+}
+
+// An agent needs only what it must mend, and what its tables were taken for.
+void KeepWhatIsAmiss(v1::CheckReportResponse& reply) {
+  auto& figures = *reply.mutable_figures();
+  const auto passes = [&](const v1::ReportFigure& figure) {
+    return figure.status() <= v1::ReportFigure::STATUS_TRACED ||
+           (reply.valid() && figure.status() == v1::ReportFigure::STATUS_CONSISTENT);
+  };
+  figures.erase(std::remove_if(figures.begin(), figures.end(), passes), figures.end());
+  for (v1::ReportFigure& figure : figures) figure.clear_block();
+  auto& blocks = *reply.mutable_blocks();
+  const auto is_own = [](const v1::ReportBlock& block) {
+    return block.has_check() && !block.has_refusal();
+  };
+  blocks.erase(std::remove_if(blocks.begin(), blocks.end(), is_own), blocks.end());
+  for (v1::ReportBlock& block : blocks) block.clear_traced();
+}
+
+absl::StatusOr<std::string> CheckReportPaths(std::string_view text, const Roots& roots,
+                                             const Rigor& rigor, const Oversight& oversight) {
+  if (text.size() > kMaxInputBytes) return InputTooLarge();
+  TC_ASSIGN_OR_RETURN(const JsonMembers arguments, JsonMembers::Split(text));
+  TC_RETURN_IF_ERROR(
+      arguments.AllowOnly({"report", "report_path", "tables", "question", "format"}));
+  if (arguments.Find("report").has_value() == arguments.Find("report_path").has_value()) {
+    return Refusal(kMissingField, "/report", "give either report or report_path");
+  }
+  Files files;
+  files.on_progress = oversight.on_progress;
+  Resources resources = UsualResources();
+  resources.interruption = oversight.interruption;
+  TC_ASSIGN_OR_RETURN(files.tables, ReadTables(arguments));
+  // With no table, figures that only agree with each other would make it valid.
+  if (rigor.is_strict)
+    TC_RETURN_IF_ERROR(CheckCount(files.tables.size(), 1, kMaxPaths, kRequest.Member("tables")));
+  TC_RETURN_IF_ERROR(ReadFiles(arguments, roots, files));
+  if (arguments.Find("report_path")) {
+    TC_ASSIGN_OR_RETURN(files.claimed, arguments.RequireString("report_path"));
+  }
+  const std::string rest =
+      absl::StrCat(R"({"report":)", arguments.Find("report").value_or(R"("")"), R"(,"question":)",
+                   arguments.Find("question").value_or("{}"), "}");
+  v1::CheckReportRequest request;
+  TC_RETURN_IF_ERROR(
+      WithJsonRequest(rest, request, [](Tables& /*tables*/) { return absl::OkStatus(); }));
+  request.mutable_question()->clear_html();
+  TC_RETURN_IF_ERROR(rigor.Apply(*request.mutable_question()));
+  TC_ASSIGN_OR_RETURN(v1::CheckReportResponse reply, report::CheckFiles(request, files, resources));
+  KeepWhatIsAmiss(reply);
+  return ToJson(reply);
 }
 
 // The options lie beside the paths, but are read as a question's.
@@ -155,18 +208,21 @@ absl::StatusOr<std::string> DescribePaths(std::string_view text, const Roots& ro
 }  // namespace
 
 bool MayTakeLong(std::string_view id) {
-  return id == kQueryId || id == kAuditId || id == kDescribeId;
+  return id == kQueryId || id == kAuditId || id == kReportId || id == kDescribeId;
 }
 
 absl::StatusOr<std::string> CallTool(std::string_view id, std::string_view arguments,
-                                     const Roots& roots, const Oversight& oversight) {
+                                     const Roots& roots, const Rigor& rigor,
+                                     const Oversight& oversight) {
   if (id == kDescribeId) return DescribePaths(arguments, roots, oversight);
+  if (id == kReportId) return CheckReportPaths(arguments, roots, rigor, oversight);
   if (id == kQueryId) {
-    return CheckPaths<v1::CheckQueryRequest>(arguments, roots, oversight, "tables", ReadTables,
-                                             query::CheckFiles);
+    return CheckPaths<v1::CheckQueryRequest>(
+        arguments, roots, rigor, oversight, "tables", ReadTables,
+        [](const auto&... all) { return query::CheckFiles(all...); });
   }
   if (id == kAuditId) {
-    return CheckPaths<v1::AuditTableRequest>(arguments, roots, oversight, "paths", ReadPaths,
+    return CheckPaths<v1::AuditTableRequest>(arguments, roots, rigor, oversight, "paths", ReadPaths,
                                              audit::AuditFiles);
   }
   TC_ASSIGN_OR_RETURN(const Tool* tool, FindTool(id));

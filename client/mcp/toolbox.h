@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "absl/status/statusor.h"
+#include "client/mcp/rigor.h"
 #include "client/mcp/roots.h"
 #include "core/tables/local_paths.h"
 #include "core/tools/tools.h"
@@ -22,6 +23,7 @@ bool MayTakeLong(std::string_view id);
 
 // The tool's output, as JSON. `arguments` is JSON as the agent wrote it.
 absl::StatusOr<std::string> CallTool(std::string_view id, std::string_view arguments,
-                                     const Roots& roots, const Oversight& oversight);
+                                     const Roots& roots, const Rigor& rigor,
+                                     const Oversight& oversight);
 
 }  // namespace tablecheck::mcp

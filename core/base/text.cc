@@ -67,4 +67,13 @@ size_t CountCodePoints(std::string_view utf8) {
   return utf8.size() - std::ranges::count_if(utf8, IsContinuation);
 }
 
+std::string WithCommas(std::string digits) {
+  for (auto at = std::ssize(digits) - 3; at > 0; at -= 3) digits.insert(at, ",");
+  return digits;
+}
+
+std::string Counted(int64_t count, std::string_view one, std::string_view many) {
+  return absl::StrCat(WithCommas(absl::StrCat(count)), " ", count == 1 ? one : many);
+}
+
 }  // namespace tablecheck

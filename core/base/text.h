@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -15,5 +16,10 @@ std::string Quote(std::string_view text);
 std::string Shorten(std::string_view text, size_t max_chars);
 
 size_t CountCodePoints(std::string_view utf8);
+
+// 1234567 as 1,234,567.
+std::string WithCommas(std::string digits);
+// Such as "1 row" or "1,000 rows".
+std::string Counted(int64_t count, std::string_view one, std::string_view many);
 
 }  // namespace tablecheck

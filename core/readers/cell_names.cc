@@ -54,6 +54,7 @@ std::string CellName(std::string_view sheet, int64_t row, size_t column) {
   for (; column > 0; column = (column - 1) / 26) {
     letters.insert(letters.begin(), static_cast<char>('A' + (column - 1) % 26));
   }
+  if (sheet.empty()) return absl::StrCat(letters, row);
   const bool is_word = std::ranges::all_of(
       sheet, [](char byte) { return absl::ascii_isalnum(byte) || !absl::ascii_isascii(byte); });
   const std::string name = is_word

@@ -29,6 +29,7 @@ struct CellRange {
 // From a reference such as "AB12".
 int64_t ColumnOf(std::string_view reference);
 
+// With no sheet, just such as "B4".
 std::string CellName(std::string_view sheet, int64_t row, size_t column);
 
 }  // namespace tablecheck

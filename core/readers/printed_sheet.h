@@ -9,6 +9,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include "core/base/error.h"
 #include "core/readers/cell_names.h"
 
 namespace tablecheck {
@@ -28,6 +29,12 @@ struct SheetFacts {
   // printed.
   std::multimap<int64_t, int64_t> totals;
 };
+
+inline absl::Status UncalculatedFormula() {
+  return Refusal(kMalformedTable, "",
+                 "a formula has no stored value; open the workbook in a spreadsheet program, "
+                 "recalculate it and save it");
+}
 
 inline void RestoreLineEnds(std::span<char> text) {
   std::ranges::replace(text, kPrintedLf, '\n');

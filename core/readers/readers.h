@@ -18,10 +18,16 @@ ByteSource BytesOf(std::string_view text);
 // The text formats may be compressed. JSON's columns are kMixed. CSV's are kUntyped, with null for
 // a bare empty field and empty text for "".
 OpenedReader OpenCsv(ByteSource bytes, const ReadContext& context);
+// CSV that we wrote, whose `options` replace the context's.
+OpenedReader OpenCsv(ByteSource bytes, const TextOptions& options, const ReadContext& context);
 // Text as printed_sheet.h has it, so that one set of rules finds the header and the rows of both.
 // `sheet` must last as long as `bytes`.
 OpenedReader OpenPrintedSheet(ByteSource bytes, const SheetFacts& sheet,
                               const ReadContext& context);
+// The one table of a Markdown file, read as CSV of the text that its cells show.
+OpenedReader OpenMarkdown(ByteSource bytes, const ReadContext& context);
+// That if the text starts with such a table, and otherwise CSV.
+OpenedReader OpenMarkdownOrCsv(ByteSource bytes, const ReadContext& context);
 OpenedReader OpenJsonLines(ByteSource bytes, const ReadContext& context);
 OpenedReader OpenJsonArray(ByteSource bytes, const ReadContext& context);
 

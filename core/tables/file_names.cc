@@ -18,7 +18,8 @@ bool IsNoData(std::string_view file) {
   const std::string name = absl::AsciiStrToLower(file);
   const auto ends_it = [&](std::string_view end) { return name.ends_with(end); };
   // license_fees.csv is data.
-  const bool is_prose = !FormatOfExtension(name) || name.ends_with(".txt");
+  const bool is_prose =
+      !FormatOfExtension(name) || name.ends_with(".txt") || name.ends_with(".markdown");
   const std::string stem = name.substr(0, name.find_first_of(is_prose ? ".-" : ""));
   return stem == "readme" || stem == "license" || stem == "licence" ||
          std::ranges::any_of(

@@ -345,7 +345,7 @@ absl::StatusOr<std::optional<Traits>> FileSource::TraitsIn(const Part& part, siz
                                 : Traits{Type::kMixed};
   }
   Traits traits;
-  if (part.file.format == v1::TABLE_FORMAT_CSV) return traits;
+  if (part.file.has_lines() && part.file.format != v1::TABLE_FORMAT_XLSX) return traits;
   if (part.file.format == v1::TABLE_FORMAT_XLSX) return Traits{Type::kMixed};
   Columns columns(part.listing, {*position});
   TC_RETURN_IF_ERROR(ReadStart(part, columns, [&](TableReader& reader) {

@@ -19,7 +19,7 @@ ColumnarFormat ColumnarOf(v1::TableFormat format) {
 }  // namespace
 
 std::vector<std::string> FormatNames() {
-  return {"csv", "tsv", "jsonl", "json", "parquet", "arrow", "xlsx"};
+  return {"csv", "tsv", "jsonl", "json", "parquet", "arrow", "xlsx", "md"};
 }
 
 v1::TableFormat FormatNamed(std::string_view name) {
@@ -41,6 +41,7 @@ std::optional<v1::TableFormat> FormatOfExtension(std::string_view path) {
       {".parquet .pq", v1::TABLE_FORMAT_PARQUET},
       {".arrow .arrows .feather .ipc", v1::TABLE_FORMAT_ARROW},
       {".xlsx .xlsm", v1::TABLE_FORMAT_XLSX},
+      {".md .markdown", v1::TABLE_FORMAT_MARKDOWN},
   });
   for (const auto& [extensions, format] : kFormats) {
     for (const std::string_view extension : absl::StrSplit(extensions, ' ')) {
@@ -53,7 +54,9 @@ std::optional<v1::TableFormat> FormatOfExtension(std::string_view path) {
 OpenedReader OpenStream(v1::TableFormat format, ByteSource bytes, const ReadContext& context) {
   switch (format) {
     case v1::TABLE_FORMAT_CSV:
-      return OpenCsv(std::move(bytes), context);
+      return OpenMarkdownOrCsv(std::move(bytes), context);
+    case v1::TABLE_FORMAT_MARKDOWN:
+      return OpenMarkdown(std::move(bytes), context);
     case v1::TABLE_FORMAT_JSON_LINES:
       return OpenJsonLines(std::move(bytes), context);
     case v1::TABLE_FORMAT_JSON:

@@ -8,8 +8,6 @@
 
 namespace tablecheck {
 
-namespace {
-
 bool IsNamedBy(std::string_view text, const Use& use, std::string_view path) {
   if (use ? NamesAreAlike(text, *use) : text == "claimed") return true;
   if (text == "-") text = "standard input";
@@ -18,8 +16,6 @@ bool IsNamedBy(std::string_view text, const Use& use, std::string_view path) {
   return !text.empty() && absl::ConsumePrefix(&path, Printable(text)) &&
          (path.empty() || path.find_first_of("/#!") == 0);
 }
-
-}  // namespace
 
 bool IsPathTo(std::string_view text, std::string_view path) {
   text = absl::StripSuffix(absl::StripPrefix(text, "./"), "/");

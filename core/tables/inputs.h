@@ -20,6 +20,9 @@ inline constexpr std::nullopt_t kClaim = std::nullopt;
 // it is in, or by a pattern with *.
 bool IsPathTo(std::string_view text, std::string_view path);
 
+// Whether the `file` of some OwnOptions names the file at `path`.
+bool IsNamedBy(std::string_view text, const Use& use, std::string_view path);
+
 struct InputFiles {
   std::map<std::string, std::vector<TableFile>> tables;
   std::vector<TableFile> claim;

@@ -19,6 +19,7 @@ namespace tablecheck {
 template <typename Message>
 class Sequence {
  public:
+  using File = std::decay_t<decltype(Message().file())>;
   // Sets its argument to the next message, or gives false at the stream's end.
   using ReadMessage = absl::FunctionRef<absl::StatusOr<bool>(Message&)>;
 
@@ -33,13 +34,13 @@ class Sequence {
 
   // The start of the next file, once the bytes of the last have been read. None at the stream's
   // end.
-  absl::StatusOr<std::optional<typename Message::File>> NextFile() {
+  absl::StatusOr<std::optional<File>> NextFile() {
     if (std::exchange(is_at_question_, false)) TC_RETURN_IF_ERROR(Advance());
     if (!current_.has_file()) {
       TC_RETURN_IF_ERROR(Close());
       return std::nullopt;
     }
-    typename Message::File file = current_.file();
+    File file = current_.file();
     TC_RETURN_IF_ERROR(CheckTypedPart(file, kRequest.Member("file")));
     TC_RETURN_IF_ERROR(Advance());
     return file;

@@ -20,9 +20,9 @@ absl::StatusOr<TableFile> TableFile::Inline(const FileOptions& options, Tables& 
     return Refusal(kMissingField, file.pointer, "give rows or CSV");
   }
   file.open = [&request, rows, csv](const ReadContext& context, Reader reader) {
-    return ReadWith(
-        csv != nullptr ? OpenCsv(BytesOf(*csv), context) : OpenInlineRows(request, rows, context),
-        reader);
+    return ReadWith(csv != nullptr ? OpenMarkdownOrCsv(BytesOf(*csv), context)
+                                   : OpenInlineRows(request, rows, context),
+                    reader);
   };
   if (csv != nullptr) file.open_bytes = [csv] { return BytesOf(*csv); };
   return file;

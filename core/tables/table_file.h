@@ -38,7 +38,8 @@ struct TableFile {
 
   // Then a null may be empty text.
   bool has_lines() const {
-    return format == v1::TABLE_FORMAT_CSV || format == v1::TABLE_FORMAT_XLSX;
+    return format == v1::TABLE_FORMAT_CSV || format == v1::TABLE_FORMAT_XLSX ||
+           format == v1::TABLE_FORMAT_MARKDOWN;
   }
   bool is_json() const {
     return format == v1::TABLE_FORMAT_JSON || format == v1::TABLE_FORMAT_JSON_LINES;

@@ -63,8 +63,9 @@ void AddOptions(Json& schema) {
     if (name == "for_file") {
       properties[name] = SchemaOfOwnOptions();
     } else {
-      properties[name] = option != nullptr ? SchemaOf(*option, *message.field(i), is_own)
-                                           : schema["properties"].at(name);
+      properties[name] = option != nullptr && !schema["properties"].contains(name)
+                             ? SchemaOf(*option, *message.field(i), is_own)
+                             : schema["properties"].at(name);
     }
   }
   AddOptions(properties);

@@ -11,6 +11,7 @@
 #include "core/base/error.h"
 #include "core/check/ask/ways_in.h"
 #include "core/check/audit/audit.h"
+#include "core/report/ways_in.h"
 #include "core/strict/checks.h"
 #include "core/wire/json_mapping.h"
 #include "core/wire/json_request.h"
@@ -75,9 +76,9 @@ absl::Status Check(const Tool& tool, const pb::Message& request, Tables& tables,
 }  // namespace
 
 std::span<const Tool> AllTools() {
-  static const auto& tools =
-      *new std::vector(MakeTools<CheckAggregate, CheckGroupBy, CheckCountDistinct, CheckSemiJoin,
-                                 CheckInnerJoin, CheckLeftJoin, AuditTable, CheckQuery>());
+  static const auto& tools = *new std::vector(
+      MakeTools<CheckAggregate, CheckGroupBy, CheckCountDistinct, CheckSemiJoin, CheckInnerJoin,
+                CheckLeftJoin, AuditTable, CheckQuery, CheckReport>());
   return tools;
 }
 

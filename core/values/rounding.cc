@@ -7,7 +7,7 @@ Rational Round(const Rational& value, int places, Rounding rounding) {
   const Rational scaled = abs(value) * PowerOfTen(places);
   Integer units = scaled.get_num() / scaled.get_den();
   const int past_half = cmp(scaled - units, Rational(1, 2));
-  const bool tie_goes_up = rounding == Rounding::kHalfUp || units % 2 != 0;
+  const bool tie_goes_up = rounding != Rounding::kHalfEven || units % 2 != 0;
   if (rounding != Rounding::kDown && (past_half > 0 || (past_half == 0 && tie_goes_up))) ++units;
   return sgn(value) * units * PowerOfTen(-places);
 }

@@ -8,7 +8,8 @@
 
 namespace tablecheck {
 
-enum class Rounding : uint8_t { kHalfUp, kHalfEven, kDown };
+// kNearest is either of the first two, whichever a claim needs. By itself it rounds as kHalfUp.
+enum class Rounding : uint8_t { kHalfUp, kHalfEven, kDown, kNearest };
 
 // `value` to a number of decimal places, which may be negative.
 Rational Round(const Rational& value, int places, Rounding rounding);

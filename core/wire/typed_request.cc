@@ -258,8 +258,9 @@ absl::Status CheckTypedPart(const pb::Message& part, const RequestPath& path) {
 absl::Status InputTooLarge() {
   return Refusal(
       kInputTooLarge, "",
-      absl::StrCat("the request may be at most ", kMaxInputBytes,
-                   " bytes of JSON; StreamAudit and StreamQuery take tables of any size"));
+      absl::StrCat(
+          "the request may be at most ", kMaxInputBytes,
+          " bytes of JSON; StreamAudit, StreamQuery and StreamReport take tables of any size"));
 }
 
 }  // namespace tablecheck

@@ -16,7 +16,7 @@
 #include "server/grpc/unary_call.h"
 #include "tablecheck/v1/audit.pb.h"
 #include "tablecheck/v1/discovery.pb.h"
-#include "tablecheck/v1/query.pb.h"
+#include "tablecheck/v1/report.pb.h"
 
 namespace tablecheck::server {
 namespace {
@@ -66,6 +66,10 @@ class Service final : public grpc::Service {
     Add(RpcPath(*FindMethodTaking(*v1::StreamQueryRequest::descriptor())),
         [&shared](Context* context, Bytes* out) {
           return StartQueryStream(shared, *context, *out);
+        });
+    Add(RpcPath(*FindMethodTaking(*v1::StreamReportRequest::descriptor())),
+        [&shared](Context* context, Bytes* out) {
+          return StartReportStream(shared, *context, *out);
         });
     AddDiscovery(ChooseFiles);
     AddDiscovery(ListTools);

@@ -10,6 +10,7 @@
 #include "core/base/error.h"
 #include "core/check/ask/ways_in.h"
 #include "core/check/audit/audit.h"
+#include "core/report/ways_in.h"
 #include "server/grpc/call.h"
 
 namespace tablecheck::server {
@@ -120,6 +121,13 @@ grpc::ServerReadReactor<grpc::ByteBuffer>* StartQueryStream(Shared& shared,
                                                             grpc::ByteBuffer& response) {
   return new StreamReactor<v1::StreamQueryRequest, v1::StreamQueryResponse, query::CheckStream>(
       shared, "table-query-check", context, response);
+}
+
+grpc::ServerReadReactor<grpc::ByteBuffer>* StartReportStream(Shared& shared,
+                                                             grpc::CallbackServerContext& context,
+                                                             grpc::ByteBuffer& response) {
+  return new StreamReactor<v1::StreamReportRequest, v1::StreamReportResponse, report::CheckStream>(
+      shared, "table-report-check", context, response);
 }
 
 }  // namespace tablecheck::server

@@ -15,5 +15,8 @@ grpc::ServerReadReactor<grpc::ByteBuffer>* StartAuditStream(Shared& shared,
 grpc::ServerReadReactor<grpc::ByteBuffer>* StartQueryStream(Shared& shared,
                                                             grpc::CallbackServerContext& context,
                                                             grpc::ByteBuffer& response);
+grpc::ServerReadReactor<grpc::ByteBuffer>* StartReportStream(Shared& shared,
+                                                             grpc::CallbackServerContext& context,
+                                                             grpc::ByteBuffer& response);
 
 }  // namespace tablecheck::server

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "core/check/claim/claimed_number.h"
 #include "core/sql/run/runner.h"
 #include "core/sql/syntax/tree.h"
 #include "core/sql/terms/source.h"
@@ -23,7 +24,10 @@ struct Column {
   Spelling spelling;
   Survey survey;
 
+  std::optional<Closeness> closeness;  // Of a claim, in place of the question's.
+
   // The rest are the result's.
+  bool is_constant = false;
   Flags is_total;  // Empty unless it is a key of ROLLUP.
   bool is_key = false;
   std::string_view currency;

@@ -13,7 +13,7 @@ namespace tablecheck::query {
 namespace {
 
 absl::Status CheckHasOneClaim(const Question& question, const InputFiles& files) {
-  if (question.only_warns || question.values.empty() != files.claim.empty()) {
+  if (question.only_warns || question.lay_out || question.values.empty() != files.claim.empty()) {
     return absl::OkStatus();
   }
   if (question.counts_rows) {
@@ -57,12 +57,15 @@ class Checker {
     }
     TC_ASSIGN_OR_RETURN(claim_, Claim::Read(question_, files_.claim, own_.answer, job_, notes_));
     job_.AllowPairs(Job::kMaxPairs);
+    TC_ASSIGN_OR_RETURN(const std::vector<uint32_t> empty_cells, DropAbsentRows());
     TC_ASSIGN_OR_RETURN(const Comparer comparer,
                         Comparer::Of(question_, claim_, own_.answer, job_));
     TC_ASSIGN_OR_RETURN(Differences differences, comparer.Compare());
     TC_RETURN_IF_ERROR(WeighOtherResults(comparer, differences));
     TC_ASSIGN_OR_RETURN(Verdict verdict, Verdict::Of(comparer, differences));
     verdict.reply.set_rows_read(answerer_.tables().rows_read());
+    if (question_.lay_out)
+      TC_RETURN_IF_ERROR(verdict.JudgeCells(comparer, differences, empty_cells));
     if (question_.partial) TC_RETURN_IF_ERROR(CheckHasCells(verdict.reply));
     if (!explains) return verdict;
     WatchQuery();
@@ -78,6 +81,27 @@ class Checker {
   }
 
  private:
+  // Those that need no row of the result, and have none. It gives the tags that thereby hold.
+  absl::StatusOr<std::vector<uint32_t>> DropAbsentRows() {
+    using enum LaidOutClaim::Row::Absence;
+    std::vector<uint32_t> optional;
+    for (uint32_t row = 0; row < claim_.laid_out_rows.size(); ++row) {
+      if (claim_.laid_out_rows[row].absence != kIsWrong) optional.push_back(row);
+    }
+    std::vector<uint32_t> tags;
+    if (optional.empty() || claim_.keys.empty()) return tags;
+    TC_ASSIGN_OR_RETURN(const Comparer comparer,
+                        Comparer::Of(question_, claim_, own_.answer, job_));
+    TC_ASSIGN_OR_RETURN(const std::vector<uint32_t> absent, comparer.ClaimsWithoutKey(optional));
+    for (const uint32_t row : absent) {
+      for (const LaidOutClaim::Entry& entry : claim_.laid_out_rows[row].entries) {
+        if (entry.tag && claim_.laid_out_rows[row].absence == kHolds) tags.push_back(*entry.tag);
+      }
+    }
+    claim_.DropRows(absent);
+    return tags;
+  }
+
   bool IsOffered(Variation::Kind kind) const {
     return std::ranges::count(own_.run->binding().offers, kind, &Variation::kind) > 0;
   }

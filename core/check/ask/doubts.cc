@@ -201,7 +201,7 @@ class Weigher {
     const size_t taken = choice >> last & 1;
     const std::string own = FindingOf(base_.verdict);
     const std::string theirs = FindingOf(other.verdict);
-    if (!other.verdict.ok() || other.verdict->reply.valid() != base_.verdict->reply.valid()) {
+    if (!other.verdict.ok() || !other.verdict->AgreesWith(*base_.verdict)) {
       return RefusalOf(doubt, absl::StrCat(". Read ", readings.at(1 - taken), ", the claim ", own,
                                            "; ", readings.at(taken), ", it ", theirs));
     }

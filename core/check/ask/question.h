@@ -1,6 +1,7 @@
 // A QueryQuestion, parsed and checked.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -12,6 +13,9 @@
 #include "core/sql/terms/binding.h"
 
 namespace tablecheck::query {
+
+struct Answer;
+struct LaidOutClaim;
 
 struct Question : Options {
   static constexpr size_t kMaxSqlBytes = 64 << 10;
@@ -31,6 +35,8 @@ struct Question : Options {
   bool same_columns = false;
   Rewrites rewrites = Rewrites::kAll;
   Method method;
+  // In place of values or files, for a claim whose layout depends on the result's columns.
+  std::function<absl::StatusOr<LaidOutClaim>(const Answer&)> lay_out;
   bool only_warns = false;  // Then it has no claim.
 
   bool partial = false;      // Whether the claim may leave rows out.

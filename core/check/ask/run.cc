@@ -86,6 +86,7 @@ absl::StatusOr<Column> Run::Describe(size_t position, const Vector& values) {
   Column column{.name = named.name,
                 .written = values,
                 .spelling = named.term->SpellingOr(),
+                .is_constant = named.term->is_constant(),
                 .is_key = named.term->is_key,
                 .currency = named.term->currency};
   if (IsUntyped(named.term)) {

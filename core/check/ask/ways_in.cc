@@ -23,6 +23,34 @@ absl::StatusOr<v1::CheckQueryResponse> ReplyTo(const query::Question& question, 
 
 }  // namespace
 
+absl::Status query::AddTables(const google::protobuf::RepeatedPtrField<v1::QueryTable>& list,
+                              const FileOptions& options, Tables& tables, Inputs& inputs) {
+  if (!options.text.encoding.empty()) {
+    return Refusal(kInvalidValue, "/question/encoding", "inline text is always UTF-8");
+  }
+  const RequestPath path = kRequest.Member("tables");
+  for (int i = 0; const v1::QueryTable& table : list) {
+    TC_ASSIGN_OR_RETURN(const FileOptions own, OptionsOf(table, options, path.Element(i)));
+    TC_RETURN_IF_ERROR(inputs.AddInline(table.name(), own, tables,
+                                        absl::StrCat("tables/", i++, "/"),
+                                        table.has_csv() ? &table.csv() : nullptr));
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<bool> query::ReceiveFile(
+    const absl::StatusOr<std::optional<v1::StreamQueryRequest::File>>& start, ByteSource bytes,
+    const FileOptions& options, Inputs& inputs) {
+  TC_RETURN_IF_ERROR(start.status());
+  if (!*start) return false;
+  const v1::StreamQueryRequest::File& message = **start;
+  TC_ASSIGN_OR_RETURN(const FileOptions own, OptionsOf(message, options, kRequest.Member("file")));
+  TC_ASSIGN_OR_RETURN(TableFile file, TableFile::Of(message, own));
+  TC_RETURN_IF_ERROR(inputs.Receive(message.claimed() ? kClaim : Use(message.table()),
+                                    std::move(file), std::move(bytes)));
+  return true;
+}
+
 absl::StatusOr<v1::CheckQueryResponse> query::CheckStream(ReadMessage read,
                                                           const Resources& resources) {
   return Work::Run(resources, [&]() -> absl::StatusOr<v1::CheckQueryResponse> {
@@ -31,14 +59,7 @@ absl::StatusOr<v1::CheckQueryResponse> query::CheckStream(ReadMessage read,
     TC_ASSIGN_OR_RETURN(const Question question, Question::Parse(message));
     Inputs inputs(question.own_options);
     TC_RETURN_IF_ERROR(inputs.Load([&](Inputs& /*inputs*/) -> absl::StatusOr<bool> {
-      TC_ASSIGN_OR_RETURN(const auto start, sequence.NextFile());
-      if (!start) return false;
-      TC_ASSIGN_OR_RETURN(const FileOptions options,
-                          OptionsOf(*start, question, kRequest.Member("file")));
-      TC_ASSIGN_OR_RETURN(TableFile file, TableFile::Of(*start, options));
-      TC_RETURN_IF_ERROR(inputs.Receive(start->claimed() ? kClaim : Use(start->table()),
-                                        std::move(file), sequence.bytes()));
-      return true;
+      return ReceiveFile(sequence.NextFile(), sequence.bytes(), question, inputs);
     }));
     return ReplyTo(question, inputs);
   });
@@ -46,9 +67,10 @@ absl::StatusOr<v1::CheckQueryResponse> query::CheckStream(ReadMessage read,
 
 absl::StatusOr<v1::CheckQueryResponse> query::CheckFiles(const v1::QueryQuestion& question,
                                                          const Files& files,
-                                                         const Resources& resources) {
+                                                         const Resources& resources, Views views) {
   return Work::Run(resources, [&]() -> absl::StatusOr<v1::CheckQueryResponse> {
-    TC_ASSIGN_OR_RETURN(const Question parsed, Question::Parse(question));
+    TC_ASSIGN_OR_RETURN(Question parsed, Question::Parse(question));
+    TC_RETURN_IF_ERROR(AddViews(views, parsed));
     Inputs inputs(parsed.own_options);
     TC_RETURN_IF_ERROR(inputs.Load(files, parsed));
     return ReplyTo(parsed, inputs);
@@ -58,17 +80,8 @@ absl::StatusOr<v1::CheckQueryResponse> query::CheckFiles(const v1::QueryQuestion
 absl::Status CheckQuery(const v1::CheckQueryRequest& request, Tables& tables,
                         v1::CheckQueryResponse& response) {
   TC_ASSIGN_OR_RETURN(const query::Question question, query::Question::Parse(request.question()));
-  if (!question.text.encoding.empty()) {
-    return Refusal(kInvalidValue, "/question/encoding", "inline text is always UTF-8");
-  }
   Inputs inputs(question.own_options);
-  const RequestPath list = kRequest.Member("tables");
-  for (int i = 0; const v1::QueryTable& table : request.tables()) {
-    TC_ASSIGN_OR_RETURN(const FileOptions options, OptionsOf(table, question, list.Element(i)));
-    TC_RETURN_IF_ERROR(inputs.AddInline(table.name(), options, tables,
-                                        absl::StrCat("tables/", i++, "/"),
-                                        table.has_csv() ? &table.csv() : nullptr));
-  }
+  TC_RETURN_IF_ERROR(query::AddTables(request.tables(), question, tables, inputs));
   // A message cannot tell a claim of no rows from none at all.
   bool has_rows = false;
   TC_RETURN_IF_ERROR(tables.Scan("claimed_rows", [&](const Record& /*record*/) {

@@ -6,6 +6,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "core/check/claim/column_pairing.h"
+#include "core/check/claim/cross_tab.h"
 #include "core/engine/functions/comparisons.h"
 #include "core/engine/functions/logic.h"
 #include "core/readers/cell_names.h"
@@ -13,9 +14,13 @@
 #include "core/tables/file_source.h"
 #include "core/values/spellings.h"
 #include "core/values/tidy_text.h"
+#include "core/values/totals.h"
 
 namespace tablecheck::query {
 namespace {
+
+constexpr size_t kMaxCrossTabCells = 1'000'000;
+constexpr size_t kCrossTabCellBytes = 512;
 
 // Among a table's values a mark such as N/A is null, so one that is there is the query's own label.
 bool HasText(const Column& column) {
@@ -126,6 +131,14 @@ class ClaimReader {
     const bool has_no_rows = source->column_names().empty() && source->estimated_rows() == 0;
     const std::vector<std::string>& names = has_no_rows ? wanted_ : source->column_names();
     TC_RETURN_IF_ERROR(CheckIgnored(names));
+    std::vector<std::string> headings;
+    std::ranges::remove_copy_if(names, std::back_inserter(headings),
+                                std::bind_front(&ClaimReader::IsIgnored, this));
+    if (!question_.same_columns && file.has_column_order) {
+      if (const std::optional<CrossTab> shape = CrossTab::Of(headings, answer_, places_)) {
+        return std::move(*this).FromCrossTab(*shape, headings, file);
+      }
+    }
     const absl::StatusOr<Positions> positions = Pair(names, file);
     TC_RETURN_IF_ERROR(file.Placed(positions.status()));
     std::vector<size_t> read;
@@ -158,18 +171,80 @@ class ClaimReader {
         claim_.sheet_columns.push_back(source->listing().margin + column + 1);
       }
     }
-    // People write 1,234 for over a thousand, unless they write decimal commas.
-    const bool may_have_commas = question_.same_columns || answer_.has_decimal_commas ||
-                                 source->has_decimal_commas() || source->has_semicolons();
     for (size_t i = 0; i < claim_.columns.size(); ++i) {
       Column& column = claim_.columns[i];
       column.written = rows.columns[i];
-      column.spelling.numbers.is_open &= may_have_commas;
+      column.spelling.numbers.is_open &= MayHaveDecimalCommas();
       if (has_no_rows) continue;
       column.survey = source->SurveyOf(read[i]);
       column.empty_text = source->EmptyTextIn(read[i]);
     }
     return std::move(*this).Finish();
+  }
+
+  // People write 1,234 for over a thousand, unless they write decimal commas.
+  bool MayHaveDecimalCommas() const {
+    return question_.same_columns || answer_.has_decimal_commas || source_->has_decimal_commas() ||
+           source_->has_semicolons();
+  }
+
+  absl::StatusOr<Claim> FromCrossTab(const CrossTab& shape, std::span<const std::string> headings,
+                                     const TableFile& file) && {
+    const auto total = std::ranges::find_if(headings.subspan(1), MeansTotal);
+    const Column& across = answer_.columns[shape.column_key];
+    if (total != headings.end() && across.is_total.empty() &&
+        CountAmongValues({&*total, 1}, across) == 0) {
+      return file.Placed(Uncovered("its column " + Quote(*total) + " has totals", *total));
+    }
+    std::vector<size_t> read;
+    std::vector<Type> types;
+    std::vector<Column> columns;
+    std::optional<Spelling> spelling;
+    for (size_t i = 0; i < source_->column_names().size(); ++i) {
+      if (IsIgnored(source_->column_names()[i])) continue;
+      if (read.empty() && HasText(answer_.columns[shape.row_key])) source_->ExpectText(i);
+      TC_ASSIGN_OR_RETURN(const Traits traits, source_->TraitsOf(read.emplace_back(i)));
+      types.push_back(traits.type);
+      if (!traits.origins.empty()) source_->Watch(i);
+      columns.push_back({.places = traits.places});
+      const Spelling own = traits.SpellingOr(file.options.reading.spelling);
+      if (read.size() > 1) spelling = spelling ? Spelling::Common(*spelling, own) : own;
+    }
+    const bool is_sheet = claim_.files.size() == 1 && file.format == v1::TABLE_FORMAT_XLSX;
+    TC_ASSIGN_OR_RETURN(const Table rows, ReadRows(read, types, is_sheet));
+    const size_t width = read.size() - 1;
+    if (rows.row_count * width > kMaxCrossTabCells) {
+      return file.Placed(
+          Refusal(kLimitExceeded, "",
+                  absl::StrCat("a cross-tab may have at most ", kMaxCrossTabCells, " cells")));
+    }
+    TC_RETURN_IF_ERROR(job_.budget().Take(rows.row_count * width * kCrossTabCellBytes));
+    job_.budget().GiveBack(rows.row_count * width * kCrossTabCellBytes);
+    for (size_t i = 0; i < columns.size(); ++i) columns[i].written = rows.columns[i];
+    spelling->numbers.is_open &= MayHaveDecimalCommas();
+    spelling->dates = file.options.reading.spelling.dates;
+    const std::span<const TableFile> files = claim_.files;
+    claim_ = Claim::Of(shape.Unpivot(headings, columns, answer_, question_.reading.zone), answer_,
+                       *spelling);
+    claim_.files = files;
+    if (is_sheet) {
+      claim_.sheet = source_->listing().sheet;
+      std::vector<uint32_t> own_rows(claim_.row_count);
+      for (size_t i = 0; i < own_rows.size(); ++i) own_rows[i] = i / width;
+      claim_.sheet_rows = rows.columns.back().Gather(own_rows);
+      for (const size_t column : read) {
+        claim_.sheet_columns.push_back(source_->listing().margin + column + 1);
+      }
+    }
+    notes_.Add("The claimed table was read as a cross-tab, whose headings are values of " +
+               Quote(across.name) + ".");
+    return std::move(*this).Finish();
+  }
+
+  static absl::Status Uncovered(std::string_view fault, const std::string& name) {
+    return Refusal(kAmbiguousInput, "",
+                   absl::StrCat(fault, "; add it to the question, or leave it unchecked with"),
+                   {{"ignore", Quote(name)}});
   }
 
   // A sheet's have their numbers in a last column.
@@ -307,13 +382,10 @@ class ClaimReader {
       claim_.unexpected_columns.push_back(name);
     } else if (const bool is_key = position == 0 && IsPlaceholder(name);
                is_key || HasNumbers(column)) {
-      return Refusal(
-          kAmbiguousInput, "",
-          absl::StrCat(is_key ? "its first column has no name, and pairs with none of the result's"
-                              : "its column " + Quote(name) +
-                                    " has numbers that the question does not cover",
-                       "; add it to the question, or leave it unchecked with"),
-          {{"ignore", Quote(name)}});
+      return Uncovered(
+          is_key ? "its first column has no name, and pairs with none of the result's"
+                 : "its column " + Quote(name) + " has numbers that the question does not cover",
+          name);
     } else {
       notes_.Add(absl::StrCat("The claimed table's column ", Quote(name), " was not checked."));
     }
@@ -355,11 +427,17 @@ class ClaimReader {
 
 absl::StatusOr<Claim> Claim::Read(const Question& question, std::span<const TableFile> files,
                                   const Answer& answer, Job& job, Notes& notes) {
+  if (question.lay_out) {
+    TC_ASSIGN_OR_RETURN(const LaidOutClaim laid_out, question.lay_out(answer));
+    return Of(laid_out, answer, {.dates = question.reading.spelling.dates});
+  }
   ClaimReader reader(question, answer, job, notes);
   return files.empty() ? std::move(reader).FromValues() : std::move(reader).FromFiles(files);
 }
 
 std::string Claim::CellAt(size_t row, std::optional<size_t> column) const {
+  // Each row of a cross-tab's claim is one cell.
+  if (!laid_out_rows.empty()) column = laid_out_rows[row].entries.back().tag;
   return CellName(sheet, sheet_rows.Get<int64_t>()[row],
                   column ? sheet_columns[*column] : std::ranges::min(sheet_columns));
 }
@@ -367,13 +445,15 @@ std::string Claim::CellAt(size_t row, std::optional<size_t> column) const {
 absl::Status Claim::Placed(size_t column, const absl::Status& status) const {
   if (status.ok() || IsForLackOfMemory(status)) return status;
   const absl::Status named = Within("column " + Quote(columns[column].name), status);
+  if (files.empty() && path.empty()) return named;
   if (files.empty()) return Within("", named, absl::StrCat(path, "/", column));
   const std::optional<size_t> row = RowOf(status);
   if (row && files.size() == 1 && files[0].is_json() && !files[0].pointer.empty()) {
     return Within("", named, absl::StrCat(files[0].pointer, "/", *row));
   }
   if (row && !sheet.empty()) return files[0].Placed(Within(CellAt(*row, column), named));
-  const absl::Status in_row = row ? Within(absl::StrCat("row ", *row + 1), named) : named;
+  const absl::Status in_row =
+      row && laid_out_rows.empty() ? Within(absl::StrCat("row ", *row + 1), named) : named;
   return files.size() == 1 ? files[0].Placed(in_row) : Within("the claimed table", in_row);
 }
 

@@ -7,6 +7,7 @@
 
 #include "core/check/ask/answer.h"
 #include "core/check/ask/question.h"
+#include "core/check/claim/laid_out_claim.h"
 #include "core/tables/table_file.h"
 
 namespace tablecheck::query {
@@ -15,6 +16,13 @@ struct Claim {
   // From the question's values if there are no files.
   static absl::StatusOr<Claim> Read(const Question& question, std::span<const TableFile> files,
                                     const Answer& answer, Job& job, Notes& notes);
+
+  // `spelling` is that of its numbers.
+  static Claim Of(const LaidOutClaim& laid_out, const Answer& answer,
+                  const Spelling& spelling = {});
+
+  // Those rows are in rising order.
+  void DropRows(Selection rows);
 
   // A refusal of one of a column's cells, which has its row, with that cell's place.
   absl::Status Placed(size_t column, const absl::Status& status) const;
@@ -25,6 +33,10 @@ struct Claim {
   size_t row_count = 0;
   std::vector<Column> columns;    // In the answer's order.
   std::vector<size_t> positions;  // In the answer, of each.
+  // These are as a LaidOutClaim has them, if it was one.
+  bool has_order = true;
+  std::vector<size_t> keys;
+  std::vector<LaidOutClaim::Row> laid_out_rows;
   // Only with `same_columns`.
   std::vector<std::string> missing_columns;
   std::vector<std::string> unexpected_columns;

@@ -36,6 +36,11 @@ std::pair<Fraction, Fraction> Around(const Fraction& exact, const Decimal& toler
   return bounds;
 }
 
+bool IsOn(Side side, std::strong_ordering order) {
+  if (std::is_eq(order)) return side == Side::kAtLeast || side == Side::kAtMost;
+  return std::is_gt(order) == (side <= Side::kAtLeast);
+}
+
 // The values for which a claim holds are a range around it, and under a tolerance perhaps 0.
 bool HoldsBetween(const ClaimedNumber& claim, const Fraction& computed,
                   const Closeness& closeness) {
@@ -125,6 +130,12 @@ absl::StatusOr<ClaimedNumber> ClaimedNumber::Read(const Cell& cell, NumberFormat
 }
 
 bool ClaimedNumber::Holds(const Value& computed, const Closeness& closeness) const {
+  if (closeness.side) return computed && value && IsOn(*closeness.side, *computed <=> *value);
+  if (closeness.rounding == Rounding::kNearest) {
+    return std::ranges::any_of(std::array{Rounding::kHalfUp, Rounding::kHalfEven}, [&](auto rule) {
+      return Holds(computed, {rule, closeness.places, closeness.tolerance});
+    });
+  }
   if (computed && value && !computed->is_exact()) {
     return value->is_exact() ? HoldsBetween(*this, *computed, closeness) : computed == value;
   }
@@ -147,8 +158,7 @@ bool ClaimedNumber::Holds(const Value& computed, const Closeness& closeness) con
 }
 
 bool ClaimedNumber::CouldComeFrom(const Value& mistaken, const Closeness& closeness) const {
-  return Holds(mistaken, {Rounding::kHalfUp, closeness.places}) ||
-         Holds(mistaken, {Rounding::kHalfEven, closeness.places}) || Holds(mistaken, closeness);
+  return Holds(mistaken, {Rounding::kNearest, closeness.places}) || Holds(mistaken, closeness);
 }
 
 Integer ClaimedNumber::Digits() const {

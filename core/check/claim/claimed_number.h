@@ -11,11 +11,15 @@
 
 namespace tablecheck {
 
-// With none of these, a claim must equal the exact value. An exact claim holds with any.
+// Where the exact value lies, if a claim says only that.
+enum class Side : uint8_t { kAbove, kAtLeast, kAtMost, kBelow };
+
+// With none of these, a claim must equal the exact value. An exact claim holds with any but a side.
 struct Closeness {
   std::optional<Rounding> rounding;
   std::optional<int> places;         // With `rounding`, in place of those a claim is written to.
   std::optional<Decimal> tolerance;  // Relative, from 0 to below 1.
+  std::optional<Side> side;          // In place of the rest. Only for a claim of one row.
 };
 
 // A number, p/q or null.

@@ -75,6 +75,7 @@ bool ColumnPair::Holds(uint32_t claimed_row, uint32_t row) const {
   }
   const Fraction number = MeasureAt(values, row);
   const Fraction claimed = MeasureAt(claims, claimed_row);
+  if (claims_side()) return ClaimedNumber{claimed}.Holds(number, closeness_);
   if (AreSurelyEqual(claimed, number)) return true;
   if (!claimed.is_exact()) return claimed == number;
   if (!is_close() && number.is_exact()) return false;

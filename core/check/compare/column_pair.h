@@ -35,7 +35,10 @@ class ColumnPair {
         is_key_(is_key),
         has_bounds_(HasBounds(equated_.computed)) {}
 
-  void set_closeness(const Closeness& closeness) { closeness_ = is_key_ ? Closeness() : closeness; }
+  void set_closeness(const Closeness& closeness) {
+    closeness_ = is_key_ ? Closeness() : claimed_->closeness.value_or(closeness);
+  }
+  bool claims_side() const { return closeness_.side && has_numbers(); }
 
   bool Holds(uint32_t claimed_row, uint32_t row) const;
   absl::StatusOr<Likeness> LikenessOf(Selection claimed_rows, Selection rows, Job& job) const;

@@ -24,7 +24,7 @@ Comparer::Comparer(const Question& question, const Claim& claim, const Answer& a
       answer_(answer),
       result_(answer.result),
       claim_count_(claim.row_count),
-      is_ordered_(answer.result.is_ordered && !question.any_order),
+      is_ordered_(answer.result.is_ordered && !question.any_order && claim.has_order),
       is_partial_(question.partial),
       job_(job) {}
 
@@ -32,6 +32,7 @@ absl::StatusOr<Comparer> Comparer::Of(const Question& question, const Claim& cla
                                       const Answer& answer, Job& job, bool tells_twins) {
   Comparer comparer(question, claim, answer, job);
   TC_ASSIGN_OR_RETURN(comparer.keys_, comparer.NamedKeys());
+  if (!claim.keys.empty()) comparer.keys_ = claim.keys;
   for (size_t i = 0; i < claim.columns.size(); ++i) {
     const Column& computed = answer.columns[claim.positions[i]];
     const bool is_key = computed.is_key || std::ranges::count(comparer.keys_, i) > 0;
@@ -112,6 +113,14 @@ absl::StatusOr<bool> Comparer::HoldsInOrder(std::span<const ColumnPair> columns)
 absl::StatusOr<Matching> Comparer::MatchInAnyOrder(std::span<const ColumnPair> columns) const {
   const size_t row_count = result_.rows.row_count;
   TC_ASSIGN_OR_RETURN(Matching matching, NoPairs());
+  // No likeness of the values tells whether such a claim holds.
+  if (std::ranges::any_of(columns, &ColumnPair::claims_side)) {
+    for (uint32_t row = 0; row < row_count && matching.size == 0; ++row) {
+      const auto holds = [&](const ColumnPair& column) { return column.Holds(0, row); };
+      if (std::ranges::all_of(columns, holds)) matching.Pair(0, row);
+    }
+    return matching;
+  }
   if (row_count == result_.count) {
     TC_RETURN_IF_ERROR(MatchSameRows(columns, matching, job_));
     const size_t same_count = matching.size;
@@ -223,6 +232,14 @@ absl::StatusOr<Matching> Comparer::MatchKeys(Selection claims) const {
   TC_RETURN_IF_ERROR(MatchRows(Only(keys_), claims, RowRange(0, result_.rows.row_count), result_,
                                Ranks::kIgnored, matching, job_));
   return matching;
+}
+
+absl::StatusOr<std::vector<uint32_t>> Comparer::ClaimsWithoutKey(Selection claims) const {
+  TC_ASSIGN_OR_RETURN(const Matching matching, MatchKeys(claims));
+  std::vector<uint32_t> lone;
+  std::ranges::copy_if(claims, std::back_inserter(lone),
+                       [&](uint32_t claim) { return matching.row_of[claim] == kNone; });
+  return lone;
 }
 
 absl::Status Comparer::PairFirstClaims(Matching& matching) const {

@@ -34,6 +34,7 @@ class Comparer {
   absl::Status CheckIsSurelyRight() const;
   // Which of those claims have the key of some computed row.
   absl::StatusOr<Matching> MatchKeys(Selection claims) const;
+  absl::StatusOr<std::vector<uint32_t>> ClaimsWithoutKey(Selection claims) const;
 
   const Question& question() const { return question_; }
   const Claim& claim() const { return claim_; }

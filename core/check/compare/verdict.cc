@@ -253,6 +253,50 @@ absl::StatusOr<Verdict> Verdict::Of(const Comparer& comparer, const Differences&
   return verdict;
 }
 
+absl::Status Verdict::JudgeCells(const Comparer& comparer, const Differences& differences,
+                                 Selection empty_tags) {
+  const Claim& claim = comparer.claim();
+  for (const uint32_t tag : empty_tags) cells[tag] = {.holds = true, .computed = Fraction()};
+  std::vector<uint32_t> rows(claim.row_count, kNone);
+  if (!comparer.keys().empty()) {
+    TC_ASSIGN_OR_RETURN(const Matching matching, comparer.MatchKeys(RowRange(0, rows.size())));
+    std::ranges::copy(matching.row_of.all(), rows.begin());
+  } else if (rows.size() == 1 && comparer.answer().result.rows.row_count == 1) {
+    rows[0] = 0;
+  }
+  std::vector<bool> is_changed(rows.size());
+  for (const auto& [changed, row] : differences.changed) {
+    rows[changed] = row;
+    is_changed[changed] = true;
+  }
+  for (uint32_t i = 0; i < rows.size(); ++i) {
+    const bool has_row = !std::ranges::binary_search(differences.unexpected, i);
+    for (size_t column = 0; column < claim.columns.size(); ++column) {
+      const std::optional<uint32_t> tag = claim.laid_out_rows[i].entries[column].tag;
+      if (!tag) continue;
+      const ColumnPair& pair = comparer.columns()[column];
+      const bool fits = has_row && rows[i] != kNone && pair.Holds(i, rows[i]);
+      // Of several rows that share a key, this need not be the one that makes the claim hold.
+      cells[*tag] = {.holds = is_changed[i] ? fits : has_row,
+                     .has_row = has_row,
+                     .computed = fits || is_changed[i] ? pair.NumberAt(rows[i]) : Value()};
+    }
+  }
+  for (int i = 0; const Finding& finding : findings) {
+    const int discrepancy = i++;
+    if (!finding.column) continue;
+    const auto tag = claim.laid_out_rows[finding.claim].entries[*finding.column].tag;
+    if (tag) cells[*tag].discrepancy = discrepancy;
+  }
+  return absl::OkStatus();
+}
+
+bool Verdict::AgreesWith(const Verdict& other) const {
+  const auto outcome = [](const auto& cell) { return std::pair(cell.first, cell.second.holds); };
+  return reply.valid() == other.reply.valid() &&
+         std::ranges::equal(cells, other.cells, {}, outcome, outcome);
+}
+
 void Verdict::OfferTolerance(const Comparer& comparer) {
   const auto is_float_error = [](const Discrepancy& each) {
     return std::ranges::count(each.likely_causes(), v1::AuditDiscrepancy::CAUSE_FLOAT_ERROR) > 0;

@@ -1,6 +1,7 @@
 // A claim's differences, as a reply.
 #pragma once
 
+#include <map>
 #include <vector>
 
 #include "core/base/notes.h"
@@ -19,14 +20,28 @@ struct Finding {
   bool repeats_key = false;      // Of an unexpected row: whether another claim has its key.
 };
 
+// Of one cell of a LaidOutClaim.
+struct CellVerdict {
+  bool holds = false;
+  bool has_row = true;
+  Value computed;                  // Between bounds it is the middle.
+  std::optional<int> discrepancy;  // In the reply.
+};
+
 struct Verdict {
   // With the causes that the values alone show. The reply has no notes, and no count of rows read.
   static absl::StatusOr<Verdict> Of(const Comparer& comparer, const Differences& differences);
 
   // Once it has all of its causes.
   void OfferTolerance(const Comparer& comparer);
+  // Sets `cells`. Those with `empty_tags` stand for groups that rightly have no row.
+  absl::Status JudgeCells(const Comparer& comparer, const Differences& differences,
+                          Selection empty_tags);
+  // Whether both say the same of the claim, and of each cell that has a tag.
+  bool AgreesWith(const Verdict& other) const;
 
   v1::CheckQueryResponse reply;
+  std::map<uint32_t, CellVerdict> cells;  // By their tags.
   std::vector<Finding> findings;
   int64_t rows_matched = 0;
   std::set<Note> notes;  // Those of the reply, with their places.

@@ -48,11 +48,7 @@ absl::StatusOr<Cell> TypedCell(std::string_view text, const ReadContext& context
   if (text != kUncalculated && !text.starts_with('#')) return Cell::Numeral(text);
   if (context.is_preview || std::ranges::count(context.null_tokens, text) > 0) return Cell();
   if (text == "#N/A") return Cell::Text(text);
-  if (text == kUncalculated) {
-    return Refusal(kMalformedTable, "",
-                   "a formula has no stored value; open the workbook in a spreadsheet program, "
-                   "recalculate it and save it");
-  }
+  if (text == kUncalculated) return UncalculatedFormula();
   if (text == kMergedAbove) {
     return Refusal(kAmbiguousInput, "",
                    "the cell is merged with one above, whose value may belong to each row or be "
@@ -384,6 +380,10 @@ OpenedReader OpenDelimited(ByteSource bytes, const TextOptions& options, const R
 
 OpenedReader OpenCsv(ByteSource bytes, const ReadContext& context) {
   return OpenDelimited(std::move(bytes), context.text, context, nullptr);
+}
+
+OpenedReader OpenCsv(ByteSource bytes, const TextOptions& options, const ReadContext& context) {
+  return OpenDelimited(std::move(bytes), options, context, nullptr);
 }
 
 OpenedReader OpenPrintedSheet(ByteSource bytes, const SheetFacts& sheet,

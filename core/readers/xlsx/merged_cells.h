@@ -28,6 +28,8 @@ class MergedCells {
   std::map<int64_t, Open>& In(int64_t row);
   // The one that has this cell, or null.
   Open* At(int64_t row, int64_t column);
+  // Before any row is asked for, all of them.
+  const std::vector<CellRange>& ranges() const { return ranges_; }
 
  private:
   std::vector<CellRange> ranges_;  // Those that have not started, with the next one last.

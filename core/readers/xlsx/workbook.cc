@@ -120,9 +120,9 @@ Shown ShownByCode(std::string_view code) {
   return has("m") ? Shown::kDate : Shown::kNumber;
 }
 
-absl::StatusOr<std::vector<Shown>> ReadStyles(const Archive& archive, const std::string& part) {
+absl::Status ReadStyles(const Archive& archive, const std::string& part, Workbook& book) {
   std::map<int, Shown> codes;
-  std::vector<Shown> styles;
+  std::vector<CellStyle> styles;
   std::string list;  // Other lists have the same tags.
   const auto add = [&](std::string_view name, XmlAttributes attributes) -> size_t {
     if (name == "numFmts" || name == "cellXfs" || name == "cellStyleXfs" || name == "dxfs") {
@@ -132,14 +132,20 @@ absl::StatusOr<std::vector<Shown>> ReadStyles(const Archive& archive, const std:
     if (!absl::SimpleAtoi(attributes["numFmtId"], &id)) id = 0;
     if (name == "numFmt" && list == "numFmts") {
       codes[id] = ShownByCode(attributes["formatCode"]);
-      return kEntryBytes;
+      return kEntryBytes + (book.format_codes[id] = attributes["formatCode"]).size();
+    }
+    if (int indent = 0; name == "alignment" && list == "cellXfs" && !styles.empty() &&
+                        absl::SimpleAtoi(attributes["indent"], &indent)) {
+      styles.back().indent = static_cast<uint8_t>(indent);
     }
     if (name != "xf" || list != "cellXfs") return 0;
-    styles.push_back(codes.contains(id) ? codes[id] : ShownByNumber(id));
+    styles.push_back({.shown = codes.contains(id) ? codes[id] : ShownByNumber(id),
+                      .format = static_cast<uint16_t>(id)});
     return kMaxHeldBytes / kMaxStyles;
   };
   TC_RETURN_IF_ERROR(ForEachTag(archive, part, add));
-  return styles;
+  if (!styles.empty()) book.styles = std::move(styles);
+  return absl::OkStatus();
 }
 
 absl::StatusOr<size_t> ChooseSheet(std::span<const std::string> names, std::string_view wanted) {
@@ -201,6 +207,7 @@ absl::StatusOr<Workbook> Workbook::Read(const Archive& archive,
     const auto link = name == "sheet" ? links.find(attributes["id"]) : links.end();
     if (link == links.end() || link->second.kind != "worksheet") return 0;
     sheets.push_back(&link->second);
+    book.is_sheet_hidden.push_back(absl::EndsWithIgnoreCase(attributes["state"], "hidden"));
     return kEntryBytes + names.emplace_back(attributes["name"]).size();
   };
   TC_RETURN_IF_ERROR(ForEachTag(archive, main_part, add));
@@ -211,7 +218,7 @@ absl::StatusOr<Workbook> Workbook::Read(const Archive& archive,
   TC_RETURN_IF_ERROR(ReadTotalsRows(archive, book));
   book.strings_part = PartOfKind(links, "sharedStrings");
   if (const std::string styles = PartOfKind(links, "styles"); !styles.empty()) {
-    TC_ASSIGN_OR_RETURN(book.styles, ReadStyles(archive, styles));
+    TC_RETURN_IF_ERROR(ReadStyles(archive, styles, book));
   }
   return book;
 }

@@ -20,6 +20,8 @@ constexpr std::string_view kIntervalUnits =
 
 }  // namespace
 
+bool IsReservedWord(std::string_view name) { return IsOneOf(name, kReservedWords); }
+
 bool Parser::IsReserved(const Token& token) const { return token.IsOneOf(kReservedWords); }
 
 absl::StatusOr<std::string> Parser::ParseName(std::string_view what) {

@@ -79,7 +79,10 @@ class Tokens {
   size_t position_ = 0;
 };
 
-// `name` as it can be written in SQL.
+// Whether a query must have that name in quotes.
+bool IsReservedWord(std::string_view name);
+
+// `name` as it can be written in a lone expression.
 std::string SpellName(std::string_view name);
 
 }  // namespace tablecheck

@@ -1,9 +1,9 @@
 """Decides claims about tables exactly. The generated stubs are in `tablecheck.v1`."""
 
 from tablecheck._client import Client
-from tablecheck._local import audit, diff, query
+from tablecheck._local import audit, diff, query, report
 from tablecheck._outcomes import Error, Refusal, Verdict, WrongClaim
-from tablecheck._questions import QueryOptions, Question
+from tablecheck._questions import QueryOptions, Question, ReportOptions
 
 __all__ = [
     "Client",
@@ -11,9 +11,11 @@ __all__ = [
     "QueryOptions",
     "Question",
     "Refusal",
+    "ReportOptions",
     "Verdict",
     "WrongClaim",
     "audit",
     "diff",
     "query",
+    "report",
 ]

@@ -15,9 +15,17 @@ from google.protobuf.message_factory import GetMessageClass
 
 from tablecheck._claims import as_claim, as_printed, split_claim
 from tablecheck._outcomes import Error, Kind, Refusal, Verdict, engine_verdict, from_rpc_error
-from tablecheck._questions import QueryOptions, Question, diff_question, query_question, to_question
+from tablecheck._questions import (
+    QueryOptions,
+    Question,
+    ReportOptions,
+    diff_question,
+    query_question,
+    report_question,
+    to_question,
+)
 from tablecheck._requests import encode_request
-from tablecheck._tables import Format, Table, audit_messages, query_messages
+from tablecheck._tables import Format, Report, Table, as_report, audit_messages, query_messages
 from tablecheck.v1 import service_pb2
 from tablecheck.v1.audit_pb2 import AuditQuestion
 from tablecheck.v1.service_pb2_grpc import TableCheckServiceStub
@@ -258,6 +266,20 @@ class Client:
         messages = query_messages(question, tables, as_printed(claimed), format, self._choose_files)
         return self._stream("query", question, messages, timeout)
 
+    def report(
+        self,
+        report: Report,
+        tables: Mapping[str, Table | Sequence[Path | str]] | None = None,
+        *,
+        format: Format | None = None,
+        timeout: float | None = None,
+        **options: Unpack[ReportOptions],
+    ) -> Verdict:
+        """Streams a report and its tables to table-report-check, as `tablecheck.report` takes them."""
+        question = report_question(options)
+        messages = query_messages(question, tables, as_report(report), format, self._choose_files)
+        return self._stream("report", question, messages, timeout)
+
     def _choose_files(self, request: Any) -> Any:
         try:
             return self._stub.ChooseFiles(request, timeout=self._timeout, metadata=self._metadata)
@@ -279,13 +301,13 @@ class Client:
             failure.code,
             f"no answer from a server at {self._address}. Start one with `make serve` or "
             "`tablecheck-server`, or check the address and TLS settings. In the full wheel, "
-            f"tablecheck.audit, query and diff need no server. gRPC said: {failure.message}",
+            f"tablecheck.report, query, diff and audit need no server. gRPC said: {failure.message}",
         )
 
     def _stream(
         self, kind: Kind, question: Any, messages: Generator[Any, None, None], timeout: float | None
     ) -> Verdict:
-        method: Any = self._stub.StreamAudit if kind == "audit" else self._stub.StreamQuery
+        method: Any = getattr(self._stub, f"Stream{kind.title()}")
         # gRPC would run `messages` on a thread of its own, and swallow its exceptions.
         outbox: SimpleQueue[Any] = SimpleQueue()
         room = threading.Semaphore(MAX_QUEUED_MESSAGES)

@@ -7,18 +7,24 @@ from typing import Any
 
 from tablecheck.v1.audit_pb2 import AuditDiscrepancy
 from tablecheck.v1.query_pb2 import QueryDiscrepancy
+from tablecheck.v1.report_pb2 import ReportFigure
 
 MAX_SUMMARY_ROWS = 5
 MAX_HTML_ROWS = 100
 MAX_CELL_CHARACTERS = 200
 # These count rows or places. Every other column is text, so that exact values stay exact.
 INTEGER_COLUMNS = frozenset({"claimed_row", "first_rows", "power_of_ten"})
+INTEGER_COLUMNS_OF_FIGURES = frozenset({"row", "column", "block", "mistake"})
 
 Reply = Mapping[str, Any]
 
 
 def columns(reply: Reply) -> dict[str, list[Any]]:
     """The listed discrepancies. For a query or an audit, the names never depend on the rows."""
+    if "figures" in reply:
+        names = [field.name for field in ReportFigure.DESCRIPTOR.fields]
+        cells = {name: [figure.get(name) for figure in reply["figures"]] for name in names}
+        return cells | {"likely_causes": [", ".join(each) for each in cells["likely_causes"]]}
     rows = _discrepancies(reply)
     if "discrepancies" in reply:
         message = QueryDiscrepancy if "key_columns" in reply else AuditDiscrepancy
@@ -26,6 +32,10 @@ def columns(reply: Reply) -> dict[str, list[Any]]:
     else:
         names = list(dict.fromkeys(name for row in rows for name in row))
     return {name: [_cell(name, row.get(name)) for row in rows] for name in names}
+
+
+def integer_columns(reply: Reply) -> frozenset[str]:
+    return INTEGER_COLUMNS_OF_FIGURES if "figures" in reply else INTEGER_COLUMNS
 
 
 def summary(reply: Reply) -> str:
@@ -40,6 +50,12 @@ def summary(reply: Reply) -> str:
 
 
 def to_html(reply: Reply) -> str:
+    if "html" in reply:
+        # In a frame, the page's styles and the notebook's keep apart.
+        return (
+            f'<iframe title="The report\'s figures" sandbox="allow-scripts" width="100%" '
+            f'height="640" style="border: 0" srcdoc="{html.escape(reply["html"])}"></iframe>'
+        )
     rows = _discrepancies(reply)[:MAX_HTML_ROWS]
     names = [name for name in columns(reply) if any(_is_shown(name, row) for row in rows)]
     head = "".join(f"<th>{_markup(_heading(name, reply))}</th>" for name in names)
@@ -58,12 +74,19 @@ def to_html(reply: Reply) -> str:
 
 
 def _discrepancies(reply: Reply) -> Sequence[Reply]:
+    if "figures" in reply:
+        return [each for each in reply["figures"] if each["status"] in ("wrong", "unchecked")]
     if "discrepancies" in reply:
         return list(reply["discrepancies"])
     return [first] if (first := reply.get("first_discrepancy")) else []
 
 
 def _headline(reply: Reply) -> str:
+    if "counts" in reply:
+        counts = ", ".join(
+            f"{count} {status}" for status, count in reply["counts"].items() if count
+        )
+        return f"{'OK' if reply['valid'] else 'NOT VALID'}: {counts or 'no figures'}"
     if reply.get("valid") is True:
         return "OK: the claim holds"
     if not (count := reply.get("discrepancy_count")):

@@ -10,8 +10,24 @@ from typing import Any, Unpack
 from tablecheck._claims import as_claim, as_printed, split_claim
 from tablecheck._engine import Engine, require_engine
 from tablecheck._outcomes import Kind, Verdict, engine_verdict
-from tablecheck._questions import QueryOptions, Question, diff_question, query_question, to_question
-from tablecheck._tables import Format, Table, check_format, named_parts, open_table
+from tablecheck._questions import (
+    QueryOptions,
+    Question,
+    ReportOptions,
+    diff_question,
+    query_question,
+    report_question,
+    to_question,
+)
+from tablecheck._tables import (
+    Format,
+    Report,
+    Table,
+    as_report,
+    check_format,
+    named_parts,
+    open_table,
+)
 from tablecheck.v1.audit_pb2 import AuditQuestion
 
 
@@ -54,8 +70,6 @@ def query(
 
     `tables` has them by their names in `sql`. Each is a table as for `audit`, or a list of paths.
     """
-    if not isinstance(tables, Mapping):
-        raise TypeError('tables must map names to tables, as in {"orders": frame}')
     row, claimed = split_claim(values, claimed)
     asked = query_question(sql, row, options)
     limits = _limits(max_memory=max_memory, max_seconds=max_seconds, threads=threads)
@@ -77,6 +91,26 @@ def diff(
     limits = _limits(max_memory=max_memory, max_seconds=max_seconds, threads=threads)
     asked, parts = diff_question(options), [("a", as_printed(table))]
     return _check("query", asked, parts, as_printed(claimed), format, limits, timeout)
+
+
+def report(
+    report: Report,
+    tables: Mapping[str, Table | Sequence[Path | str]] | None = None,
+    *,
+    format: Format | None = None,
+    timeout: float | None = None,
+    max_memory: int | None = None,
+    max_seconds: int | None = None,
+    threads: int | None = None,
+    **options: Unpack[ReportOptions],
+) -> Verdict:
+    """Accounts for every figure of a report: a path, a binary file, or the text itself.
+
+    `tables` is as for `query`. Each of `checks` is like {"quote": "6.3 billion", "sql": ...}.
+    """
+    limits = _limits(max_memory=max_memory, max_seconds=max_seconds, threads=threads)
+    asked, parts = report_question(options), named_parts(tables)
+    return _check("report", asked, parts, as_report(report), format, limits, timeout)
 
 
 def _limits(**limits: int | None) -> list[bytes]:

@@ -13,8 +13,10 @@ from tablecheck import _display
 from tablecheck._replies import to_json
 from tablecheck.v1.audit_pb2 import AuditTableResponse
 from tablecheck.v1.query_pb2 import CheckQueryResponse
+from tablecheck.v1.report_pb2 import CheckReportResponse
 
-Kind = Literal["audit", "query"]
+Kind = Literal["audit", "query", "report"]
+_REPLIES = {"audit": AuditTableResponse, "query": CheckQueryResponse, "report": CheckReportResponse}
 
 _CODES = {code.value[0]: code for code in grpc.StatusCode}
 
@@ -51,12 +53,13 @@ class Verdict:
             raise WrongClaim(self)
 
     def to_pandas(self) -> Any:
-        """The listed discrepancies, one a row. Values are text, so that they stay exact."""
+        """The discrepancies or the figures, one a row. Values are text, so that they stay exact."""
         import pandas as pd
 
+        integers = _display.integer_columns(self.reply)
         return pd.DataFrame(
             {
-                name: pd.array(cells, "Int64" if name in _display.INTEGER_COLUMNS else "string")
+                name: pd.array(cells, "Int64" if name in integers else "string")
                 for name, cells in _display.columns(self.reply).items()
             }
         )
@@ -66,7 +69,8 @@ class Verdict:
         import polars as pl
 
         columns = _display.columns(self.reply)
-        schema = {n: pl.Int64 if n in _display.INTEGER_COLUMNS else pl.String for n in columns}
+        integers = _display.integer_columns(self.reply)
+        schema = {n: pl.Int64 if n in integers else pl.String for n in columns}
         return pl.DataFrame(columns, schema=schema)
 
     @cached_property
@@ -117,7 +121,7 @@ class Refusal(Error):
 
 def engine_verdict(kind: Kind, question: bytes, reply: bytes) -> Verdict:
     """A verdict that keeps the serialized messages, from which the engine writes its report."""
-    response = AuditTableResponse if kind == "audit" else CheckQueryResponse
+    response: Any = _REPLIES[kind]
     return Verdict(to_json(response.FromString(reply)), (kind, question, reply))
 
 

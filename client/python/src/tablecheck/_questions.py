@@ -10,6 +10,7 @@ from tablecheck._replies import enum_prefix
 from tablecheck._requests import claimed_text
 from tablecheck.v1 import audit_pb2
 from tablecheck.v1.query_pb2 import QueryQuestion
+from tablecheck.v1.report_pb2 import ReportCheck, ReportQuestion
 
 
 class OwnOptions(TypedDict, total=False):
@@ -60,6 +61,24 @@ class QueryOptions(_Options, total=False):
     now: object
     any_order: bool
     keys: str | Sequence[str]
+
+
+class ReportOptions(OwnOptions, total=False):
+    """For `report`; each is the field of that name in `ReportQuestion`."""
+
+    checks: Sequence[Mapping[str, Any]]
+    views: Mapping[str, str]
+    ignore: str | Sequence[str]
+    time_zone: str | None
+    dialect: Literal["postgres", "duckdb", "sqlite"] | None
+    trust_files: bool
+    for_file: Mapping[Any, OwnOptions]
+
+
+def report_question(options: Mapping[str, Any]) -> Any:
+    checks = [to_question(ReportCheck, check) for check in options.get("checks", ())]
+    views = [{"name": name, "sql": sql} for name, sql in options.get("views", {}).items()]
+    return to_question(ReportQuestion, {**options, "checks": checks, "views": views, "html": True})
 
 
 def query_question(sql: str, values: Iterable[object], options: Mapping[str, Any]) -> Any:

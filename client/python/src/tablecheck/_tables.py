@@ -1,7 +1,8 @@
-"""Turns each kind of table into the messages of a StreamAudit or StreamQuery call."""
+"""Turns each kind of table into the messages of a streamed call."""
 
 import io
 import os
+import re
 import stat
 import sys
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
@@ -16,6 +17,7 @@ from tablecheck._requests import encode_audit_row
 from tablecheck.v1 import audit_pb2
 from tablecheck.v1.audit_pb2 import AuditQuestion, StreamAuditRequest
 from tablecheck.v1.query_pb2 import QueryQuestion, StreamQueryRequest
+from tablecheck.v1.report_pb2 import ReportQuestion, StreamReportRequest
 
 CHUNK_BYTES = 1 << 20
 
@@ -41,9 +43,11 @@ Table = (
     | LazyFrame
     | Iterable[Mapping[str, Any]]
 )
-Format = Literal["csv", "tsv", "jsonl", "json", "parquet", "arrow", "xlsx"]
+Format = Literal["csv", "tsv", "jsonl", "json", "parquet", "arrow", "xlsx", "md"]
+Report = str | os.PathLike[str] | IO[bytes]
 ChooseFiles = Callable[[Any], Any]
 
+_REPORT_PATH = re.compile(r".*\.(xls[xm](#.*)?|csv|tsv|md|markdown|txt)", re.IGNORECASE)
 _WIRE_FORMATS = {"jsonl": audit_pb2.TABLE_FORMAT_JSON_LINES, "arrow": audit_pb2.TABLE_FORMAT_ARROW}
 
 
@@ -59,19 +63,33 @@ def audit_messages(
 
 
 def query_messages(
-    question: QueryQuestion,
-    tables: Mapping[str, Table | Sequence[Path | str]],
+    question: QueryQuestion | ReportQuestion,
+    tables: Mapping[str, Table | Sequence[Path | str]] | None,
     claimed: Table | None,
     format: Format | None,
     choose_files: ChooseFiles,
 ) -> Generator[Any, None, None]:
     files = [(part, {"table": name}) for name, part in named_parts(tables)]
-    return _messages(StreamQueryRequest, question, files, claimed, format, choose_files)
+    message = StreamQueryRequest if isinstance(question, QueryQuestion) else StreamReportRequest
+    return _messages(message, question, files, claimed, format, choose_files)
 
 
-def named_parts(tables: Mapping[str, Table | Sequence[Path | str]]) -> list[tuple[str, Table]]:
+def as_report(report: Report) -> Report:
+    """A string is the report's text, unless it is one line that ends as a report's file does."""
+    if not isinstance(report, str) or _REPORT_PATH.fullmatch(report):
+        return report
+    text = io.BytesIO(report.encode())
+    text.name = "report.md"
+    return text
+
+
+def named_parts(
+    tables: Mapping[str, Table | Sequence[Path | str]] | None,
+) -> list[tuple[str, Table]]:
+    if not isinstance(tables, Mapping | None):
+        raise TypeError('tables must map names to tables, as in {"orders": frame}')
     named: list[tuple[str, Table]] = []
-    for name, table in tables.items():
+    for name, table in (tables or {}).items():
         parts: Any = table if _is_list_of_paths(table) else [table]
         named += [(name, part) for part in parts]
     return named
@@ -113,11 +131,11 @@ def _messages(
             with open_table(table, finder.is_claimed, role.get("table")) as (name, layout, pieces):
                 if "format" not in fields:
                     fields["format"] = _WIRE_FORMATS[layout] if layout else finder.format_of(name)
-                yield message(file=message.File(name=as_utf8(name), **fields))
+                yield message(file={"name": as_utf8(name), **fields})
                 for chunk in _chunks(pieces):
                     byte_count += len(chunk)
                     yield message(chunk=chunk)
-    yield message(end=message.End(byte_count=byte_count))
+    yield message(end={"byte_count": byte_count})
 
 
 def _files_of(
