@@ -33,7 +33,10 @@ std::string Report(const v1::CheckReportResponse& reply) {
       mistakes.emplace(figure.block(),
                        absl::StrCat("  ", Styled(Style::kBad, "wrong"), "  ", words, "\n"));
     } else {
-      absl::StrAppend(&rest, Styled(Style::kHint, "unchecked"), "  ", words, "\n");
+      absl::StrAppend(
+          &rest,
+          Styled(Style::kHint, figure.status() == report::kUnchecked ? "unchecked" : "consistent"),
+          "  ", words, "\n");
     }
   }
   size_t width = 0;

@@ -12,7 +12,7 @@ namespace {
 
 constexpr size_t kMaxNamedPlaces = 8;
 
-void WriteFigure(const Account& account, FigureId id, v1::ReportFigure& out) {
+void WriteFigure(const Account& account, FigureId id, bool has_tables, v1::ReportFigure& out) {
   const Report& report = account.report;
   const Finding& finding = account.findings[id];
   const Passage& passage = report.PassageOf(id);
@@ -30,12 +30,36 @@ void WriteFigure(const Account& account, FigureId id, v1::ReportFigure& out) {
     out.set_expected(report.figures[id].Rewrite(passage.text, *finding.right));
   for (const std::string& cause : finding.causes) out.add_likely_causes(cause);
   if (finding.carried_from != kNoFigure) out.set_carried_from(report.PlaceOf(finding.carried_from));
-  if (finding.status != kWrong && finding.status != kUnchecked) return;
+  if (finding.passes() || (finding.status == kConsistent && !has_tables)) return;
   if (!finding.reason.empty()) {
     out.set_reason(Printable(finding.reason));
-  } else if (finding.status == kUnchecked) {
-    out.set_reason(report.figures[id].number.value ? "no check claims it" : "it is no number");
+  } else if (finding.status != kWrong) {
+    const std::string_view reason = has_tables ? "no check claims it" : "no total bears it out";
+    out.set_reason(report.figures[id].number.value ? reason : "it is no number");
   }
+}
+
+// In the order of their first figures. It gives the new position of each.
+std::vector<int> WriteBlocks(const Account& account, std::span<const FigureId> listed,
+                             v1::CheckReportResponse& reply) {
+  std::vector<std::vector<FigureId>> figures(account.blocks.size());
+  std::vector<int> order;
+  for (const FigureId id : listed) {
+    const std::optional<int> block = account.findings[id].block;
+    if (!block) continue;
+    if (figures[*block].empty()) order.push_back(*block);
+    figures[*block].push_back(id);
+  }
+  for (int block = 0; block < std::ssize(figures); ++block) {
+    if (figures[block].empty() && account.blocks[block].has_check()) order.push_back(block);
+  }
+  std::vector<int> numbers(figures.size());
+  for (const int block : order) {
+    numbers[block] = reply.blocks_size();
+    v1::ReportBlock& out = *reply.add_blocks() = account.blocks[block];
+    if (!figures[block].empty()) out.set_place(account.report.PlaceOf(figures[block]));
+  }
+  return numbers;
 }
 
 std::string PlacesOf(const v1::CheckReportResponse& reply, std::span<const int> figures,
@@ -86,9 +110,11 @@ v1::CheckReportResponse ReplyOf(const Account& account, std::span<const FigureId
   v1::CheckReportResponse reply;
   std::map<Status, int64_t> counts;
   std::map<FigureId, int> mistakes;
+  const std::vector<int> block_numbers = WriteBlocks(account, listed, reply);
   for (const FigureId id : listed) {
     v1::ReportFigure& out = *reply.add_figures();
-    WriteFigure(account, id, out);
+    WriteFigure(account, id, has_tables, out);
+    if (out.has_block()) out.set_block(block_numbers[out.block()]);
     ++counts[out.status()];
     if (out.status() != kWrong) continue;
     FigureId root = out.has_carried_from() ? account.findings[id].carried_from : id;
@@ -104,7 +130,7 @@ v1::CheckReportResponse ReplyOf(const Account& account, std::span<const FigureId
   out.set_unchecked(counts[kUnchecked]);
   reply.set_mistakes(std::ssize(mistakes));
   reply.set_rows_read(account.rows_read);
-  for (const v1::ReportBlock& block : account.blocks) *reply.add_blocks() = block;
+
   for (const Note& note : account.notes.all()) reply.add_notes(note.text);
   if (listed.empty()) reply.add_notes("The report has no figures, so nothing was checked.");
   const bool is_accounted_for =
@@ -140,14 +166,15 @@ std::string CountsInWords(const v1::CheckReportResponse& reply) {
 std::vector<Remark> RemarksOn(const v1::CheckReportResponse& reply) {
   std::map<int, Remark> mistakes;
   std::vector<Remark> unchecked;
-  std::map<std::string_view, size_t> reasons;
+  std::map<std::pair<Status, std::string_view>, size_t> reasons;
   for (int i = 0; i < reply.figures_size(); ++i) {
     const v1::ReportFigure& figure = reply.figures(i);
     if (figure.status() == kWrong) {
       Remark& remark = mistakes[figure.mistake()];
       (figure.has_carried_from() ? remark.carried : remark.figures).push_back(i);
-    } else if (figure.status() == kUnchecked) {
-      const auto [number, is_new] = reasons.try_emplace(figure.reason(), unchecked.size());
+    } else if (figure.has_reason()) {
+      const auto [number, is_new] =
+          reasons.try_emplace({figure.status(), figure.reason()}, unchecked.size());
       (is_new ? unchecked.emplace_back() : unchecked[number->second]).figures.push_back(i);
     }
   }

@@ -16,7 +16,7 @@ v1::CheckReportResponse ReplyOf(const Account& account, std::span<const FigureId
 // Such as "260 figures: 249 traced, 9 wrong from 2 mistakes, 2 unchecked".
 std::string CountsInWords(const v1::CheckReportResponse& reply);
 
-// One mistake, or some unchecked figures of one reason, for a person.
+// One mistake, or some figures that one reason keeps from passing, for a person.
 struct Remark {
   std::vector<int> figures;  // Positions in the reply, without those that it was carried into.
   std::vector<int> carried;

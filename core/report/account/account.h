@@ -38,10 +38,9 @@ struct Finding {
 struct Account {
   explicit Account(Report& its_report) : report(its_report), findings(report.figures.size()) {}
 
-  int AddBlock(std::span<const FigureId> figures, std::string words) {
-    v1::ReportBlock& block = blocks.emplace_back();
-    block.set_place(figures.empty() ? "" : report.PlaceOf(figures));
-    block.set_words(std::move(words));
+  // Its place will be that of the figures whose findings name it.
+  int AddBlock(std::string words) {
+    blocks.emplace_back().set_words(std::move(words));
     return static_cast<int>(blocks.size() - 1);
   }
 

@@ -77,13 +77,12 @@ absl::Status RunWrittenChecks(const v1::ReportQuestion& question, const Judge& j
                   : part.status();
     TC_RETURN_IF_ERROR(Work::Check());
     const int index = account.AddBlock(
-        figures,
         absl::StrCat(check.has_name() ? check.name() : check.sql(),
                      check.has_tolerance() ? ", within a tolerance of " + check.tolerance() : ""));
     v1::ReportBlock& block = account.blocks[index];
     block.set_sql(check.sql());
     block.set_check(number++);
-    if (!part.ok()) block.set_place(check.has_range() ? check.range() : Quote(check.quote()));
+    block.set_place(check.has_range() ? check.range() : Quote(check.quote()));
     if (ruling.ok()) {
       ruling->Enter(kHolds, index, account);
     } else {

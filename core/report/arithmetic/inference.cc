@@ -22,19 +22,22 @@ class Inference {
     Follow();
     for (FigureId id = 0; id < findings_.size(); ++id) BlameCrossing(id);
     Follow();
-    // A subtotal comes before the totals that it spoils.
-    for (const bool takes_any : {false, true}) {
+    // What nothing bears out is blamed first, and a subtotal before the totals that it spoils.
+    const auto is_doubted = [&](FigureId id) { return IsContradicted(id) && !IsBorneOut(id); };
+    for (const int round : {0, 1, 2}) {
       for (const Relation& relation : network_.rules.relations) {
-        if (takes_any || std::ranges::none_of(relation.inputs,
-                                              [&](FigureId id) { return IsContradicted(id); })) {
-          BlameTarget(relation);
+        if (!IsOpen(relation.target) || !relation.is_binding ||
+            (round < 2 && IsBorneOut(relation.target)) ||
+            (round < 1 && std::ranges::any_of(relation.inputs, is_doubted))) {
+          continue;
         }
+        BlameTarget(relation);
         Follow();
       }
     }
     for (const Relation& relation : network_.rules.relations) MarkConsistent(relation);
     for (const auto& [rule, figures] : decided_) {
-      const int block = account_.AddBlock(figures, network_.rules.words[rule]);
+      const int block = account_.AddBlock(network_.rules.words[rule]);
       for (const FigureId id : figures) findings_[id].block = block;
     }
   }
@@ -63,6 +66,11 @@ class Inference {
     return IsOpen(id) && std::ranges::any_of(network_.giving[id], [&](const Relation* each) {
              return each->is_binding && Fails(*each);
            });
+  }
+  bool IsBorneOut(FigureId id) const {
+    return std::ranges::any_of(network_.using_it[id], [&](const Relation* each) {
+      return each->kind == Relation::Kind::kRatio && network_.Holds(*each);
+    });
   }
   bool Shows(FigureId id, const Rational& exact) const {
     const Figure& figure = account_.report.figures[id];
@@ -117,8 +125,8 @@ class Inference {
   // wrong.
   void BlameCrossing(FigureId id) {
     if (!IsOpen(id)) return;
-    std::optional<Span> needed;
-    std::vector<const Relation*> failing;
+    std::vector<std::pair<const Relation*, Span>> needs;
+    std::optional<std::pair<const Relation*, Span>> blamed;
     for (const auto* relations : {&network_.giving[id], &network_.using_it[id]}) {
       for (const Relation* relation : *relations) {
         if (relation->kind != Relation::Kind::kTotal) continue;
@@ -128,21 +136,35 @@ class Inference {
           continue;
         const Span value =
             relation->target == id ? BestOf(*relation).value() : RestFor(id, *relation);
-        if (needed && !needed->Meets(value)) return;
-        needed = needed ? Span{std::max(needed->low, value.low), std::min(needed->high, value.high)}
-                        : value;
-        failing.push_back(relation);
+        for (const auto& [other, needed] : needs) {
+          if (!needed.Meets(value) || (!other->is_binding && !relation->is_binding)) continue;
+          if (id != other->target && id != relation->target && other->target == relation->target)
+            continue;
+          blamed = {other, {std::max(needed.low, value.low), std::min(needed.high, value.high)}};
+        }
+        needs.emplace_back(relation, value);
       }
     }
-    const auto agree = [&] { return failing.size() > 1 && failing[0]->rule != failing[1]->rule; };
-    if (agree() && std::ranges::any_of(failing, &Relation::is_binding)) {
-      Decide(id, kWrong, *needed, /*is_from_tables=*/false, *failing[0]);
+    if (blamed) Decide(id, kWrong, blamed->second, /*is_from_tables=*/false, *blamed->first);
+  }
+
+  // Of a relation whose target is borne out: the input that is not, and that misses a total too.
+  bool BlameInput(const Relation& relation) {
+    for (const FigureId id : relation.inputs) {
+      if (!IsOpen(id) || IsBorneOut(id)) continue;
+      for (const Relation* own : network_.giving[id]) {
+        if (!Fails(*own) || std::ranges::count(own->inputs, relation.target) == 0) continue;
+        Decide(id, kWrong, BestOf(*own).value(), /*is_from_tables=*/false, *own);
+        return true;
+      }
     }
+    return false;
   }
 
   void BlameTarget(const Relation& relation) {
     const FigureId id = relation.target;
     if (!IsOpen(id) || !relation.is_binding || !Fails(relation)) return;
+    if (IsBorneOut(id) && BlameInput(relation)) return;
     const bool agrees_elsewhere =
         std::ranges::any_of(network_.giving[id], [&](const Relation* other) {
           return other->kind == Relation::Kind::kTotal && other->inputs.size() > 1 &&
@@ -161,7 +183,10 @@ class Inference {
     const FigureId target = relation.target;
     const bool is_total = relation.kind == Relation::Kind::kTotal;
     if (!network_.Holds(relation)) {
-      if (is_total && IsOpen(target) && !HasWrongInput(relation)) {
+      if (is_total && IsOpen(target) && !HasWrongInput(relation) &&
+          findings_[target].reason.empty() &&
+          std::ranges::none_of(network_.giving[target],
+                               [&](const Relation* each) { return network_.Holds(*each); })) {
         findings_[target].reason = "it is not the sum of its parts, and may be no sum";
       }
       return;
@@ -169,13 +194,13 @@ class Inference {
     if (findings_[target].status == kWrong || HasWrongInput(relation)) return;
     account_.has_checked_total |= is_total;
     if (IsOpen(target)) {
-      findings_[target] = {.status = kConsistent};
+      findings_[target].status = kConsistent;
       decided_[relation.rule].push_back(target);
     }
     for (const FigureId id : relation.inputs) {
       // A formula agrees with its inputs whatever they are.
       if (IsOpen(id) && relation.kind != Relation::Kind::kFormula && network_.giving[id].empty()) {
-        findings_[id] = {.status = kConsistent};
+        findings_[id].status = kConsistent;
       }
     }
   }

@@ -25,6 +25,10 @@ Lines::Lines(const Report& its_report, const Block& its_block, size_t its_axis)
     for (size_t place = 0; place < width; ++place) {
       const FigureId id = IdAt(i, place);
       roughs.push_back(id == kNoFigure ? Rough() : Rough::Of(report.figures[id]));
+      is_unknown.push_back(
+          id != kNoFigure
+              ? !roughs.back().is_there()
+              : block.withheld.contains(axis == kRows ? std::pair(i, place) : std::pair(place, i)));
       figures += id != kNoFigure ? 1 : 0;
       signs += id != kNoFigure && report.figures[id].is_percent ? 1 : 0;
     }

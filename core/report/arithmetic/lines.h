@@ -42,6 +42,8 @@ struct Lines {
   FigureId IdAt(size_t line, size_t place) const { return block.At(axis, line, place); }
   const Line& line(size_t index) const { return block.axes[axis].lines[index]; }
   const Line& across(size_t place) const { return block.axes[1 - axis].lines[place]; }
+  // Whether something stands there that may be any number.
+  bool IsUnknown(size_t line, size_t place) const { return is_unknown[line * width + place]; }
   std::string NameOf(size_t index) const;
 
   const Report& report;
@@ -50,6 +52,7 @@ struct Lines {
   size_t count;
   size_t width;
   std::vector<Rough> roughs;
+  std::vector<bool> is_unknown;
   std::vector<bool> is_percent;  // For each line, by its signs or by its labels.
 };
 

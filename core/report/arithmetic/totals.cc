@@ -49,6 +49,7 @@ struct Tally {
   double least = INFINITY;
   double most = -INFINITY;
   int count = 0;
+  bool has_unknown = false;
 };
 
 struct Fit {
@@ -125,9 +126,13 @@ class TotalFinder {
       const Tally& tally = tallies[place];
       if (!own.is_there() || tally.least > tally.most) continue;
       if (!tally.Gives(own)) {
-        fit.fails += may_not_add_[place] || (IsLabelled(total) && tally.Surrounds(own)) ? 0 : 1;
+        fit.fails += may_not_add_[place] || (tally.has_unknown && tally.sum < own.value) ||
+                             (IsLabelled(total) && tally.Surrounds(own))
+                         ? 0
+                         : 1;
       } else if (tally.count > 1) {
         ++fit.holds;
+        if (place > 0 && lines_.At(total, place - 1).value == own.value) continue;
         // Sums of neighbours are of the right size often enough.
         constexpr double kSpread = 0.2;
         fit.evidence +=
@@ -148,8 +153,10 @@ class TotalFinder {
     return tallies;
   }
   void AddLine(size_t line, std::span<Tally> tallies) const {
-    for (size_t place = 0; place < lines_.width; ++place)
+    for (size_t place = 0; place < lines_.width; ++place) {
       tallies[place].Add(lines_.At(line, place));
+      tallies[place].has_unknown |= lines_.IsUnknown(line, place);
+    }
   }
 
   // Whether the parts are too large in so many places that no more of them can help.
@@ -179,7 +186,7 @@ class TotalFinder {
     const std::vector<std::string>& labels = lines_.line(total).labels;
     const auto is_free = [&](size_t line) { return !IsCovered(line, total); };
     const auto is_like = [&](size_t line) {
-      return labels.size() > 1 && lines_.line(line).labels.back() == labels.back();
+      return !labels.empty() && lines_.line(line).labels.back() == labels.back();
     };
     const auto is_every = [&](size_t stride) {
       return [=](size_t line) { return line % stride == total % stride; };
@@ -232,15 +239,16 @@ class TotalFinder {
   // Lines such as "of which" may stand among its parts.
   std::optional<Fit> BestScattered(size_t total) {
     std::optional<Fit> best;
-    for (const int step : {1, -1, 0}) {
+    for (const auto& [step, takes_all] :
+         {std::pair(1, false), {-1, false}, {0, false}, {0, true}}) {
       const auto is_free = [&](size_t line) {
-        return !IsCovered(line, total) && total_of_[total] != line;
+        return (takes_all || !IsCovered(line, total)) && total_of_[total] != line;
       };
       LineSet near = Beside(total, step == 0 ? 1 : step, is_free);
-      near.resize(std::min(near.size(), kMaxScatteredLines / (step == 0 ? 3 : 1)));
+      near.resize(std::min(near.size(), kMaxScatteredLines / (step == 0 ? 2 : 1)));
       if (step == 0) {
         const LineSet before = Beside(total, -1, is_free);
-        std::copy_n(before.begin(), std::min(before.size(), kMaxScatteredLines / 3),
+        std::copy_n(before.begin(), std::min(before.size(), kMaxScatteredLines / 2),
                     std::back_inserter(near));
       }
       int sets = 0;
@@ -316,12 +324,17 @@ class TotalFinder {
     const FigureId id = lines_.IdAt(total, place);
     if (HasSumFormula(id)) return true;
     const Rough& own = lines_.At(total, place);
+    // A heading's scale may have been meant for more of the lines than it stands over.
+    const auto is_of_other_scale = [&](size_t part) {
+      const FigureId other = lines_.IdAt(part, place);
+      return other != kNoFigure &&
+             lines_.report.figures[other].heading_scale != lines_.report.figures[id].heading_scale;
+    };
+    if (tally.has_unknown || std::ranges::any_of(fit.parts, is_of_other_scale)) return false;
     const bool is_proven = fit.holds >= 2 * fit.fails && fit.holds >= 2 &&
                            fit.fails <= std::max(1, fit.holds / 4) && fit.evidence > fit.cost;
-    const bool has_gaps = std::ranges::any_of(fit.parts, [&](size_t part) {
-      return lines_.line(part).follows_gap ||
-             (lines_.IdAt(part, place) != kNoFigure && !lines_.At(part, place).is_there());
-    });
+    const bool has_gaps =
+        std::ranges::any_of(fit.parts, [&](size_t part) { return lines_.line(part).follows_gap; });
     const bool is_said = IsPlain(total) && fit.is_natural && !lines_.is_percent[total] &&
                          (fit.holds > 0 || (!has_gaps && fit.parts[0] < total &&
                                             !SaysItMayNotAdd(lines_.block.caption)));

@@ -52,7 +52,8 @@ void CompleteLabels(Axis& axis) {
            absl::StartsWithIgnoreCase(absl::StrReplaceAll(line.labels[level], {{"-", ""}}),
                                       "subtotal"));
       if (is_subtotal) {
-        line.labels[level + 1] = std::exchange(line.labels[level], outer);
+        line.labels[level] = outer;
+        line.labels[level + 1] = "Total";
         line.total_from = level + 1;
         line.total_label = TotalLabel::kPlain;
       }
@@ -272,6 +273,11 @@ class BlockReader {
       for (const int column : value_columns_) {
         const Passage* const cell = CellAt(row, column);
         const bool has_number = cell != nullptr && cell->number;
+        static const RE2 nil(R"(\p{Sc}? ?[-–—]+|\(X\))");
+        if (cell != nullptr && !has_number && !RE2::FullMatch(cell->text, nil)) {
+          block_.withheld.emplace(axis.lines.size() - 1,
+                                  block_.figures.size() % value_columns_.size());
+        }
         block_.figures.push_back(has_number ? report_.Add(Take(*cell), *cell->number) : kNoFigure);
       }
       sections.push_back(section);
@@ -343,6 +349,11 @@ class BlockReader {
     const auto scales_of = [](const Axis& axis) {
       std::vector<int> scales;
       for (const Line& line : axis.lines) scales.push_back(ScaleOfHeading(line.Name()));
+      // A bare "Total" is in the unit of its parts.
+      const int most = std::ranges::max(scales);
+      for (size_t i = 0; i < scales.size() && most > 0; ++i) {
+        if (scales[i] == 0 && MeansTotal(axis.lines[i].Name())) scales[i] = most;
+      }
       return scales;
     };
     const std::array scales = {scales_of(block_.axes[kRows]), scales_of(block_.axes[kColumns])};
@@ -367,6 +378,7 @@ class BlockReader {
           power = shared;
         }
         figure.Scale(power);
+        figure.heading_scale = power;
         figure.stored_shift += power;
       }
     }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -26,6 +27,7 @@ struct Figure : Mention {
 
   size_t passage = 0;
   Listing listing = Listing::kListed;
+  int heading_scale = 0;
   int stored_shift = 0;  // Its value is its cell's times 10 to this power.
 };
 
@@ -65,8 +67,9 @@ struct Block {
   }
 
   std::array<Axis, 2> axes;
-  std::vector<FigureId> figures;  // Row by row, with kNoFigure for a blank.
-  std::vector<size_t> headings;   // Passages.
+  std::vector<FigureId> figures;                 // Row by row, with kNoFigure for a blank.
+  std::set<std::pair<size_t, size_t>> withheld;  // The row and column of each mark such as N/A.
+  std::vector<size_t> headings;                  // Passages.
   std::string caption;
 };
 

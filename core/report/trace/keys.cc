@@ -309,6 +309,23 @@ absl::Status Keying::SortRows(Charge& charge) {
     const auto found = groups.find(number);
     (found != groups.end() ? rows[found->second] : rows.back()).push_back(row);
   }
+  // One total of each kind.
+  std::set<std::vector<bool>> kinds;
+  for (size_t total = 0; total < arranged.groups.size(); ++total) {
+    const std::vector<Label>& labels = arranged.groups[total];
+    std::vector<bool> kind;
+    for (const Label& label : labels) kind.push_back(label.kind == Label::Kind::kTotal);
+    if (!arranged.IsTotal(total) || !kinds.insert(kind).second) continue;
+    const auto covers = [](const Label& own, const Label& part) {
+      return own.kind == Label::Kind::kTotal || own == part;
+    };
+    for (size_t group = 0; group < arranged.groups.size(); ++group) {
+      if (!is_searched[group] || !std::ranges::equal(labels, arranged.groups[group], covers))
+        continue;
+      TC_RETURN_IF_ERROR(charge.Add(rows[group].size() * 6));
+      rows[total].insert(rows[total].end(), rows[group].begin(), rows[group].end());
+    }
+  }
   return Work::Check();
 }
 

@@ -33,7 +33,8 @@ struct Keying {
   std::vector<KeyChoice> keys;
   Arrangement arranged;
   std::vector<bool> is_searched;  // For each group: it is no total, and its labels are values.
-  std::vector<std::vector<uint32_t>> rows;  // For each group, and last for the rows of none.
+  std::vector<std::vector<uint32_t>>
+      rows;  // For each group but most totals, and last those of none.
 };
 
 }  // namespace tablecheck::report

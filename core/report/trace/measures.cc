@@ -294,8 +294,12 @@ std::vector<std::pair<double, const Measure*>> Measures::RankedFor(std::string_v
     if (measure.family == Family::kShare && !is_percent) continue;
     const bool is_named = std::ranges::any_of(measure.name_words, is_said) && !measure.repeated;
     const double cost = is_named ? std::min(measure.cost, 1.0) : measure.cost;
-    ranked.emplace_back(cost - std::log(shares[static_cast<size_t>(measure.family)] / whole),
-                        &measure);
+    // A heading such as "Customers" says that they are counted.
+    const bool says_family = is_named && measure.family == Family::kDistinct && said.size() == 1 &&
+                             said[0].ends_with('s');
+    ranked.emplace_back(
+        says_family ? 0.5 : cost - std::log(shares[static_cast<size_t>(measure.family)] / whole),
+        &measure);
   }
   std::ranges::stable_sort(ranked, {}, &std::pair<double, const Measure*>::first);
   return ranked;

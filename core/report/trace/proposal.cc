@@ -27,7 +27,7 @@ class ProposalWriter {
         view_(*keying_.view),
         own_(own),
         matches_(std::move(matches)),
-        proposal_{{&block}, {}, hypothesis.doubts} {
+        proposal_{.part = {&block}, .doubts = hypothesis.doubts} {
     for (const KeyChoice& key : keying_.keys) used_.insert(key.column->member);
     for (const FilterTerm* term : hypothesis.filter) {
       used_.insert(term->facet->column->member);
@@ -49,14 +49,18 @@ class ProposalWriter {
   }
 
   Proposal Write() && {
+    std::vector<std::string> keys;
+    for (const KeyChoice& key : keying_.keys) keys.push_back(key.words);
+    proposal_.words = absl::StrCat(
+        MeasuresInWords(), " in ", view_.members[own_].table->name, keys.empty() ? "" : ", by ",
+        Listed(keys), conditions_.empty() ? "" : ", where ", absl::StrJoin(conditions_, " and "));
     if (own_ != 0) {
       proposal_.fan_out = absl::StrCat(MeasuresInWords(), " after a join to ",
                                        view_.members[0].table->name, ", which counts a row of ",
                                        view_.members[own_].table->name, " once for each match");
     }
     const bool has_totals = sets_.size() > 1 && !needs_distinct_;
-    if (!hypothesis_.has_other_rows && !has_unknown_labels_)
-      Add(conditions_, "", "", /*is_partial=*/false);
+    if (!hypothesis_.has_other_rows) Add(conditions_, "", "", /*is_partial=*/false);
     if (hypothesis_.has_other_rows && !has_unknown_labels_ && !has_totals) AddTopRows();
     if (!keying_.keys.empty())
       Add(conditions_, "", hypothesis_.has_other_rows ? ", for those shown" : "",
@@ -108,13 +112,12 @@ class ProposalWriter {
   void Add(std::span<const std::string> conditions, std::string_view ending,
            std::string_view more_words, bool is_partial) {
     std::vector<std::string> keys;
-    std::vector<std::string> key_words;
+
     std::vector<std::string>
         once;  // What a subquery must give, to have each row once in each group.
     for (const KeyChoice& key : keying_.keys) {
       keys.push_back(needs_distinct_ ? absl::StrCat("key", keys.size() + 1) : key.sql);
       once.push_back(absl::StrCat(key.sql, " AS ", keys.back()));
-      key_words.push_back(key.words);
     }
     std::vector<std::string> items = keys;
     for (const Match* match : matches_) {
@@ -137,14 +140,11 @@ class ProposalWriter {
         needs_distinct_ ? absl::StrCat("FROM (SELECT DISTINCT ", absl::StrJoin(once, ", "), "\n",
                                        Source(conditions), ") AS once")
                         : Source(conditions);
-    const std::string& table = view_.members[own_].table->name;
+
     proposal_.variants.push_back(
         {absl::StrCat("SELECT ", absl::StrJoin(items, items.size() > 3 ? ",\n  " : ", "), "\n",
                       source, GroupBy(keys), ending),
-         absl::StrCat(MeasuresInWords(), " in ", table, keys.empty() ? "" : ", by ",
-                      Listed(key_words), conditions_.empty() ? "" : ", where ",
-                      absl::StrJoin(conditions_, " and "), more_words),
-         is_partial});
+         std::string(more_words), is_partial});
   }
 
   void AddTopRows() {

@@ -15,7 +15,7 @@ struct Proposal {
   // One way for the query to treat the groups that the block does not show.
   struct Variant {
     std::string sql;
-    std::string words;
+    std::string more_words;
     bool is_partial = false;
   };
 
@@ -23,6 +23,7 @@ struct Proposal {
   static std::vector<Proposal> AllOf(const Hypothesis& hypothesis, const Block& block);
 
   Part part;
+  std::string words;
   std::vector<Variant> variants;  // The strictest first.
   std::map<FigureId, std::string_view> doubts;
   // If the figures come from a fan-out: that, in words. The variants are then without it.

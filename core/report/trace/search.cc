@@ -155,7 +155,7 @@ void Search::Choose() {
     }
     if (rival.hits() > best_->hits() && (extra_cost < 1 || !(gain < extra_cost + kLeastGain))) {
       best_ = rival;
-    } else if (rival.hits() > best_->hits() || extra_cost < 1) {
+    } else if (rival.misses() == 0 || extra_cost < 1) {
       for (const FigureId id : disputed) best_->doubts[id] = kRivalDoubt;
     }
   }

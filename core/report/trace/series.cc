@@ -16,19 +16,19 @@ double EvidenceOf(const Rough& shown, double spread) {
   return std::max(0.0, std::log(kWidthOfNormal * spread / (2 * reach)));
 }
 
-// The first figure might have been any of its size, and the rest any that are as near to each
+// The largest figure might have been any of its size, and the rest any that are as near to each
 // other.
 void WeighPoints(std::vector<Series::Point>& points) {
   std::vector<double> values;
   for (const Series::Point& point : points) values.push_back(point.shown.value);
   std::ranges::sort(values);
   const double spread = (values[values.size() * 3 / 4] - values[(values.size() - 1) / 4]) * 0.75;
-  bool is_first = true;
+  const auto size_of = [](const Series::Point& point) { return std::abs(point.shown.value); };
+  const double largest = size_of(std::ranges::max(points, {}, size_of));
   for (Series::Point& point : points) {
-    const double size = std::abs(point.shown.value);
+    const double size = size_of(point);
     if (size > 0)
-      point.evidence =
-          EvidenceOf(point.shown, std::exchange(is_first, false) ? size : std::min(size, spread));
+      point.evidence = EvidenceOf(point.shown, size == largest ? size : std::min(size, spread));
   }
 }
 
@@ -42,7 +42,12 @@ std::vector<Series> Series::AllOf(const Report& report, const Block& block, cons
     Series series{.index = index, .is_derived = true};
     for (size_t group = 0; group < arranged.groups.size(); ++group) {
       const FigureId id = arranged.figures[index][group];
-      if (id == kNoFigure || !keying.is_searched[group] || !report.figures[id].is_plain()) continue;
+      if (id == kNoFigure || !report.figures[id].is_plain()) continue;
+      if (!keying.is_searched[group]) {
+        if (!keying.rows[group].empty())
+          series.totals.push_back({group, id, Rough::Of(report.figures[id])});
+        continue;
+      }
       series.points.push_back({group, id, Rough::Of(report.figures[id])});
       series.is_derived &= is_derived[id];
     }
@@ -53,8 +58,9 @@ std::vector<Series> Series::AllOf(const Report& report, const Block& block, cons
     });
     WeighPoints(series.points);
     const bool has_own_name = arranged.series.size() > 1 || arranged.series[index] != "value";
-    series.ranked = measures.RankedFor(has_own_name ? arranged.series[index] : block.caption,
-                                       report.figures[series.points[0].figure].is_percent);
+    series.ranked = measures.RankedFor(
+        has_own_name ? arranged.series[index] : block.caption.substr(0, block.caption.find('\n')),
+        report.figures[series.points[0].figure].is_percent);
     all.push_back(std::move(series));
   }
   return all;
@@ -70,6 +76,7 @@ std::optional<Match> Match::Best(const Series& series, Trial& trial, const Effor
   double most_evidence = 0;
   for (const Series::Point& point : series.points) most_evidence += point.evidence;
   std::optional<Match> best;
+  size_t least_total_misses = 0;
   for (const auto& [cost, measure] : series.ranked) {
     if (effort.is_spent() || most_evidence - cost < kLeastEvidenceOfSeries) break;
     if (skips_sums && (measure->top.function <= Aggregate::Function::kAverage ||
@@ -89,8 +96,14 @@ std::optional<Match> Match::Best(const Series& series, Trial& trial, const Effor
     Evidence evidence;
     evidence.Add(match);
     if (evidence.against_random - match.cost < kLeastEvidenceOfSeries) continue;
-    if (match.misses == 0) return match;
-    allowed = match.misses - 1;
+    const size_t total_misses =
+        std::ranges::count_if(series.totals, [&](const Series::Point& total) {
+          return !trial.Of(*measure, total.group).Gives(total.shown);
+        });
+    if (match.misses + total_misses == 0) return match;
+    if (best && match.misses == best->misses && total_misses >= least_total_misses) continue;
+    allowed = match.misses;
+    least_total_misses = total_misses;
     best = std::move(match);
   }
   return best;
@@ -99,7 +112,13 @@ std::optional<Match> Match::Best(const Series& series, Trial& trial, const Effor
 void Evidence::Add(const Match& match) {
   for (size_t i = 0; i < match.estimates.size(); ++i) {
     const Series::Point& point = match.series->points[i];
-    if (!match.Gives(i) || !seen.insert(point.shown.value).second) continue;
+    if (!match.Gives(i)) continue;
+    if (!seen.insert(point.shown.value).second) {
+      // Few measures have the same value in several groups.
+      constexpr int kMaxRepeats = 6;
+      if (point.shown.value != 0 && repeats++ < kMaxRepeats) against_random += 0.5;
+      continue;
+    }
     against_random += point.evidence;
     against_sample += EvidenceOf(point.shown, match.estimates[i].noise);
   }

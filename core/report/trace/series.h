@@ -22,6 +22,7 @@ struct Series {
 
   size_t index = 0;           // In the arrangement.
   std::vector<Point> points;  // Those of the smallest groups first.
+  std::vector<Point> totals;  // A few, to tell apart measures that agree on the rest.
   bool is_derived = false;    // The report's own arithmetic may account for it.
   std::vector<std::pair<double, const Measure*>> ranked;
 };
@@ -42,12 +43,13 @@ struct Match {
 };
 
 struct Evidence {
-  // A number that it has been given before tells nothing more.
+  // A number that it has been given before tells little more.
   void Add(const Match& match);
 
   double against_random = 0;  // That the figures are numbers of that size, and no more.
   double against_sample = 0;  // That they are of the same query over other rows.
   std::set<double> seen;
+  int repeats = 0;
 };
 
 }  // namespace tablecheck::report

@@ -13,6 +13,8 @@ namespace {
 struct OpenBlock {
   const Block* block = nullptr;
   std::vector<FigureId> figures;
+  bool are_wrong =
+      false;  // By a written check, so that a query can only say what they are instead.
   bool has_hit_bound = false;
 };
 
@@ -21,12 +23,16 @@ std::vector<OpenBlock> OpenBlocksOf(const Account& account, std::vector<bool>& i
   std::vector<OpenBlock> blocks;
   for (const Block& block : account.report.blocks) {
     OpenBlock open{&block};
+    OpenBlock wrong{.block = &block, .are_wrong = true};
     bool has_amounts = false;
     bool is_wanted = false;
     for (const FigureId id : block.figures) {
       if (id == kNoFigure) continue;
       has_amounts |= !figures[id].is_percent;
-      if (account.findings[id].is_claimed || !figures[id].is_plain()) continue;
+      const Finding& finding = account.findings[id];
+      if (finding.status == kWrong && finding.causes.empty() && !is_derived[id])
+        wrong.figures.push_back(id);
+      if (finding.is_claimed || !figures[id].is_plain()) continue;
       open.figures.push_back(id);
       is_wanted |= figures[id].listing == Figure::Listing::kListed;
     }
@@ -35,8 +41,17 @@ std::vector<OpenBlock> OpenBlocksOf(const Account& account, std::vector<bool>& i
     }
     std::ranges::sort(open.figures);
     if (is_wanted) blocks.push_back(std::move(open));
+    std::ranges::sort(wrong.figures);
+    if (wrong.figures.size() > 2) blocks.push_back(std::move(wrong));
   }
   return blocks;
+}
+
+// A figure that is wrong because it is that proposal's.
+void Explain(const Proposal& proposal, Finding& finding) {
+  if (!proposal.fan_out.empty()) finding.causes = {std::string(kJoinFanOut)};
+  finding.reason = "it is the " + (proposal.fan_out.empty() ? proposal.words : proposal.fan_out);
+  finding.shares_mistake_of = proposal.part.figures[0];
 }
 
 // It holds the tables in memory, and is gone before any query is checked.
@@ -81,9 +96,18 @@ class Proposer {
     return absl::OkStatus();
   }
 
+  void Take(Proposal proposal, OpenBlock& open, std::vector<Proposal>& proposals) {
+    const std::vector<FigureId>& figures = proposal.part.figures;
+    std::erase_if(open.figures,
+                  [&](FigureId id) { return std::ranges::binary_search(figures, id); });
+    if (!open.are_wrong) return proposals.push_back(std::move(proposal));
+    for (const FigureId id : figures) Explain(proposal, account_.findings[id]);
+  }
+
   absl::Status Propose(OpenBlock& open, bool seeks_filters, std::vector<Proposal>& proposals) {
     const double steps = std::min(kMaxStepsOfBlock, steps_left_);
     Effort effort(steps);
+    std::optional<Proposal> spare;
     while (!open.figures.empty() && !effort.is_spent()) {
       Search search(account_.report, *open.block, open.figures, is_derived_, spaces_, effort,
                     budget_);
@@ -92,13 +116,16 @@ class Proposer {
       std::vector<Filter>& known = found->space->known_filters;
       if (!found->filter.empty() && std::ranges::count(known, found->filter) == 0)
         known.push_back(found->filter);
-      for (Proposal& proposal : Proposal::AllOf(*found, *open.block)) {
-        std::erase_if(open.figures, [&](FigureId id) {
-          return std::ranges::binary_search(proposal.part.figures, id);
-        });
-        proposals.push_back(std::move(proposal));
+      std::vector<Proposal> all = Proposal::AllOf(*found, *open.block);
+      // What stands beside a fan-out is likelier to be of the table that was repeated.
+      if (all.size() > 1 && all[0].fan_out.empty()) {
+        spare = std::move(all[0]);
+        all.erase(all.begin());
       }
+      for (Proposal& proposal : all) Take(std::move(proposal), open, proposals);
     }
+    if (spare && std::ranges::includes(open.figures, spare->part.figures))
+      Take(*std::move(spare), open, proposals);
     open.has_hit_bound |= effort.is_spent();
     steps_left_ -= steps - effort.left();
     return Work::Check();
@@ -157,19 +184,19 @@ absl::Status CheckProposal(Proposal& proposal, const Judge& judge, Account& acco
       continue;
     best = *std::move(ruling);
     check = own;
-    words = variant.words;
+    words = proposal.words + variant.more_words;
     if (!variant.is_partial || best->CountHolding() == best->verdict.cells.size()) break;
   }
   const std::vector<FigureId>& figures = proposal.part.figures;
   if (!best) {
     for (const FigureId id : figures) {
       account.findings[id].reason =
-          absl::StrCat("it may be the ", proposal.variants.back().words, ", but ",
+          absl::StrCat("it may be the ", proposal.words, ", but ",
                        objection.empty() ? "that has other rows" : objection);
     }
     return absl::OkStatus();
   }
-  const int index = account.AddBlock(figures, words);
+  const int index = account.AddBlock(words);
   v1::ReportBlock& block = account.blocks[index];
   block.set_sql(check.sql());
   check.set_name(words);
@@ -177,15 +204,12 @@ absl::Status CheckProposal(Proposal& proposal, const Judge& judge, Account& acco
   *block.mutable_traced() = check;
   best->Enter(kTraced, index, account);
   DoubtOtherTotals(proposal);
-  FigureId first_wrong = kNoFigure;
+
   for (const FigureId id : figures) {
     Finding& finding = account.findings[id];
     if (finding.status != kWrong) continue;
     if (!proposal.fan_out.empty()) {
-      first_wrong = std::min(first_wrong, id);
-      finding.causes = {std::string(kJoinFanOut)};
-      finding.reason = "it is the " + proposal.fan_out;
-      finding.shares_mistake_of = first_wrong;
+      Explain(proposal, finding);
     } else if (const auto doubt = proposal.doubts.find(id); doubt != proposal.doubts.end()) {
       finding = {.is_claimed = true, .block = index, .reason = std::string(doubt->second)};
     }
@@ -210,6 +234,7 @@ absl::Status Trace(const InputFiles& files, const Judge& judge, std::vector<bool
     TC_RETURN_IF_ERROR(status);
   }
   for (const OpenBlock& open : blocks) {
+    if (open.are_wrong) continue;
     for (const FigureId id : open.figures) {
       account.findings[id].reason =
           !status.ok()         ? "there was not enough memory to search for its query"

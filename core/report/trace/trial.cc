@@ -125,7 +125,10 @@ Estimate Trial::Of(const Measure& measure, size_t group) {
   const std::tuple key(measure.top.function, measure.top.of, keying_.rows.size());
   if (!estimates_.contains(key)) {
     double whole = 0;
-    for (size_t each = 0; each < keying_.rows.size(); ++each) whole += Of(measure.top, each).value;
+    for (size_t each = 0; each < keying_.rows.size(); ++each) {
+      if (each == keying_.is_searched.size() || keying_.is_searched[each])
+        whole += Of(measure.top, each).value;
+    }
     estimates_[key] = {whole};
   }
   const double whole = estimates_[key].value;

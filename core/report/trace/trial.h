@@ -14,7 +14,7 @@ namespace tablecheck::report {
 struct Estimate {
   // Whether a figure could be it, allowing for the error of machine numbers.
   bool Gives(const Rough& figure) const {
-    return std::abs(value - figure.value) <= figure.reach + 1e-12 * std::abs(value);
+    return std::abs(value - figure.value) <= figure.reach + 1e-12 * std::abs(figure.value);
   }
 
   double value = NAN;  // NaN for null.

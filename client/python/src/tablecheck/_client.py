@@ -275,7 +275,7 @@ class Client:
         timeout: float | None = None,
         **options: Unpack[ReportOptions],
     ) -> Verdict:
-        """Streams a report and its tables to table-report-check, as `tablecheck.report` takes them."""
+        """Streams a report and its tables, as `tablecheck.report` takes them."""
         question = report_question(options)
         messages = query_messages(question, tables, as_report(report), format, self._choose_files)
         return self._stream("report", question, messages, timeout)
@@ -301,7 +301,7 @@ class Client:
             failure.code,
             f"no answer from a server at {self._address}. Start one with `make serve` or "
             "`tablecheck-server`, or check the address and TLS settings. In the full wheel, "
-            f"tablecheck.report, query, diff and audit need no server. gRPC said: {failure.message}",
+            f"the functions of tablecheck need no server. gRPC said: {failure.message}",
         )
 
     def _stream(
