@@ -26,7 +26,8 @@ def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item
         Path(os.environ["TEST_SHARD_STATUS_FILE"]).touch()
         items[:] = items[int(os.environ["TEST_SHARD_INDEX"]) :: shards]
     step = int(os.environ.get("TEST_STEP") or 1)
-    slow = [item for item in items if item.path.parent.name in ("audit", "files", "query", "tests")]
+    folders = ("audit", "files", "query", "report", "tests")
+    slow = [item for item in items if item.path.parent.name in folders]
     left_out = {item for index, item in enumerate(slow) if index % step}
     config.hook.pytest_deselected(items=list(left_out))
     items[:] = [item for item in items if item not in left_out]

@@ -96,6 +96,15 @@ def workbook() -> Iterator[bytes]:
     yield b"\x1e".join(parts)
 
 
+def report() -> Iterator[bytes]:
+    prose = "# Top 5 in 2024\n\n1. about 2 of **$1.2M**, over 7, half, one in ten &amp; −3%\n\n"
+    yield f"M{prose}| Key | Sum (k) |\n|-|-:|\n| a | 1.20455 |\n| b | 9.31012 |\n".encode()
+    yield b"M- Sales: 10,514.67\n- Count: 2\n\n```\n7\n```\n<p>ISO 1</p> [3](x) ~~4~~\n"
+    yield b"CKey,Jan,Feb,Total,Share\na,1204.55,,1204.55,11%\nb,-,9310.12,9310,89%\nAll,1,2,3,\n"
+    yield b"C,,2024,,,k;v\nA,x,1,(2),,a;1,5\n,y,3,4\nA Total,,4,2\n\nTitle\nn,5\n"
+    yield b'X[>=1000]"$"#,##0.0,"k";(0.00%);0.0E+00\nSUM(A$1:A2)/S!A3-1+IFERROR(A4,"A1")'
+
+
 def mcp() -> Iterator[bytes]:
     def line(method: str, **params: object) -> bytes:
         return encode({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}) + b"\n"
@@ -110,7 +119,7 @@ def mcp() -> Iterator[bytes]:
 
 
 if __name__ == "__main__":
-    for seeds in (request, numbers, question, query, csv, stream, workbook, mcp):
+    for seeds in (request, numbers, question, query, csv, stream, workbook, report, mcp):
         folder = Path(sys.argv[1], seeds.__name__)
         folder.mkdir()
         for number, seed in enumerate(seeds()):

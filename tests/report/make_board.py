@@ -1,6 +1,6 @@
-"""Writes docs/examples/board: two tables, and a workbook about them with and without three mistakes.
+"""Writes docs/examples/board: two tables, and a workbook with and without three mistakes.
 
-LibreOffice calculates and saves the workbooks, so this needs `soffice`. The tests use the saved files.
+LibreOffice calculates and saves the workbooks, so this needs `soffice`. Tests use what it saved.
 """
 
 import csv

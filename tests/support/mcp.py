@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from tests.support.programs import CLIENT, TIMEOUT_SECONDS, environment
-from tests.support.tools import AUDIT, QUERY, TOOLS, Json
+from tests.support.tools import AUDIT, QUERY, REPORT, TOOLS, Json
 from tests.support.transports import Request, encode
 
 DESCRIBE = "table-describe"
@@ -123,7 +123,7 @@ def examples(folder: Path) -> list[tuple[str, Json, Json]]:
             stem = f"example{len(found)}"
             if tool_id == AUDIT:
                 arguments["paths"] = [_saved(arguments, folder / stem)]
-            elif tool_id == QUERY:
+            elif tool_id in (QUERY, REPORT):
                 for table in arguments["tables"]:
                     table["path"] = _saved(table, folder / f"{stem}-{table['name']}")
             found.append((tool_id, arguments, example["output"]))

@@ -20,6 +20,7 @@ INNER_JOIN = "join-inner-result-check"
 LEFT_JOIN = "join-left-result-check"
 AUDIT = "table-audit"
 QUERY = "table-query-check"
+REPORT = "table-report-check"
 
 SERVICE = service_pb2.DESCRIPTOR.services_by_name["TableCheckService"]
 

@@ -124,7 +124,10 @@ void Search::Try(Reading& reading, Filter filter, bool skips_sums) {
         hypothesis.matches.push_back(*std::move(match));
     }
   }
-  if (hypothesis.matches.empty() || !IsProven(hypothesis, reading)) return;
+  if (hypothesis.matches.empty()) return;
+  hypothesis.is_proven = IsProven(hypothesis, reading);
+  // One that gives all that the best so far does, and more, has its proof too.
+  if (!hypothesis.is_proven && (!best_ || hypothesis.misses() > 0 || hypothesis.hits() <= best_->hits())) return;
   std::ranges::sort(hypothesis.matches, {}, [](const Match& match) { return match.series->index; });
   hypothesis.has_other_rows = !trial.RowsOf(reading.keying.rows.size() - 1).empty();
   proven_.push_back(std::move(hypothesis));
@@ -133,7 +136,7 @@ void Search::Try(Reading& reading, Filter filter, bool skips_sums) {
 
 // From the simplest on, one replaces another only if what more it gives is no luck.
 void Search::Choose() {
-  std::ranges::stable_sort(proven_, {}, WholeCostOf);
+  std::ranges::stable_sort(proven_, {}, [](const Hypothesis& each) { return std::pair(!each.is_proven, WholeCostOf(each)); });
   best_ = proven_[0];
   for (const Hypothesis& rival : std::span(proven_).subspan(1)) {
     if (rival.hits() < best_->hits()) continue;

@@ -26,7 +26,8 @@ struct Hypothesis {
   Filter filter;
   std::vector<Match> matches;
   double cost = 0;              // Of its keys and its filter.
-  bool has_other_rows = false;  // Of no group that the block shows.
+  bool is_proven = false;  // By its own evidence.
+ bool has_other_rows = false;  // Of no group that the block shows.
   // Figures that it does not give, and cannot blame, with the reason.
   std::map<FigureId, std::string_view> doubts;
 };

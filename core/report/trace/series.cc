@@ -120,7 +120,8 @@ void Evidence::Add(const Match& match) {
       continue;
     }
     against_random += point.evidence;
-    against_sample += EvidenceOf(point.shown, match.estimates[i].noise);
+    const Estimate& estimate = match.estimates[i];
+ against_sample += std::min(EvidenceOf(point.shown, estimate.noise), std::log(estimate.odds_of_change));
   }
 }
 

@@ -175,7 +175,7 @@ absl::Status CheckProposal(Proposal& proposal, const Judge& judge, Account& acco
   for (const Proposal::Variant& variant : proposal.variants) {
     v1::ReportCheck own;
     own.set_sql(variant.sql);
-    own.set_partial(variant.is_partial);
+    if (variant.is_partial) own.set_partial(true);
     absl::StatusOr<Ruling> ruling = judge.Rule(own, proposal.part);
     TC_RETURN_IF_ERROR(Work::Check());
     objection = ruling.ok() ? ruling->Objection() : RefusalAsReason(ruling.status());

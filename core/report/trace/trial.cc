@@ -51,11 +51,10 @@ Estimate Trial::MedianOf(size_t amount, size_t group) {
   const auto middle = values.begin() + std::ssize(values) / 2;
   std::ranges::nth_element(values, middle);
   const double below = values.size() % 2 == 0 ? *std::max_element(values.begin(), middle) : *middle;
-  // Among many ties, another sample has the same median.
+  // It stays if as many rows are left out on each side of it, give or take its ties.
   const auto ties = static_cast<double>(std::ranges::count(values, *middle));
-  const bool is_stuck = ties > std::max(1.0, kNoiseOfMean * std::sqrt(values.size()) / 2);
-  return {(below + *middle) / 2,
-          is_stuck ? 0 : Of({Aggregate::Function::kAverage, amount}, group).noise / ties};
+  return {(below + *middle) / 2, Of({Aggregate::Function::kAverage, amount}, group).noise,
+          std::max(1.0, std::sqrt(values.size()) / (2 * kNoiseOfSum * ties))};
 }
 
 Estimate Trial::CountDifferent(const View::Column& column, size_t group) {

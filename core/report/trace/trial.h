@@ -20,6 +20,7 @@ struct Estimate {
   double value = NAN;  // NaN for null.
   // How far it would stray if a fifth of the rows were left out at random.
   double noise = 0;
+  double odds_of_change = INFINITY;  // For a value that is one row's, and so may not stray at all.
 };
 
 // It computes only what it is asked for, and that once.
