@@ -40,9 +40,6 @@ enum Slot : uint8_t {
   kSlotCount,
 };
 
-constexpr auto kMonthNames =
-    std::to_array<std::string_view>({"January", "February", "March", "April", "May", "June", "July",
-                                     "August", "September", "October", "November", "December"});
 constexpr auto kWeekdays = std::to_array<std::string_view>(
     {"Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday"});
 constexpr auto kHalfDays = std::to_array<std::string_view>({"AM", "PM"});

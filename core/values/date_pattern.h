@@ -1,6 +1,7 @@
 // The patterns of to_char and to_date, such as 'DD Mon YYYY'.
 #pragma once
 
+#include <array>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -10,6 +11,10 @@
 #include "core/values/moments.h"
 
 namespace tablecheck {
+
+inline constexpr auto kMonthNames =
+    std::to_array<std::string_view>({"January", "February", "March", "April", "May", "June", "July",
+                                     "August", "September", "October", "November", "December"});
 
 class DatePattern {
  public:

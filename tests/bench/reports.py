@@ -72,7 +72,14 @@ def compare(folder: Path, rows: int, copies: int, suffix: str, noise: float, rou
     took = medians(rounds, ours=find_nothing if noise else ours.run, peer=fetch_all)
     form = "CSV" if suffix == ".csv" else "Parquet"
     work = f"{300 * copies:,} {'random ' if noise else ''}figures, {rows:,} rows of {form}"
-    return Figure(work, took["ours"], "DuckDB", took["peer"], None, "" if noise else f"{ours.peak_mib():.0f} MiB")
+    return Figure(
+        work,
+        took["ours"],
+        "DuckDB",
+        took["peer"],
+        None,
+        "" if noise else f"{ours.peak_mib():.0f} MiB",
+    )
 
 
 def measure(folder: Path, rounds: int) -> Iterator[Figure]:

@@ -171,7 +171,7 @@ def aliases_of_aliases() -> str:
 
 BAD_FILES = [
     (HEAD + "- sql: x\n  rund: up", 5, 'the nearest name is "round"'),
-    (HEAD + "- {sql: x, zzz: 1}", 4, "the keys here are name, claimed, sql"),
+    (HEAD + "- {sql: x, zzz: 1}", 4, "the keys here are name, claimed, quote, range, sql"),
     (HEAD + "- {sql: x, claimed: {path: a, round: down}}", 4, 'unknown key "round"'),
     (HEAD + "- sql: x\n  sql: y", 5, "duplicate_key"),
     (HEAD + "- sql: [x]", 4, "sql: expected text"),

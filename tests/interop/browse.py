@@ -25,7 +25,9 @@ def browse(page, address, picture):
     page.on("dialog", lambda dialog: (seen["dialogs"].append(dialog.message), dialog.dismiss()))
     page.goto(address)
     seen["text"] = page.inner_text("main")
-    seen["tags"] = page.evaluate("[...new Set([...document.querySelectorAll('body *')].map((e) => e.localName))]")
+    seen["tags"] = page.evaluate(
+        "[...new Set([...document.querySelectorAll('body *')].map((e) => e.localName))]"
+    )
     seen["marks"] = page.evaluate(MARKS)
     seen["details"] = {}
     page.locator(".figure").last.click()

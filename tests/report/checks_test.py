@@ -43,12 +43,35 @@ BY_BOTH = "SELECT region, month, sum(x) FROM t GROUP BY 1, 2"
         ("two thirds", "0.5", False),
         ("two million", "2400000", True),
         ("twelve", "13", False),
+        ("not over 3", "3", True),
+        ("never more than 2", "2.6", False),
+        ("spread over 600", "600", True),
+        ("minus $26", "26", False),
+        ("minus $26", "-26", True),
+        ("$2.7 MM", "2664300", True),
+        ("$2.7-million", "2664300", True),
+        ("down 2.6%", "0.0257", True),
     ],
 )
 def test_a_figure_claims_what_it_shows(tmp_path, quote, value, holds):
     checks = [{"quote": quote, "sql": "SELECT sum(x) FROM t"}]
     found = checked(tmp_path, f"It is {quote} in all.", checks, {"t": f"x\n{value}\n"})
     assert (found.statuses, found.exit_code) == (({"holds"}, 0) if holds else ({"wrong"}, 1))
+
+
+@pytest.mark.parametrize(
+    ("text", "value", "reason"),
+    [
+        ("Sales fell 2.6%", "-0.0257", "sign in words"),
+        ("Sales fell by less than 2%", "-0.0257", "sign in words"),
+        ("No region sold more than 200", "266", "may deny"),
+    ],
+)
+def test_words_that_may_turn_a_figure_round_leave_it_unchecked(tmp_path, text, value, reason):
+    checks = [{"quote": text, "sql": "SELECT sum(x) FROM t"}]
+    (figure,) = checked(tmp_path, text, checks, {"t": f"x\n{value}\n"}).reply["figures"]
+    assert figure["status"] == "unchecked"
+    assert reason in figure["reason"]
 
 
 def test_each_figure_of_a_quote_has_its_own_verdict(tmp_path):

@@ -21,19 +21,50 @@ def table_of(sql):
 
 
 CASES = {
-    "sum of freight in orders, by region": f"SELECT region, round(sum(freight), 2) FROM {ORDERS} GROUP BY 1",
-    "where status <> 'refunded'": f"SELECT carrier, count(*), round(avg(freight), 3) AS Average FROM {ORDERS} WHERE status <> 'refunded' GROUP BY 1",
-    "status = 'paid' and region = 'West'": f"SELECT product, {REVENUE} FROM {JOINED} WHERE status = 'paid' AND region = 'West' GROUP BY 1",
-    "carrier IN ('Air', 'Sea')": f"SELECT product, {REVENUE} FROM {JOINED} WHERE carrier IN ('Air', 'Sea') GROUP BY 1",
-    "by month of placed": f"SELECT strftime(placed, '%b %Y') AS Month, {REVENUE} FROM {JOINED} GROUP BY 1",
-    "by week of placed": f"SELECT date_trunc('week', placed)::DATE AS Week, {REVENUE} FROM {JOINED} GROUP BY 1",
-    "the top 7 by sum": f"SELECT order_id, {REVENUE} FROM {JOINED} GROUP BY 1 ORDER BY 2 DESC LIMIT 7",
-    "by region, for those shown": f"SELECT upper(region), {REVENUE} FROM {JOINED} WHERE region <> 'East' GROUP BY 1 ORDER BY 1",
-    "median of freight": f"SELECT carrier, round(median(freight), 3) AS Median FROM {ORDERS} WHERE status = 'paid' GROUP BY 1",
-    "count of different order_id": f"SELECT product, {REVENUE}, count(DISTINCT order_id) AS Orders, sum(quantity) FROM {JOINED} WHERE quantity >= 3 GROUP BY 1",
+    "sum of freight in orders, by region": (
+        f"SELECT region, round(sum(freight), 2) FROM {ORDERS} GROUP BY 1"
+    ),
+    "where status <> 'refunded'": (
+        f"SELECT carrier, count(*), round(avg(freight), 3) AS Average FROM {ORDERS}"
+        " WHERE status <> 'refunded' GROUP BY 1"
+    ),
+    "status = 'paid' and region = 'West'": (
+        f"SELECT product, {REVENUE} FROM {JOINED}"
+        " WHERE status = 'paid' AND region = 'West' GROUP BY 1"
+    ),
+    "carrier IN ('Air', 'Sea')": (
+        f"SELECT product, {REVENUE} FROM {JOINED} WHERE carrier IN ('Air', 'Sea') GROUP BY 1"
+    ),
+    "by month of placed": (
+        f"SELECT strftime(placed, '%b %Y') AS Month, {REVENUE} FROM {JOINED} GROUP BY 1"
+    ),
+    "by week of placed": (
+        f"SELECT date_trunc('week', placed)::DATE AS Week, {REVENUE} FROM {JOINED} GROUP BY 1"
+    ),
+    "the top 7 by sum": (
+        f"SELECT order_id, {REVENUE} FROM {JOINED} GROUP BY 1 ORDER BY 2 DESC LIMIT 7"
+    ),
+    "by region, for those shown": (
+        f"SELECT upper(region), {REVENUE} FROM {JOINED} WHERE region <> 'East' GROUP BY 1"
+        " ORDER BY 1"
+    ),
+    "median of freight": (
+        f"SELECT carrier, round(median(freight), 3) AS Median FROM {ORDERS}"
+        " WHERE status = 'paid' GROUP BY 1"
+    ),
+    "count of different order_id": (
+        f"SELECT product, {REVENUE}, count(DISTINCT order_id) AS Orders, sum(quantity)"
+        f" FROM {JOINED} WHERE quantity >= 3 GROUP BY 1"
+    ),
     "by quantity": f"SELECT quantity, {REVENUE} FROM {JOINED} GROUP BY 1",
-    "where quarter(placed) = 2": f"SELECT count(*) AS Count, {REVENUE}, round(avg(price), 2) AS Average FROM {JOINED} WHERE month(placed) > 3",
-    "and their total": f"SELECT coalesce(region, 'Total'), {REVENUE} FROM {JOINED} WHERE region <> 'East' GROUP BY ROLLUP (region) ORDER BY region",
+    "where quarter(placed) = 2": (
+        f"SELECT count(*) AS Count, {REVENUE}, round(avg(price), 2) AS Average"
+        f" FROM {JOINED} WHERE month(placed) > 3"
+    ),
+    "and their total": (
+        f"SELECT coalesce(region, 'Total'), {REVENUE} FROM {JOINED}"
+        " WHERE region <> 'East' GROUP BY ROLLUP (region) ORDER BY region"
+    ),
 }
 
 
@@ -79,7 +110,8 @@ def test_a_layout_of_pandas(tmp_path, frame, layout, suffix):
 
 
 def test_a_heading_scales_its_figures(tmp_path):
-    sql = f'SELECT product, round(sum(price * quantity) / 1000, 2) AS "Sales ($000)" FROM {JOINED} GROUP BY 1'
+    sales = 'round(sum(price * quantity) / 1000, 2) AS "Sales ($000)"'
+    sql = f"SELECT product, {sales} FROM {JOINED} GROUP BY 1"
     assert account(saved(tmp_path, "a.md", markdown(table_of(sql))), *TABLES).exit_code == 0
 
 

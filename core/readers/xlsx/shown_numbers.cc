@@ -60,13 +60,14 @@ struct FormatSection {
   int percent_signs = 0;
   bool is_general = false;
   bool is_scientific = false;
+  bool has_colour = false;
   std::string test;  // Such as >=
   double threshold = 0;
 };
 
 std::vector<FormatSection> SectionsOfFormat(std::string_view code) {
   static const RE2 token(
-      R"re((?s)(?:"([^"]*)"?|\\(.)|[_*].|\[\$([^-\]]*)[^\]]*\]|\[([<>=]+)([^\]]*)\]|\[[^\]]*\]|)re"
+      R"re((?s)(?:"([^"]*)"?|\\(.)|[_*].|\[\$([^-\]]*)[^\]]*\]|\[([<>=]+)([^\]]*)\]|\[([^\]]*)\]|)re"
       R"re(((?i:general)|@|[Ee][-+]0+|.)))re");
   std::vector<FormatSection> sections(1);
   std::string quoted;
@@ -74,11 +75,14 @@ std::vector<FormatSection> SectionsOfFormat(std::string_view code) {
   std::string currency;
   std::string test;
   std::string threshold;
+  std::string colour;
   std::string plain;
-  while (RE2::Consume(&code, token, &quoted, &escaped, &currency, &test, &threshold, &plain)) {
+  while (RE2::Consume(&code, token, &quoted, &escaped, &currency, &test, &threshold, &colour,
+                      &plain)) {
     FormatSection& section = sections.back();
     const bool has_number = section.is_general || !section.digits.empty();
     if (!test.empty() && absl::SimpleAtod(threshold, &section.threshold)) section.test = test;
+    section.has_colour |= !colour.empty();
     if (plain == ";") {
       sections.emplace_back();
     } else if (plain == "@" || absl::EqualsIgnoreCase(plain, "general") ||
@@ -169,7 +173,9 @@ ShownNumber ShowNumber(const Rational& stored, const CellStyle& style, const Wor
   // A colour or an arrow may be all that tells of the sign.
   const std::string around = section.before + section.after;
   const bool has_sign = around.find_first_of("-(") != around.npos || absl::StrContains(around, "−");
-  const bool needs_sign = stored < 0 && (chosen == 0 || !has_sign) &&
+  const bool is_marked = section.has_colour || sections[0].has_colour ||
+                         around != sections[0].before + sections[0].after;
+  const bool needs_sign = stored < 0 && (chosen == 0 || (is_marked && !has_sign)) &&
                           shown.text.find_first_of("123456789") != std::string::npos;
   shown.text = absl::StrCat(needs_sign ? "-" : "", section.before, shown.text, section.after);
   return shown;

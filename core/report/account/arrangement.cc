@@ -30,7 +30,8 @@ Label LabelAt(const Axis& axis, size_t index, size_t level, bool is_value) {
   const Line& line = axis.lines[index];
   const std::string& text = line.labels[level];
   if (is_value) return {Label::Kind::kValue, text};
-  const bool is_outermost = index == 0 || index + 1 == axis.lines.size();
+  const bool is_outermost =
+      index == 0 || std::ranges::all_of(std::span(axis.lines).subspan(index), &Line::is_total);
   const bool is_sure = line.total_label == TotalLabel::kPlain || is_outermost || level > 0;
   if (MeansTotal(text) ||
       (line.is_total() && is_sure && (line.total_from == level || text.empty()))) {
@@ -72,12 +73,16 @@ std::vector<LineRole> RolesOf(const Block& block, size_t which, std::span<const 
     if (HasTotal(role.labels)) {
       // Of several totals with one key, all but the last are of groups that the keys do not make.
       LineRole*& earlier = totals[{role.labels, role.series}];
-      if (earlier != nullptr) earlier->is_left_out = true;
-      earlier = &role;
       const Line& line = axis.lines[i];
+      // But what is added under a total, as "Total orders" may be, is another thing.
+      const bool is_appended = earlier != nullptr && HasTotal(roles[i - 1].labels) &&
+                               axis.levels.size() == 1 && line.total_label != TotalLabel::kPlain;
+      if (earlier != nullptr && !is_appended) earlier->is_left_out = true;
+      if (!is_appended) earlier = &role;
       role.is_left_out = is_unique && line.total_from > 0 && !line.labels[0].empty() &&
                          role.labels[0].kind == Label::Kind::kTotal && which == kRows &&
                          std::ranges::count(keys, LevelAt{which, 0}) == 0;
+      role.is_left_out |= is_appended;
     }
     ++i;
   }

@@ -33,6 +33,12 @@ std::string MissingRowOf(const v1::CheckQueryResponse& reply) {
                                                 : "";
 }
 
+// Under "fell 3%", a result of -0.03 may be that fall, or a rise.
+bool HasSignTwice(const Figure& figure, const Value& computed, bool holds) {
+  return figure.is_size_of_fall && computed && *computed < Fraction() &&
+         (holds || figure.number.Holds(-*computed, figure.ClosenessWith(std::nullopt)));
+}
+
 void EnterCauses(const Discrepancy& wrong, Finding& finding) {
   for (const int cause : wrong.likely_causes()) {
     // A figure is known to be rounded.
@@ -84,6 +90,11 @@ void Ruling::Enter(Status if_holds, int block, Account& account) const {
       finding.reason = "its query depends on no table";
     } else if (!objection.empty()) {
       finding.reason = objection;
+    } else if (figure.may_be_denied) {
+      finding.reason = "its sentence may deny the bound; say it with `at most` or `at least`";
+    } else if (HasSignTwice(figure, cell.computed, cell.holds)) {
+      finding.reason =
+          "its sentence has the sign in words; have the query give the size of the fall";
     } else if (cell.holds && !missing.empty()) {
       finding.reason = absl::StrCat("its table lacks the result's row for ", missing,
                                     "; if that is meant, set `partial`");

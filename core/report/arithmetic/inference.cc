@@ -77,12 +77,11 @@ class Inference {
     return figure.number.Holds(Fraction::Of(exact), figure.ClosenessWith(std::nullopt));
   }
 
-  void Decide(FigureId id, Status status, const Span& value, bool is_from_tables,
-              const Relation& by) {
+  void Decide(FigureId id, Status status, const Span& value, bool is_from_tables, size_t rule) {
     findings_[id] = {
         .status = status, .right = Fraction::Of(value.middle()), .is_from_tables = is_from_tables};
     best_[id] = value;
-    decided_[by.rule].push_back(id);
+    decided_[rule].push_back(id);
     for (const auto* relations : {&network_.using_it[id], &network_.giving[id]}) {
       queue_.insert(queue_.end(), relations->begin(), relations->end());
     }
@@ -106,17 +105,19 @@ class Inference {
       if (IsOpen(target) && (is_exact || HasWrongInput(relation))) {
         const std::optional<Span> value = BestOf(relation);
         if (value && is_exact && Shows(target, value->low) && !IsContradicted(target)) {
-          Decide(target, kTraced, *value, /*is_from_tables=*/true, relation);
+          Decide(target, kTraced, *value, /*is_from_tables=*/true, relation.rule);
         } else if (value && relation.is_binding && (is_exact || network_.Holds(relation)) &&
                    Fails(relation)) {
-          Decide(target, kWrong, *value, is_exact, relation);
+          Decide(target, kWrong, *value, is_exact, relation.rule);
         }
       } else if (relation.kind == Relation::Kind::kTotal && findings_[target].passes() &&
                  IsKnown(target) && !is_exact && IsOpen(*unknown) &&
                  std::all_of(unknown + 1, relation.inputs.end(), is_known)) {
         const Span rest = RestFor(*unknown, relation);
-        if (Shows(*unknown, rest.low))
-          Decide(*unknown, kTraced, rest, /*is_from_tables=*/true, relation);
+        const auto rule = network_.rules.remainders.find({relation.rule, *unknown});
+        if (rule != network_.rules.remainders.end() && Shows(*unknown, rest.low)) {
+          Decide(*unknown, kTraced, rest, /*is_from_tables=*/true, rule->second);
+        }
       }
     }
   }
@@ -145,7 +146,7 @@ class Inference {
         needs.emplace_back(relation, value);
       }
     }
-    if (blamed) Decide(id, kWrong, blamed->second, /*is_from_tables=*/false, *blamed->first);
+    if (blamed) Decide(id, kWrong, blamed->second, /*is_from_tables=*/false, blamed->first->rule);
   }
 
   // Of a relation whose target is borne out: the input that is not, and that misses a total too.
@@ -154,7 +155,7 @@ class Inference {
       if (!IsOpen(id) || IsBorneOut(id)) continue;
       for (const Relation* own : network_.giving[id]) {
         if (!Fails(*own) || std::ranges::count(own->inputs, relation.target) == 0) continue;
-        Decide(id, kWrong, BestOf(*own).value(), /*is_from_tables=*/false, *own);
+        Decide(id, kWrong, BestOf(*own).value(), /*is_from_tables=*/false, own->rule);
         return true;
       }
     }
@@ -173,7 +174,7 @@ class Inference {
     // A formula is the figure's own account of itself, whatever else it agrees with.
     const bool has_formula = !account_.report.PassageOf(id).formula.text.empty();
     if (!agrees_elsewhere || has_formula) {
-      return Decide(id, kWrong, BestOf(relation).value(), /*is_from_tables=*/false, relation);
+      return Decide(id, kWrong, BestOf(relation).value(), /*is_from_tables=*/false, relation.rule);
     }
     findings_[id].reason = "it agrees with one total and not with another, so a part may be wrong";
     findings_[id].is_claimed = account_.has_open_contradiction = true;

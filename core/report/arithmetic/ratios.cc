@@ -33,6 +33,15 @@ struct Candidate {
   double evidence = 0;
 };
 
+// A change runs forward in time, so one that runs back is no rule to pass figures by.
+bool IsEarlier(const Line& one, const Line& other) {
+  static const RE2 year(R"((?:^|\D)((?:19|20)\d\d)(?:$|\D))");
+  int own = 0;
+  int others = 0;
+  return RE2::PartialMatch(one.Name(), year, &own) &&
+         RE2::PartialMatch(other.Name(), year, &others) && own < others;
+}
+
 class RatioFinder {
  public:
   RatioFinder(const Lines& lines, const Account& account, Effort& effort, size_t target)
@@ -92,6 +101,9 @@ class RatioFinder {
            })});
     }
     for (const int step : {-1, 1, -4, -12}) {
+      if (parts_.size() > 1 && IsEarlier(lines_.across(parts_[step > 0 ? 0 : 1]),
+                                         lines_.across(parts_[step > 0 ? 1 : 0])))
+        continue;
       const auto neighbour = [this, step](size_t place) {
         const auto own = std::ranges::lower_bound(parts_, place);
         const size_t other = own - parts_.begin() + step;
@@ -112,6 +124,7 @@ class RatioFinder {
                       under == kNoFigure ? std::vector<FigureId>() : std::vector{under}};
     };
     Try({absl::StrCat(lines_.NameOf(top), " over ", lines_.NameOf(bottom)), at});
+    if (IsEarlier(lines_.line(top), lines_.line(bottom))) return;
     for (const Formula::Kind kind : {Formula::Kind::kChange, Formula::Kind::kDifference}) {
       Try({absl::StrCat("the change from ", lines_.NameOf(bottom), " to ", lines_.NameOf(top)),
            at,

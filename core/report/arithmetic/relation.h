@@ -1,6 +1,7 @@
 // One figure as a function of others.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -52,6 +53,8 @@ struct Rules {
 
   std::vector<std::string> words;
   std::vector<Relation> relations;
+  // By a total's rule and a part that is labelled as the rest of it: the rule of that part.
+  std::map<std::pair<size_t, FigureId>, size_t> remainders;
 };
 
 }  // namespace tablecheck::report

@@ -67,6 +67,9 @@ class TotalFinder {
  public:
   TotalFinder(const Lines& lines, Effort& effort)
       : lines_(lines), effort_(effort), fits_(lines.count), total_of_(lines.count, kNoLine) {
+    static const RE2 change(R"((?i)(?:\w+ )?(?:Δ|change|diff\w*|variance|delta)(?: \(.*\))?)");
+    for (size_t line = 0; line < lines.count; ++line)
+      is_change_.push_back(RE2::FullMatch(lines.line(line).Name(), change));
     for (size_t place = 0; place < lines.width; ++place) {
       may_not_add_.push_back(SaysItMayNotAdd(lines.across(place).Name()));
       has_negatives_.push_back(false);
@@ -88,7 +91,7 @@ class TotalFinder {
       }
     }
     for (size_t total = 0; total < lines_.count && !effort_.is_spent(); ++total) {
-      if (IsLabelled(total)) WeighLabel(total);
+      if (IsLabelled(total) || (fits_[total] && IsWholeYear(total))) WeighLabel(total);
       if (fits_[total]) Emit(total, *fits_[total], rules);
     }
   }
@@ -96,6 +99,11 @@ class TotalFinder {
  private:
   bool IsLabelled(size_t line) const { return lines_.line(line).is_total(); }
   bool IsPlain(size_t line) const { return lines_.line(line).total_label == TotalLabel::kPlain; }
+
+  bool IsWholeYear(size_t line) const {
+    static const RE2 year(R"((?i)(?:FY|(?:full[ -])?year|annual)? ?(?:\d\d|\d{4})?)");
+    return line + 1 == lines_.count && RE2::FullMatch(lines_.line(line).Name(), year);
+  }
 
   void Adopt(size_t total, Fit fit) {
     for (const size_t part : fit.parts) {
@@ -108,6 +116,8 @@ class TotalFinder {
   LineSet Beside(size_t total, int step, absl::FunctionRef<bool(size_t)> takes) {
     LineSet side;
     for (size_t line = total + step; line < lines_.count; line += step) {
+      // A change follows from this year and last, and not this year from the change.
+      if (is_change_[line] && !IsLabelled(total)) continue;
       if (lines_.is_percent[line] == lines_.is_percent[total] && takes(line)) side.push_back(line);
     }
     effort_.Spend(static_cast<double>(lines_.count));
@@ -299,9 +309,10 @@ class TotalFinder {
     if (const std::optional<Fit>& fit = fits_[total]) {
       // A sum that was filled across may stop short in every place.
       const auto is_in_natural = [&](size_t line) { return std::ranges::count(natural, line) > 0; };
-      const bool stops_short =
-          IsPlain(total) && fit->parts[0] < total && natural.size() > fit->parts.size() &&
-          natural.size() <= fit->parts.size() + 2 && std::ranges::all_of(fit->parts, is_in_natural);
+      const bool stops_short = (IsPlain(total) || IsWholeYear(total)) && fit->parts[0] < total &&
+                               natural.size() > fit->parts.size() &&
+                               natural.size() <= fit->parts.size() + 2 &&
+                               std::ranges::all_of(fit->parts, is_in_natural);
       if (!stops_short || std::ranges::count(fit->parts, natural[0]) +
                                   std::ranges::count(fit->parts, natural.back()) ==
                               2)
@@ -317,6 +328,18 @@ class TotalFinder {
     static const RE2 sum(
         R"((?i)\+?(?:SUM\(|SUBTOTAL\((?:9|109),)[^()]*\)|[$A-Z0-9]+(?:\+[$A-Z0-9]+)+)");
     return RE2::FullMatch(lines_.report.PassageOf(id).formula.text, sum);
+  }
+
+  // As an invoice does its discount.
+  bool SubtractsSome(size_t total, const Fit& fit, size_t place, Tally tally) const {
+    static const RE2 deduction(
+        R"((?i)\b(?:less|discount|rebate|refund|return|credit|deduction|deposit|allowance|cost|expense)s?\b)");
+    for (const size_t part : fit.parts) {
+      const Rough& own = lines_.At(part, place);
+      if (own.is_there() && RE2::PartialMatch(lines_.line(part).Name(), deduction))
+        tally.sum -= 2 * own.value;
+    }
+    return tally.Gives(lines_.At(total, place));
   }
 
   // Whether a total that misses its parts in that place is a mistake.
@@ -336,7 +359,9 @@ class TotalFinder {
     const bool has_gaps =
         std::ranges::any_of(fit.parts, [&](size_t part) { return lines_.line(part).follows_gap; });
     const bool is_said = IsPlain(total) && fit.is_natural && !lines_.is_percent[total] &&
+                         !SubtractsSome(total, fit, place, tally) &&
                          (fit.holds > 0 || (!has_gaps && fit.parts[0] < total &&
+                                            (lines_.axis == kRows || lines_.width == 1) &&
                                             !SaysItMayNotAdd(lines_.block.caption)));
     if (!is_proven && !is_said) return false;
     const Figure& figure = lines_.report.figures[id];
@@ -365,6 +390,15 @@ class TotalFinder {
             ? "the same as " + lines_.NameOf(parts[0])
             : absl::StrCat("the total of ", is_run ? "the" : absl::StrCat(parts.size()), " ", kind,
                            " from ", lines_.NameOf(parts[0]), " to ", lines_.NameOf(parts.back())));
+    static const RE2 rest(
+        R"((?i)\b(?:others?|rest|remain\w+|misc\w*|un(?:known|allocated|assigned)|net|profit|margin)\b)");
+    for (const size_t part : parts) {
+      if (!RE2::PartialMatch(lines_.line(part).Name(), rest)) continue;
+      const size_t own = rules.Add(
+          absl::StrCat("what is left of ", lines_.NameOf(total), " after its other parts"));
+      for (size_t place = 0; place < lines_.width; ++place)
+        rules.remainders[{rule, lines_.IdAt(part, place)}] = own;
+    }
     const std::vector<Tally> tallies = TalliesOf(parts);
     for (size_t place = 0; place < lines_.width; ++place) {
       if (!lines_.At(total, place).is_there()) continue;
@@ -382,7 +416,8 @@ class TotalFinder {
   Effort& effort_;
   std::vector<bool> may_not_add_;  // These two are for each place.
   std::vector<bool> has_negatives_;
-  std::vector<std::optional<Fit>> fits_;  // These two are for each line.
+  std::vector<std::optional<Fit>> fits_;  // These three are for each line.
+  std::vector<bool> is_change_;
   std::vector<size_t> total_of_;
 };
 

@@ -63,6 +63,17 @@ void CompleteLabels(Axis& axis) {
   }
 }
 
+// As 3 for "to the nearest thousand".
+int ZerosOfRounding(std::string_view heading) {
+  static const RE2 nearest(
+      R"((?i)\bnearest \p{Sc}?(?:(ten|hundred|thousand|million)|1([0,]*0))\b)");
+  std::string word;
+  std::string zeros;
+  if (!RE2::PartialMatch(heading, nearest, &word, &zeros)) return 0;
+  if (word.empty()) return static_cast<int>(std::ranges::count(zeros, '0'));
+  return word.size() == 3 ? 1 : std::max(2, ScaleOfHeading("in " + word));
+}
+
 class BlockReader {
  public:
   BlockReader(const Sheet& sheet, const Region& region, Report& report, std::vector<bool>& is_taken)
@@ -154,8 +165,10 @@ class BlockReader {
       if (heading.empty()) return false;
     }
     const bool rises = AreRisingWholes(numbers) && numbers.size() > 1;
-    if (rises && label_columns_.empty() && numbers[0]->text == "1" &&
-        numbers.back()->text == absl::StrCat(numbers.size())) {
+    if (rises && label_columns_.empty() &&
+        numbers.back()->text ==
+            absl::StrCat(numbers.size() - (heading.empty() && numbers[0]->text == "0" ? 1 : 0)) &&
+        numbers[0]->text <= "1") {
       return true;
     }
     const bool are_whole = std::ranges::all_of(
@@ -208,8 +221,13 @@ class BlockReader {
     for (const int column : value_columns_) axis.lines.push_back({column});
     std::vector<const CellRow*> rows;
     for (size_t row = body_; row-- > 0 && rows.size() < kMaxLevels;) {
-      if (region_[row].back()->column >= value_columns_[0])
-        rows.insert(rows.begin(), &region_[row]);
+      const CellRow& cells = region_[row];
+      const bool stands_apart =
+          !rows.empty() && cells.size() == 2 && cells[0]->row + 1 < (*rows[0])[0]->row;
+      if (stands_apart && LookOf(*cells[1]) == Look::kYear &&
+          IsLabelledCount(report_.document, IndexOf(*cells[1])))
+        break;
+      if (cells.back()->column >= value_columns_[0]) rows.insert(rows.begin(), &region_[row]);
     }
     for (const CellRange& range : rows.empty() ? std::span<const CellRange>() : sheet_.merged) {
       if (range.first_row >= (*rows[0])[0]->row && range.first_row <= (*rows.back())[0]->row) {
@@ -274,7 +292,9 @@ class BlockReader {
         const Passage* const cell = CellAt(row, column);
         const bool has_number = cell != nullptr && cell->number;
         static const RE2 nil(R"(\p{Sc}? ?[-–—]+|\(X\))");
-        if (cell != nullptr && !has_number && !RE2::FullMatch(cell->text, nil)) {
+        const bool is_nil = cell != nullptr && RE2::FullMatch(cell->text, nil);
+        block_.has_dashes |= is_nil;
+        if (cell != nullptr && !has_number && !is_nil) {
           block_.withheld.emplace(axis.lines.size() - 1,
                                   block_.figures.size() % value_columns_.size());
         }
@@ -369,7 +389,7 @@ class BlockReader {
     for (size_t row = 0; row < scales[kRows].size(); ++row) {
       for (size_t column = 0; column < scales[kColumns].size(); ++column) {
         const FigureId id = block_.At(kRows, row, column);
-        if (id == kNoFigure || report_.figures[id].shift != 0) continue;
+        if (id == kNoFigure || report_.PassageOf(id).number->shift != 0) continue;
         Figure& figure = report_.figures[id];
         int power = std::max(scales[kRows][row], scales[kColumns][column]);
         if (power == 0 && shared != 0 && has_money == !figure.number.currency.empty() &&
@@ -377,9 +397,18 @@ class BlockReader {
             !RE2::PartialMatch(block_.axes[kRows].lines[row].Name(), unscaled)) {
           power = shared;
         }
-        figure.Scale(power);
+        // A reader goes by the heading, whatever thousands the cell's format drops.
+        const int more = power == 0 ? 0 : power - figure.shift;
+        figure.Scale(more);
         figure.heading_scale = power;
-        figure.stored_shift += power;
+        figure.stored_shift += more;
+        const std::string heading =
+            absl::StrCat(block_.axes[kColumns].lines[column].Name(), " ", caption);
+        if (const int zeros = ZerosOfRounding(heading);
+            zeros > 0 && figure.is_plain() && figure.number.places == 0 &&
+            figure.number.Digits() % Integer(PowerOfTen(zeros)) == 0) {
+          figure.number.places = -zeros;
+        }
       }
     }
   }
@@ -408,7 +437,9 @@ void MarkTotal(Line& line) {
   for (size_t level = 0; level < line.labels.size(); ++level) {
     // The mark of a footnote may cling to it, as in "Total1".
     std::string_view label = line.labels[level];
-    label = label.substr(0, label.find_last_not_of("0123456789\\ ") + 1);
+    const size_t end = label.find_last_not_of("0123456789\\ ") + 1;
+    if (std::ranges::count_if(label.substr(end), absl::ascii_isdigit) < 4)
+      label = label.substr(0, end);
     const TotalLabel found = MeansTotal(label) ? TotalLabel::kPlain : TotalLabelOf(label);
     if (found <= line.total_label || found == TotalLabel::kHint) continue;
     line.total_from = level;

@@ -65,12 +65,14 @@ class MentionFinder {
   std::vector<Mention> Run() && {
     MaskDatesAndNames();
     FindWords();
-    static const RE2 digits(R"((\d+(?:[.,]\d+|['’\x{A0}\x{202F}]\d{3}\b)*(?:[eE][-+]\d\d?)?))");
+    static const RE2 digits(
+        R"((\d+(?:[.,]\d+|['’\x{A0}\x{202F}]\d{3}\b)*(?:[eE][-+]\d\d?|e\d\d?\b)?))");
     ForEach(digits, std::bind_front(&MentionFinder::AddDigits, this));
     std::ranges::sort(found_, {}, &Mention::digits_begin);
     for (size_t i = 0; i < found_.size(); ++i) {
       if (i + 1 < found_.size()) ShareUnitOfRange(found_[i], found_[i + 1]);
       Qualify(found_[i], i > 0 ? found_[i - 1].end : 0);
+      found_[i].is_size_of_fall = IsSizeOfFall(found_[i]);
     }
     return std::move(found_);
   }
@@ -116,8 +118,8 @@ class MentionFinder {
         R"(\b(?:(?:19|20)\d\d[-/.]\d\d?[-/.]\d\d?(?:T[\d:.]+)?|\d\d?[-/.]\d\d?[-/.]\d\d(?:\d\d)?\b|)",
         R"(\d\d?/(?:19|20)\d\d\b|(?:1[89]|20)\d\d[-–/](?:\d\d){1,2}\b|(?:\d\d)?\d0'?s\b|)", kDay,
         "(?: ?[-–] ?", kDay, R"()?\.?(?: |-)(?:of )?)", kMonth, R"((?:-\d\d\b)?|)", kMonth,
-        R"((?: |-))", kDay, "(?: ?[-–] ?", kDay, R"()?\b|)",
-        R"(\d\d?:\d\d(?::\d\d)?\b|\d\d? ?[ap]\.?m\b|https?://\S+|)",
+        R"((?: |-))", kDay, "(?: ?[-–] ?", kDay, R"()?\b|)", "[Ii]n ", kMonth,
+        R"(|\d\d?:\d\d(?::\d\d)?\b|\d\d? ?[ap]\.?m\b|https?://\S+|)",
         R"((?i:table|figure|fig\.|chart|exhibit|section|chapter|page|appendix|note|step|week|)",
         R"(quarter|no\.|version) \d{1,2}(?:\.\d+)*\b)|\[\^?\d+\]|[#'’\\]\d+\b|)",
         R"((?m:^ *\(?\d\d?[.)] ))")));
@@ -182,6 +184,12 @@ class MentionFinder {
                PlaceAmong(part, kPartWords).value_or(0) + 2);
     });
 
+    static const RE2 sign(R"([½⅓⅔¼¾])");
+    ForEach(sign, [&](Span span) { AddWords(span, {}); });
+
+    static const RE2 zero(Spaced(R"((?i)\bzero [a-z]{2,}s\b)"));
+    ForEach(zero, [&](Span span) { AddWords({span.first, span.first + 4}, {Fraction(), 0}); });
+
     static const RE2 multiple(words("twice|(?:doubl|tripl|trebl|quadrupl)e[ds]?"));
     ForEach(multiple, [&](Span span) {
       const std::string_view word = Between(span.first, span.first + 2);
@@ -207,12 +215,13 @@ class MentionFinder {
 
   void AddDigits(Span span) {
     auto [begin, end] = span;
+    if (Between(begin, end) == "000") return;  // A scale, as in $000.
     static const RE2 point(R"((?:^|[\s(=\p{Sc}])\.$)");
     if (SizeBefore(begin, point) > 0 && !absl::StrContains(Between(begin, end), '.')) --begin;
     static const RE2 lead(Spaced(
         R"((?:[-+−–] ?)?(?:(?:\b[A-Z]{1,2})?\$|\p{Sc}|\b(?:USD|EUR|GBP|CHF|JPY|CAD|AUD|INR)) ?[-+−]?$|[-+−–]$)"));
     static const RE2 unit(Spaced(
-        R"( ?(?:(?i:k|thousand|mn|million|bn|billion|tn|trillion|per ?cent|pp|percentage points?)\b|)"
+        R"(-(?:m|b|tr)illion\b| ?(?:(?:MM|Mio|Mrd)\b|(?i:k|thousand|mn|million|bn|billion|tn|trillion|per ?cent|pp|percentage points?)\b|)"
         R"(%|[MBT]\b))"));
     static const RE2 money_unit(R"([mbt]\b)");
     static const RE2 word_end(R"([\pL\d_%)]$)");
@@ -221,7 +230,7 @@ class MentionFinder {
     static const RE2 dash(Spaced("[-+−–] ?"));
     const size_t dash_size = start < begin ? SizeAfter(start, dash) : 0;
     static const RE2 name_and_hyphen(R"(\b\p{Lu}{2,}-$)");
-    static const RE2 letter(R"((?:[\pL_]|\pL\d*\.)$)");
+    static const RE2 letter(R"((?:[\pL_]|\pL\d+\.)$)");
     static const RE2 name_end(R"((?:st|nd|rd|th)\b|\pL+\d|_)");
     const bool has_money = start + dash_size < begin;
     if ((!has_money && (SizeBefore(begin, name_and_hyphen) > 0 || SizeBefore(begin, letter) > 0)) ||
@@ -252,6 +261,7 @@ class MentionFinder {
     std::string unit(absl::StripAsciiWhitespace(Between(mention.digits_end, mention.end)));
     mention.is_percent = unit.find_first_of("%pP") != unit.npos;
     if (mention.is_percent) unit = kPercent;
+    unit = absl::StrReplaceAll(unit, {{"-", ""}, {"MM", "M"}, {"Mio", "M"}, {"Mrd", "B"}});
     if (unit.size() == 1) absl::AsciiStrToUpper(&unit);
     std::string lead =
         absl::StrReplaceAll(Between(mention.begin, mention.digits_begin), {{"–", "-"}});
@@ -263,7 +273,7 @@ class MentionFinder {
     return true;
   }
 
-  // As 2015 does in "we had 2015 orders".
+  // As 2015 does in "we had 2015 orders" and in "Orders: 2015".
   bool CountsThings(const Mention& mention) const {
     static const RE2 plural(Spaced(R"( (?:[a-z]{2,}[^su\W]s|people)\b)"));
     static const RE2 of_a_year(Spaced(
@@ -271,6 +281,14 @@ class MentionFinder {
         R"(rates|was|has|its|this|shows|remains|looks|ends|stands|marks)\b)"));
     static const RE2 time_word(Spaced(
         R"((?i)\b(?:in|for|since|during|until|by|from|to|the|its|our|year|fiscal|[QH]\d|and) $)"));
+    static const RE2 verb(Spaced(R"((?::|\b(?:is|was|were|sold|[a-z]{3,}ed)) $)"));
+    static const RE2 about_time(
+        R"((?i)\b(?:year|date|period|season|when|since|founded|published|updated|source|edition)[^.\d]*$)");
+    static const RE2 clause_end(Spaced(R"([.;]?(?: |$)(?:\p{Lu}|$)|\n| in (?:all|total)\b)"));
+    if (SizeBefore(mention.begin, verb) > 0 && SizeBefore(mention.begin, about_time) == 0 &&
+        (mention.end == text_.size() || SizeAfter(mention.end, clause_end) > 0)) {
+      return true;
+    }
     return SizeAfter(mention.end, plural) > 0 && SizeAfter(mention.end, of_a_year) == 0 &&
            SizeBefore(mention.begin, time_word) == 0;
   }
@@ -289,6 +307,31 @@ class MentionFinder {
     if (second.is_percent || scaled.number.value <= second.number.value) first = scaled;
   }
 
+  bool IsSizeOfFall(const Mention& mention) const {
+    static const RE2 verb(Spaced(
+        R"((?i)\b(?:f[ae]ll\w*|down|drop\w*|declin\w+|decreas\w+|shr[aiu]nk|slipped|los[st]|deficit|reduc\w+)(?: by| of)? $)"));
+    static const RE2 noun(
+        Spaced(R"( (?:lower|less|fewer|below|down|fall|drop|decline|decrease|loss|reduction)\b)"));
+    return mention.number.value > Fraction() &&
+           (SizeBefore(mention.begin, verb) > 0 || SizeAfter(mention.end, noun) > 0);
+  }
+
+  void ReadDenial(Mention& mention, size_t limit) const {
+    static const RE2 denial(Spaced(
+        R"((?i)(?:\b(?:not|never|no longer|without)|n['’]t)(?: (?:be|been|ever|once|go|gone|went|rise|rose|fall|fell))* $)"));
+    static const RE2 near_denial(Spaced(
+        R"((?i)(?:\b(?:no|not|none|never|neither|nor|nobody|nothing|without)|n['’]t)(?: [\pL-]+){0,4} $)"));
+    if (SizeBefore(mention.begin, denial, limit) == 0) {
+      mention.may_be_denied = SizeBefore(mention.begin, near_denial, limit) > 0;
+      return;
+    }
+    using enum Side;
+    for (const auto& [one, other] : {std::pair(kAbove, kAtMost), std::pair(kBelow, kAtLeast)}) {
+      if (mention.side == one || mention.side == other)
+        mention.side = mention.side == one ? other : one;
+    }
+  }
+
   void Qualify(Mention& mention, size_t limit) const {
     const auto before = [](std::string_view words, std::string_view signs) {
       return Spaced(absl::StrCat(R"((?i)(?:\b(?:)", words, ") +|(?:", signs, ") ?)$"));
@@ -305,7 +348,14 @@ class MentionFinder {
         "~|≈"));
     static const RE2 or_more(Spaced(R"(\+| or (?:more|higher|above|over)\b)"));
     static const RE2 or_less(Spaced(R"( or (?:less|fewer|lower|below|under)\b)"));
-    if (mention.is_year || !mention.number.value) return;
+    static const RE2 minus(
+        Spaced(R"((?i)(?:^|[:(] ?|\b(?:is|was|were|of|to|at|by) )(?:minus|negative) $)"));
+    static const RE2 across(
+        Spaced(R"((?i)\b(?:spread|split|divided|distributed|averaged|summed) over $)"));
+    if (mention.is_year || !mention.number.value || SizeBefore(mention.begin, across) > 0) return;
+    if (SizeBefore(mention.begin, minus, limit) > 0 && mention.number.value > Fraction()) {
+      mention.number.value = -*mention.number.value;
+    }
     for (const auto& [pattern, side] :
          {std::pair(&at_least, Side::kAtLeast), std::pair(&at_most, Side::kAtMost),
           std::pair(&above, Side::kAbove), std::pair(&below, Side::kBelow)}) {
@@ -317,7 +367,7 @@ class MentionFinder {
       const bool may_be_span = absl::StartsWithIgnoreCase(text_.substr(mention.begin), "over") &&
                                SizeAfter(mention.end, period) > 0;
       mention.side = may_be_span ? Side::kAtLeast : side;
-      return;
+      return ReadDenial(mention, limit);
     }
     for (const auto& [pattern, side] :
          {std::pair(&or_more, Side::kAtLeast), std::pair(&or_less, Side::kAtMost)}) {
@@ -463,6 +513,7 @@ int ScaleOfHeading(std::string_view heading) {
       R"((?:(?:\p{Sc}|\b(?:USD|EUR|GBP)) ?(k|K|m|M|mn|MM|bn|B|'?000s?)|[(\[](k|K|M|mn|bn|['’]?000s?|1,000s?)(?: ?\p{Sc}| USD| EUR)?[)\]]|\bin (['’]?000s|1,000s|k|mn|bn)|[(\[ ](k|M)(?:\p{Sc}|EUR|USD))(?:$|[^\pL\d]))");
   std::array<std::string_view, 4> words;
   if (absl::StrContainsIgnoreCase(heading, "(per ") ||
+      absl::StrContainsIgnoreCase(heading, "(nearest ") ||
       (!RE2::PartialMatch(heading, in_words, words.data()) &&
        !RE2::PartialMatch(heading, in_short, words.data(), &words[1], &words[2], &words[3]))) {
     return 0;

@@ -34,6 +34,8 @@ struct Mention {
   bool is_percent = false;
   bool is_bare_whole = false;  // Digits and nothing else.
   bool is_year = false;
+  bool is_size_of_fall = false;   // As in "fell 3%", where words have the sign.
+  bool may_be_denied = false;     // A bound near a "not" that may be of something else.
   bool is_printed_float = false;  // Its last digits are those of a binary float.
   bool has_decimal_comma = false;
 };

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "absl/strings/str_cat.h"
 #include "core/values/spellings.h"
 #include "core/values/totals.h"
 #include "re2/re2.h"
@@ -156,6 +157,15 @@ bool MayBeHeadings(const CellRow& row) {
   };
   const auto marked = std::ranges::count_if(row, is_marked_year);
   return count(Look::kValue) == 0 || (count(Look::kValue) == marked && count(Look::kYear) > marked);
+}
+
+bool IsLabelledCount(const Document& document, size_t index) {
+  const Passage& cell = document.passages[index];
+  const Passage& label = document.passages[index - std::min<size_t>(index, 1)];
+  if (label.number || label.sheet != cell.sheet || label.row != cell.row) return false;
+  const std::vector<Mention> found =
+      FindMentions(absl::StrCat(label.text, ": ", cell.text), document.decimal_comma);
+  return !found.empty() && !found.back().is_year;
 }
 
 std::vector<Region> RegionsOf(const Document& document, const Sheet& sheet) {

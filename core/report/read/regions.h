@@ -22,4 +22,7 @@ bool MayBeHeadings(const CellRow& row);
 
 std::vector<Region> RegionsOf(const Document& document, const Sheet& sheet);
 
+// A cell that looks like a year is read with the label to its left, as a line of text would be.
+bool IsLabelledCount(const Document& document, size_t index);
+
 }  // namespace tablecheck::report

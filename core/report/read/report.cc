@@ -15,7 +15,7 @@ constexpr size_t kMaxLabelBytes = 60;
 void AddProse(size_t index, Report& report) {
   const Passage& passage = report.document.passages[index];
   if (passage.is_program) return;
-  if (passage.number && !passage.number->is_year) {
+  if (passage.number && (!passage.number->is_year || IsLabelledCount(report.document, index))) {
     report.Add(index, *passage.number);
     return;
   }

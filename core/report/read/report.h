@@ -71,6 +71,7 @@ struct Block {
   std::set<std::pair<size_t, size_t>> withheld;  // The row and column of each mark such as N/A.
   std::vector<size_t> headings;                  // Passages.
   std::string caption;
+  bool has_dashes = false;  // In place of zeros.
 };
 
 struct Report {

@@ -38,6 +38,16 @@ constexpr auto kFamilies = std::to_array<FamilyEntry>({
     {0.02, "share|percent"},
 });
 
+bool Says(std::string_view heading, Family family) {
+  static const auto& patterns = *[] {
+    auto* const made = new std::deque<RE2>;
+    for (const FamilyEntry& family : kFamilies)
+      made->emplace_back(absl::StrCat(R"((?i)(?:^|\PL)(?:)", family.heading, R"()(?:$|\PL))"));
+    return made;
+  }();
+  return RE2::PartialMatch(heading, patterns[static_cast<size_t>(family)]);
+}
+
 Amount ProductOf(std::vector<Amount::Factor> factors) {
   Amount amount{std::move(factors)};
   for (const Amount::Factor& factor : amount.factors) {
@@ -257,6 +267,16 @@ class MeasureLister {
 
 }  // namespace
 
+bool Measure::IsDeniedBy(std::string_view heading) const {
+  using enum Family;
+  if (family >= kRatio || (family != kSum && Says(heading, family))) return false;
+  // A column may have such a word in its own name, and a count may be of the "Highest band".
+  return family != kCount && family != kDistinct &&
+         std::ranges::any_of(
+             std::array{kAverage, kMaximum, kMinimum, kMedian, kDeviation},
+             [&](Family other) { return Says(heading, other) && !Says(words, other); });
+}
+
 Measures Measures::Of(const View& view) {
   Columns columns;
   for (const View::Column& column : view.columns) {
@@ -271,17 +291,11 @@ Measures Measures::Of(const View& view) {
 
 std::vector<std::pair<double, const Measure*>> Measures::RankedFor(std::string_view heading,
                                                                    bool is_percent) const {
-  static const auto& patterns = *[] {
-    auto* const made = new std::deque<RE2>;
-    for (const FamilyEntry& family : kFamilies)
-      made->emplace_back(absl::StrCat(R"((?i)(?:^|\PL)(?:)", family.heading, R"()(?:$|\PL))"));
-    return made;
-  }();
   std::vector<double> shares;
   for (size_t i = 0; i < kFamilies.size(); ++i) {
     const bool is_of_percent = is_percent && i >= static_cast<size_t>(Family::kRatio);
     shares.push_back(kFamilies[i].share +
-                     (is_of_percent || RE2::PartialMatch(heading, patterns[i]) ? 8 : 0));
+                     (is_of_percent || Says(heading, static_cast<Family>(i)) ? 8 : 0));
   }
   const double whole = std::accumulate(shares.begin(), shares.end(), 0.0);
   const std::vector<std::string> said = WordsIn(heading);

@@ -70,6 +70,9 @@ struct Measure {
     kShare
   };
 
+  // Whether a heading names another aggregate, as "Max" does over a minimum.
+  bool IsDeniedBy(std::string_view heading) const;
+
   Family family = Family::kCount;
   Aggregate top;
   std::optional<Aggregate> bottom;  // Over the same group, or for a share, over all the rows.

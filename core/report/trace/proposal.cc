@@ -6,6 +6,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/str_replace.h"
+#include "core/report/trace/headings.h"
 #include "core/values/spelt_dates.h"
 
 namespace tablecheck::report {
@@ -62,10 +63,25 @@ class ProposalWriter {
     const bool has_totals = sets_.size() > 1 && !needs_distinct_;
     if (!hypothesis_.has_other_rows) Add(conditions_, "", "", /*is_partial=*/false);
     if (hypothesis_.has_other_rows && !has_unknown_labels_ && !has_totals) AddTopRows();
-    if (!keying_.keys.empty())
+    const bool has_order = hypothesis_.has_other_rows && !proposal_.variants.empty();
+    const Block& block = *proposal_.part.block;
+    if (!keying_.keys.empty()) {
       Add(conditions_, "", hypothesis_.has_other_rows ? ", for those shown" : "",
           /*is_partial=*/true);
+      if (has_order && SaysItIsRanking(block))
+        proposal_.variants.back().objection =
+            "they are not the top or the bottom rows, as its title says";
+    }
     if (hypothesis_.has_other_rows && has_totals) AddShownGroups();
+    std::string objection;
+    if (hypothesis_.has_other_rows && block.has_dashes)
+      objection = "a dash may stand for a group that has rows";
+    for (const Match* match : matches_) {
+      if (objection.empty()) objection = ContradictionOf(hypothesis_, *match, block);
+    }
+    for (Proposal::Variant& variant : proposal_.variants) {
+      if (variant.objection.empty()) variant.objection = objection;
+    }
     return std::move(proposal_);
   }
 
@@ -180,8 +196,11 @@ class ProposalWriter {
       conditions.push_back(
           absl::StrCat(key.sql, " IN (", absl::StrJoin(key.labels, ", ", literal), ")"));
     }
-    if (conditions.size() > conditions_.size())
-      Add(conditions, "", ", for those shown and their total", has_unknown_labels_);
+    if (conditions.size() == conditions_.size()) return;
+    Add(conditions, "", ", for those shown and their total", has_unknown_labels_);
+    if (SaysTotalIsOfAll(*proposal_.part.block))
+      proposal_.variants.back().objection =
+          "its total says that it is of all, and some groups are left out";
   }
 
   const Hypothesis& hypothesis_;

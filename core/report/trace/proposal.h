@@ -17,6 +17,7 @@ struct Proposal {
     std::string sql;
     std::string more_words;
     bool is_partial = false;
+    std::string objection;  // Why it cannot be what the block says that it is.
   };
 
   // One for the measures that are sound, and one for those of each table that a join repeats.

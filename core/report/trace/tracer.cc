@@ -172,6 +172,7 @@ absl::Status CheckProposal(Proposal& proposal, const Judge& judge, Account& acco
   v1::ReportCheck check;
   std::string words;
   std::string objection;
+  std::string contradiction;
   for (const Proposal::Variant& variant : proposal.variants) {
     v1::ReportCheck own;
     own.set_sql(variant.sql);
@@ -185,13 +186,15 @@ absl::Status CheckProposal(Proposal& proposal, const Judge& judge, Account& acco
     best = *std::move(ruling);
     check = own;
     words = proposal.words + variant.more_words;
+    contradiction = variant.objection;
     if (!variant.is_partial || best->CountHolding() == best->verdict.cells.size()) break;
   }
   const std::vector<FigureId>& figures = proposal.part.figures;
-  if (!best) {
+  if (!best || !contradiction.empty()) {
+    if (best) objection = contradiction;
     for (const FigureId id : figures) {
       account.findings[id].reason =
-          absl::StrCat("it may be the ", proposal.words, ", but ",
+          absl::StrCat("it may be the ", best ? words : proposal.words, ", but ",
                        objection.empty() ? "that has other rows" : objection);
     }
     return absl::OkStatus();
