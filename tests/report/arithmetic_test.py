@@ -58,7 +58,10 @@ def test_a_short_subtotal_is_one_mistake_however_far_it_is_carried(tmp_path):
 
 
 def test_a_sum_that_stops_short_in_every_column_does_not_pass(tmp_path):
-    text = "k,a,b,c\nx,1207,3410,777\ny,5120,880,4001\nw,45,2500,60\nz,300,4000,150\nTotal,6372,6790,4838\n"
+    text = (
+        "k,a,b,c\nx,1207,3410,777\ny,5120,880,4001\nw,45,2500,60\nz,300,4000,150\n"
+        "Total,6372,6790,4838\n"
+    )
     assert own(tmp_path, text).exit_code != 0
 
 

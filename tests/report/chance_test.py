@@ -6,6 +6,7 @@ CHANCE_REPORTS sets how many of each kind there are, and -s prints the figures.
 import os
 import random
 from concurrent.futures import ThreadPoolExecutor
+from decimal import Decimal
 
 import duckdb
 import pytest
@@ -53,7 +54,9 @@ def rows_of(source, key, measures, condition):
 
 def report_text(rows, measures, change):
     def shown(value, name):
-        return f"{change(float(value)):,.{MEASURES[name][1]}f}"
+        places = MEASURES[name][1]
+        # A float that is a hair off a tie would be rounded as neither rule has it.
+        return f"{Decimal(f'{change(float(value), 10**-places):.9f}'):,.{places}f}"
 
     if len(rows) == 1:
         return markdown(
@@ -81,19 +84,18 @@ def play(folder, kind, seed):
         source = f"'{saved(folder, 'sample.csv', chr(10).join(kept))}'"
     spread = pick.choice([0.02, 0.2, 0.9]) if kind == "random numbers" else 0
     rows = rows_of(source, key, measures, pick.choice(FILTERS))
-    text = report_text(rows, measures, lambda value: value * pick.uniform(1 - spread, 1 + spread))
+
+    def change(value, unit):
+        """A short figure must not come out right by its rounding."""
+        step = value * pick.uniform(-spread, spread)
+        return value + (step if not spread or abs(step) > 2 * unit else pick.randint(2, 5) * unit)
+
+    text = report_text(rows, measures, change)
     found = account(saved(folder, "a.md", text), "--table", table, "--threads=1")
     assert kind != "the table itself" or not found.having("wrong"), (seed, found.reply)
     if kind == "the table itself":
         return found.exit_code == 0
-    # Short counts that are within 2% of the right ones may simply be the right ones.
-    right = report_text(
-        rows_of(f"'{table}'", key, measures, "true"), measures, float
-    ) + report_text(rows, measures, float)
-    is_given = [each for each in found.reply["figures"] if each["status"] == "traced"]
-    return bool(is_given) and (
-        kind == "another sample" or any(f" {each['text']} " not in right for each in is_given)
-    )
+    return bool(found.having("traced"))
 
 
 @pytest.mark.parametrize("kind", ["random numbers", "another sample", "the table itself"])

@@ -44,7 +44,7 @@ def test_the_search_stops_at_the_servers_time_limit(tmp_path):
     )
     duckdb.sql(f"COPY (SELECT {cells} FROM range(30000) t (i)) TO '{tmp_path / 't.parquet'}'")
     text = "".join(
-        f"# Part\n\nSales: {n}234,567.89\nCosts: {n}765,432.10\n\n" for n in range(1, 300)
+        f"# Part\n\nSales: {n},234,567.89\nCosts: {n},765,432.10\n\n" for n in range(1, 300)
     )
     with Server("--max-seconds=1") as server:
         flags = ["--table", tmp_path / "t.parquet", "--server", server.grpc_address]

@@ -334,12 +334,13 @@ class TotalFinder {
   bool SubtractsSome(size_t total, const Fit& fit, size_t place, Tally tally) const {
     static const RE2 deduction(
         R"((?i)\b(?:less|discount|rebate|refund|return|credit|deduction|deposit|allowance|cost|expense)s?\b)");
+    const double sum = tally.sum;
     for (const size_t part : fit.parts) {
       const Rough& own = lines_.At(part, place);
       if (own.is_there() && RE2::PartialMatch(lines_.line(part).Name(), deduction))
         tally.sum -= 2 * own.value;
     }
-    return tally.Gives(lines_.At(total, place));
+    return tally.sum != sum && tally.Gives(lines_.At(total, place));
   }
 
   // Whether a total that misses its parts in that place is a mistake.

@@ -39,6 +39,24 @@ std::map<FigureId, Outcome> OutcomesOf(const Hypothesis& hypothesis) {
   return outcomes;
 }
 
+// A sample of a small group may by chance be just the rows that a loose filter keeps, and then has
+// all of its figures.
+double EvidenceOfRows(const Filter& filter, std::span<const uint32_t> rows) {
+  if (std::ranges::all_of(filter, &FilterTerm::is_equality)) return INFINITY;
+  constexpr size_t kManyRows = 5000;
+  if (rows.size() > kManyRows) return INFINITY;
+  double evidence = 0;
+  for (const uint32_t row : rows) {
+    const auto is_dropped_by = [&](bool is_equality) {
+      return std::ranges::any_of(filter, [&](const FilterTerm* term) {
+        return term->is_equality == is_equality && !term->Takes(row);
+      });
+    };
+    if (!is_dropped_by(true)) evidence -= std::log(is_dropped_by(false) ? 0.2 : 0.8);
+  }
+  return evidence;
+}
+
 double WholeCostOf(const Hypothesis& hypothesis) {
   double cost = 0;
   for (const Match& match : hypothesis.matches) cost += match.cost;
@@ -105,7 +123,11 @@ bool Search::IsProven(const Hypothesis& hypothesis, const Reading& reading) cons
       std::ranges::all_of(reading.series, [&](const Series& each) {
         return each.is_derived || std::ranges::count(hypothesis.matches, &each, &Match::series) > 0;
       });
-  return gives_all || evidence.against_sample - freedom >= kProof;
+  double against_sample = 0;
+  for (const auto& [group, own] : evidence.against_sample) {
+    against_sample += std::min(own, EvidenceOfRows(hypothesis.filter, reading.keying.rows[group]));
+  }
+  return gives_all || against_sample - freedom >= kProof;
 }
 
 void Search::Try(Reading& reading, Filter filter, bool skips_sums) {
@@ -127,7 +149,9 @@ void Search::Try(Reading& reading, Filter filter, bool skips_sums) {
   if (hypothesis.matches.empty()) return;
   hypothesis.is_proven = IsProven(hypothesis, reading);
   // One that gives all that the best so far does, and more, has its proof too.
-  if (!hypothesis.is_proven && (!best_ || hypothesis.misses() > 0 || hypothesis.hits() <= best_->hits())) return;
+  if (!hypothesis.is_proven &&
+      (!best_ || hypothesis.misses() > 0 || hypothesis.hits() <= best_->hits()))
+    return;
   std::ranges::sort(hypothesis.matches, {}, [](const Match& match) { return match.series->index; });
   hypothesis.has_other_rows = !trial.RowsOf(reading.keying.rows.size() - 1).empty();
   proven_.push_back(std::move(hypothesis));
@@ -136,7 +160,9 @@ void Search::Try(Reading& reading, Filter filter, bool skips_sums) {
 
 // From the simplest on, one replaces another only if what more it gives is no luck.
 void Search::Choose() {
-  std::ranges::stable_sort(proven_, {}, [](const Hypothesis& each) { return std::pair(!each.is_proven, WholeCostOf(each)); });
+  std::ranges::stable_sort(proven_, {}, [](const Hypothesis& each) {
+    return std::pair(!each.is_proven, WholeCostOf(each));
+  });
   best_ = proven_[0];
   for (const Hypothesis& rival : std::span(proven_).subspan(1)) {
     if (rival.hits() < best_->hits()) continue;

@@ -121,7 +121,8 @@ void Evidence::Add(const Match& match) {
     }
     against_random += point.evidence;
     const Estimate& estimate = match.estimates[i];
- against_sample += std::min(EvidenceOf(point.shown, estimate.noise), std::log(estimate.odds_of_change));
+    against_sample[point.group] +=
+        std::min(EvidenceOf(point.shown, estimate.noise), std::log(estimate.odds_of_change));
   }
 }
 

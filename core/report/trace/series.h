@@ -1,6 +1,7 @@
 // The figures of one measure, and how strongly they speak for a query.
 #pragma once
 
+#include <map>
 #include <vector>
 
 #include "core/report/trace/trial.h"
@@ -47,7 +48,8 @@ struct Evidence {
   void Add(const Match& match);
 
   double against_random = 0;  // That the figures are numbers of that size, and no more.
-  double against_sample = 0;  // That they are of the same query over other rows.
+  // For each group: that they are of the same query over other rows.
+  std::map<size_t, double> against_sample;
   std::set<double> seen;
   int repeats = 0;
 };
