@@ -307,9 +307,10 @@ void CheckFile::AddReportTo(v1::ReportQuestion& question, Files& files) const {
   const std::vector<Files::Named> given = files.tables;
   for (const Table& table : tables) {
     // So that the same checks can be run on other rows.
-    if (std::ranges::any_of(given,
-                            [&](const auto& each) { return NamesAreAlike(each.name, table.name); }))
+    if (std::ranges::any_of(
+            given, [&](const auto& each) { return NamesAreAlike(each.name, table.name); })) {
       continue;
+    }
     for (const Input& input : table.inputs) {
       files.tables.push_back({table.name, input.path, {input.format}});
       add_options(input, LocalPath::Split(input.path).name());
@@ -321,10 +322,12 @@ void CheckFile::AddReportTo(v1::ReportQuestion& question, Files& files) const {
     files.claimed_own.format = report->format;
   }
   add_options(*report, "claimed");
-  if (report->options.has_dialect() && !question.has_dialect())
+  if (report->options.has_dialect() && !question.has_dialect()) {
     question.set_dialect(report->options.dialect());
-  if (report->options.has_time_zone() && !question.has_time_zone())
+  }
+  if (report->options.has_time_zone() && !question.has_time_zone()) {
     question.set_time_zone(report->options.time_zone());
+  }
   if (report->options.trust_files()) question.set_trust_files(true);
 }
 

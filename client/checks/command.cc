@@ -75,8 +75,9 @@ class CheckCommand {
       if (!json_) std::cout << ForTerminal(result) << std::flush;
       results.push_back(std::move(result));
     };
-    for (const CheckFile::Check& check : file.checks)
+    for (const CheckFile::Check& check : file.checks) {
       add(CheckResult::Run(file, check, resources_));
+    }
     if (file.has_report_checks() || results.empty()) add(CheckResult::RunReport(file, resources_));
     std::cout << (json_ ? AsJson(path_, results) : "\n" + CheckTotals::Of(results).InWords() + "\n")
               << std::flush;

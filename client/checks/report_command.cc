@@ -65,8 +65,9 @@ class ReportCommand {
   // It is emptied first, so that a run that is refused leaves no earlier pass.
   absl::Status OpenPage() {
     CheckFile inputs{.report = CheckFile::Input{*flags_.files.claimed}};
-    for (const Files::Named& table : flags_.files.tables)
+    for (const Files::Named& table : flags_.files.tables) {
       inputs.tables.push_back({table.name, {{table.path}}});
+    }
     TC_RETURN_IF_ERROR(CheckOutputPath(*page_path_, checks_path_.value_or(""), "", inputs));
     if (FormatOfExtension(*page_path_) || (save_path_ && IsSameFile(*save_path_, *page_path_))) {
       return Refusal(kInvalidValue, "", *page_path_ + " is no name for the page; end it in .html");

@@ -48,8 +48,9 @@ class CheckFileWriter {
   void WriteText(const std::string& sql) {
     const bool is_plain = std::ranges::all_of(
         sql, [](char byte) { return byte == '\n' || !absl::ascii_iscntrl(byte); });
-    if (absl::StrContains(sql, '\n') && is_plain && !absl::ascii_isspace(sql[0]))
+    if (absl::StrContains(sql, '\n') && is_plain && !absl::ascii_isspace(sql[0])) {
       out_ << YAML::Literal;
+    }
     out_ << sql;
   }
 
@@ -58,8 +59,9 @@ class CheckFileWriter {
     const Field* const field = message.GetDescriptor()->FindFieldByName(name);
     const google::protobuf::Reflection& fields = *message.GetReflection();
     if (field == nullptr || (field->is_repeated() ? fields.FieldSize(message, field) == 0
-                                                  : !fields.HasField(message, field)))
+                                                  : !fields.HasField(message, field))) {
       return;
+    }
     out_ << std::string(name);
     if (field->is_repeated()) {
       const auto texts = fields.GetRepeatedFieldRef<std::string>(message, field);
@@ -78,8 +80,9 @@ class CheckFileWriter {
   void WriteCheck(const v1::ReportCheck& check) {
     out_ << YAML::BeginMap;
     for (const char* name :
-         {"name", "quote", "range", "partial", "tolerance", "dialect", "now", "time_zone"})
+         {"name", "quote", "range", "partial", "tolerance", "dialect", "now", "time_zone"}) {
       WriteField(check, name);
+    }
     out_ << "sql";
     WriteText(check.sql());
     out_ << YAML::EndMap;
@@ -94,9 +97,10 @@ class CheckFileWriter {
       if (IsNamedBy(own.file(), use, local.name())) CopyAlikeFields(own, options);
     }
     for (const std::string_view key : kKeysOfWholeReport) {
-      if (use)
+      if (use) {
         v1::QueryQuestion::GetReflection()->ClearField(
             &options, v1::QueryQuestion::descriptor()->FindFieldByName(key));
+      }
     }
     if (format.empty() && (use || !FormatOfExtension(local.path))) format = files_.format;
     // A path from the file's own folder still holds once both have been moved or cloned.

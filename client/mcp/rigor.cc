@@ -22,12 +22,14 @@ absl::Status CheckCloseness(const Rigor& rigor, const google::protobuf::Message&
     return Refusal(kInvalidValue, path.Member(field).ToPointer(),
                    absl::StrCat("the host ", detail));
   };
-  if (rigor.is_strict && !asked.ignore().empty())
+  if (rigor.is_strict && !asked.ignore().empty()) {
     return refuse("ignore", "lets no figure be left out");
+  }
   if (!rigor.max_tolerance) return absl::OkStatus();
   // Fewer places than a claim shows are a tolerance by another name.
-  if (asked.has_places())
+  if (asked.has_places()) {
     return refuse("places", "holds each number to the places that it is written with");
+  }
   if (!asked.has_tolerance()) return absl::OkStatus();
   TC_ASSIGN_OR_RETURN(const Decimal own, ToleranceOf(asked.tolerance()));
   TC_ASSIGN_OR_RETURN(const Decimal most, ToleranceOf(*rigor.max_tolerance));

@@ -138,8 +138,9 @@ absl::StatusOr<std::string> CheckReportPaths(std::string_view text, const Roots&
   resources.interruption = oversight.interruption;
   TC_ASSIGN_OR_RETURN(files.tables, ReadTables(arguments));
   // With no table, figures that only agree with each other would make it valid.
-  if (rigor.is_strict)
+  if (rigor.is_strict) {
     TC_RETURN_IF_ERROR(CheckCount(files.tables.size(), 1, kMaxPaths, kRequest.Member("tables")));
+  }
   TC_RETURN_IF_ERROR(ReadFiles(arguments, roots, files));
   if (arguments.Find("report_path")) {
     TC_ASSIGN_OR_RETURN(files.claimed, arguments.RequireString("report_path"));

@@ -16,8 +16,9 @@ void WriteFigure(const Account& account, FigureId id, bool has_tables, v1::Repor
   const Report& report = account.report;
   const Finding& finding = account.findings[id];
   const Passage& passage = report.PassageOf(id);
-  if (report.document.format == v1::TABLE_FORMAT_XLSX)
+  if (report.document.format == v1::TABLE_FORMAT_XLSX) {
     out.set_sheet(report.document.sheets[passage.sheet].name);
+  }
   const auto [row, column] = report.RowAndColumnOf(id);
   out.set_row(row);
   out.set_column(column);
@@ -26,8 +27,9 @@ void WriteFigure(const Account& account, FigureId id, bool has_tables, v1::Repor
   out.set_place(report.PlaceOf(id));
   if (finding.block) out.set_block(*finding.block);
   if (finding.right) out.set_computed(ToDecimalText(*finding.right));
-  if (finding.right && finding.status == kWrong)
+  if (finding.right && finding.status == kWrong) {
     out.set_expected(report.figures[id].Rewrite(passage.text, *finding.right));
+  }
   for (const std::string& cause : finding.causes) out.add_likely_causes(cause);
   if (finding.carried_from != kNoFigure) out.set_carried_from(report.PlaceOf(finding.carried_from));
   if (finding.passes() || (finding.status == kConsistent && !has_tables)) return;
@@ -70,8 +72,9 @@ std::string PlacesOf(const v1::CheckReportResponse& reply, std::span<const int> 
     places.push_back(with_text ? absl::StrCat(figure.text(), " at ", figure.place())
                                : figure.place());
   }
-  if (figures.size() > places.size())
+  if (figures.size() > places.size()) {
     places.push_back(Counted(std::ssize(figures) - std::ssize(places), "more", "more"));
+  }
   const std::string last = places.back();
   places.pop_back();
   return places.empty() ? last : absl::StrCat(absl::StrJoin(places, ", "), " and ", last);
@@ -86,9 +89,10 @@ std::string MistakeInWords(const v1::CheckReportResponse& reply, const Remark& r
                     PlacesOf(reply, std::span(remark.figures).subspan(1), /*with_text=*/false));
   }
   if (first.has_reason()) absl::StrAppend(&words, "; ", first.reason());
-  if (!remark.carried.empty())
+  if (!remark.carried.empty()) {
     absl::StrAppend(&words, "; carried into ",
                     PlacesOf(reply, remark.carried, /*with_text=*/false));
+  }
   return words;
 }
 
@@ -118,8 +122,9 @@ v1::CheckReportResponse ReplyOf(const Account& account, std::span<const FigureId
     ++counts[out.status()];
     if (out.status() != kWrong) continue;
     FigureId root = out.has_carried_from() ? account.findings[id].carried_from : id;
-    if (account.findings[root].shares_mistake_of != kNoFigure)
+    if (account.findings[root].shares_mistake_of != kNoFigure) {
       root = account.findings[root].shares_mistake_of;
+    }
     out.set_mistake(mistakes.try_emplace(root, mistakes.size() + 1).first->second);
   }
   v1::CheckReportResponse::Counts& out = *reply.mutable_counts();
@@ -156,8 +161,9 @@ std::string CountsInWords(const v1::CheckReportResponse& reply) {
   add(counts.traced(), "traced", "traced");
   add(counts.consistent(), "consistent", "consistent");
   add(counts.wrong(), "wrong", "wrong");
-  if (counts.wrong() > reply.mistakes())
+  if (counts.wrong() > reply.mistakes()) {
     absl::StrAppend(&parts.back(), " from ", Counted(reply.mistakes(), "mistake", "mistakes"));
+  }
   add(counts.unchecked(), "unchecked", "unchecked");
   return absl::StrCat(Counted(reply.figures_size(), "figure", "figures"), parts.empty() ? "" : ": ",
                       absl::StrJoin(parts, ", "));

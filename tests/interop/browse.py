@@ -49,6 +49,6 @@ if __name__ == "__main__":
     chromium, path, *picture = sys.argv[1:]
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium, args=FLAGS)
-        page = browser.new_page(viewport={"width": 1240, "height": 900})
+        page = browser.new_page(viewport={"width": 1320, "height": 900})
         print(json.dumps(browse(page, Path(path).absolute().as_uri(), *picture or [None])))
         browser.close()

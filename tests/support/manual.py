@@ -45,8 +45,6 @@ RUN_ELSEWHERE = {
 
 # The examples that no test runs, and why.
 NOT_RUN = {
-    ("performance.md", "console\n$ tests/soak/run\n"): "a measurement that takes ten minutes",
-    ("performance.md", "console\n$ tests/soak/run stopping\n"): "a measurement of times",
     ("spark.md", "sh\npython -m venv"): "it submits the reader's own job to a cluster",
 }
 LISTED = RUN_ELSEWHERE | NOT_RUN

@@ -64,8 +64,9 @@ class Checker {
     TC_RETURN_IF_ERROR(WeighOtherResults(comparer, differences));
     TC_ASSIGN_OR_RETURN(Verdict verdict, Verdict::Of(comparer, differences));
     verdict.reply.set_rows_read(answerer_.tables().rows_read());
-    if (question_.lay_out)
+    if (question_.lay_out) {
       TC_RETURN_IF_ERROR(verdict.JudgeCells(comparer, differences, empty_cells));
+    }
     if (question_.partial) TC_RETURN_IF_ERROR(CheckHasCells(verdict.reply));
     if (!explains) return verdict;
     WatchQuery();

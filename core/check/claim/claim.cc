@@ -444,7 +444,7 @@ std::string Claim::CellAt(size_t row, std::optional<size_t> column) const {
 
 absl::Status Claim::Placed(size_t column, const absl::Status& status) const {
   if (status.ok() || IsForLackOfMemory(status)) return status;
-  const absl::Status named = Within("column " + Quote(columns[column].name), status);
+  absl::Status named = Within("column " + Quote(columns[column].name), status);
   if (files.empty() && path.empty()) return named;
   if (files.empty()) return Within("", named, absl::StrCat(path, "/", column));
   const std::optional<size_t> row = RowOf(status);

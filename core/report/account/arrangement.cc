@@ -123,8 +123,9 @@ Arrangement Arrangement::Of(const Block& block, std::span<const LevelAt> keys, I
     for (size_t column = 0; column < roles[kColumns].size(); ++column) {
       const FigureId id = block.At(kRows, row, column);
       const std::array own = {&roles[kRows][row], &roles[kColumns][column]};
-      if (own[0]->is_left_out || own[1]->is_left_out || !std::ranges::binary_search(wanted, id))
+      if (own[0]->is_left_out || own[1]->is_left_out || !std::ranges::binary_search(wanted, id)) {
         continue;
+      }
       Work::PollSometimes();
       const auto [series, is_new] =
           series_numbers.try_emplace({own[0]->series, own[1]->series}, made.series.size());

@@ -54,8 +54,9 @@ void EnterCauses(const Discrepancy& wrong, Finding& finding) {
 
 std::string Ruling::Objection() const {
   for (const Note& note : verdict.notes) {
-    if (!note.warning.empty())
+    if (!note.warning.empty()) {
       return absl::StrCat("its query has the trap ", note.warning, ". ", note.text);
+    }
   }
   const std::string missing = MissingRowOf(verdict.reply);
   if (!missing.empty() && std::ranges::none_of(verdict.cells, [](const auto& cell) {
@@ -105,7 +106,9 @@ void Ruling::Enter(Status if_holds, int block, Account& account) const {
     }
     if (finding.status == kWrong && !cell.computed) {
       finding.reason = cell.has_row ? "its query gives null" : "its query gives no such row";
-    } else if (finding.status == kWrong && cell.discrepancy && figure.is_plain()) {
+    } else if (finding.status == kWrong && cell.discrepancy && figure.is_plain() &&
+               figure.number.Digits() >= 10) {
+      // One digit would fit some cause by chance.
       EnterCauses(verdict.reply.discrepancies(*cell.discrepancy), finding);
       const size_t column = verdict.findings[*cell.discrepancy].position;
       if (!finding.causes.empty()) {

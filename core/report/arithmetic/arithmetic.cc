@@ -9,8 +9,9 @@ namespace tablecheck::report {
 
 Arithmetic::Arithmetic(const Report& report) : report_(report) {
   for (const Block& block : report.blocks) {
-    for (const size_t axis : {kRows, kColumns})
+    for (const size_t axis : {kRows, kColumns}) {
       FindTotals(Lines(report, block, axis), effort_, rules_);
+    }
   }
   formulas_ = Formulas::Read(report, rules_);
 }

@@ -33,8 +33,9 @@ class FormulaReader {
     for (const Block& block : report.blocks) {
       const size_t width = block.axes[kColumns].lines.size();
       for (size_t i = 0; i < block.figures.size(); ++i) {
-        if (block.figures[i] != kNoFigure)
+        if (block.figures[i] != kNoFigure) {
           places_[block.figures[i]] = {&block, {i / width, i % width}};
+        }
       }
     }
   }
@@ -93,8 +94,9 @@ class FormulaReader {
                          static_cast<int>(ColumnOf(parts[at + 1])) +
                              (parts[at].empty() ? cell.formula.columns : 0));
       };
-      if (sheet.starts_with('\''))
+      if (sheet.starts_with('\'')) {
         sheet = absl::StrReplaceAll(sheet.substr(1, sheet.size() - 2), {{"''", "'"}});
+      }
       const auto& sheets = report_.document.sheets;
       const auto found = sheet.empty() ? sheets.begin() + static_cast<ptrdiff_t>(cell.sheet)
                                        : std::ranges::find(sheets, sheet, &Sheet::name);
@@ -195,8 +197,9 @@ class FormulaReader {
     const size_t sign = std::string_view("+-*/").find(value.text);
     if (value.text.size() != 1 || sign == std::string_view::npos) return false;
     if (arguments.size() == 1) Push({.kind = kConstant, .constant = 0});
-    if (!std::ranges::all_of(arguments, std::bind_front(&FormulaReader::Compile, this)))
+    if (!std::ranges::all_of(arguments, std::bind_front(&FormulaReader::Compile, this))) {
       return false;
+    }
     Push({std::array{kAdd, kSubtract, kMultiply, kDivide}[sign]});
     return true;
   }
@@ -207,8 +210,9 @@ class FormulaReader {
     const BlockPlace& last = places_[summed.back()];
     const size_t axis = first.lines[kRows] == last.lines[kRows] ? kColumns : kRows;
     if (first.block == nullptr || first.block != last.block ||
-        first.lines[1 - axis] != last.lines[1 - axis])
+        first.lines[1 - axis] != last.lines[1 - axis]) {
       return;
+    }
     const std::vector<Line>& lines = first.block->axes[axis].lines;
     std::vector<FigureId> rest;
     for (const auto& [end, step] :

@@ -12,8 +12,9 @@ class Inference {
   Inference(const Network& network, Account& account)
       : network_(network), account_(account), findings_(account.findings), best_(network.shown) {
     for (FigureId id = 0; id < findings_.size(); ++id) {
-      if (const Value& right = findings_[id].right)
+      if (const Value& right = findings_[id].right) {
         best_[id] = {right->ToRational(), right->ToRational()};
+      }
     }
   }
 
@@ -133,14 +134,16 @@ class Inference {
         if (relation->kind != Relation::Kind::kTotal) continue;
         if (network_.Holds(*relation) && relation->inputs.size() > 1) return;
         if (network_.Holds(*relation) || HasWrongInput(*relation) ||
-            findings_[relation->target].status == kWrong)
+            findings_[relation->target].status == kWrong) {
           continue;
+        }
         const Span value =
             relation->target == id ? BestOf(*relation).value() : RestFor(id, *relation);
         for (const auto& [other, needed] : needs) {
           if (!needed.Meets(value) || (!other->is_binding && !relation->is_binding)) continue;
-          if (id != other->target && id != relation->target && other->target == relation->target)
+          if (id != other->target && id != relation->target && other->target == relation->target) {
             continue;
+          }
           blamed = {other, {std::max(needed.low, value.low), std::min(needed.high, value.high)}};
         }
         needs.emplace_back(relation, value);
@@ -218,8 +221,9 @@ class Inference {
 
 Network::Network(const Report& report, const Rules& its_rules)
     : rules(its_rules), giving(report.figures.size()), using_it(report.figures.size()) {
-  for (const Figure& figure : report.figures)
+  for (const Figure& figure : report.figures) {
     shown.push_back(figure.is_plain() ? Span::Of(figure) : Span());
+  }
   for (const Relation& relation : rules.relations) {
     const std::optional<Span> value = relation.Evaluate([&](FigureId id) { return shown[id]; });
     holds.push_back(value && value->Meets(shown[relation.target]));

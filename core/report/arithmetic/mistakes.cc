@@ -81,13 +81,15 @@ class MistakeNamer {
   void Explain(FigureId id) {
     const bool has_formula = !report_.PassageOf(id).formula.text.empty();
     std::vector<FigureId> lacked;
-    if (const auto rest = formulas_.left_out.find(id); rest != formulas_.left_out.end())
+    if (const auto rest = formulas_.left_out.find(id); rest != formulas_.left_out.end()) {
       lacked = rest->second;
+    }
     FigureId source = FirstWrongOf(ReferencesOf(id));
     for (const Relation* relation : network_.giving[id]) {
       if (!network_.Holds(*relation)) {
-        if (relation->kind == Relation::Kind::kTotal && lacked.empty())
+        if (relation->kind == Relation::Kind::kTotal && lacked.empty()) {
           lacked = LeftOutOf(*relation);
+        }
       } else if (!has_formula && source == kNoFigure) {
         source = FirstWrongOf(relation->inputs);
       }

@@ -102,8 +102,9 @@ class RatioFinder {
     }
     for (const int step : {-1, 1, -4, -12}) {
       if (parts_.size() > 1 && IsEarlier(lines_.across(parts_[step > 0 ? 0 : 1]),
-                                         lines_.across(parts_[step > 0 ? 1 : 0])))
+                                         lines_.across(parts_[step > 0 ? 1 : 0]))) {
         continue;
+      }
       const auto neighbour = [this, step](size_t place) {
         const auto own = std::ranges::lower_bound(parts_, place);
         const size_t other = own - parts_.begin() + step;
@@ -149,8 +150,9 @@ class RatioFinder {
       bottom = {bottom.value + part.value, bottom.reach + part.reach};
     }
     effort_.Spend(8.0 * static_cast<double>(quotient.bottom.size() + 1));
-    if (formula.kind == Formula::Kind::kDifference)
+    if (formula.kind == Formula::Kind::kDifference) {
       return {top.value - bottom.value, top.reach + bottom.reach};
+    }
     if (std::abs(bottom.value) <= bottom.reach) return {};
     const double ratio = top.value / bottom.value;
     const double scale = formula.power == 0 ? 1 : 100;
@@ -191,8 +193,9 @@ class RatioFinder {
 
   bool HasPercentSigns() const {
     for (size_t place = 0; place < lines_.width; ++place) {
-      if (IdAt(target_, place) != kNoFigure)
+      if (IdAt(target_, place) != kNoFigure) {
         return lines_.report.figures[IdAt(target_, place)].is_percent;
+      }
     }
     return false;
   }
@@ -202,8 +205,10 @@ class RatioFinder {
     const size_t rule = rules.Add(best.words);
     for (size_t place = 0; place < lines_.width; ++place) {
       const Quotient quotient = best.at(place);
-      if (IdAt(target_, place) == kNoFigure || quotient.top == kNoFigure || quotient.bottom.empty())
+      if (IdAt(target_, place) == kNoFigure || quotient.top == kNoFigure ||
+          quotient.bottom.empty()) {
         continue;
+      }
       Relation relation{Relation::Kind::kRatio, IdAt(target_, place), {quotient.top}, {{kInput}}};
       for (const FigureId id : quotient.bottom) {
         relation.steps.push_back({kInput, relation.inputs.size()});
@@ -242,8 +247,9 @@ void FindRatios(const Lines& lines, const Account& account, Effort& effort, Rule
   static const RE2 derived(
       R"((?i)Δ|\b(?:change|growth|increase|diff\w*|variance|delta|vs|yoy|mom|qoq|rate|ratio|margin|per|average|avg)\b)");
   for (size_t target = 0; target < lines.count && lines.width > 1 && !effort.is_spent(); ++target) {
-    if (!lines.is_percent[target] && !RE2::PartialMatch(lines.line(target).Name(), derived))
+    if (!lines.is_percent[target] && !RE2::PartialMatch(lines.line(target).Name(), derived)) {
       continue;
+    }
     bool is_open = false;
     for (size_t place = 0; place < lines.width; ++place) {
       is_open |= lines.At(target, place).is_there() &&

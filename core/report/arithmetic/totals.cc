@@ -47,7 +47,7 @@ struct Tally {
   double sum = 0;
   double reach = 0;
   double least = INFINITY;
-  double most = -INFINITY;
+  double most = -HUGE_VAL;
   int count = 0;
   bool has_unknown = false;
 };
@@ -68,8 +68,9 @@ class TotalFinder {
   TotalFinder(const Lines& lines, Effort& effort)
       : lines_(lines), effort_(effort), fits_(lines.count), total_of_(lines.count, kNoLine) {
     static const RE2 change(R"((?i)(?:\w+ )?(?:Δ|change|diff\w*|variance|delta)(?: \(.*\))?)");
-    for (size_t line = 0; line < lines.count; ++line)
+    for (size_t line = 0; line < lines.count; ++line) {
       is_change_.push_back(RE2::FullMatch(lines.line(line).Name(), change));
+    }
     for (size_t place = 0; place < lines.width; ++place) {
       may_not_add_.push_back(SaysItMayNotAdd(lines.across(place).Name()));
       has_negatives_.push_back(false);
@@ -315,8 +316,9 @@ class TotalFinder {
                                std::ranges::all_of(fit->parts, is_in_natural);
       if (!stops_short || std::ranges::count(fit->parts, natural[0]) +
                                   std::ranges::count(fit->parts, natural.back()) ==
-                              2)
+                              2) {
         return;
+      }
     }
     if (natural.empty()) return;
     Fit fit = WeighSet(total, std::move(natural));
@@ -337,8 +339,9 @@ class TotalFinder {
     const double sum = tally.sum;
     for (const size_t part : fit.parts) {
       const Rough& own = lines_.At(part, place);
-      if (own.is_there() && RE2::PartialMatch(lines_.line(part).Name(), deduction))
+      if (own.is_there() && RE2::PartialMatch(lines_.line(part).Name(), deduction)) {
         tally.sum -= 2 * own.value;
+      }
     }
     return tally.sum != sum && tally.Gives(lines_.At(total, place));
   }
@@ -397,8 +400,9 @@ class TotalFinder {
       if (!RE2::PartialMatch(lines_.line(part).Name(), rest)) continue;
       const size_t own = rules.Add(
           absl::StrCat("what is left of ", lines_.NameOf(total), " after its other parts"));
-      for (size_t place = 0; place < lines_.width; ++place)
+      for (size_t place = 0; place < lines_.width; ++place) {
         rules.remainders[{rule, lines_.IdAt(part, place)}] = own;
+      }
     }
     const std::vector<Tally> tallies = TalliesOf(parts);
     for (size_t place = 0; place < lines_.width; ++place) {

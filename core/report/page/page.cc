@@ -44,8 +44,9 @@ class PageWriter {
              const v1::CheckReportResponse& reply)
       : report_(report), document_(report.document), reply_(reply) {
     for (int i = 0; const FigureId id : listed) numbers_[id] = i++;
-    for (const Block& block : report.blocks)
+    for (const Block& block : report.blocks) {
       headings_.insert(block.headings.begin(), block.headings.end());
+    }
   }
 
   std::string Write() && {
@@ -86,9 +87,10 @@ class PageWriter {
           std::tuple(kConsistent, counts.consistent(), "agrees with other figures"),
           std::tuple(kWrong, counts.wrong(), "↳ if it was carried from another"),
           std::tuple(kUnchecked, counts.unchecked(), "nothing is known")}) {
-      if (count > 0)
+      if (count > 0) {
         Add(R"(<li><span class="mark )", WordOf(status), "\">", WordOf(status), "</span> ", meaning,
             "</li>");
+      }
     }
     Add("</ul></header>");
   }
@@ -144,8 +146,9 @@ class PageWriter {
       Work::PollSometimes();
       const Passage& passage = document_.passages[i];
       if (passage.kind == Passage::Kind::kCell) {
-        if (document_.sheets[passage.sheet].cells[0] == i)
+        if (document_.sheets[passage.sheet].cells[0] == i) {
           WriteSheet(document_.sheets[passage.sheet]);
+        }
         continue;
       }
       constexpr std::array kTags = {"p", "h2", "p class=\"item\"", "pre"};
@@ -174,20 +177,23 @@ class PageWriter {
     Add(R"(<div class="sheet"><table>)");
     if (has_rulers && columns.size() <= kMaxShownColumns) {
       Add(R"(<tr class="ruler"><th></th>)");
-      for (const int column : columns)
+      for (const int column : columns) {
         Add("<th>", absl::StripSuffix(CellName("", 1, column), "1"), "</th>");
+      }
       Add("</tr>");
     }
     std::map<std::pair<int, int>, int> merged_ends;
-    for (const CellRange& range : sheet.merged)
+    for (const CellRange& range : sheet.merged) {
       merged_ends[{range.first_row, range.first_column}] = range.last_column;
+    }
     const auto place_of = [&](int column) {
       return std::ranges::lower_bound(columns, column) - columns.begin();
     };
     for (size_t i = 0; i < sheet.cells.size();) {
       const int row = document_.passages[sheet.cells[i]].row;
-      if (has_rulers && i > 0 && row > document_.passages[sheet.cells[i - 1]].row + 1)
+      if (has_rulers && i > 0 && row > document_.passages[sheet.cells[i - 1]].row + 1) {
         Add(R"(<tr class="gap"><th></th></tr>)");
+      }
       Add("<tr>", has_rulers ? absl::StrCat(R"(<th class="ruler">)", row, "</th>") : "");
       const auto is_in_row = [&](size_t at) {
         return at < sheet.cells.size() && document_.passages[sheet.cells[at]].row == row;
@@ -220,8 +226,9 @@ class PageWriter {
     for (int i = 0; const v1::ReportBlock& block : reply_.blocks()) {
       Add(R"(<div class="block" id="b)", i++, "\"><p><b>", Html(block.place()), "</b> ",
           block.words() == block.sql() ? "" : Html(block.words()), "</p>");
-      if (block.has_refusal())
+      if (block.has_refusal()) {
         Add(R"(<p class="refusal">Refused: )", Html(block.refusal()), "</p>");
+      }
       if (block.has_sql()) Add("<pre>", Html(block.sql()), "</pre>");
       Add("</div>");
     }

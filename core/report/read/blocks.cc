@@ -43,8 +43,9 @@ void CompleteLabels(Axis& axis) {
     MarkTotal(line);
     for (size_t level = 0; level + 1 < line.labels.size() && i > 0; ++level) {
       const Line& last = axis.lines[i - 1];
-      if (last.total_from <= level && last.is_total() && last.total_label == TotalLabel::kPlain)
+      if (last.total_from <= level && last.is_total() && last.total_label == TotalLabel::kPlain) {
         break;
+      }
       const std::string& outer = last.labels[level];
       const bool is_subtotal =
           line.total_from == level && !outer.empty() && line.labels[level] != outer &&
@@ -225,8 +226,9 @@ class BlockReader {
       const bool stands_apart =
           !rows.empty() && cells.size() == 2 && cells[0]->row + 1 < (*rows[0])[0]->row;
       if (stands_apart && LookOf(*cells[1]) == Look::kYear &&
-          IsLabelledCount(report_.document, IndexOf(*cells[1])))
+          IsLabelledCount(report_.document, IndexOf(*cells[1]))) {
         break;
+      }
       if (cells.back()->column >= value_columns_[0]) rows.insert(rows.begin(), &region_[row]);
     }
     for (const CellRange& range : rows.empty() ? std::span<const CellRange>() : sheet_.merged) {
@@ -237,6 +239,7 @@ class BlockReader {
     for (const CellRow* row : rows) {
       const bool is_outer = row != rows.back();
       std::vector<const Passage*> cells;
+      cells.reserve(value_columns_.size());
       for (const int column : value_columns_) cells.push_back(HeadingOver(*row, column, is_outer));
       // One text over all of the columns is a title.
       if (is_outer && cells[0] != nullptr &&
@@ -265,8 +268,9 @@ class BlockReader {
 
   void ReadRows() {
     Axis& axis = block_.axes[kRows];
-    for (const auto& [column, is_sure] : label_columns_)
+    for (const auto& [column, is_sure] : label_columns_) {
       axis.levels.push_back({HeadingAbove(column)});
+    }
     std::vector<std::string> sections;
     std::vector<int> indents;
     std::string section;
@@ -358,7 +362,9 @@ class BlockReader {
     // What leads up to a table of a text, from its heading on.
     const std::vector<Passage>& passages = report_.document.passages;
     const size_t first = sheet_.cells[0];
-    for (size_t i = first; report_.document.is_text() && i-- > 0 && first - i <= 2;) {
+    for (size_t back = 1; report_.document.is_text() && back <= std::min<size_t>(first, 2);
+         ++back) {
+      const size_t i = first - back;
       if (passages[i].kind == Passage::Kind::kCell) break;
       add(passages[i]);
       if (passages[i].kind == Passage::Kind::kHeading) break;
@@ -368,6 +374,7 @@ class BlockReader {
   void ApplyScales() {
     const auto scales_of = [](const Axis& axis) {
       std::vector<int> scales;
+      scales.reserve(axis.lines.size());
       for (const Line& line : axis.lines) scales.push_back(ScaleOfHeading(line.Name()));
       // A bare "Total" is in the unit of its parts.
       const int most = std::ranges::max(scales);
@@ -378,8 +385,9 @@ class BlockReader {
     };
     const std::array scales = {scales_of(block_.axes[kRows]), scales_of(block_.axes[kColumns])};
     std::string caption = block_.caption;
-    for (const Axis::Level& level : block_.axes[kRows].levels)
+    for (const Axis::Level& level : block_.axes[kRows].levels) {
       absl::StrAppend(&caption, "\n", level.name);
+    }
     const int shared = ScaleOfHeading(caption);
     const bool has_money = std::ranges::any_of(block_.figures, [&](FigureId id) {
       return id != kNoFigure && !report_.figures[id].number.currency.empty();
@@ -438,8 +446,9 @@ void MarkTotal(Line& line) {
     // The mark of a footnote may cling to it, as in "Total1".
     std::string_view label = line.labels[level];
     const size_t end = label.find_last_not_of("0123456789\\ ") + 1;
-    if (std::ranges::count_if(label.substr(end), absl::ascii_isdigit) < 4)
+    if (std::ranges::count_if(label.substr(end), absl::ascii_isdigit) < 4) {
       label = label.substr(0, end);
+    }
     const TotalLabel found = MeansTotal(label) ? TotalLabel::kPlain : TotalLabelOf(label);
     if (found <= line.total_label || found == TotalLabel::kHint) continue;
     line.total_from = level;

@@ -86,7 +86,8 @@ class DocumentReader {
     TC_ASSIGN_OR_RETURN(
         const Extent extent, spool.Append([&](std::span<char> buffer) -> absl::StatusOr<size_t> {
           TC_ASSIGN_OR_RETURN(const size_t more, bytes(buffer));
-          if ((size += more) <= kMaxWorkbookBytes) return more;
+          size += more;
+          if (size <= kMaxWorkbookBytes) return more;
           return Refusal(
               kLimitExceeded, "",
               absl::StrCat("a report's workbook may have at most ", kMaxWorkbookBytes, " bytes"));

@@ -266,8 +266,9 @@ class MentionFinder {
     std::string lead =
         absl::StrReplaceAll(Between(mention.begin, mention.digits_begin), {{"–", "-"}});
     if (!lead.empty() && absl::ascii_isalpha(lead.back())) lead += ' ';
-    if (!ReadDigits(absl::StrCat(lead, digits, unit), digits, decimal_comma_, mention))
+    if (!ReadDigits(absl::StrCat(lead, digits, unit), digits, decimal_comma_, mention)) {
       return false;
+    }
     mention.is_year &= !CountsThings(mention);
     found_.push_back(std::move(mention));
     return true;
@@ -327,8 +328,9 @@ class MentionFinder {
     }
     using enum Side;
     for (const auto& [one, other] : {std::pair(kAbove, kAtMost), std::pair(kBelow, kAtLeast)}) {
-      if (mention.side == one || mention.side == other)
+      if (mention.side == one || mention.side == other) {
         mention.side = mention.side == one ? other : one;
+      }
     }
   }
 
@@ -501,8 +503,9 @@ std::optional<Mention> ReadNumberCell(std::string_view text, bool decimal_comma)
   mention.is_bare_whole = false;
   const bool points_down = text.starts_with("▼") || text.starts_with("↓") ||
                            (text.starts_with('(') && text.ends_with(')'));
-  if (points_down && mention.number.value > Fraction())
+  if (points_down && mention.number.value > Fraction()) {
     mention.number.value = -*mention.number.value;
+  }
   return mention;
 }
 

@@ -112,8 +112,9 @@ FigureId Report::Add(size_t passage, const Mention& mention, Figure::Listing lis
   if (cell.shift < 0 && figure.shift == 0) figure.Scale(-*cell.shift);
   // A spreadsheet shows zeros for the digits that it does not keep.
   constexpr int kStoredDigits = 15;
-  while (cell.shift && figure.is_plain() && figure.number.Digits() >= PowerOfTen(kStoredDigits))
+  while (cell.shift && figure.is_plain() && figure.number.Digits() >= PowerOfTen(kStoredDigits)) {
     --*figure.number.places;
+  }
   figure.stored_shift = figure.shift + cell.shift.value_or(0);
   return figures_in[passage].emplace_back(figures.size() - 1);
 }

@@ -91,7 +91,7 @@ class ColumnLoader {
       return std::move(column_);
     }
     column_.least = INFINITY;
-    column_.most = -INFINITY;
+    column_.most = -HUGE_VAL;
     for (const double number : column_.numbers) {
       column_.has_nulls |= std::isnan(number);
       if (std::isnan(number)) continue;
@@ -141,11 +141,12 @@ class ColumnLoader {
       if (codes.size() % 1024 == 0) TC_RETURN_IF_ERROR(Work::Check());
     }
     TC_RETURN_IF_ERROR(charge.Add(codes.size() * sizeof(double)));
-    column_.points = {-INFINITY};
+    column_.points = {-HUGE_VAL};
     for (const auto& [number, code] : codes) column_.points.push_back(number);
     std::ranges::sort(column_.points);
-    for (uint32_t code = 1; code < column_.points.size(); ++code)
+    for (uint32_t code = 1; code < column_.points.size(); ++code) {
       codes[column_.points[code]] = code;
+    }
     column_.codes.reserve(column_.numbers.size());
     for (const double number : column_.numbers) {
       column_.codes.push_back(std::isnan(number) ? 0 : codes.find(number)->second);
@@ -172,8 +173,9 @@ absl::StatusOr<std::vector<ColumnLoader>> LoadersFor(FileSource& source, Notes& 
   for (size_t i = 0; i < std::min(names.size(), kMaxTracedColumns); ++i) {
     const absl::StatusOr<Traits> traits = source.TraitsOf(i);
     TC_RETURN_IF_ERROR(Work::Check());
-    if (!traits.ok() || IsPlaceholder(names[i]) || std::ranges::count(names, names[i]) > 1)
+    if (!traits.ok() || IsPlaceholder(names[i]) || std::ranges::count(names, names[i]) > 1) {
       continue;
+    }
     loaders.emplace_back(names[i], i, *traits,
                          traits->type <= Type::kMixed ? source.SurveyOf(i).type() : traits->type);
   }

@@ -65,8 +65,9 @@ FilterSearch::FilterSearch(const Keying& keying, const Measures& measures, const
     for (const auto& [cost, measure] : each.ranked) {
       using enum Aggregate::Function;
       const auto [function, amount] = measure->top;
-      if (measure->bottom || function > kAverage || (function != kRows && amount >= slots.size()))
+      if (measure->bottom || function > kAverage || (function != kRows && amount >= slots.size())) {
         continue;
+      }
       target.aims.push_back(
           {function == kRows ? 0 : slots[amount].first,
            function == kAverage ? std::optional(slots[amount].second) : std::nullopt, cost});
@@ -82,12 +83,14 @@ void FilterSearch::MixRows(std::span<const uint32_t> rows, Probe& probe,
   for (const uint32_t row : rows) {
     // Two mixes that share a hash could only hide a filter.
     uint64_t hash = 0;
-    for (const Facet& facet : filters_.facets)
+    for (const Facet& facet : filters_.facets) {
       hash = std::rotl((hash ^ facet.codes[row]) * 0x9E3779B97F4A7C15, 29);
+    }
     const auto [mix, is_new] = mixes.try_emplace(hash, mixes.size());
     mix_of_row.push_back(mix->second);
-    for (size_t i = 0; i < probe.codes.size() && is_new; ++i)
+    for (size_t i = 0; i < probe.codes.size() && is_new; ++i) {
       probe.codes[i].push_back(filters_.facets[i].codes[row]);
+    }
     effort_.Spend(30.0 + 3.0 * static_cast<double>(probe.codes.size()));
   }
   probe.mix_count = mixes.size();
@@ -98,7 +101,8 @@ std::vector<FilterSearch::Sums> FilterSearch::Tabulate(size_t one, std::optional
   std::vector<Sums> tables;
   for (const Probe& probe : probes_) {
     Sums& table = tables.emplace_back(filters_.facets[one].code_count * inner * width_);
-    effort_.Spend(static_cast<double>(probe.mix_count * (width_ / 2 + 4) + table.size()));
+    const size_t steps = probe.mix_count * (width_ / 2 + 4) + table.size();
+    effort_.Spend(static_cast<double>(steps));
     for (size_t mix = 0; mix < probe.mix_count; ++mix) {
       double* __restrict const sums =
           &table[(probe.codes[one][mix] * inner + (other ? probe.codes[*other][mix] : 0)) * width_];
@@ -200,8 +204,9 @@ std::vector<Filter> FilterSearch::Pairs() {
       const size_t inner = filters_.facets[other].code_count;
       const std::array terms = {TermsOf(one), TermsOf(other)};
       if (terms[0].empty() || terms[1].empty() ||
-          filters_.facets[one].code_count * inner > kMaxMixesOfPair)
+          filters_.facets[one].code_count * inner > kMaxMixesOfPair) {
         continue;
+      }
       const std::vector<Sums> table = Tabulate(one, other);
       for (const FilterTerm& first : terms[0]) {
         if (!first.may_pair) continue;

@@ -54,8 +54,9 @@ std::vector<FacetPlan> PlansFor(const View::Column& column) {
       }
       if (plan.literals.back().size() > kMaxLiteralBytes) return;
     }
-    for (size_t code = 1; code < data.code_count(); ++code)
+    for (size_t code = 1; code < data.code_count(); ++code) {
       plan.code_of.push_back(codes[value_of(code)]);
+    }
     if (codes.size() + (column.has_nulls ? 1 : 0) > 1) plans.push_back(std::move(plan));
   };
   if (data.kind == DataColumn::Kind::kText) {
@@ -178,8 +179,9 @@ class TermWriter {
 
 absl::StatusOr<Filters> Filters::Of(const View& view, Charge& charge) {
   std::vector<FacetPlan> plans;
-  for (const View::Column& column : view.columns)
+  for (const View::Column& column : view.columns) {
     std::ranges::move(PlansFor(column), std::back_inserter(plans));
+  }
   std::ranges::stable_sort(plans, {}, [](const FacetPlan& plan) { return plan.literals.size(); });
   plans.resize(std::min(plans.size(), kMaxFacets));
   Filters filters;
@@ -217,8 +219,9 @@ std::vector<double> Filters::CostsFor(std::string_view text) const {
   std::vector<double> costs;
   std::vector<size_t> mentioned;
   for (const FilterTerm& term : terms) {
-    if (!said.empty() && std::ranges::any_of(WordsIn(term.value), is_said))
+    if (!said.empty() && std::ranges::any_of(WordsIn(term.value), is_said)) {
       mentioned.push_back(costs.size());
+    }
     costs.push_back(term.cost);
   }
   for (const size_t i : mentioned) {

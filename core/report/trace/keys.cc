@@ -123,8 +123,9 @@ class ChoiceFinder {
   void TryTexts(const View::Column& column) {
     const std::vector<std::string>& texts = column.data->texts;
     if (Try({{}, &column, column.sql, column.data->name},
-            [&](size_t code) { return Find(texts[code]); }))
+            [&](size_t code) { return Find(texts[code]); })) {
       return;
+    }
     constexpr size_t kMaxRespeltTexts = 10'000;
     using Respell = std::string (*)(std::string);
     for (const auto& [function, respell] :
@@ -243,8 +244,9 @@ std::vector<Keying> Keying::AllOf(const View& view, const Block& block,
     for (const Keys& mix : mixes) {
       const size_t count = longer.size();
       for (const KeyChoice& choice : own) {
-        if (mix.size() == kMaxKeys || std::ranges::count(mix, choice.sql, &KeyChoice::sql) > 0)
+        if (mix.size() == kMaxKeys || std::ranges::count(mix, choice.sql, &KeyChoice::sql) > 0) {
           continue;
+        }
         longer.emplace_back(mix).push_back(&choice);
       }
       if (may_be_none || longer.size() == count) longer.push_back(mix);
@@ -269,8 +271,9 @@ std::vector<Keying> Keying::AllOf(const View& view, const Block& block,
       return std::ranges::count(mix[key]->labels, label) > 0;
     };
     keying.arranged = Arrangement::Of(block, levels, is_value, wanted);
-    if (!keying.arranged.series.empty() && keying.arranged.series.size() <= kMaxSeries)
+    if (!keying.arranged.series.empty() && keying.arranged.series.size() <= kMaxSeries) {
       all.push_back(std::move(keying));
+    }
   }
   return all;
 }
@@ -283,8 +286,9 @@ absl::Status Keying::SortRows(Charge& charge) {
   constexpr uint64_t kNullLabel = 0xFFFE;
   std::vector<absl::flat_hash_map<std::string_view, uint64_t>> label_numbers(keys.size());
   for (size_t key = 0; key < keys.size(); ++key) {
-    for (const std::string& label : keys[key].labels)
+    for (const std::string& label : keys[key].labels) {
       label_numbers[key].try_emplace(label, label_numbers[key].size());
+    }
   }
   absl::flat_hash_map<uint64_t, uint32_t> groups;
   for (uint32_t group = 0; group < arranged.groups.size(); ++group) {
@@ -314,14 +318,16 @@ absl::Status Keying::SortRows(Charge& charge) {
   for (size_t total = 0; total < arranged.groups.size(); ++total) {
     const std::vector<Label>& labels = arranged.groups[total];
     std::vector<bool> kind;
+    kind.reserve(labels.size());
     for (const Label& label : labels) kind.push_back(label.kind == Label::Kind::kTotal);
     if (!arranged.IsTotal(total) || !kinds.insert(kind).second) continue;
     const auto covers = [](const Label& own, const Label& part) {
       return own.kind == Label::Kind::kTotal || own == part;
     };
     for (size_t group = 0; group < arranged.groups.size(); ++group) {
-      if (!is_searched[group] || !std::ranges::equal(labels, arranged.groups[group], covers))
+      if (!is_searched[group] || !std::ranges::equal(labels, arranged.groups[group], covers)) {
         continue;
+      }
       TC_RETURN_IF_ERROR(charge.Add(rows[group].size() * 6));
       rows[total].insert(rows[total].end(), rows[group].begin(), rows[group].end());
     }

@@ -41,8 +41,9 @@ constexpr auto kFamilies = std::to_array<FamilyEntry>({
 bool Says(std::string_view heading, Family family) {
   static const auto& patterns = *[] {
     auto* const made = new std::deque<RE2>;
-    for (const FamilyEntry& family : kFamilies)
+    for (const FamilyEntry& family : kFamilies) {
       made->emplace_back(absl::StrCat(R"((?i)(?:^|\PL)(?:)", family.heading, R"()(?:$|\PL))"));
+    }
     return made;
   }();
   return RE2::PartialMatch(heading, patterns[static_cast<size_t>(family)]);
@@ -175,8 +176,9 @@ class MeasureLister {
                         cost});
       };
       const double cost = std::log(static_cast<double>(view_.columns.size()));
-      if (column.has_nulls)
+      if (column.has_nulls) {
         add(Family::kCount, Function::kValues, "count($0)", "count of values of ", cost + 1);
+      }
       const bool is_unique = column.member == 0 && view_.members[0].table->IsUnique(*column.data);
       if (column.codes.empty() || is_unique || column.data->code_count() < 3) continue;
       add(Family::kDistinct, Function::kDistinct, "count(DISTINCT $0)", "count of different ",
@@ -202,8 +204,9 @@ class MeasureLister {
     if (IsColumn(amount)) measure.name_words = WordsIn(amount.words);
     const size_t member = *amount.members.begin();
     if (view_.members[member].repeats) {
-      if (function != Function::kMinimum && function != Function::kMaximum)
+      if (function != Function::kMinimum && function != Function::kMaximum) {
         measure.repeated = member;
+      }
       measure.cost += 2;
     }
     return measure;
@@ -281,8 +284,9 @@ Measures Measures::Of(const View& view) {
   Columns columns;
   for (const View::Column& column : view.columns) {
     const DataColumn& data = *column.data;
-    if (data.kind == DataColumn::Kind::kNumber && !column.is_id && data.least < data.most)
+    if (data.kind == DataColumn::Kind::kNumber && !column.is_id && data.least < data.most) {
       columns.push_back(&column);
+    }
   }
   Measures measures{AmountsOf(std::move(columns))};
   MeasureLister(view, measures).List();

@@ -51,6 +51,7 @@ class ProposalWriter {
 
   Proposal Write() && {
     std::vector<std::string> keys;
+    keys.reserve(keying_.keys.size());
     for (const KeyChoice& key : keying_.keys) keys.push_back(key.words);
     proposal_.words = absl::StrCat(
         MeasuresInWords(), " in ", view_.members[own_].table->name, keys.empty() ? "" : ", by ",
@@ -68,14 +69,16 @@ class ProposalWriter {
     if (!keying_.keys.empty()) {
       Add(conditions_, "", hypothesis_.has_other_rows ? ", for those shown" : "",
           /*is_partial=*/true);
-      if (has_order && SaysItIsRanking(block))
+      if (has_order && SaysItIsRanking(block)) {
         proposal_.variants.back().objection =
             "they are not the top or the bottom rows, as its title says";
+      }
     }
     if (hypothesis_.has_other_rows && has_totals) AddShownGroups();
     std::string objection;
-    if (hypothesis_.has_other_rows && block.has_dashes)
+    if (hypothesis_.has_other_rows && block.has_dashes) {
       objection = "a dash may stand for a group that has rows";
+    }
     for (const Match* match : matches_) {
       if (objection.empty()) objection = ContradictionOf(hypothesis_, *match, block);
     }
@@ -97,6 +100,7 @@ class ProposalWriter {
 
   std::string MeasuresInWords() const {
     std::vector<std::string> words;
+    words.reserve(matches_.size());
     for (const Match* match : matches_) words.push_back(match->measure->words);
     return Listed(words);
   }
@@ -106,8 +110,9 @@ class ProposalWriter {
     if (keys.empty()) return "";
     if (sets_.size() == 1 || needs_distinct_) return "\nGROUP BY " + list;
     const auto is_prefix = [](uint32_t set) { return std::has_single_bit(set + 1); };
-    if (sets_.size() == keys.size() + 1 && std::ranges::all_of(sets_, is_prefix))
+    if (sets_.size() == keys.size() + 1 && std::ranges::all_of(sets_, is_prefix)) {
       return absl::StrCat("\nGROUP BY ROLLUP (", list, ")");
+    }
     if (sets_.size() == 1U << keys.size()) return absl::StrCat("\nGROUP BY CUBE (", list, ")");
     std::vector<std::string> sets;
     for (const uint32_t set : sets_) {
@@ -198,9 +203,10 @@ class ProposalWriter {
     }
     if (conditions.size() == conditions_.size()) return;
     Add(conditions, "", ", for those shown and their total", has_unknown_labels_);
-    if (SaysTotalIsOfAll(*proposal_.part.block))
+    if (SaysTotalIsOfAll(*proposal_.part.block)) {
       proposal_.variants.back().objection =
           "its total says that it is of all, and some groups are left out";
+    }
   }
 
   const Hypothesis& hypothesis_;
@@ -221,11 +227,14 @@ class ProposalWriter {
 
 std::vector<Proposal> Proposal::AllOf(const Hypothesis& hypothesis, const Block& block) {
   std::map<size_t, std::vector<const Match*>> by_member;
-  for (const Match& match : hypothesis.matches)
+  for (const Match& match : hypothesis.matches) {
     by_member[match.measure->repeated.value_or(0)].push_back(&match);
+  }
   std::vector<Proposal> all;
-  for (auto& [member, matches] : by_member)
+  all.reserve(by_member.size());
+  for (auto& [member, matches] : by_member) {
     all.push_back(ProposalWriter(hypothesis, block, member, std::move(matches)).Write());
+  }
   return all;
 }
 

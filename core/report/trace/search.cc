@@ -91,8 +91,9 @@ Search::Search(const Report& report, const Block& block, std::span<const FigureI
 double Search::CostOf(const Reading& reading, const Filter& filter) const {
   const Space& space = *reading.space;
   double cost = kCostOfSize[filter.size()];
-  for (const FilterTerm* term : filter)
+  for (const FilterTerm* term : filter) {
     cost += reading.term_costs[term - space.filters.terms.data()];
+  }
   if (std::ranges::count(space.known_filters, filter) > 0) {
     cost = std::min(cost, std::log(4.0 * static_cast<double>(space.known_filters.size())));
   }
@@ -130,7 +131,7 @@ bool Search::IsProven(const Hypothesis& hypothesis, const Reading& reading) cons
   return gives_all || against_sample - freedom >= kProof;
 }
 
-void Search::Try(Reading& reading, Filter filter, bool skips_sums) {
+void Search::Try(Reading& reading, const Filter& filter, bool skips_sums) {
   Trial trial(reading.keying, reading.space->measures, filter, effort_);
   const auto is_promising = [&](const Series& series) {
     return !series.is_derived && Match::Best(series, trial, effort_, /*skips_sums=*/true);
@@ -142,16 +143,18 @@ void Search::Try(Reading& reading, Filter filter, bool skips_sums) {
     if (takes_derived && hypothesis.matches.empty() && !are_all_derived) return;
     for (const Series& series : reading.series) {
       if (series.is_derived != takes_derived) continue;
-      if (std::optional<Match> match = Match::Best(series, trial, effort_))
+      if (std::optional<Match> match = Match::Best(series, trial, effort_)) {
         hypothesis.matches.push_back(*std::move(match));
+      }
     }
   }
   if (hypothesis.matches.empty()) return;
   hypothesis.is_proven = IsProven(hypothesis, reading);
   // One that gives all that the best so far does, and more, has its proof too.
   if (!hypothesis.is_proven &&
-      (!best_ || hypothesis.misses() > 0 || hypothesis.hits() <= best_->hits()))
+      (!best_ || hypothesis.misses() > 0 || hypothesis.hits() <= best_->hits())) {
     return;
+  }
   std::ranges::sort(hypothesis.matches, {}, [](const Match& match) { return match.series->index; });
   hypothesis.has_other_rows = !trial.RowsOf(reading.keying.rows.size() - 1).empty();
   proven_.push_back(std::move(hypothesis));
@@ -206,8 +209,9 @@ std::vector<size_t> Search::ProbesOf(const Reading& reading) const {
     for (const Series::Point& point : series.points) {
       if (reading.keying.rows[point.group].size() >= kFewRows) add(point.group, kProbeCount);
     }
-    for (const Series::Point& point : series.points | std::views::reverse)
+    for (const Series::Point& point : series.points | std::views::reverse) {
       add(point.group, kProbeCount);
+    }
   }
   return probes;
 }
@@ -219,8 +223,9 @@ void Search::SeekFilters() {
     for (Reading& reading : readings_) {
       if (is_over()) return;
       if ((best_ && best_->keying != &reading.keying) ||
-          std::ranges::all_of(reading.series, &Series::is_derived))
+          std::ranges::all_of(reading.series, &Series::is_derived)) {
         continue;
+      }
       const Space& space = *reading.space;
       // Only the one in hand is kept, since each may be large.
       if (!searches.contains(&reading)) searches.clear();
@@ -235,16 +240,17 @@ void Search::SeekFilters() {
         for (const bool is_equality : {true, false}) {
           for (const FilterTerm& term : space.filters.terms) {
             if (term.is_equality != is_equality || !term.may_pair || search.IsOfKey(term) ||
-                effort_.left() < floor || is_over())
+                effort_.left() < floor || is_over()) {
               continue;
+            }
             Try(reading, {&term}, /*skips_sums=*/true);
           }
         }
         continue;
       }
       if (stage == kPairs && is_new) search.Singles();
-      for (Filter& filter : stage == kSingles ? search.Singles() : search.Pairs()) {
-        if (!is_over()) Try(reading, std::move(filter));
+      for (const Filter& filter : stage == kSingles ? search.Singles() : search.Pairs()) {
+        if (!is_over()) Try(reading, filter);
       }
     }
   }
@@ -263,8 +269,9 @@ void Search::DoubtMisses() {
 
 absl::StatusOr<std::optional<Hypothesis>> Search::Run(bool seeks_filters) {
   for (Space& space : spaces_) {
-    for (Keying& keying : Keying::AllOf(space.view, block_, wanted_))
+    for (Keying& keying : Keying::AllOf(space.view, block_, wanted_)) {
       readings_.push_back({&space, std::move(keying)});
+    }
   }
   // A table that has the labels comes before one that does not.
   std::ranges::stable_sort(readings_, std::greater(),

@@ -26,8 +26,8 @@ struct Hypothesis {
   Filter filter;
   std::vector<Match> matches;
   double cost = 0;              // Of its keys and its filter.
-  bool is_proven = false;  // By its own evidence.
- bool has_other_rows = false;  // Of no group that the block shows.
+  bool is_proven = false;       // By its own evidence.
+  bool has_other_rows = false;  // Of no group that the block shows.
   // Figures that it does not give, and cannot blame, with the reason.
   std::map<FigureId, std::string_view> doubts;
 };
@@ -52,7 +52,7 @@ class Search {
   };
 
   bool is_over() const { return effort_.is_spent() || (best_ && best_->misses() == 0); }
-  void Try(Reading& reading, Filter filter, bool skips_sums = false);
+  void Try(Reading& reading, const Filter& filter, bool skips_sums = false);
   double CostOf(const Reading& reading, const Filter& filter) const;
   bool IsProven(const Hypothesis& hypothesis, const Reading& reading) const;
   void Choose();

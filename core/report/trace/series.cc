@@ -20,6 +20,7 @@ double EvidenceOf(const Rough& shown, double spread) {
 // other.
 void WeighPoints(std::vector<Series::Point>& points) {
   std::vector<double> values;
+  values.reserve(points.size());
   for (const Series::Point& point : points) values.push_back(point.shown.value);
   std::ranges::sort(values);
   const double spread = (values[values.size() * 3 / 4] - values[(values.size() - 1) / 4]) * 0.75;
@@ -27,8 +28,9 @@ void WeighPoints(std::vector<Series::Point>& points) {
   const double largest = size_of(std::ranges::max(points, {}, size_of));
   for (Series::Point& point : points) {
     const double size = size_of(point);
-    if (size > 0)
+    if (size > 0) {
       point.evidence = EvidenceOf(point.shown, size == largest ? size : std::min(size, spread));
+    }
   }
 }
 
@@ -44,8 +46,9 @@ std::vector<Series> Series::AllOf(const Report& report, const Block& block, cons
       const FigureId id = arranged.figures[index][group];
       if (id == kNoFigure || !report.figures[id].is_plain()) continue;
       if (!keying.is_searched[group]) {
-        if (!keying.rows[group].empty())
+        if (!keying.rows[group].empty()) {
           series.totals.push_back({group, id, Rough::Of(report.figures[id])});
+        }
         continue;
       }
       series.points.push_back({group, id, Rough::Of(report.figures[id])});
@@ -80,8 +83,9 @@ std::optional<Match> Match::Best(const Series& series, Trial& trial, const Effor
   for (const auto& [cost, measure] : series.ranked) {
     if (effort.is_spent() || most_evidence - cost < kLeastEvidenceOfSeries) break;
     if (skips_sums && (measure->top.function <= Aggregate::Function::kAverage ||
-                       cost > series.ranked[0].first + 6))
+                       cost > series.ranked[0].first + 6)) {
       continue;
+    }
     Match match{&series, measure};
     for (size_t i = 0; i < count && match.misses <= allowed && (i < probes || match.misses < i);
          ++i) {

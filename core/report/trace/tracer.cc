@@ -30,8 +30,9 @@ std::vector<OpenBlock> OpenBlocksOf(const Account& account, std::vector<bool>& i
       if (id == kNoFigure) continue;
       has_amounts |= !figures[id].is_percent;
       const Finding& finding = account.findings[id];
-      if (finding.status == kWrong && finding.causes.empty() && !is_derived[id])
+      if (finding.status == kWrong && finding.causes.empty() && !is_derived[id]) {
         wrong.figures.push_back(id);
+      }
       if (finding.is_claimed || !figures[id].is_plain()) continue;
       open.figures.push_back(id);
       is_wanted |= figures[id].listing == Figure::Listing::kListed;
@@ -70,8 +71,9 @@ class Proposer {
     for (const bool seeks_filters : {true, false}) {
       for (OpenBlock& open : blocks) TC_RETURN_IF_ERROR(Propose(open, seeks_filters, proposals));
       if (std::ranges::all_of(spaces_,
-                              [](const Space& space) { return space.known_filters.empty(); }))
+                              [](const Space& space) { return space.known_filters.empty(); })) {
         break;
+      }
     }
     return absl::OkStatus();
   }
@@ -114,8 +116,9 @@ class Proposer {
       TC_ASSIGN_OR_RETURN(const std::optional<Hypothesis> found, search.Run(seeks_filters));
       if (!found) break;
       std::vector<Filter>& known = found->space->known_filters;
-      if (!found->filter.empty() && std::ranges::count(known, found->filter) == 0)
+      if (!found->filter.empty() && std::ranges::count(known, found->filter) == 0) {
         known.push_back(found->filter);
+      }
       std::vector<Proposal> all = Proposal::AllOf(*found, *open.block);
       // What stands beside a fan-out is likelier to be of the table that was repeated.
       if (all.size() > 1 && all[0].fan_out.empty()) {
@@ -124,8 +127,9 @@ class Proposer {
       }
       for (Proposal& proposal : all) Take(std::move(proposal), open, proposals);
     }
-    if (spare && std::ranges::includes(open.figures, spare->part.figures))
+    if (spare && std::ranges::includes(open.figures, spare->part.figures)) {
       Take(*std::move(spare), open, proposals);
+    }
     open.has_hit_bound |= effort.is_spent();
     steps_left_ -= steps - effort.left();
     return Work::Check();
@@ -155,8 +159,9 @@ void DoubtOtherTotals(Proposal& proposal) {
     for (size_t i = 0; i < block.axes[axis].lines.size(); ++i) {
       const Line& line = block.axes[axis].lines[i];
       if (!line.is_total() || line.total_label == TotalLabel::kPlain ||
-          proposal.variants[0].sql.find("GROUP BY") == std::string::npos)
+          proposal.variants[0].sql.find("GROUP BY") == std::string::npos) {
         continue;
+      }
       const bool is_series =
           absl::StrContains(proposal.variants[0].sql, " AS " + SqlName(line.Name()));
       for (size_t across = 0; across < block.axes[1 - axis].lines.size() && !is_series; ++across) {
@@ -181,8 +186,9 @@ absl::Status CheckProposal(Proposal& proposal, const Judge& judge, Account& acco
     TC_RETURN_IF_ERROR(Work::Check());
     objection = ruling.ok() ? ruling->Objection() : RefusalAsReason(ruling.status());
     if (!objection.empty() || HasRowsAmiss(*ruling) ||
-        (best && ruling->CountHolding() <= best->CountHolding()))
+        (best && ruling->CountHolding() <= best->CountHolding())) {
       continue;
+    }
     best = *std::move(ruling);
     check = own;
     words = proposal.words + variant.more_words;

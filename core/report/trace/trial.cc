@@ -43,8 +43,9 @@ Trial::Moments Trial::MomentsOf(size_t amount, size_t group) {
 Estimate Trial::MedianOf(size_t amount, size_t group) {
   std::vector<double> values;
   for (const uint32_t row : RowsOf(group)) {
-    if (const double value = measures_.amounts[amount].At(row); !std::isnan(value))
+    if (const double value = measures_.amounts[amount].At(row); !std::isnan(value)) {
       values.push_back(value);
+    }
   }
   effort_.Spend(16.0 * static_cast<double>(values.size()));
   if (values.empty()) return {};
@@ -76,8 +77,9 @@ Estimate Trial::CountDifferent(const View::Column& column, size_t group) {
 Estimate Trial::Compute(Aggregate aggregate, size_t group) {
   using enum Aggregate::Function;
   if (aggregate.function == kMedian) return MedianOf(aggregate.of, group);
-  if (aggregate.function == kDistinct)
+  if (aggregate.function == kDistinct) {
     return CountDifferent(keying_.view->columns[aggregate.of], group);
+  }
   if (aggregate.function == kRows || aggregate.function == kValues) {
     const std::span<const uint32_t> rows = RowsOf(group);
     auto count = static_cast<double>(rows.size());
@@ -125,8 +127,9 @@ Estimate Trial::Of(const Measure& measure, size_t group) {
   if (!estimates_.contains(key)) {
     double whole = 0;
     for (size_t each = 0; each < keying_.rows.size(); ++each) {
-      if (each == keying_.is_searched.size() || keying_.is_searched[each])
+      if (each == keying_.is_searched.size() || keying_.is_searched[each]) {
         whole += Of(measure.top, each).value;
+      }
     }
     estimates_[key] = {whole};
   }

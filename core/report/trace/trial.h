@@ -43,7 +43,7 @@ class Trial {
     double sum = 0;
     double squares = 0;
     double least = INFINITY;
-    double most = -INFINITY;
+    double most = -HUGE_VAL;
   };
 
   Estimate Of(Aggregate aggregate, size_t group);

@@ -49,14 +49,16 @@ std::vector<uint32_t> RowsByCode(const DataColumn& from, const DataColumn& key) 
     absl::flat_hash_map<std::string_view, uint32_t> codes;
     for (uint32_t code = 1; code < key.texts.size(); ++code) codes[key.texts[code]] = code;
     for (size_t code = 1; code < rows.size(); ++code) {
-      if (const auto found = codes.find(from.texts[code]); found != codes.end())
+      if (const auto found = codes.find(from.texts[code]); found != codes.end()) {
         rows[code] = row_of_code[found->second];
+      }
     }
   } else {
     for (size_t code = 1; code < rows.size(); ++code) {
       const auto found = std::ranges::lower_bound(key.points, from.points[code]);
-      if (found != key.points.end() && *found == from.points[code])
+      if (found != key.points.end() && *found == from.points[code]) {
         rows[code] = row_of_code[found - key.points.begin()];
+      }
     }
   }
   Work::Poll();
