@@ -53,7 +53,9 @@ def write_report(path: Path, queries: list[str], noise: float) -> Path:
 
 def compare(folder: Path, rows: int, copies: int, suffix: str, noise: float, rounds: int) -> Figure:
     table = saved(folder / f"report-sales-{rows}{suffix}", SALES.format(rows=rows))
-    duckdb.sql(f"CREATE OR REPLACE VIEW sales AS FROM '{table}'")
+    # Floats would round some ties the wrong way.
+    exact = "price::DECIMAL(9, 2) AS price, discount::DECIMAL(3, 2) AS discount"
+    duckdb.sql(f"CREATE OR REPLACE VIEW sales AS SELECT * REPLACE ({exact}) FROM '{table}'")
     # Each further copy of the blocks has a term of its own in its filters.
     terms = ["true", *(f"quantity = {number}" for number in range(1, copies))]
     queries = [sql.replace("$", term) for term in terms for sql in BLOCKS]

@@ -47,8 +47,9 @@ OpenedReader OpenMarkdownOrCsv(ByteSource bytes, const ReadContext& context) {
   std::string start(4 << 10, '\0');
   TC_ASSIGN_OR_RETURN(bytes, Peeked(std::move(bytes), start));
   // With neither outer bars nor spaces or colons, it is what sqlcmd draws under its header.
-  static const RE2 table(
-      R"([^\r\n]*\|[^\r\n]*\r?\n *(?:\| *:?-+|:?-+(?::| )+\||:-+\|)[-:| ]*\r?\n)", RE2::Latin1);
+  static const RE2 table(R"((?:[^\r\n]*\|[^\r\n]*\r?\n *(?:\| *:?-+|:?-+(?::| )+\||:-+\|)|)"
+                         R"([^\r\n]* \| [^\r\n]*\r?\n-+\|)[-:| ]*\r?\n)",
+                         RE2::Latin1);
   std::string_view lines = start;
   const bool is_markdown = !context.text.delimiter && RE2::Consume(&lines, table);
   return is_markdown ? OpenMarkdown(std::move(bytes), context) : OpenCsv(std::move(bytes), context);

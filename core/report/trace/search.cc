@@ -217,9 +217,9 @@ std::vector<size_t> Search::ProbesOf(const Reading& reading) const {
 }
 
 void Search::SeekFilters() {
-  enum Stage : uint8_t { kSingles, kOtherAggregates, kPairs };
+  enum Stage : uint8_t { kSingles, kPairs, kOtherAggregates };
   std::map<const Reading*, FilterSearch> searches;
-  for (const Stage stage : {kSingles, kOtherAggregates, kPairs}) {
+  for (const Stage stage : {kSingles, kPairs, kOtherAggregates}) {
     for (Reading& reading : readings_) {
       if (is_over()) return;
       if ((best_ && best_->keying != &reading.keying) ||
