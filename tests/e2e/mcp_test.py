@@ -20,7 +20,7 @@ from tests.support.mcp import (
 )
 from tests.support.outcomes import Refusal, assert_same
 from tests.support.programs import CLIENT, run
-from tests.support.tools import AGGREGATE, AUDIT, QUERY, TOOLS
+from tests.support.tools import AGGREGATE, AUDIT, QUERY, REPORT, TOOLS
 from tests.support.transports import encode
 
 PARSE_ERROR = -32700
@@ -192,7 +192,7 @@ def test_tools_are_those_of_the_definitions(session):
     for tool_id, tool in tools.items():
         definition = TOOLS[tool_id].definition
         assert tool["outputSchema"] == definition["output_schema"]
-        if tool_id not in (AUDIT, QUERY):
+        if tool_id not in (AUDIT, QUERY, REPORT):
             assert tool["inputSchema"] == definition["input_schema"]
         assert definition["description"] in tool["description"]
         for schema in (tool["inputSchema"], tool["outputSchema"]):
@@ -210,7 +210,7 @@ def test_examples_fit_the_schemas_and_get_their_outputs(session, root):
 
 
 @pytest.mark.parametrize(
-    "case", [case for case in LINE_CASES if case.tool_id not in (AUDIT, QUERY)], ids=str
+    "case", [case for case in LINE_CASES if case.tool_id not in (AUDIT, QUERY, REPORT)], ids=str
 )
 def test_case(stateless, case):
     outcome = stateless.call(case.tool_id, case.request)

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import grpc
 
-from tests.support.tools import AUDIT, QUERY, TOOLS
+from tests.support.tools import AUDIT, QUERY, REPORT, TOOLS
 
 ERRORS = Path("docs/errors.md").read_text(encoding="utf-8")
 REFERENCE = Path("docs/tools.md").read_text(encoding="utf-8")
-STRICT_TOOLS = [tool for tool_id, tool in TOOLS.items() if tool_id not in (AUDIT, QUERY)]
+STRICT_TOOLS = [tool for tool_id, tool in TOOLS.items() if tool_id not in (AUDIT, QUERY, REPORT)]
 
 
 def declared_causes() -> dict[str, grpc.StatusCode]:

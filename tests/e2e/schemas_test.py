@@ -24,7 +24,7 @@ SCALAR_TYPES = {
 }
 CELL_TYPES = {"null", "boolean", "integer", "number", "string"}
 
-REQUIRED_MESSAGES = {
+REQUIRED_MESSAGES = {"tablecheck.v1.CheckReportResponse.counts", 
     f"tablecheck.v1.{name}Request.question" for name in ("AuditTable", "CheckQuery")
 }
 
@@ -67,6 +67,8 @@ def assert_element_mirrors(field: FieldDescriptor, schema: Json) -> None:
             assert types == {SCALAR_TYPES[field.cpp_type]}, field.full_name
             if "enum" in schema:
                 words = set(messages.enum_words(field.enum_type))
+                if field.full_name == "tablecheck.v1.CheckReportRequest.format":
+                    words &= {"csv", "markdown"}  # The others are no text, or no report.
                 assert words == set(schema["enum"]) - {None}, field.full_name
         case messages.CLAIMED_VALUE:
             assert types_of(schema) == {"string", "null"}, field.full_name

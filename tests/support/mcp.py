@@ -126,5 +126,10 @@ def examples(folder: Path) -> list[tuple[str, Json, Json]]:
             elif tool_id in (QUERY, REPORT):
                 for table in arguments["tables"]:
                     table["path"] = _saved(table, folder / f"{stem}-{table['name']}")
-            found.append((tool_id, arguments, example["output"]))
+            output = copy.deepcopy(example["output"])
+            if tool_id == REPORT:  # An agent is not told its own checks again.
+                output["blocks"] = []
+                for figure in output["figures"]:
+                    figure.pop("block", None)
+            found.append((tool_id, arguments, output))
     return found
