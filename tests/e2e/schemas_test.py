@@ -24,9 +24,9 @@ SCALAR_TYPES = {
 }
 CELL_TYPES = {"null", "boolean", "integer", "number", "string"}
 
-REQUIRED_MESSAGES = {"tablecheck.v1.CheckReportResponse.counts", 
+REQUIRED_MESSAGES = {
     f"tablecheck.v1.{name}Request.question" for name in ("AuditTable", "CheckQuery")
-}
+} | {"tablecheck.v1.CheckReportResponse.counts"}
 
 each_tool = pytest.mark.parametrize("tool_id", TOOLS)
 

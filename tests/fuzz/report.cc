@@ -15,7 +15,8 @@ void FuzzCell(std::string_view text) {
   const Workbook book{.format_codes = {{0, std::string(text.substr(0, text.find('\n')))}}};
   for (int row = 1; row <= 4; ++row) {
     const ShownNumber shown = ShowNumber(Rational(-20'005 + 10'003 * row) / 8, {}, book);
-    report::Passage& cell = document.passages.emplace_back(ShownCell{row, 1, shown.text, shown.shift});
+    report::Passage& cell =
+        document.passages.emplace_back(ShownCell{row, 1, shown.text, shown.shift});
     cell.number = report::ReadNumberCell(cell.text, /*decimal_comma=*/false);
     cell.formula = {std::string(text.substr(text.find('\n') + 1)), row - 1};
     document.sheets[0].cells.push_back(row - 1);
@@ -33,7 +34,8 @@ void FuzzText(std::string_view text, bool is_csv) {
       R"({"quote":"Key","sql":"SELECT k, sum(x) FROM t GROUP BY 1"},)"
       R"({"quote":"about 2","sql":"SELECT count(*) FROM t WHERE x > 7"}]}})";
   std::string reply;
-  const absl::Status status = FindTool("table-report-check").value()->RunJson(request, reply).status();
+  const absl::Status status =
+      FindTool("table-report-check").value()->RunJson(request, reply).status();
   CHECK(status.ok() || !CauseOf(status).empty()) << status;
   CHECK(simdjson::validate_utf8(reply));
 }
