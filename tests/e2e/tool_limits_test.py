@@ -30,6 +30,7 @@ from tests.support.tools import (
     INNER_JOIN,
     LEFT_JOIN,
     QUERY,
+    REPORT,
     SEMI_JOIN,
     TOOLS,
     Json,
@@ -245,6 +246,17 @@ OUT_OF_REACH = {
         "max_discrepancies",
         "max_chunk_bytes",
     },
+    # tests/report has the first six, and the rest are as for a query.
+    REPORT: {
+        "max_text_bytes",
+        "max_cells",
+        "max_figures",
+        "max_checks",
+        "max_views",
+        "max_sql_bytes",
+        "max_inline_seconds",
+        "max_chunk_bytes",
+    },
 }
 
 
@@ -319,6 +331,10 @@ def padded(tool_id: str, size: int) -> Json:
             "tables": tables,
             "claimed_rows": [{"k": text}, {"k": "b"}],
         }
+    elif tool_id == REPORT:
+        question = {"checks": [{"quote": "2", "sql": "SELECT count(*) FROM t", "partial": True}]}
+        tables = [{"name": "t", "rows": [row, {"k": "b"}]}]
+        request = {"report": "It has 2 rows.", "question": question, "tables": tables}
     else:
         left = [row, {"k": None}] + [{"k": 0}] * 11
         request = semi_join(left, [{"k": text, "y": -0.25}, {"k": 0}], [])
