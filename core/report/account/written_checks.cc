@@ -76,6 +76,8 @@ absl::Status RunWrittenChecks(const v1::ReportQuestion& question, const Judge& j
         part.ok() ? judge.Rule(check, *part, [&](const Query& query) { literals.AddQuery(query); })
                   : part.status();
     TC_RETURN_IF_ERROR(Work::Check());
+    // A typed request's size shows only as its rows are read.
+    if (CauseOf(ruling.status()) == kInputTooLarge.word) return ruling.status();
     const int index = account.AddBlock(
         absl::StrCat(check.has_name() ? check.name() : check.sql(),
                      check.has_tolerance() ? ", within a tolerance of " + check.tolerance() : ""));
