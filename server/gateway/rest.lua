@@ -29,7 +29,7 @@ local OWN_REPLIES = {
     "no such tool, version or URL; GET /v1/tools and `tablecheck tools` list them"),
   ["408"] = refusal("408", 4, "DEADLINE_EXCEEDED", "peer_too_slow", "the request took too long to arrive"),
   ["413"] = invalid("413", "input_too_large",
-    "the request may be at most 1048576 bytes of JSON; StreamAudit and StreamQuery take tables of any size"),
+    "the request may be at most 1048576 bytes of JSON; StreamAudit, StreamQuery and StreamReport take tables of any size"),
   ["431"] = invalid("431", "limit_exceeded", "headers may take at most 16384 bytes"),
 }
 -- A Transfer-Encoding or a version that Envoy does not know. No retry would mend these.
