@@ -109,7 +109,7 @@ FigureId Report::Add(size_t passage, const Mention& mention, Figure::Listing lis
   Figure& figure =
       figures.emplace_back(mention, passage, cell.is_hidden ? Figure::Listing::kUnlisted : listing);
   // A format that drops thousands and does not say so leaves that to a heading.
-  if (cell.shift < 0 && figure.shift == 0) figure.Scale(-*cell.shift);
+  if (cell.shift.value_or(0) < 0 && figure.shift == 0) figure.Scale(-*cell.shift);
   // A spreadsheet shows zeros for the digits that it does not keep.
   constexpr int kStoredDigits = 15;
   while (cell.shift && figure.is_plain() && figure.number.Digits() >= PowerOfTen(kStoredDigits)) {
