@@ -43,7 +43,7 @@ CASE_MAKERS: dict[str, Callable[[Random], Case]] = {
     TYPED: typed_case,
 }
 # queries.py is for the other.
-assert CASE_MAKERS.keys() == {*tools.TOOLS, TYPED} - {tools.QUERY}
+assert CASE_MAKERS.keys() == {*tools.TOOLS, TYPED} - {tools.QUERY, tools.REPORT}
 
 # A seed picks its tool from here. table-audit has the most ways to go wrong.
 ROTATION = [*CASE_MAKERS, tools.GROUP_BY, tools.AUDIT, tools.AUDIT, TYPED, TYPED, TYPED]
