@@ -42,7 +42,7 @@ CASE_MAKERS: dict[str, Callable[[Random], Case]] = {
     tools.AUDIT: audit_case,
     TYPED: typed_case,
 }
-# queries.py is for the other.
+# queries.py is for the other two: a report is decided by its queries.
 assert CASE_MAKERS.keys() == {*tools.TOOLS, TYPED} - {tools.QUERY, tools.REPORT}
 
 # A seed picks its tool from here. table-audit has the most ways to go wrong.
