@@ -1,15 +1,5 @@
 """External repositories. None of them downloads anything."""
 
-# We call none of these, but the loader finds a fifth of all symbols in them. See _QUICK_LOADING.
-_BUSY_UNDER_ARROW = [
-    "orc",
-    "aws-cpp-sdk-core",
-    "aws-cpp-sdk-s3",
-    "crypto",
-    "aws-c-common",
-    "thrift",
-]
-
 # Target name: its pkg-config packages, and any library that has no such package.
 _LIBRARIES = {
     "absl": [
@@ -24,7 +14,8 @@ _LIBRARIES = {
         "absl_synchronization",
         "absl_time",
     ],
-    "arrow": ["arrow", "parquet", "-Wl,--push-state,--no-as-needed,-l%s,--pop-state" % ",-l".join(_BUSY_UNDER_ARROW)],
+    "adbc": ["-ladbc_driver_manager"],
+    "arrow": ["-l:libparquet.so.2700", "-l:libarrow.so.2700"],
     "cli11": ["CLI11"],
     "cmark": ["libcmark-gfm"],
     "expat": ["expat"],
@@ -32,6 +23,7 @@ _LIBRARIES = {
     "grpc": ["grpc++"],
     "grpc_reflection": ["-Wl,--push-state,--no-as-needed,-lgrpc++_reflection,--pop-state"],
     "gtest_main": ["gmock_main"],
+    "highway": ["libhwy"],
     "iconv": ["-liconv"],
     "icu": ["icu-uc"],
     "mpfr": ["mpfr"],
@@ -40,12 +32,19 @@ _LIBRARIES = {
     "protobuf": ["protobuf"],
     "re2": ["re2"],
     "simdjson": ["simdjson"],
+    "sqlite": ["sqlite3"],
     "yaml": ["yaml-cpp"],
     "zip": ["-lzip"],
+    "zlib": ["zlib"],
 }
 
-# The loader seeks each of 57,000 symbols through some 170 libraries in order. Dropping unused ones
-# from the front of that list, and starting it with the busiest, saves over a third of start-up time.
+# Below the environment's. Those from PyPI are Arrow, and the drivers for PostgreSQL and DuckDB.
+_FOLDERS = ["lib"] + [
+    "lib/python3.12/site-packages" + package
+    for package in ["/pyarrow", "/adbc_driver_postgresql", ""]
+]
+
+# The loader seeks each symbol through all libraries in order, so the busiest go first.
 _QUICK_LOADING = ["-Wl,--as-needed", "-lstdc++", "-lc", "-lprotobuf"]
 
 _LIBRARY = """
@@ -67,6 +66,7 @@ def _prebuilt_libraries(ctx):
     prefix = ctx.getenv("TABLECHECK_LIBS")
     if not prefix:
         fail("Run Bazel through bazel/run or make, which install the libraries.")
+    folders = [flag % (prefix, folder) for folder in _FOLDERS for flag in ["-L%s/%s", "-Wl,-rpath,%s/%s"]]
     build = 'package(default_visibility = ["//visibility:public"])\n'
     for name, parts in _LIBRARIES.items():
         packages = [part for part in parts if not part.startswith("-")]
@@ -74,7 +74,7 @@ def _prebuilt_libraries(ctx):
         build += _LIBRARY.format(
             name = repr(name),
             defines = depset([flag[2:] for flag in cflags if flag.startswith("-D")]).to_list(),
-            linkopts = ["-L%s/lib" % prefix, "-Wl,-rpath,%s/lib" % prefix] + _QUICK_LOADING +
+            linkopts = folders + _QUICK_LOADING +
                        _pkg_config(ctx, prefix, "--libs", packages) +
                        [part for part in parts if part.startswith("-")],
         )

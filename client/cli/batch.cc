@@ -14,7 +14,7 @@ namespace tablecheck::cli {
 namespace {
 
 // Sets `id` to the line's, as JSON, as soon as that is known.
-absl::StatusOr<Verdict> CheckLine(const std::optional<Client>& client,
+absl::StatusOr<Verdict> CheckLine(const Connection* client,
                                   const absl::StatusOr<std::string_view>& text, std::string& id) {
   TC_RETURN_IF_ERROR(text.status());
   TC_ASSIGN_OR_RETURN(const JsonMembers line, JsonMembers::Split(*text));
@@ -32,7 +32,8 @@ absl::StatusOr<Verdict> CheckLine(const std::optional<Client>& client,
 }  // namespace
 
 ExitCode RunBatch(const std::string& path, const Remote& remote) {
-  const absl::StatusOr<std::optional<Client>> client = remote.Connect(ClientOptions().timeout);
+  const absl::StatusOr<std::unique_ptr<Connection>> client =
+      remote.Connect(ClientOptions().timeout);
   if (!client.ok()) return RefuseInJson(client.status());
   std::ifstream file;
   if (path != "-") file.open(path, std::ios::binary);
@@ -43,7 +44,7 @@ ExitCode RunBatch(const std::string& path, const Remote& remote) {
   ExitCode worst = kHolds;
   const auto answer = [&](int64_t number, const absl::StatusOr<std::string_view>& text) {
     std::string id = "null";
-    const absl::StatusOr<Verdict> verdict = CheckLine(*client, text, id);
+    const absl::StatusOr<Verdict> verdict = CheckLine(client->get(), text, id);
     const ExitCode outcome = verdict.ok() ? ExitCodeOf(verdict->valid) : kNotChecked;
     ++counts.at(outcome);
     worst = std::max(worst, outcome);

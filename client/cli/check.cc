@@ -17,22 +17,19 @@
 namespace tablecheck::cli {
 namespace {
 
-absl::StatusOr<v1::AuditTableResponse> Ask(const AuditFlags& flags,
-                                           const std::optional<Client>& client) {
+absl::StatusOr<v1::AuditTableResponse> Ask(const AuditFlags& flags, const Connection* client) {
   if (!client) return audit::AuditFiles(flags.question, flags.files, flags.resources);
   return client->StreamAudit(
       [&](Client::Send send) { return Upload(flags.question, flags.files, send); });
 }
 
-absl::StatusOr<v1::CheckQueryResponse> Ask(const QueryFlags& flags,
-                                           const std::optional<Client>& client) {
+absl::StatusOr<v1::CheckQueryResponse> Ask(const QueryFlags& flags, const Connection* client) {
   if (!client) return query::CheckFiles(flags.question, flags.files, flags.resources);
   return client->StreamQuery(
       [&](Client::SendQuery send) { return Upload(flags.question, flags.files, send); });
 }
 
-absl::StatusOr<v1::CheckReportResponse> Ask(const ReportFlags& flags,
-                                            const std::optional<Client>& client) {
+absl::StatusOr<v1::CheckReportResponse> Ask(const ReportFlags& flags, const Connection* client) {
   v1::CheckReportRequest request;
   *request.mutable_question() = flags.question;
   if (!client) return report::CheckFiles(request, flags.files, flags.resources);
@@ -41,11 +38,11 @@ absl::StatusOr<v1::CheckReportResponse> Ask(const ReportFlags& flags,
 }
 
 template <typename Flags>
-auto AskWithProgress(Flags& flags) -> decltype(Ask(flags, std::nullopt)) {
+auto AskWithProgress(Flags& flags) -> decltype(Ask(flags, nullptr)) {
   ProgressBar bar;
   flags.files.on_progress = [&](std::optional<double> fraction) { bar.Show(fraction); };
   TC_ASSIGN_OR_RETURN(const auto client, flags.remote.Connect(absl::InfiniteDuration()));
-  return Ask(flags, client);
+  return Ask(flags, client.get());
 }
 
 std::string ForShell(const std::string& path) {

@@ -209,6 +209,13 @@ void AddReportFlags(CLI::App& command, ReportFlags& flags) {
   AddUsualFlags(command, flags);
 }
 
+void AddComparisonFlags(CLI::App& command, QueryFlags& flags) {
+  command.option_defaults()->group("What is claimed");
+  AddKeyFlag(command, flags.question);
+  AddClosenessFlags(command, flags.question);
+  AddUsualFlags(command, flags);
+}
+
 void AddAudit(CLI::App& app, ExitCode& exit_code) {
   const auto flags = std::make_shared<AuditFlags>();
   CLI::App& command = *app.add_subcommand(
@@ -248,9 +255,7 @@ void AddQuery(CLI::App& app, ExitCode& exit_code) {
   command.add_flag_callback(
       "--any-order", [&] { question.set_any_order(true); },
       "Rows may come in any order, whatever the ORDER BY");
-  AddKeyFlag(command, question);
-  AddClosenessFlags(command, question);
-  AddUsualFlags(command, *flags);
+  AddComparisonFlags(command, *flags);
   command.callback([flags, sql, sql_path, &exit_code] {
     if (sql->count() == 0 && !*sql_path) throw CLI::RequiredError("SQL or --file");
     exit_code = Query(*flags, *sql_path);
@@ -273,27 +278,6 @@ void AddLint(CLI::App& app, ExitCode& exit_code) {
   AddReadingFlags(command, flags->question, flags->files);
   command.footer("Exit codes: 0 no warning, 1 a warning, 2 a query could not be run.");
   command.callback([flags, paths, &exit_code] { exit_code = Lint(*flags, *paths); });
-}
-
-void AddDiff(CLI::App& app, ExitCode& exit_code) {
-  const auto flags = std::make_shared<QueryFlags>();
-  flags->question.set_sql("SELECT * FROM a");
-  flags->question.set_same_columns(true);
-  CLI::App& command = *app.add_subcommand(
-      "diff", "Check that two files have the same rows, in any order and format");
-  command
-      .add_option("A", flags->files.tables.emplace_back("a").path,
-                  "The table that is taken as right")
-      ->required()
-      ->type_name("");
-  command.add_option("B", flags->files.claimed, "The table that claims to be the same")
-      ->required()
-      ->type_name("");
-  command.option_defaults()->group("What is claimed");
-  AddKeyFlag(command, flags->question);
-  AddClosenessFlags(command, flags->question);
-  AddUsualFlags(command, *flags);
-  command.callback([flags, &exit_code] { exit_code = Query(*flags, std::nullopt); });
 }
 
 void AddDescribe(CLI::App& app, ExitCode& exit_code) {

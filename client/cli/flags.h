@@ -15,6 +15,8 @@ namespace tablecheck::cli {
 void AddResourceFlags(CLI::App& command, Resources& resources, std::optional<int>& max_seconds);
 void AddRemoteFlags(CLI::App& command, Remote& remote);
 void AddReportFlags(CLI::App& command, ReportFlags& flags);
+// Those that a query and a diff share.
+void AddComparisonFlags(CLI::App& command, QueryFlags& flags);
 // An option that calls `take` with each value. CLI11's own lists would split a value like [NULL].
 CLI::Option* AddRepeatable(CLI::App& command, const std::string& name,
                            const std::function<void(const std::string&)>& take,
@@ -24,7 +26,6 @@ CLI::Option* AddRepeatable(CLI::App& command, const std::string& name,
 void AddAudit(CLI::App& app, ExitCode& exit_code);
 void AddQuery(CLI::App& app, ExitCode& exit_code);
 void AddLint(CLI::App& app, ExitCode& exit_code);
-void AddDiff(CLI::App& app, ExitCode& exit_code);
 void AddDescribe(CLI::App& app, ExitCode& exit_code);
 
 }  // namespace tablecheck::cli

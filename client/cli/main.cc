@@ -6,6 +6,7 @@
 #include "client/checks/command.h"
 #include "client/checks/report_command.h"
 #include "client/cli/batch.h"
+#include "client/cli/diff.h"
 #include "client/cli/flags.h"
 #include "client/cli/mcp.h"
 #include "client/cli/run.h"

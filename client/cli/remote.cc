@@ -6,6 +6,7 @@
 #include "absl/strings/ascii.h"
 #include "absl/strings/strip.h"
 #include "core/base/error.h"
+#include "core/base/module.h"
 #include "core/base/read_file.h"
 
 namespace tablecheck::cli {
@@ -30,8 +31,8 @@ absl::StatusOr<std::string> ReadToken(const std::string& path) {
 
 }  // namespace
 
-absl::StatusOr<std::optional<Client>> Remote::Connect(absl::Duration usual_timeout) const {
-  if (!server) return std::nullopt;
+absl::StatusOr<std::unique_ptr<Connection>> Remote::Connect(absl::Duration usual_timeout) const {
+  if (!server) return nullptr;
   // Standard error carries our error as JSON, which gRPC's own lines would spoil.
   absl::SetMinLogLevel(absl::LogSeverityAtLeast::kFatal);
   ClientOptions options;
@@ -41,7 +42,8 @@ absl::StatusOr<std::optional<Client>> Remote::Connect(absl::Duration usual_timeo
   TC_ASSIGN_OR_RETURN(options.certificate_pem, ReadIfGiven(tls_cert));
   TC_ASSIGN_OR_RETURN(options.key_pem, ReadIfGiven(tls_key));
   TC_ASSIGN_OR_RETURN(options.bearer_token, ReadToken(token_file));
-  return Client(*server, options);
+  TC_ASSIGN_OR_RETURN(const RemoteModule* const module, LoadModule<RemoteModule>());
+  return module->connect(*server, options);
 }
 
 }  // namespace tablecheck::cli

@@ -11,7 +11,7 @@ namespace {
 
 namespace pb = google::protobuf;
 
-absl::StatusOr<Verdict> CheckRemotely(const Client& client, const Tool& tool,
+absl::StatusOr<Verdict> CheckRemotely(const Connection& client, const Tool& tool,
                                       std::string_view body) {
   pb::Arena arena;
   pb::Message& request = *tool.request_prototype->New(&arena);
@@ -32,12 +32,12 @@ absl::StatusOr<Verdict> CheckFile(const std::string& tool_id, const std::string&
   TC_ASSIGN_OR_RETURN(const auto client, remote.Connect(ClientOptions().timeout));
   // One byte past the limit is enough to be refused for it.
   TC_ASSIGN_OR_RETURN(const std::string body, ReadFile(path, kMaxInputBytes + 1));
-  return CheckJson(client, tool_id, body);
+  return CheckJson(client.get(), tool_id, body);
 }
 
 }  // namespace
 
-absl::StatusOr<Verdict> CheckJson(const std::optional<Client>& client, std::string_view tool_id,
+absl::StatusOr<Verdict> CheckJson(const Connection* client, std::string_view tool_id,
                                   std::string_view body) {
   TC_ASSIGN_OR_RETURN(const Tool* tool, FindTool(tool_id));
   if (client) return CheckRemotely(*client, *tool, body);

@@ -16,7 +16,7 @@ struct Verdict {
 };
 
 // Checks one JSON request: through `client` if there is one, and otherwise in this process.
-absl::StatusOr<Verdict> CheckJson(const std::optional<Client>& client, std::string_view tool_id,
+absl::StatusOr<Verdict> CheckJson(const Connection* client, std::string_view tool_id,
                                   std::string_view body);
 
 ExitCode Run(const std::string& tool_id, const std::string& path, const Remote& remote);

@@ -1,8 +1,5 @@
 #include "core/readers/decoding.h"
 
-#include <arrow/io/compressed.h>
-#include <arrow/memory_pool.h>
-#include <arrow/util/compression.h>
 #include <iconv.h>
 
 #include <algorithm>
@@ -10,6 +7,8 @@
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
+#include "core/base/module.h"
+#include "core/readers/arrow_module.h"
 #include "core/readers/byte_stream.h"
 
 namespace tablecheck {
@@ -108,16 +107,8 @@ absl::StatusOr<ByteSource> Decompressed(ByteSource bytes) {
   // The second is a frame to skip, with which parallel compressors start.
   const bool is_zstd = start == "\x28\xB5\x2F\xFD" || start == "\x50\x2A\x4D\x18";
   if (!is_zstd && !start.starts_with("\x1F\x8B")) return whole;
-  TC_ASSIGN_FROM_ARROW(
-      const std::shared_ptr<arrow::util::Codec> codec,
-      arrow::util::Codec::Create(is_zstd ? arrow::Compression::ZSTD : arrow::Compression::GZIP));
-  arrow::MemoryPool* pool = arrow::system_memory_pool();
-  TC_ASSIGN_FROM_ARROW(const auto stream,
-                       arrow::io::CompressedInputStream::Make(
-                           codec.get(), ToInputStream(std::move(whole), pool), pool));
-  return [codec, stream](std::span<char> buffer) -> absl::StatusOr<size_t> {
-    return FromArrow(stream->Read(static_cast<int64_t>(buffer.size()), buffer.data()));
-  };
+  TC_ASSIGN_OR_RETURN(const ArrowModule* const module, LoadModule<ArrowModule>());
+  return module->decompress(std::move(whole), is_zstd);
 }
 
 absl::StatusOr<ByteSource> AsUtf8(ByteSource bytes, const std::string& encoding) {

@@ -1,6 +1,6 @@
 #include "core/readers/arrow/bounded_pool.h"
 
-#include "core/readers/byte_stream.h"
+#include "core/readers/arrow/arrow_stream.h"
 
 namespace tablecheck {
 

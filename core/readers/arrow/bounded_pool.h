@@ -5,7 +5,7 @@
 #include <atomic>
 #include <functional>
 
-#include "core/readers/byte_stream.h"
+#include "core/readers/arrow/arrow_stream.h"
 
 namespace tablecheck {
 

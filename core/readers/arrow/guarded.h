@@ -4,7 +4,7 @@
 #include <new>
 
 #include "core/base/budget.h"
-#include "core/readers/byte_stream.h"
+#include "core/readers/arrow/arrow_stream.h"
 
 namespace tablecheck {
 

@@ -5,8 +5,8 @@
 #include <arrow/ipc/message.h>
 #include <arrow/ipc/reader.h>
 
+#include "core/readers/arrow/arrow_stream.h"
 #include "core/readers/arrow/arrow_values.h"
-#include "core/readers/byte_stream.h"
 
 namespace tablecheck {
 namespace {

@@ -1,7 +1,12 @@
 // Chooses the reader for a columnar file or stream.
+#include <arrow/io/compressed.h>
+#include <arrow/memory_pool.h>
+#include <arrow/util/compression.h>
+
+#include "core/readers/arrow/arrow_stream.h"
 #include "core/readers/arrow/ipc_reader.h"
 #include "core/readers/arrow/parquet_reader.h"
-#include "core/readers/byte_stream.h"
+#include "core/readers/arrow_module.h"
 #include "core/readers/readers.h"
 
 namespace tablecheck {
@@ -19,9 +24,7 @@ ByteSource FrontToBack(std::shared_ptr<SeekableFile> file) {
   };
 }
 
-}  // namespace
-
-OpenedReader OpenColumnarFile(const ColumnarFile& file, const ReadContext& context) {
+OpenedReader ReaderOfFile(const ColumnarFile& file, const ReadContext& context) {
   auto opened = std::make_unique<SeekableFile>(file);
   if (file.format == ColumnarFormat::kParquet) {
     return OpenParquet(std::move(opened), context.columns);
@@ -32,8 +35,7 @@ OpenedReader OpenColumnarFile(const ColumnarFile& file, const ReadContext& conte
   return OpenIpcStream(FrontToBack(std::move(opened)), context.columns);
 }
 
-OpenedReader OpenColumnarStream(ByteSource bytes, ColumnarFormat format,
-                                const ReadContext& context) {
+OpenedReader ReaderOfStream(ByteSource bytes, ColumnarFormat format, const ReadContext& context) {
   if (format == ColumnarFormat::kArrow) {
     std::string start(kIpcFileSignature.size(), '\0');
     TC_ASSIGN_OR_RETURN(bytes, Peeked(std::move(bytes), start));
@@ -43,5 +45,22 @@ OpenedReader OpenColumnarStream(ByteSource bytes, ColumnarFormat format,
   const auto open = format == ColumnarFormat::kParquet ? OpenParquet : OpenIpcFile;
   return open(std::move(copy), context.columns);
 }
+
+absl::StatusOr<ByteSource> Decompress(ByteSource whole, bool is_zstd) {
+  TC_ASSIGN_FROM_ARROW(
+      const std::shared_ptr<arrow::util::Codec> codec,
+      arrow::util::Codec::Create(is_zstd ? arrow::Compression::ZSTD : arrow::Compression::GZIP));
+  arrow::MemoryPool* pool = arrow::system_memory_pool();
+  TC_ASSIGN_FROM_ARROW(const auto stream,
+                       arrow::io::CompressedInputStream::Make(
+                           codec.get(), ToInputStream(std::move(whole), pool), pool));
+  return [codec, stream](std::span<char> buffer) -> absl::StatusOr<size_t> {
+    return FromArrow(stream->Read(static_cast<int64_t>(buffer.size()), buffer.data()));
+  };
+}
+
+}  // namespace
+
+extern "C" const ArrowModule tablecheck_arrow{ReaderOfFile, ReaderOfStream, Decompress};
 
 }  // namespace tablecheck

@@ -2,7 +2,7 @@
 
 #include <arrow/buffer.h>
 
-#include "core/readers/byte_stream.h"
+#include "core/readers/arrow/arrow_stream.h"
 
 namespace tablecheck {
 

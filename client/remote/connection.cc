@@ -1,0 +1,40 @@
+// The command's module for gRPC.
+#include "client/cli/remote.h"
+
+namespace tablecheck::cli {
+namespace {
+
+class GrpcConnection final : public Connection {
+ public:
+  GrpcConnection(const std::string& address, const ClientOptions& options)
+      : client_(address, options) {}
+
+  absl::Status Call(const google::protobuf::Message& request,
+                    google::protobuf::Message& response) const override {
+    return client_.Call(request, response);
+  }
+  absl::StatusOr<v1::AuditTableResponse> StreamAudit(Produce<Client::Send> produce) const override {
+    return client_.StreamAudit(produce);
+  }
+  absl::StatusOr<v1::CheckQueryResponse> StreamQuery(
+      Produce<Client::SendQuery> produce) const override {
+    return client_.StreamQuery(produce);
+  }
+  absl::StatusOr<v1::CheckReportResponse> StreamReport(
+      Produce<Client::SendReport> produce) const override {
+    return client_.StreamReport(produce);
+  }
+
+ private:
+  Client client_;
+};
+
+std::unique_ptr<Connection> Connect(const std::string& address, const ClientOptions& options) {
+  return std::make_unique<GrpcConnection>(address, options);
+}
+
+}  // namespace
+
+extern "C" const RemoteModule tablecheck_remote{Connect};
+
+}  // namespace tablecheck::cli
