@@ -1,7 +1,7 @@
 # Every target installs what it needs. The README and docs/architecture.md say what each is for.
 PREFIX ?= $(HOME)/.local
 
-.PHONY: build serve test gateway install package wheel interop spark postgres sanitize fuzz soak bench formats lint
+.PHONY: build serve test gateway install package wheel interop spark postgres databases sanitize fuzz soak bench formats lint
 
 build:
 	bazel/run build //server:tablecheck-server //client:tablecheck //proto:descriptor_set //proto:python_stubs
@@ -37,6 +37,9 @@ postgres: build
 	bazel/run build //tests/postgres:judge
 	tests/postgres/run $(CASES)
 	tests/postgres/run queries $(CASES)
+
+databases: build
+	tests/databases/run
 
 sanitize:
 	bazel/sanitized test //... --test_env=TEST_STEP=$(STEP)

@@ -14,6 +14,7 @@ import subprocess
 import sys
 import tarfile
 import tempfile
+from importlib.metadata import distributions
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,13 @@ BUILD = Path(os.environ.get("TABLECHECK_BIN") or ROOT / "bazel-bin")
 CLIENT = BUILD / "client/tablecheck"
 PROGRAMS = [BUILD / "server/tablecheck-server", CLIENT]
 LIBRARY_FOLDER = "lib/tablecheck"
+# These are opened by name, when a check needs them. See core/base/module.h.
+MODULES = [
+    CLIENT.with_name(f"libtablecheck_{name}.so") for name in ("arrow", "databases", "remote")
+]
+DRIVERS = ["libadbc_driver_postgresql.so", "libpython3.12.so.1.0"]
+# The wheel leaves it to pip, which puts it three folders above the command.
+DUCKDB = "_duckdb.abi3.so"
 
 # These belong with the system's loader, so they are never copied.
 GLIBC = re.compile(r"(ld-linux[\w-]*|lib(c|dl|m|mvec|pthread|resolv|rt|util))\.so\.\d+")
@@ -50,19 +58,23 @@ def linked_environment(programs: list[Path]) -> Path:
     raise BundleError("the libraries that the programs were built with are gone; run make build")
 
 
-def needed_libraries(programs: list[Path], environment: Path) -> list[Path]:
+def needed_libraries(programs: list[Path], drivers: list[str]) -> list[Path]:
     """All that the programs load, directly or not, under the names that the loader asks for."""
-    found: set[Path] = set()
-    unread = list(programs)
+    folders = output_of("patchelf", "--print-rpath", CLIENT).split(":")
+
+    def find(name: str) -> Path:
+        for folder in folders:
+            if "/" not in name and Path(folder, name).is_file():
+                return Path(folder, name)
+        raise BundleError(f"cannot bundle {name}: it is not among the build's libraries")
+
+    found = set(map(find, drivers))
+    unread = [*programs, *MODULES, *found]
     while unread:
-        for name in output_of("patchelf", "--print-needed", unread.pop()).splitlines():
-            library = environment / "lib" / name
-            if GLIBC.fullmatch(name) or library in found:
-                continue
-            if "/" in name or not library.is_file():
-                raise BundleError(f"cannot bundle {name}: it is not in {environment / 'lib'}")
-            found.add(library)
-            unread.append(library)
+        names = output_of("patchelf", "--print-needed", unread.pop()).splitlines()
+        more = {find(name) for name in names if not GLIBC.fullmatch(name)} - found
+        found |= more
+        unread += more
     return sorted(found)
 
 
@@ -70,6 +82,9 @@ def relocate(source: Path, target: Path, rpath: str, environment: Path) -> None:
     """Copies a program or library, and cuts its ties to `environment`."""
     target.parent.mkdir(parents=True, exist_ok=True)
     shutil.copyfile(source, target)
+    # Some come with debugging information that is several times their size.
+    if source.name.startswith(("libpython", "libstdc++", "libgcc")):
+        output_of(environment / "bin/x86_64-conda-linux-gnu-strip", "--strip-unneeded", target)
     # Unlike a RUNPATH, an RPATH outranks the user's LD_LIBRARY_PATH.
     output_of("patchelf", "--force-rpath", "--set-rpath", rpath, target)
     # OpenSSL and others have the environment compiled in as the place of their settings and
@@ -83,8 +98,10 @@ def relocate(source: Path, target: Path, rpath: str, environment: Path) -> None:
 def stage(folder: Path, programs: list[Path], environment: Path, libraries: list[Path]) -> None:
     for program in programs:
         rpath = f"$ORIGIN/../{LIBRARY_FOLDER}"
+        if all(library.name != DUCKDB for library in libraries):
+            rpath += ":$ORIGIN/../../.."
         relocate(program, folder / "bin" / program.name, rpath, environment)
-    for library in libraries:
+    for library in [*libraries, *MODULES]:
         relocate(library, folder / LIBRARY_FOLDER / library.name, "$ORIGIN", environment)
     # A system may lack time zone rules. core/base/bundled_zones.cc looks for them here.
     zones = folder / LIBRARY_FOLDER / "zoneinfo"
@@ -100,7 +117,7 @@ def install(prefix: Path) -> None:
     # Renamed into place, so a running server keeps its files and a failure leaves the old ones.
     with tempfile.TemporaryDirectory(prefix=".tablecheck-", dir=prefix / "lib") as temporary:
         staged = Path(temporary)
-        stage(staged, PROGRAMS, environment, needed_libraries(PROGRAMS, environment))
+        stage(staged, PROGRAMS, environment, needed_libraries(PROGRAMS, [*DRIVERS, DUCKDB]))
         if (prefix / LIBRARY_FOLDER).exists():
             (prefix / LIBRARY_FOLDER).rename(staged / "old")
         (staged / LIBRARY_FOLDER).rename(prefix / LIBRARY_FOLDER)
@@ -132,8 +149,8 @@ def notices(environment: Path, libraries: list[Path]) -> str:
     packages: list[Package] = [json.loads(record.read_bytes()) for record in records]
     unowned = {str(library.relative_to(environment)) for library in libraries}
     text = (
-        "tablecheck includes the software below, as built by conda-forge. Each package's recipe\n"
-        f"there names its source. The libraries in {LIBRARY_FOLDER} differ from those builds\n"
+        "tablecheck includes the software below, as built by conda-forge or its makers. Each\n"
+        f"package names its source. The libraries in {LIBRARY_FOLDER} differ from those builds\n"
         "only in their embedded paths, and you may replace them with your own.\n"
     )
     for package in packages:
@@ -143,6 +160,16 @@ def notices(environment: Path, libraries: list[Path]) -> str:
             title = "{name} {version} (build {build})\nLicence: {license}\n".format(**package)
             title += "\n".join(f"File: {Path(name).name}" for name in sorted(owned))
             text += section(title, licence_files(package, environment))
+    for wheel in distributions(
+        path=list(map(str, environment.glob("lib/python3.12/site-packages")))
+    ):
+        files = [Path(str(file.locate())) for file in wheel.files or []]
+        owned = unowned.intersection(str(path.relative_to(environment)) for path in files)
+        unowned -= owned
+        if owned:
+            title = f"{wheel.name} {wheel.version} (its makers' wheel)\n"
+            title += "\n".join(f"File: {Path(name).name}" for name in sorted(owned))
+            text += section(title, [path for path in files if ".dist-info/licenses/" in str(path)])
     if unowned:
         raise BundleError(f"no package owns {', '.join(sorted(unowned))}")
     # GCC's runtime exception and the LGPL only add to the GPL, whose text comes with the linker.
@@ -151,8 +178,9 @@ def notices(environment: Path, libraries: list[Path]) -> str:
     return text + section("The GNU General Public License, which some of the above refer to", gpl)
 
 
-def stage_with_notices(folder: Path, programs: list[Path], environment: Path) -> None:
-    libraries = needed_libraries(programs, environment)
+def stage_with_notices(folder: Path, programs: list[Path], drivers: list[str]) -> None:
+    environment = linked_environment(programs)
+    libraries = needed_libraries(programs, drivers)
     share = folder / "share/tablecheck"
     share.mkdir(parents=True)
     (share / "THIRD_PARTY_NOTICES.txt").write_text(notices(environment, libraries), "utf-8")
@@ -162,7 +190,7 @@ def stage_with_notices(folder: Path, programs: list[Path], environment: Path) ->
 
 
 def stage_client(folder: Path) -> None:
-    stage_with_notices(folder, [CLIENT], linked_environment([CLIENT]))
+    stage_with_notices(folder, [CLIENT], DRIVERS)
 
 
 def anonymous(member: tarfile.TarInfo) -> tarfile.TarInfo:
@@ -170,13 +198,13 @@ def anonymous(member: tarfile.TarInfo) -> tarfile.TarInfo:
 
 
 def write_package(folder: Path) -> None:
-    environment = linked_environment(PROGRAMS)
+    linked_environment(PROGRAMS)
     version = output_of(PROGRAMS[0], "--version").split()[-1]
     name = f"tablecheck-{version}-linux-{platform.machine()}"
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=".tablecheck-", dir=folder) as temporary:
         staged, tarball = Path(temporary, name), Path(temporary, f"{name}.tar.gz")
-        stage_with_notices(staged, PROGRAMS, environment)
+        stage_with_notices(staged, PROGRAMS, [*DRIVERS, DUCKDB])
         with tarfile.open(tarball, "w:gz", compresslevel=4) as archive:
             archive.add(staged, name, filter=anonymous)
         print(tarball.replace(folder / tarball.name))

@@ -49,8 +49,11 @@ class CheckFileReader {
       return Expected(kInvalidValue, *version, "1, the only version that this program reads");
     }
     TC_RETURN_IF_ERROR(
-        CheckKeys(root, {"version", "report", "tables", "views", "checks", "ignore"}));
+        CheckKeys(root, {"version", "report", "database", "tables", "views", "checks", "ignore"}));
     CheckFile file;
+    if (const std::optional<Entry> database = Find(root, "database")) {
+      TC_ASSIGN_OR_RETURN(file.database, ReadPath(*database));
+    }
     if (const std::optional<Entry> tables = Find(root, "tables")) {
       TC_ASSIGN_OR_RETURN(file.tables, ReadTables(*tables));
     }
@@ -100,7 +103,7 @@ class CheckFileReader {
 
   absl::Status Expected(RefusalCause cause, const Entry& entry, std::string_view wanted) const {
     const Kind kind = entry.value.kind;
-    std::string found = kind == Kind::kScalar ? Quote(entry.value.text) : "nothing";
+    std::string found = kind == Kind::kScalar ? Quote(ShownPath(entry.value.text)) : "nothing";
     if (kind == Kind::kList) found = absl::StrCat("a list of ", entry.value.items.size());
     if (kind == Kind::kMap) found = "a map";
     // Where nothing was written, the line is that of whatever follows.
@@ -179,6 +182,8 @@ class CheckFileReader {
     if (text.empty() || text.find('\0') != std::string::npos) {
       return Expected(kWrongType, entry, "a path");
     }
+    if (const auto address = DatabaseAddress::Parse(text); address && !address->is_file())
+      return text;
     const std::string path = std::filesystem::path(path_).parent_path() / text;
     // Otherwise it would be standard input.
     return path == "-" || path.starts_with("-#") ? "./" + path : path;
@@ -304,6 +309,7 @@ void CheckFile::AddReportTo(v1::ReportQuestion& question, Files& files) const {
     *question.add_for_file() = std::move(own);
   };
   question.MergeFrom(of_report);
+  if (!files.database) files.database = database;
   const std::vector<Files::Named> given = files.tables;
   for (const Table& table : tables) {
     // So that the same checks can be run on other rows.

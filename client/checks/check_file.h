@@ -47,6 +47,7 @@ struct CheckFile {
   // Adds its tables, its report unless `files` has one, and all that it says of them.
   void AddReportTo(v1::ReportQuestion& question, Files& files) const;
 
+  std::optional<std::string> database;
   std::vector<Table> tables;
   std::vector<Check> checks;  // But for those that claim a part of a report.
   std::optional<Input> report;

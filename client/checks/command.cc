@@ -29,14 +29,19 @@ class CheckCommand {
     command.add_option("--markdown", summaries_[1].path, "Also write them as Markdown")
         ->type_name("FILE");
     command.add_flag("--json", json_, "Print the results, or the error, as JSON");
+    AddDatabaseFlag(command, database_);
     AddResourceFlags(command, resources_, max_seconds_);
   }
 
   ExitCode Run() {
     resources_.max_seconds = max_seconds_.value_or(resources_.max_seconds);
     const absl::StatusOr<std::string> text = ReadFile(path_, YamlDocument::kMaxBytes + 1);
-    const absl::StatusOr<CheckFile> file =
-        text.ok() ? CheckFile::Parse(path_, *text) : text.status();
+    absl::StatusOr<CheckFile> file = text.ok() ? CheckFile::Parse(path_, *text) : text.status();
+    if (file.ok() && database_) file->database = database_;
+    if (file.ok()) {
+      for (CheckFile::Check& check : file->checks)
+        Files{.database = file->database}.LendDialect(check.question);
+    }
     absl::Status status = file.status();
     status.Update(OpenSummaries(text.value_or(""), file));
     const std::vector<CheckResult> results =
@@ -97,6 +102,7 @@ class CheckCommand {
 
   std::string path_ = "tablecheck.yaml";
   std::array<SummaryFile, 2> summaries_{{{AsJunit}, {AsMarkdown}}};
+  std::optional<std::string> database_;
   bool json_ = false;
   Resources resources_ = UsualResources();
   std::optional<int> max_seconds_;

@@ -40,8 +40,8 @@ bool IsInput(const std::string& output, const CheckFile& file) {
     return std::ranges::any_of(table.inputs, is_read);
   };
   const auto is_claim = [&](const auto& check) { return check.claimed && is_read(*check.claimed); };
-  return (file.report && is_read(*file.report)) || std::ranges::any_of(file.tables, in_table) ||
-         std::ranges::any_of(file.checks, is_claim);
+  return (file.database && is_read({*file.database})) || (file.report && is_read(*file.report)) ||
+         std::ranges::any_of(file.tables, in_table) || std::ranges::any_of(file.checks, is_claim);
 }
 
 // The inputs of a check file that was refused are not known.

@@ -57,6 +57,7 @@ class ReportCommand {
     }
     if (!files.claimed) return Refusal(kMissingField, "", "name a report; see --help");
     if (files.claimed == "-" && files.format.empty()) files.claimed_own.format = "md";
+    files.LendDialect(flags_.question);
     flags_.question.set_html(page_path_.has_value());
     if (save_path_) TC_RETURN_IF_ERROR(CheckCanSave(*save_path_, files));
     return page_path_ ? OpenPage() : absl::OkStatus();
@@ -64,7 +65,8 @@ class ReportCommand {
 
   // It is emptied first, so that a run that is refused leaves no earlier pass.
   absl::Status OpenPage() {
-    CheckFile inputs{.report = CheckFile::Input{*flags_.files.claimed}};
+    CheckFile inputs{.database = flags_.files.database,
+                     .report = CheckFile::Input{*flags_.files.claimed}};
     for (const Files::Named& table : flags_.files.tables) {
       inputs.tables.push_back({table.name, {{table.path}}});
     }

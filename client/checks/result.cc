@@ -25,7 +25,7 @@ absl::StatusOr<Files::Own> OwnOf(const CheckFile::Input& input, v1::QueryQuestio
   }
   question.MergeFrom(input.options);
   const absl::StatusOr<FileOptions> options = FileOptions::Read(question);
-  TC_RETURN_IF_ERROR(Within(Printable(input.path), options.status()));
+  TC_RETURN_IF_ERROR(Within(Printable(ShownPath(input.path)), options.status()));
   own.options = *options;
   own.options->text.shares_header_line = !input.options.has_header_line();
   own.options->text.shares_footer_lines = !input.options.has_footer_lines();
@@ -36,7 +36,7 @@ absl::StatusOr<Files::Own> OwnOf(const CheckFile::Input& input, v1::QueryQuestio
 absl::StatusOr<Files> FilesOf(const CheckFile& file, const CheckFile::Check& check) {
   TC_ASSIGN_OR_RETURN(auto question, query::Question::Parse(check.question));
   TC_RETURN_IF_ERROR(AddViews(file.views(), question));
-  Files files;
+  Files files{.database = file.database};
   for (const CheckFile::Table& table : file.tables) {
     const auto is_it = [&](const auto& name) {
       return NamesAreAlike(name, table.name) ||
@@ -81,6 +81,7 @@ absl::StatusOr<CheckResult> DecideReport(const CheckFile& file, const Resources&
   v1::CheckReportRequest request;
   Files files;
   file.AddReportTo(*request.mutable_question(), files);
+  files.LendDialect(*request.mutable_question());
   CheckResult result;
   TC_ASSIGN_OR_RETURN(result.account, report::CheckFiles(request, files, resources));
   const v1::CheckReportResponse& account = *result.account;
@@ -115,7 +116,7 @@ CheckResult CheckResult::Run(const CheckFile& file, const CheckFile::Check& chec
 }
 
 CheckResult CheckResult::RunReport(const CheckFile& file, const Resources& resources) {
-  return Timed(file.report ? Printable(file.report->path) : "the report",
+  return Timed(file.report ? Printable(ShownPath(file.report->path)) : "the report",
                std::max(file.report_line, 1), [&] { return DecideReport(file, resources); });
 }
 

@@ -23,6 +23,7 @@ class CheckFileWriter {
   std::string Write(const v1::CheckReportResponse& reply) && {
     out_ << YAML::BeginMap << "version" << 1 << "report";
     WriteInput(kClaim, *files_.claimed, files_.claimed_own.format);
+    if (files_.database) out_ << "database" << PathFromFolder(*files_.database);
     if (!files_.tables.empty()) WriteTables();
     if (!question_.views().empty()) {
       out_ << "views" << YAML::BeginMap;
@@ -88,6 +89,20 @@ class CheckFileWriter {
     out_ << YAML::EndMap;
   }
 
+  // It still holds once the file and its inputs have been moved or cloned. A password is left out.
+  std::string PathFromFolder(const std::string& path) const {
+    const LocalPath local = LocalPath::Split(path);
+    if (local.address && !local.address->is_file()) return ShownPath(path);
+    const std::filesystem::path given = local.path;
+    std::error_code unused;
+    return (std::filesystem::proximate(std::filesystem::absolute(given).parent_path(), folder_,
+                                       unused) /
+            given.filename())
+               .lexically_normal()
+               .string() +
+           path.substr(local.path.size());
+  }
+
   void WriteInput(const Use& use, const std::string& path, std::string format) {
     v1::QueryQuestion options;
     CopyAlikeFields(question_, options);
@@ -103,16 +118,7 @@ class CheckFileWriter {
       }
     }
     if (format.empty() && (use || !FormatOfExtension(local.path))) format = files_.format;
-    // A path from the file's own folder still holds once both have been moved or cloned.
-    const std::filesystem::path given = local.path;
-    std::error_code unused;
-    const std::string own_path =
-        (std::filesystem::proximate(std::filesystem::absolute(given).parent_path(), folder_,
-                                    unused) /
-         given.filename())
-            .lexically_normal()
-            .string() +
-        path.substr(local.path.size());
+    const std::string own_path = PathFromFolder(path);
     if (format.empty() && options.ByteSizeLong() == 0) {
       out_ << own_path;
       return;

@@ -103,7 +103,7 @@ void AddReadingFlags(CLI::App& command, auto& question, FileAccess& files) {
       command, "--for",
       [next_file, &question](const auto& file) {
         *next_file = file;
-        question.add_for_file()->set_file(file);
+        question.add_for_file()->set_file(ShownPath(file));
       },
       "The next of these flags is for this file, folder or table alone")
       ->type_name("FILE");
@@ -134,6 +134,7 @@ void AddTableFlags(CLI::App& command, auto& flags) {
       [&flags](const auto& text) { flags.files.tables.push_back(Files::Named::Parse(text)); },
       "A table, named after its file unless NAME is given; repeat for more")
       ->type_name("[NAME=]PATH");
+  AddDatabaseFlag(command, flags.files.database);
   AddOptionFlags(OptionSpec::Group::kMeaning, command, flags.question);
 }
 
@@ -170,6 +171,13 @@ void AddResourceFlags(CLI::App& command, Resources& resources, std::optional<int
       .add_option("--threads", resources.threads, "How many work at once (one a core, up to 16)")
       ->type_name("N")
       ->check(CLI::Range(1, 64).description(""));
+}
+
+void AddDatabaseFlag(CLI::App& command, std::optional<std::string>& database) {
+  command
+      .add_option("--database", database,
+                  "All the tables of shop.sqlite, warehouse.duckdb or postgresql://host/name")
+      ->type_name("DATABASE");
 }
 
 void AddRemoteFlags(CLI::App& command, Remote& remote) {
@@ -226,7 +234,7 @@ void AddAudit(CLI::App& app, ExitCode& exit_code) {
           [&files = flags->files](const auto& paths) {
             for (const std::string& path : paths) files.tables.push_back({"", path});
           },
-          "The table: files, a folder or book.xlsx#Sheet; - is standard input")
+          "The table: files, a folder, book.xlsx#Sheet or DATABASE#table; - is standard input")
       ->required()
       ->type_name("");
   AddQuestionFlags(command, flags->question, flags->files);
@@ -258,6 +266,7 @@ void AddQuery(CLI::App& app, ExitCode& exit_code) {
   AddComparisonFlags(command, *flags);
   command.callback([flags, sql, sql_path, &exit_code] {
     if (sql->count() == 0 && !*sql_path) throw CLI::RequiredError("SQL or --file");
+    flags->files.LendDialect(flags->question);
     exit_code = Query(*flags, *sql_path);
   });
 }
@@ -277,7 +286,10 @@ void AddLint(CLI::App& app, ExitCode& exit_code) {
   AddResourceFlags(command, flags->resources, flags->max_seconds);
   AddReadingFlags(command, flags->question, flags->files);
   command.footer("Exit codes: 0 no warning, 1 a warning, 2 a query could not be run.");
-  command.callback([flags, paths, &exit_code] { exit_code = Lint(*flags, *paths); });
+  command.callback([flags, paths, &exit_code] {
+    flags->files.LendDialect(flags->question);
+    exit_code = Lint(*flags, *paths);
+  });
 }
 
 void AddDescribe(CLI::App& app, ExitCode& exit_code) {
@@ -287,13 +299,18 @@ void AddDescribe(CLI::App& app, ExitCode& exit_code) {
   command
       .add_option_function<std::vector<std::string>>(
           "PATH", [&paths = flags->paths](const auto& given) { paths = given; },
-          "Each is a table: a file, a folder or book.xlsx#Sheet; - is standard input")
-      ->required()
+          "A file, a folder, book.xlsx#Sheet or DATABASE#table; - is standard input")
       ->type_name("");
+  const auto database = std::make_shared<std::optional<std::string>>();
+  AddDatabaseFlag(command, *database);
   command.add_flag("--json", flags->json, "Print one JSON object");
   AddReadingFlags(command, flags->question, flags->files);
   command.footer("Exit codes: 0 every table was read, 2 one was not.");
-  command.callback([flags, &exit_code] { exit_code = Describe(*flags); });
+  command.callback([flags, database, &exit_code] {
+    if (*database) flags->paths.push_back(**database);
+    if (flags->paths.empty()) throw CLI::RequiredError("PATH");
+    exit_code = Describe(*flags);
+  });
 }
 
 }  // namespace tablecheck::cli

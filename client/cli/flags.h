@@ -13,6 +13,7 @@
 namespace tablecheck::cli {
 
 void AddResourceFlags(CLI::App& command, Resources& resources, std::optional<int>& max_seconds);
+void AddDatabaseFlag(CLI::App& command, std::optional<std::string>& database);
 void AddRemoteFlags(CLI::App& command, Remote& remote);
 void AddReportFlags(CLI::App& command, ReportFlags& flags);
 // Those that a query and a diff share.

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <unistd.h>
+#include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "client/checks/command.h"
 #include "client/checks/report_command.h"
@@ -14,6 +15,7 @@
 #include "core/base/bundled_zones.h"
 #include "core/base/text.h"
 #include "core/base/version.h"
+#include "core/tables/database_address.h"
 
 namespace tablecheck::cli {
 namespace {
@@ -68,6 +70,8 @@ void AddMcp(CLI::App& app, ExitCode& exit_code) {
       mcp, "--root", [roots](const auto& folder) { roots->push_back(folder); },
       "A folder whose files the tools may read; repeat for more (the working directory)")
       ->type_name("DIR");
+  const auto database = std::make_shared<std::optional<std::string>>();
+  AddDatabaseFlag(mcp, *database);
   const auto tool_ids = std::make_shared<std::vector<std::string>>();
   AddRepeatable(
       mcp, "--tools",
@@ -82,8 +86,9 @@ void AddMcp(CLI::App& app, ExitCode& exit_code) {
   mcp.add_option("--max-tolerance", rigor->max_tolerance,
                  "The most tolerance that a call may ask for")
       ->type_name("R");
-  mcp.callback(
-      [roots, tool_ids, rigor, &exit_code] { exit_code = ServeMcp(*roots, *tool_ids, *rigor); });
+  mcp.callback([roots, database, tool_ids, rigor, &exit_code] {
+    exit_code = ServeMcp(*roots, *database, *tool_ids, *rigor);
+  });
 }
 
 void AddTools(CLI::App& app, ExitCode& exit_code) {
@@ -133,9 +138,15 @@ ExitCode Main(int argc, char** argv) {
     if (error.get_exit_code() == 0) return static_cast<ExitCode>(app.exit(error));
     const std::vector<std::string> unknown = app.remaining();
     if (app.get_subcommands().empty() && !unknown.empty() && !unknown[0].starts_with('-')) {
-      return RefuseInWords("unknown subcommand " + Quote(unknown[0]) + "; see --help");
+      return RefuseInWords("unknown subcommand " + Quote(ShownPath(unknown[0])) + "; see --help");
     }
-    return RefuseInWords(error.what() + std::string("; see --help"));
+    std::vector<std::pair<std::string, std::string>> masks;
+    for (const std::string argument : std::span(argv, argc)) {
+      const std::string value =
+          argument.substr(argument.starts_with("--") ? argument.find('=') + 1 : 0);
+      masks.emplace_back(value, ShownPath(value));
+    }
+    return RefuseInWords(absl::StrReplaceAll(error.what(), masks) + "; see --help");
   }
   // A verdict that nobody could read is no verdict.
   return std::cout.flush() ? exit_code : RefuseInWords("cannot write to standard output");

@@ -6,9 +6,10 @@
 
 namespace tablecheck::cli {
 
-ExitCode ServeMcp(const std::vector<std::string>& folders, const std::vector<std::string>& tool_ids,
-                  const mcp::Rigor& rigor) {
-  absl::StatusOr<mcp::Roots> roots = mcp::Roots::Of(folders);
+ExitCode ServeMcp(const std::vector<std::string>& folders,
+                  const std::optional<std::string>& database,
+                  const std::vector<std::string>& tool_ids, const mcp::Rigor& rigor) {
+  absl::StatusOr<mcp::Roots> roots = mcp::Roots::Of(folders, database);
   if (!roots.ok()) return RefuseInWords(DetailOf(roots.status()));
   absl::StatusOr<mcp::Offer> offer = mcp::Offer::Of(tool_ids, rigor);
   if (!offer.ok()) return RefuseInWords(DetailOf(offer.status()));

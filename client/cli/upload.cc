@@ -73,6 +73,7 @@ class Uploader {
 };
 
 absl::Status UploadNamedTables(const auto& question, const Files& files, auto send) {
+  if (files.database) return NoDatabasesOnServers();
   Uploader uploader(send);
   TC_RETURN_IF_ERROR(uploader.SendQuestion(question));
   TC_ASSIGN_OR_RETURN(const std::vector<LocalFile> found, files.Find());

@@ -24,6 +24,10 @@ absl::StatusOr<Files> FilesIn(std::span<const std::string> frames) {
     const std::string& format = frames[3];
     if (!format.empty() && std::ranges::count(FormatNames(), format) == 0) return BadMessage();
     std::string path = frames[2] == "-" ? "./-" : frames[2];
+    if (frames[0] == "database") {
+      files.database = path;
+      continue;
+    }
     if (frames[0] == "format") {
       files.format = format;
       continue;
@@ -87,11 +91,13 @@ absl::StatusOr<Frames> CheckLocally(std::string_view kind, std::span<const std::
   if (kind == "report") {
     v1::CheckReportRequest request;
     if (!request.mutable_question()->ParseFromString(arguments[0])) return BadMessage();
+    files.LendDialect(*request.mutable_question());
     return AsFrames(report::CheckFiles(request, files, resources));
   }
   if (!is_audit) {
     v1::QueryQuestion question;
     if (!question.ParseFromString(arguments[0])) return BadMessage();
+    files.LendDialect(question);
     return AsFrames(query::CheckFiles(question, files, resources));
   }
   v1::AuditQuestion question;

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "core/base/work.h"
+#include "core/tables/databases.h"
 #include "core/tables/file_names.h"
 
 namespace tablecheck::mcp {
@@ -57,6 +58,13 @@ absl::StatusOr<std::string> ListDataFiles(const Roots& roots) {
       reply["files"].push_back({{"path", shown.string()}, {"bytes", size}});
     }
     is_cut |= walked > kMaxWalkedEntries;
+  }
+  if (roots.database()) {
+    TC_ASSIGN_OR_RETURN(const DatabaseAddress address, DatabaseAddress::OfWhole(*roots.database()));
+    TC_ASSIGN_OR_RETURN(auto paths, Databases(roots.Access()).PathsIn(address));
+    is_cut |= paths.size() > kMaxListedFiles;
+    paths.resize(std::min(paths.size(), kMaxListedFiles));
+    for (const std::string& path : paths) reply["database_tables"].push_back(ShownPath(path));
   }
   if (is_cut) reply["note"] = "The list is cut short. Files that are left out can still be named.";
   return reply.dump(-1, ' ', /*ensure_ascii=*/false, nlohmann::json::error_handler_t::replace);

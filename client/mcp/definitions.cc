@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 
 #include "absl/strings/str_cat.h"
+#include "core/base/text.h"
 #include "core/tables/formats.h"
 #include "core/tools/catalog.h"
 #include "core/tools/tools.h"
@@ -37,13 +38,20 @@ constexpr std::string_view kHowToCheckAnswer =
     "its labels and figures. A table is named after its file's stem. Only the figures that do not "
     "pass are listed: mend them or add checks, and call again until valid is true.";
 
+std::string WordsOnDatabase(const Roots& roots) {
+  if (!roots.database()) return "";
+  return absl::StrCat(
+      " With tables: [], the SQL names the tables of the database. One of them is the path ",
+      Printable(ShownPath(*roots.database())), "#TABLE.");
+}
+
 void TakePathsForRows(Json& tool, const Roots& roots) {
   tool["description"] = absl::StrCat(
       tool["description"].get<std::string>(),
       " It reads the files itself, at any size, so prefer it whenever the table is in a file: CSV, "
       "TSV, JSON Lines, JSON (all also compressed), Parquet, Arrow, book.xlsx#Sheet or a folder of "
       "them, inside ",
-      roots.ToString(), ".");
+      roots.ToString(), ".", WordsOnDatabase(roots));
   Json& schema = tool["inputSchema"];
   const bool is_query = tool["name"] != kAuditId;
   schema["required"] = {is_query ? "tables" : "paths", "question"};
@@ -110,7 +118,8 @@ void KeepOnlyShape(Json& schema) {
 }
 
 void ShortenQuery(Json& query, const Roots& roots) {
-  query["description"] = absl::StrCat(kBriefQuery, " Files must be inside ", roots.ToString(), ".");
+  query["description"] = absl::StrCat(kBriefQuery, " Files must be inside ", roots.ToString(), ".",
+                                      WordsOnDatabase(roots));
   KeepOnlyShape(query["inputSchema"]);
   Json& properties = query["inputSchema"]["properties"];
   properties["claimed_rows"]["description"] =
@@ -155,6 +164,8 @@ Json DescribeDefinition(const Json& query, const Roots& roots) {
        {{"type", "object"},
         {"properties",
          {{"tables", list("Each has a name, a path, and either rows and columns or an error.")},
+          {"database_tables",
+           {{"description", "With no paths: those of the database's tables."}, {"type", "array"}}},
           {"files", list("With no paths: each file's path and bytes.")},
           {"note", {{"description", "Present if files were left out."}, {"type", "string"}}}}}}}};
 }

@@ -34,15 +34,24 @@ bool IsFileOrFolder(const fs::path& path) {
 
 }  // namespace
 
-absl::StatusOr<Roots> Roots::Of(std::vector<std::string> folders) {
+absl::StatusOr<Roots> Roots::Of(std::vector<std::string> folders,
+                                std::optional<std::string> database) {
   if (folders.empty()) folders = {"."};
   Roots roots;
+  if (database) TC_RETURN_IF_ERROR(DatabaseAddress::OfWhole(*database).status());
+  roots.database_ = std::move(database);
   for (const std::string& folder : folders) {
     if (TypeOf(roots.folders_.emplace_back(Canonical(folder))) != fs::file_type::directory) {
       return Refusal(kUnreadableFile, "", absl::StrCat("the root ", folder, " is not a folder"));
     }
   }
   return roots;
+}
+
+FileAccess Roots::Access() const {
+  return {.open = std::bind_front(&Roots::Open, this),
+          .is_confined = true,
+          .allowed_database = database_};
 }
 
 bool Roots::Contain(const fs::path& canonical) const {

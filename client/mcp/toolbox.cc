@@ -50,14 +50,12 @@ absl::StatusOr<std::vector<Files::Named>> ReadTables(const JsonMembers& argument
   std::vector<Files::Named> tables;
   for (const Json& table : list) {
     const std::string path = table["path"];
-    tables.push_back({table.value("name", Files::Named::Parse("./" + path).name), path});
+    tables.push_back({table.value("name", Files::Named::Unnamed(path).name), path});
   }
   return tables;
 }
 
-absl::Status ReadFiles(const JsonMembers& arguments, const Roots& roots, Files& files) {
-  files.is_confined = true;
-  files.open = [&roots](const std::string& path) { return roots.Open(path); };
+absl::Status ReadFiles(const JsonMembers& arguments, Files& files) {
   if (arguments.Find("claimed_path")) {
     if (arguments.Find("claimed_rows")) {
       return Refusal(kInvalidValue, "/claimed_path", "give claimed_rows or claimed_path, not both");
@@ -83,12 +81,13 @@ absl::StatusOr<std::string> CheckPaths(std::string_view text, const Roots& roots
   TC_ASSIGN_OR_RETURN(const JsonMembers arguments, JsonMembers::Split(text));
   TC_RETURN_IF_ERROR(
       arguments.AllowOnly({field, "question", "format", "claimed_rows", "claimed_path"}));
-  Files files;
+  Files files{roots.Access()};
   files.on_progress = oversight.on_progress;
   Resources resources = UsualResources();
   resources.interruption = oversight.interruption;
   TC_ASSIGN_OR_RETURN(files.tables, read_tables(arguments));
-  TC_RETURN_IF_ERROR(ReadFiles(arguments, roots, files));
+  if (files.tables.empty()) files.database = roots.database();
+  TC_RETURN_IF_ERROR(ReadFiles(arguments, files));
   // The rest is the REST request's, so the same codec reads it.
   TC_ASSIGN_OR_RETURN(const std::string_view question, arguments.Require("question"));
   const std::optional<std::string_view> claimed_rows = arguments.Find("claimed_rows");
@@ -98,6 +97,7 @@ absl::StatusOr<std::string> CheckPaths(std::string_view text, const Roots& roots
   std::string reply;
   TC_RETURN_IF_ERROR(WithJsonRequest(rest, request, [&](Tables& tables) {
     TC_RETURN_IF_ERROR(rigor.Apply(*request.mutable_question()));
+    files.LendDialect(*request.mutable_question());
     if (claimed_rows) files.claimed_rows = &tables;
     const auto response = check(request.question(), files, resources);
     if (response.ok()) reply = ToJson(*response);
@@ -132,16 +132,17 @@ absl::StatusOr<std::string> CheckReportPaths(std::string_view text, const Roots&
   if (arguments.Find("report").has_value() == arguments.Find("report_path").has_value()) {
     return Refusal(kMissingField, "/report", "give either report or report_path");
   }
-  Files files;
+  Files files{roots.Access()};
   files.on_progress = oversight.on_progress;
   Resources resources = UsualResources();
   resources.interruption = oversight.interruption;
   TC_ASSIGN_OR_RETURN(files.tables, ReadTables(arguments));
+  if (files.tables.empty()) files.database = roots.database();
   // With no table, figures that only agree with each other would make it valid.
-  if (rigor.is_strict) {
+  if (rigor.is_strict && !files.database) {
     TC_RETURN_IF_ERROR(CheckCount(files.tables.size(), 1, kMaxPaths, kRequest.Member("tables")));
   }
-  TC_RETURN_IF_ERROR(ReadFiles(arguments, roots, files));
+  TC_RETURN_IF_ERROR(ReadFiles(arguments, files));
   if (arguments.Find("report_path")) {
     TC_ASSIGN_OR_RETURN(files.claimed, arguments.RequireString("report_path"));
   }
@@ -152,6 +153,7 @@ absl::StatusOr<std::string> CheckReportPaths(std::string_view text, const Roots&
   TC_RETURN_IF_ERROR(
       WithJsonRequest(rest, request, [](Tables& /*tables*/) { return absl::OkStatus(); }));
   request.mutable_question()->clear_html();
+  files.LendDialect(*request.mutable_question());
   TC_RETURN_IF_ERROR(rigor.Apply(*request.mutable_question()));
   TC_ASSIGN_OR_RETURN(v1::CheckReportResponse reply, report::CheckFiles(request, files, resources));
   KeepWhatIsAmiss(reply);
@@ -187,9 +189,9 @@ absl::StatusOr<std::string> DescribePaths(std::string_view text, const Roots& ro
   fields.insert(fields.begin(), {"paths", "format"});
   TC_RETURN_IF_ERROR(arguments.AllowOnly(fields));
   TC_ASSIGN_OR_RETURN(const v1::QueryQuestion question, ReadReadingOptions(arguments));
-  Files files;
+  Files files{roots.Access()};
   files.on_progress = oversight.on_progress;
-  TC_RETURN_IF_ERROR(ReadFiles(arguments, roots, files));
+  TC_RETURN_IF_ERROR(ReadFiles(arguments, files));
   Resources resources = UsualResources();
   resources.interruption = oversight.interruption;
   const Json given = Json::parse(arguments.Find("paths").value_or("[]"), nullptr,

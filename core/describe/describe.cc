@@ -9,6 +9,7 @@
 #include "core/check/ask/doubts.h"
 #include "core/check/ask/options.h"
 #include "core/describe/column_profile.h"
+#include "core/tables/databases.h"
 #include "core/tables/file_source.h"
 #include "core/tables/inputs.h"
 
@@ -140,16 +141,26 @@ absl::StatusOr<std::vector<TableDescription>> DescribeFiles(std::span<const std:
     TC_ASSIGN_OR_RETURN(const Options options, Options::Read(question));
     std::vector<TableDescription> tables;
     for (const std::string& path : paths) {
+      const std::optional<DatabaseAddress> address = DatabaseAddress::Parse(path);
+      // Any fault is left for reading it to report.
+      const auto own =
+          address && address->table.empty()
+              ? Databases(access).PathsIn(*address).value_or(std::vector<std::string>())
+              : std::vector<std::string>();
+      for (const std::string& each : own)
+        tables.push_back({DatabaseAddress::Parse(each).value().table, each});
+      if (!own.empty()) continue;
       std::vector<std::string> sheets = SheetsAt(access, path);
       // Its path is then all that a query needs.
       if (sheets.size() == 1) sheets.clear();
       for (const std::string& sheet : sheets) {
         tables.push_back({sheet, absl::StrCat(path, "#", sheet)});
       }
-      if (sheets.empty()) tables.push_back({Files::Named::Parse("./" + path).name, path});
+      if (sheets.empty()) tables.push_back({Files::Named::Unnamed(path).name, path});
     }
     for (TableDescription& table : tables) {
       table.error = DescribeTable(access, options, table);
+      table.path = ShownPath(table.path);
       TC_RETURN_IF_ERROR(Work::Check());
     }
     return tables;

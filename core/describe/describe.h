@@ -10,8 +10,8 @@
 
 namespace tablecheck::describe {
 
-// Each path is a table, except that a workbook is one for each sheet. Only the reading options of
-// `question` count. A table or a column that is refused has its own error.
+// Each path is a table, except that a workbook or a database is one for each of its own. Only the
+// reading options of `question` count. A table or a column that is refused has its own error.
 absl::StatusOr<std::vector<TableDescription>> DescribeFiles(std::span<const std::string> paths,
                                                             const v1::QueryQuestion& question,
                                                             const FileAccess& access,

@@ -7,6 +7,7 @@
 #include "core/report/page/page.h"
 #include "core/report/reply.h"
 #include "core/report/trace/tracer.h"
+#include "core/tables/database_table.h"
 #include "core/tables/sequence.h"
 
 namespace tablecheck {
@@ -54,6 +55,11 @@ absl::StatusOr<v1::CheckReportResponse> AccountFor(const Asked& asked, Inputs& i
   if (files.claim.size() != 1) {
     return Refusal(files.claim.empty() ? kMissingField : kInvalidValue, "",
                    "give one file as the report");
+  }
+  for (const auto& [name, parts] : files.tables) {
+    for (const TableFile& part : parts) {
+      if (part.database_table) part.database_table->NameAllColumns();
+    }
   }
   Notes notes;
   TC_ASSIGN_OR_RETURN(Document document, Document::Read(files.claim[0], files, notes));

@@ -1,4 +1,5 @@
 #include "core/tables/catalog.h"
+#include "core/tables/database_table.h"
 
 #include <algorithm>
 
@@ -8,14 +9,37 @@
 
 namespace tablecheck {
 
-absl::StatusOr<Source*> TableCatalog::Find(std::string_view name) {
-  const auto& tables = files_.tables;
+namespace {
+
+std::vector<std::string> TablesNamed(const InputFiles& files, std::string_view schema,
+                                     std::string_view name) {
   std::vector<std::string> found;
-  for (const auto& [each, files] : tables) {
-    if (tables.contains(std::string(name)) ? each == name : NamesAreAlike(each, name)) {
-      found.push_back(each);
+  // Last comes a table that the database would not find without its schema.
+  for (const bool takes_hidden : {false, true}) {
+    for (const bool exactly : {true, false}) {
+      const auto fits = [&](std::string_view own, std::string_view asked) {
+        return exactly ? own == asked : NamesAreAlike(own, asked);
+      };
+      for (const auto& [each, parts] : files.tables) {
+        const StoredTable* const own =
+            parts[0].is_offered ? &parts[0].database_table->stored() : nullptr;
+        const bool is_it = own == nullptr ? fits(each, name) && (schema.empty() || takes_hidden)
+                                          : fits(own->name, name) &&
+                                                (schema.empty() ? own->is_visible || takes_hidden
+                                                                : fits(own->schema, schema));
+        if (is_it || (schema.empty() && takes_hidden && each == name)) found.push_back(each);
+      }
+      if (!found.empty()) return found;
     }
   }
+  return found;
+}
+
+}  // namespace
+
+absl::StatusOr<Source*> TableCatalog::Find(std::string_view schema, std::string_view name) {
+  const auto& tables = files_.tables;
+  std::vector<std::string> found = TablesNamed(files_, schema, name);
   const auto is_at_path = [&](const TableFile& file) { return IsPathTo(name, file.name); };
   const bool is_path = found.empty();
   for (const auto& [each, files] : tables) {
@@ -31,7 +55,8 @@ absl::StatusOr<Source*> TableCatalog::Find(std::string_view name) {
     for (const auto& [each, files] : tables) names.insert(each);
     const auto quote = [](std::string* out, const std::string& each) { *out += Quote(each); };
     return Refusal(kUnknownTable, "",
-                   absl::StrCat("there is no table ", Quote(name),
+                   absl::StrCat("there is no table ",
+                                Quote(absl::StrCat(schema, schema.empty() ? "" : ".", name)),
                                 names.empty() ? ", and none was given" : "; those given are ",
                                 absl::StrJoin(names, ", ", quote)));
   }

@@ -17,7 +17,8 @@ class TableCatalog {
   TableCatalog(const InputFiles& files, FileSource::Setup setup, Job& job, Notes& notes)
       : files_(files), setup_(std::move(setup)), job_(job), notes_(notes) {}
 
-  absl::StatusOr<Source*> Find(std::string_view name);
+  // Only the tables of a whole database have schemas. For any other, `schema` is ignored.
+  absl::StatusOr<Source*> Find(std::string_view schema, std::string_view name);
   // Forgets its tables, which will be opened in that way.
   void Reset(FileSource::Setup setup);
   const FileSource::Setup& setup() const { return setup_; }

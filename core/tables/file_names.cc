@@ -9,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
+#include "core/tables/database_address.h"
 
 namespace tablecheck {
 namespace {
@@ -82,6 +83,12 @@ absl::StatusOr<std::optional<v1::TableFormat>> FormatOf(const NamedFile& file,
     return v1::TABLE_FORMAT_JSON_LINES;
   }
   if (format || file.path == "-") return format.value_or(v1::TABLE_FORMAT_CSV);
+  if (DatabaseAddress::Parse(file.path)) {
+    return file.is_in_folder
+               ? Refusal(kAmbiguousInput, "",
+                         file.path + " is a database; name one of its tables, after a #")
+               : NoDatabasesOnServers();
+  }
   const bool is_other_workbook =
       absl::EndsWithIgnoreCase(file.path, ".xls") || absl::EndsWithIgnoreCase(file.path, ".ods");
   return Refusal(kAmbiguousInput, "",

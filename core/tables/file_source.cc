@@ -1,4 +1,5 @@
 #include "core/tables/file_source.h"
+#include "core/tables/database_table.h"
 
 #include <algorithm>
 
@@ -92,12 +93,13 @@ absl::Status FileSource::AddPart(const TableFile& file) {
 }
 
 absl::Status FileSource::SeekTotalRows(Part& part) {
-  // A table of many files, or a long one, is no report with totals.
+  // A table of many files, a long one or a database's is no report with totals.
   constexpr size_t kMaxSoughtFiles = 16;
   const TableFile& file = part.file;
   const bool is_asked = file.options.text.skip_total_rows == true;
   if (!setup_.seeks_total_rows || file.options.text.skip_total_rows == false || file.is_flowing() ||
-      (!is_asked && (parts_.size() > kMaxSoughtFiles || estimated_rows_ > Preview::kRows))) {
+      (!is_asked && (file.database_table || parts_.size() > kMaxSoughtFiles ||
+                     estimated_rows_ > Preview::kRows))) {
     return absl::OkStatus();
   }
   std::optional<OddLines>& rows = *file.odd_lines;
@@ -167,6 +169,11 @@ void FileSource::ReportCells(Notes& notes) const {
     if (!columns_[i].traits) continue;
     columns_[i].cells.Report(names_[i], options.text.is_claim, options.reading, notes);
   }
+}
+
+bool FileSource::gives_only_named_columns() const {
+  return std::ranges::any_of(parts_,
+                             [](const Part& part) { return part.file.database_table != nullptr; });
 }
 
 bool FileSource::has_decimal_commas() const {
@@ -354,6 +361,8 @@ absl::StatusOr<std::optional<Traits>> FileSource::TraitsIn(const Part& part, siz
               .number_kind = reader.number_kind(0)};
     return absl::OkStatus();
   }));
+  traits.has_own_order =
+      part.file.database_table && part.file.database_table->HasOwnOrder(*position);
   if (traits.type != Type::kFloat) return traits;
   notes_.Add(std::string(kFloatsNote));
   const bool stays = setup_.keeps_floats && part.file.options.reading.null_tokens.empty();

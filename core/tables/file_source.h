@@ -43,6 +43,7 @@ class FileSource final : public Source {
   const std::vector<std::string>& column_names() const override { return names_; }
   absl::StatusOr<Traits> TraitsOf(size_t column) override;
   double estimated_rows() const override { return estimated_rows_; }
+  bool gives_only_named_columns() const override;
   const Survey& SurveyOf(size_t column) const override { return columns_[column].cells.survey; }
   void Watch(size_t column) override { columns_[column].is_watched = true; }
   absl::Status CompleteSurvey(size_t column) override;

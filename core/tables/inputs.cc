@@ -1,4 +1,5 @@
 #include "core/tables/inputs.h"
+#include "core/tables/databases.h"
 
 #include <fnmatch.h>
 #include <algorithm>
@@ -10,7 +11,8 @@ namespace tablecheck {
 
 bool IsNamedBy(std::string_view text, const Use& use, std::string_view path) {
   if (use ? NamesAreAlike(text, *use) : text == "claimed") return true;
-  if (text == "-") text = "standard input";
+  const std::string shown = text == "-" ? "standard input" : ShownPath(text);
+  text = shown;
   text = absl::StripSuffix(absl::StripPrefix(text, "./"), "/");
   path = absl::StripPrefix(path, "./");
   return !text.empty() && absl::ConsumePrefix(&path, Printable(text)) &&
@@ -97,15 +99,26 @@ absl::Status Inputs::Load(Supplier supplier) {
 absl::Status Inputs::Load(const Files& files, const FileOptions& options) {
   TC_ASSIGN_OR_RETURN(std::vector<LocalFile> found, files.Find());
   files_.unread_tables = files.unread_tables;
+  const auto databases = std::make_shared<Databases>(files);
+  TC_ASSIGN_OR_RETURN(auto offered, databases->Offered(files.database, options));
+  for (auto& [name, file] : offered) {
+    const auto hides_it = [&](const Files::Named& given) {
+      return NamesAreAlike(given.name, name);
+    };
+    if (std::ranges::none_of(files.tables, hides_it))
+      TC_RETURN_IF_ERROR(Add(name, std::move(file)));
+  }
   if (files.claimed_rows != nullptr) {
     TC_RETURN_IF_ERROR(AddInline(kClaim, options, *files.claimed_rows, "claimed_", nullptr));
   }
-  return Load([&, found = std::move(found),
+  return Load([&, databases, found = std::move(found),
                next = size_t{0}](Inputs& inputs) mutable -> absl::StatusOr<bool> {
     if (next == found.size()) return false;
     const LocalFile& local = found[next++];
-    TC_ASSIGN_OR_RETURN(TableFile file, local.AsTableFile(files, options));
-    if (local.version) {
+    const FileOptions& own = local.own_options != nullptr ? *local.own_options : options;
+    TC_ASSIGN_OR_RETURN(TableFile file, local.address ? databases->Find(*local.address, own)
+                                                      : local.AsTableFile(files, own));
+    if (local.version || local.address) {
       TC_RETURN_IF_ERROR(inputs.Add(local.table, std::move(file)));
       return true;
     }
@@ -131,7 +144,7 @@ absl::Status Inputs::Drain() {
   for (const v1::OwnOptions& own : own_options_) {
     if (named_files_.contains(own.file())) continue;
     return Refusal(kInvalidValue, "/question/for_file",
-                   Quote(own.file()) + " names no file, folder or table of this check");
+                   Quote(ShownPath(own.file())) + " names no file, folder or table of this check");
   }
   return absl::OkStatus();
 }

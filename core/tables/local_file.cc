@@ -80,6 +80,7 @@ Resources UsualResources() {
 }
 
 absl::StatusOr<ByteSource> LocalFile::OpenBytes(const FileAccess& access) const {
+  if (address) return NoDatabasesOnServers();
   TC_ASSIGN_OR_RETURN(std::shared_ptr<OpenFile> file, OpenFile::Open(access, *this));
   ByteSource bytes =
       version ? BytesOf(file->descriptor(), {0, version->size}, ShareOfProgress(access, *this))
@@ -94,7 +95,7 @@ absl::StatusOr<ByteSource> LocalFile::OpenBytes(const FileAccess& access) const 
 
 absl::StatusOr<TableFile> LocalFile::AsTableFile(const FileAccess& access,
                                                  const FileOptions& options) const {
-  TableFile file{name(), format, own_options != nullptr ? *own_options : options, sheet};
+  TableFile file{name(), format, options, sheet};
   const absl::StatusOr<Partition> partition = Partition::Parse(folders);
   TC_RETURN_IF_ERROR(file.Placed(partition.status()));
   file.partition = *partition;
@@ -117,10 +118,16 @@ absl::StatusOr<TableFile> LocalFile::AsTableFile(const FileAccess& access,
 
 Files::Named Files::Named::Parse(const std::string& text) {
   // In sales/year=2025/part.csv the sign is part of the path.
-  if (const size_t sign = text.find('='); sign != std::string::npos && sign < text.find('/')) {
+  if (const size_t sign = text.find('='); sign < text.find('/') && !IsConnectionString(text)) {
     return {text.substr(0, sign), text.substr(sign + 1)};
   }
+  return Unnamed(text);
+}
+
+Files::Named Files::Named::Unnamed(const std::string& text) {
   LocalPath book = LocalPath::Split(text);
+  if (book.address && !book.sheet.empty())
+    return {book.sheet.substr(book.sheet.find('.') + 1), text};
   CellRange::TakeFrom(book.sheet);
   if (!book.sheet.empty()) return {book.sheet, text};
   const std::string_view path = WithoutCompression(book.path);
@@ -135,8 +142,8 @@ absl::StatusOr<std::vector<LocalFile>> Files::Find() const {
   std::vector<LocalFile> files;
   const auto add = [&](const std::string& text, const std::optional<std::string>& table,
                        const Own& own) -> absl::Status {
-    const FileAccess access{own.format.empty() ? format : own.format, open, on_progress,
-                            is_confined};
+    FileAccess access = static_cast<const FileAccess&>(*this);
+    if (!own.format.empty()) access.format = own.format;
     const Role role = table || !own.format.empty() ? Role::kTable : Role::kClaimed;
     TC_ASSIGN_OR_RETURN(std::vector<LocalPath> paths, FindFiles(access, text, role));
     for (LocalPath& path : paths) {

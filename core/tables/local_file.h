@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/base/job.h"
+#include "core/tables/databases.h"
 #include "core/tables/local_paths.h"
 
 namespace tablecheck {
@@ -36,18 +37,26 @@ struct Files : FileAccess {
   };
 
   struct Named {
-    // For "NAME=PATH", or for a path alone, whose stem or sheet is then the name.
+    // For "NAME=PATH", or for a path alone.
     static Named Parse(const std::string& text);
+    // Its stem, or what follows its #, is the name.
+    static Named Unnamed(const std::string& text);
 
     std::string name;
     std::string path;
     Own own;
   };
 
+  // If the question names none, it takes that of the database's file.
+  void LendDialect(auto& question) const {
+    const std::string dialect = DialectOfDatabase(database.value_or(""));
+    if (!dialect.empty() && !question.has_dialect()) question.set_dialect(dialect);
+  }
   // The tables' files, and then the claimed table's. They borrow from this.
   absl::StatusOr<std::vector<LocalFile>> Find() const;
 
   std::vector<Named> tables;
+  std::optional<std::string> database;     // All of its tables too, but for those that these hide.
   std::vector<std::string> unread_tables;  // Others that the caller has, for a refusal to list.
   std::optional<std::string> claimed;
   Own claimed_own;

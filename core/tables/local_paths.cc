@@ -54,6 +54,10 @@ class FileFinder {
 
   absl::StatusOr<std::vector<LocalPath>> Run(const std::string& text) && {
     std::error_code unused;
+    if (LocalPath table = LocalPath::Split(text); table.address && !IsFolder(text)) {
+      TC_RETURN_IF_ERROR(table.address->fault);
+      return std::vector{std::move(table)};
+    }
     const auto opens = [&] {
       const absl::StatusOr<int> descriptor = access_.open(text);
       return descriptor.ok() && close(*descriptor) == 0;
@@ -66,6 +70,14 @@ class FileFinder {
   }
 
  private:
+  // Hive calls one sales.db.
+  bool IsFolder(const std::string& path) const {
+    const absl::StatusOr<int> descriptor = IsPipe(path) ? -1 : access_.open(path);
+    struct stat info{};
+    const bool is_open = descriptor.ok() && fstat(*descriptor, &info) == 0;
+    return is_open && close(*descriptor) == 0 && S_ISDIR(info.st_mode);
+  }
+
   bool IsPipe(const std::string& path) const {
     return !access_.is_confined && IsPipeOrDevice(path);
   }
@@ -162,6 +174,9 @@ std::optional<FileVersion> FileVersion::Of(int descriptor) {
 }
 
 LocalPath LocalPath::Split(const std::string& text) {
+  if (std::optional<DatabaseAddress> address = DatabaseAddress::Parse(text)) {
+    return {.path = address->shown, .sheet = address->table, .address = address};
+  }
   auto [path, sheet] = SplitSheet(text);
   return {std::move(path), std::move(sheet)};
 }

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "core/tables/database_address.h"
 #include "core/tables/table_file.h"
 
 namespace tablecheck {
@@ -26,6 +27,7 @@ struct FileAccess {
   Progress on_progress = [](std::optional<double>) {};
   // Whether nothing may be learnt of a path but through `open`. There are then no pipes.
   bool is_confined = false;
+  std::optional<std::string> allowed_database;  // If it is confined, the only one that can be read.
 };
 
 // It differs once the file has been written to or replaced.
@@ -42,7 +44,7 @@ struct FileVersion {
 };
 
 struct LocalPath {
-  // For "book.xlsx#Sheet". The sheet is empty for any other path.
+  // For "book.xlsx#Sheet" or "shop.db#table", with no password. Any other path has no sheet.
   static LocalPath Split(const std::string& text);
 
   // What to call it in errors.
@@ -53,6 +55,7 @@ struct LocalPath {
   std::string folders;  // Between the folder that was named and the file.
   v1::TableFormat format = v1::TABLE_FORMAT_UNSPECIFIED;
   std::optional<FileVersion> version;
+  std::optional<DatabaseAddress> address;  // If it is no file, but a table of a database.
 };
 
 // Refuses a file or a folder that lies in a table of Delta, Iceberg or their like.

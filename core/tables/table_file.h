@@ -12,6 +12,8 @@
 
 namespace tablecheck {
 
+class DatabaseTable;
+
 enum class Role : uint8_t { kTable, kClaimed };
 
 struct TableFile {
@@ -58,6 +60,8 @@ struct TableFile {
   std::function<absl::Status(const ReadContext&, Reader)> open;
   std::function<absl::StatusOr<ByteSource>()> open_bytes;  // Unless it has none, or is flowing.
   std::shared_ptr<Arrival> arrival;                        // If its bytes come only once.
+  std::shared_ptr<DatabaseTable> database_table;           // If it is one.
+  bool is_offered = false;  // Whether it came with its whole database, and keeps its schema.
   // Once they have been sought. Every reading of the file shares them.
   std::shared_ptr<std::optional<OddLines>> odd_lines = std::make_shared<std::optional<OddLines>>();
 };

@@ -26,6 +26,9 @@ class Database:
     prefix: Path
     socket_folder: Path
 
+    def url(self, user: str = "test", name: str = "postgres") -> str:
+        return f"postgresql://{user}@/{name}?host={self.socket_folder}"
+
     def run_client(self, program: str, *flags: str, script: str = "") -> tuple[int, str, str]:
         address = ["--host", self.socket_folder, "--username", "test", "--dbname", "postgres"]
         result = subprocess.run(

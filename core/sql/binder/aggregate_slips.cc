@@ -8,6 +8,7 @@
 #include "core/engine/numbers.h"
 #include "core/sql/binder/aggregates.h"
 #include "core/sql/terms/conversions.h"
+#include "core/sql/terms/source.h"
 #include "core/sql/terms/text_doubts.h"
 
 namespace tablecheck {
@@ -92,7 +93,9 @@ Bound AggregateBinder::TakeNullsAsZero(Totals& totals, Term numbers) {
 Bound AggregateBinder::VaryAverage(Totals& totals, Term numbers) {
   for (const NamedColumn& column :
        grouping_ != nullptr ? std::span(block_.columns) : std::span<NamedColumn>()) {
-    if (column.is_merged || column.name == numbers->name || numbers->type != Type::kNumber ||
+    const bool is_unread = column.term == nullptr && column.scan->table->gives_only_named_columns();
+    if (is_unread || column.is_merged || column.name == numbers->name ||
+        numbers->type != Type::kNumber ||
         !Varies(Variation::Kind::kAverageOfAverages, column.name)) {
       continue;
     }

@@ -71,7 +71,8 @@ struct Block {
 bool HasSubquery(const Expression& expression);
 
 // Gives the table of a name, or refuses.
-using Catalog = std::function<absl::StatusOr<Source*>(std::string_view name)>;
+using Catalog =
+    std::function<absl::StatusOr<Source*>(std::string_view schema, std::string_view name)>;
 
 // The trees must outlive what is bound from them.
 class Binder {

@@ -57,12 +57,13 @@ absl::Status Binder::Rename(const Alias& alias, const Place& place, Relation& re
 }
 
 absl::StatusOr<Relation> Binder::BindTable(const FromItem& item, Block* outer) {
-  for (Block* level = outer; level != nullptr; level = level->outer) {
+  const bool is_stored = !item.schema.empty() && catalog_(item.schema, item.name).ok();
+  for (Block* level = outer; level != nullptr && !is_stored; level = level->outer) {
     if (level->named && NamesAreAlike(level->named->alias->table, item.name)) {
       return Read(*level->named);
     }
   }
-  const absl::StatusOr<Source*> table = catalog_(item.name);
+  const absl::StatusOr<Source*> table = catalog_(item.schema, item.name);
   TC_RETURN_IF_ERROR(CauseOf(table.status()) == kUnknownTable.word
                          ? item.place.Locate(table.status())
                          : table.status());

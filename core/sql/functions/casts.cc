@@ -154,6 +154,10 @@ Bound CastInDialect(Binding& binding, Term values, std::string_view type,
       named != nullptr && named->type == Type::kNumber && named->kind != NumberKind::kFloat) {
     binding.Rule(&Dialect::cast);
   }
+  if (values->has_own_order) {
+    values = binding.terms.Call("label", {Type::kText, values->name}, {values},
+                                [](Arguments labels) { return labels[0]; });
+  }
   return (binding.dialect->cast != nullptr ? binding.dialect->cast : Cast)(binding, values, type,
                                                                            numbers);
 }

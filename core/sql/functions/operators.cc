@@ -305,6 +305,7 @@ Bound BindNullIf(FunctionCall& call) {
 
 Bound BindExtreme(FunctionCall& call) {
   auto& [binding, terms, name, arguments] = call;
+  TC_RETURN_IF_ERROR(CheckHasOrder(CommonTraits(arguments)));
   TC_RETURN_IF_ERROR(Unify(binding, arguments));
   if (IsUntyped(arguments[0])) {
     TC_ASSIGN_OR_RETURN(const Type type, binding.types.OrderedTypeOf(CommonTraits(arguments)));

@@ -108,13 +108,14 @@ absl::StatusOr<FromItem> Parser::ParseTable() {
       item.alias.table = std::filesystem::path(item.name).stem();
     } else {
       if (IsReserved(tokens_.Peek())) return tokens_.Expected("a table's name");
-      // A schema before it is ignored.
       do {
+        item.schema = item.name;
         TC_ASSIGN_OR_RETURN(item.name, ParseName("a table's name"));
       } while (tokens_.Take("."));
       item.alias.table = item.name;
     }
-    table_names_.insert(tables_read_.emplace_back(item.name));
+    table_names_.insert(item.name);
+    if (item.schema.empty()) tables_read_.push_back(item.name);
   }
   item.place = tokens_.PlaceFrom(start);
   TC_ASSIGN_OR_RETURN(const std::optional<std::string> alias, ParseAliasName());

@@ -96,6 +96,7 @@ struct FromItem {
   Kind kind = Kind::kTable;
   Place place;
   std::string name;
+  std::string schema;
   std::shared_ptr<const Query> query;
   bool is_lateral = false;
   Alias alias;

@@ -95,6 +95,7 @@ absl::Status CheckDatesCanMeet(const Traits& one, const Traits& other) {
 
 absl::StatusOr<std::pair<Term, Term>> MakeComparable(Binding& binding, Term left, Term right,
                                                      bool is_bound) {
+  if (is_bound) TC_RETURN_IF_ERROR(CheckHasOrder(CommonTraits({{left, right}})));
   MeetInDialect(binding, left, right);
   if (IsUntyped(left) && IsUntyped(right)) {
     if (is_bound) {

@@ -302,9 +302,19 @@ Term As(Binding& binding, Term values, Type type) {
 }
 
 absl::StatusOr<Term> AsSurveyed(Binding& binding, Term values) {
+  TC_RETURN_IF_ERROR(CheckHasOrder(*values));
   if (!IsUntyped(values)) return values;
   TC_ASSIGN_OR_RETURN(const Type type, binding.types.OrderedTypeOf(*values));
   return As(binding, values, type);
+}
+
+absl::Status CheckHasOrder(const Traits& values) {
+  if (!values.has_own_order) return absl::OkStatus();
+  return Refusal(kAmbiguousInput, "",
+                 absl::StrCat("column ", Quote(values.name),
+                              " is an enum, whose order is not that of its letters; "
+                              "rank it with CASE, or write ",
+                              CastOf(values, "text")));
 }
 
 absl::StatusOr<Term> AsSortKey(Binding& binding, Term values) {

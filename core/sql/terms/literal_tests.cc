@@ -94,6 +94,7 @@ class Tester {
     }
     spelling_ = values->SpellingOr(binding_.reading.spelling);
     if (const absl::Status status = RespellDates(values); !status.ok()) return placed(status);
+    if (comparison_.is_bound()) TC_RETURN_IF_ERROR(CheckHasOrder(*values));
     if (IsUntyped(values) && has_quoted) {
       TC_ASSIGN_OR_RETURN(values, AsItsType(values));
     }

@@ -31,6 +31,8 @@ class Source {
   // This may have to read the table.
   virtual absl::StatusOr<Traits> TraitsOf(size_t column) = 0;
   virtual double estimated_rows() const = 0;
+  // Then a column that the query does not name would take another read of a database.
+  virtual bool gives_only_named_columns() const = 0;
   // The rest are for columns that TraitsOf has been called for.
 
   // Of an untyped column's first rows, until a scan has watched all of them.

@@ -1,6 +1,7 @@
 """From a path to the files that it stands for. The server says which those are."""
 
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -36,6 +37,10 @@ class FileFinder:
         return int(choice.format)
 
     def find(self, path: str) -> list[LocalFile]:
+        # A server must not learn its password, even as the name of a file.
+        if re.search("://|password=|pwd=", path, re.IGNORECASE):
+            advice = "a server reads no database; check it here, with no server"
+            raise invalid_input("invalid_value", "", advice)
         if not os.path.isdir(path):
             (choice,) = self._choose([{"name": as_utf8(path), "absent": not os.path.exists(path)}])
             book = path[: -len(choice.sheet) - 1] if choice.sheet else path
