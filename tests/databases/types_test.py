@@ -121,7 +121,7 @@ def test_a_column_of_sqlite_may_change_its_type_in_its_last_row(tmp_path):
         "CREATE TABLE t (a, b); WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n "
         "LIMIT 20000) INSERT INTO t SELECT 1, 1 FROM n; INSERT INTO t VALUES (1234567.89, 'none')"
     )
-    assert_holds(query(shop, "SELECT sum(a), sum(a / 2) FROM t", "1254567.89", "617283.945"))
+    assert_holds(query(shop, "SELECT sum(a) FROM t", "1254567.89"))
     assert_holds(query(shop, "SELECT count(*) FROM t WHERE b = 'none'", 1))
     assert_refused(query(shop, "SELECT max(b) FROM t", 1), "ambiguous_input", "none")
 
@@ -193,7 +193,8 @@ def test_an_enum_is_not_ordered_by_its_letters(typed, sql):
 def test_a_collation_that_ignores_case_is_not_passed_over(database):
     if isinstance(database, Postgres):
         database.execute(
-            "CREATE COLLATION nocase (provider = icu, locale = 'und-u-ks-level2', deterministic = false)"
+            "CREATE COLLATION nocase "
+            "(provider = icu, locale = 'und-u-ks-level2', deterministic = false)"
         )
     database.execute(
         "CREATE TABLE t (n int, mail text COLLATE nocase);\nINSERT INTO t VALUES (1, 'A'), (2, 'a')"

@@ -4,7 +4,7 @@ import json
 import shutil
 from pathlib import Path
 
-import adbc_driver_postgresql
+import adbc_driver_sqlite
 import pytest
 import tablecheck
 
@@ -54,7 +54,12 @@ def test_describe_a_report_and_the_checks_that_it_saves(shop, tmp_path):
     described = json.loads(run(CLIENT, "describe", "--database", shop.address, "--json").stdout)
     assert [(t["name"], t["rows"]) for t in described["tables"]] == [("east", 2), ("orders", 4)]
     report = tmp_path / "report.md"
-    report.write_text("|region|amount|\n|-|-|\n|East|41,280.76|\n|West|78,022.17|\n")
+    report.write_text(
+        "|region|amount|\n|-|-|\n|North|41,280.76|\n|West|78,022.17|\n|South|119,302.93|\n"
+    )
+    shop.execute(
+        "UPDATE orders SET region = CASE id WHEN 2 THEN 'West' WHEN 4 THEN 'South' ELSE 'North' END"
+    )
     saved = tmp_path / "saved.yaml"
     assert reply(check("report", report, "--database", shop.address, "--save", saved))["valid"]
     assert run(CLIENT, "check", saved).returncode == 0
@@ -113,16 +118,17 @@ def test_a_file_is_never_made_or_changed(tmp_path, name):
     assert_refused(query(shop, sql, 0), "unreadable_file")
 
 
-def test_another_driver_needs_only_its_manifest(postgres, tmp_path):
-    postgres.execute(SHOP)
-    library = Path(adbc_driver_postgresql.__file__).with_name("libadbc_driver_postgresql.so")
-    (tmp_path / "other.toml").write_text(f"[Driver]\nshared = '{library}'\n")
-    # This driver takes any text but its own URL for a list of settings.
-    url = f"other://?host={postgres.cluster.socket_folder}"
+def test_another_driver_needs_only_its_manifest(tmp_path):
+    InFile(tmp_path / "shop").execute(SHOP)
+    library = Path(adbc_driver_sqlite.__file__).with_name("libadbc_driver_sqlite.so")
+    (tmp_path / "file.toml").write_text(f"[Driver]\nshared = '{library}'\n")
+    url = (tmp_path / "shop").as_uri()
+    audit = ["audit", f"{url}#orders", "--claim", "sum(id) = 10"]
+    assert_refused(check(*audit), "unreadable_file", "no ADBC driver called file")
     env = {"ADBC_DRIVER_PATH": str(tmp_path)}
-    claim = ["--claim", "sum(id) = 10"]
-    assert_refused(check("audit", "absent://#orders", *claim, env=env), "unreadable_file", "absent")
-    assert_holds(check("audit", f"{url}#orders", *claim, env=env))
+    assert_holds(check(*audit, env=env))
+    both = ["query", "SELECT count(*) FROM orders, east", "--database", url, "--value", "8"]
+    assert_refused(check(*both, env=env), "unreadable_file", "no snapshot")
 
 
 def test_a_server_is_never_given_a_database(shop, server):

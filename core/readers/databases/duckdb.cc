@@ -1,4 +1,3 @@
-#include "absl/strings/match.h"
 #include "absl/strings/numbers.h"
 #include "absl/strings/str_cat.h"
 #include "core/base/module.h"
@@ -69,10 +68,7 @@ class DuckDb final : public Database {
     std::vector<DatabaseColumn> columns;
     for (const auto& row : rows) {
       const std::string& type = row[1];
-      const bool has_collation = type.starts_with("VARCHAR COLLATE") && !type.ends_with(']');
-      const std::string family = has_collation         ? "VARCHAR"
-                                 : type.ends_with(')') ? type.substr(0, type.find('('))
-                                                       : type;
+      const std::string family = type.ends_with(')') ? type.substr(0, type.find('(')) : type;
       DatabaseColumn& column = columns.emplace_back(ColumnOfType(row[0], family, kDuckDbTypes));
       column.type_name = type;
       const std::string scale = type.substr(type.find(',') + 1);
@@ -81,7 +77,8 @@ class DuckDb final : public Database {
         column.places = places;
       }
       column.has_own_order = family == "ENUM";
-      column.has_own_equality = has_collation;
+      if (family != "VARCHAR") continue;
+      TC_ASSIGN_OR_RETURN(column.has_own_equality, HasCollation(table, column));
     }
     return columns;
   }
@@ -103,6 +100,18 @@ class DuckDb final : public Database {
   }
 
  private:
+  // No catalogue lists it, but text takes it on from a column that gives no row.
+  absl::StatusOr<bool> HasCollation(const StoredTable& table, const DatabaseColumn& column) {
+    const std::string text =
+        absl::StrCat("coalesce((", SelectOf(NameOf(table), {&column, 1}), " WHERE false), 'aé')");
+    TC_ASSIGN_OR_RETURN(
+        const Adbc::Rows rows,
+        adbc_.Texts(absl::StrCat(
+            "SELECT (x < 'B' OR x = 'ae' OR x = 'ae' || chr(769))::VARCHAR FROM (SELECT ", text,
+            " AS x)")));
+    return rows != Adbc::Rows{{"false"}};
+  }
+
   // A schema may have the file's name, and is then ambiguous alone.
   std::string NameOf(const StoredTable& table) const {
     return QuotedName(catalog_) + "." + QuotedName(table);

@@ -1,4 +1,5 @@
 // A database that is known only by what ADBC says of it.
+#include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "core/readers/arrow/arrow_values.h"
 #include "core/readers/databases/adbc.h"
@@ -9,8 +10,12 @@ namespace {
 class OtherDatabase final : public Database {
  public:
   absl::Status Open(const std::string& driver, const std::string& url) {
-    TC_RETURN_IF_ERROR(Within(absl::StrCat("with the ADBC driver called ", driver),
-                              adbc_.Connect(nullptr, {{"driver", driver}, {"uri", url}})));
+    const absl::Status status = adbc_.Connect(nullptr, {{"driver", driver}, {"uri", url}});
+    if (absl::StrContains(status.message(), "Could not load")) {
+      return DatabaseFault(absl::StrCat("a URL names a database, and no ADBC driver called ",
+                                        driver, " is installed; a file must be on this machine"));
+    }
+    TC_RETURN_IF_ERROR(status);
     // Drivers differ in which they have. We send only SELECTs, and never commit.
     adbc_.SetOption(ADBC_CONNECTION_OPTION_READ_ONLY, ADBC_OPTION_VALUE_ENABLED).IgnoreError();
     has_snapshot_ =

@@ -60,6 +60,17 @@ Parser::Parsed Parser::ParseParenthesized() {
   return value;
 }
 
+// Under EXISTS, whether it is a plain SELECT * whose columns need not be read.
+static bool SelectsInVain(const Query& query) {
+  const Select& select = query.select;
+  if (query.kind != Query::Kind::kSelect || select.items.size() != 1) return false;
+  const SelectItem& item = select.items[0];
+  return item.value.kind == Expression::Kind::kStar && item.value.table.empty() &&
+         item.excluded.empty() && item.replaced.empty() && select.from && !select.is_distinct &&
+         select.distinct_on.empty() && select.grouping_sets.empty() && !select.groups_by_all &&
+         !select.having && query.order.empty();
+}
+
 Parser::Parsed Parser::ParseSubquery(size_t start, Kind kind, std::vector<Expression> arguments) {
   TC_ASSIGN_OR_RETURN(const auto query, TakeSubquery());
   if (query == nullptr) {
@@ -67,6 +78,12 @@ Parser::Parsed Parser::ParseSubquery(size_t start, Kind kind, std::vector<Expres
   }
   TC_ASSIGN_OR_RETURN(Expression test, Make(start, kind, std::move(arguments)));
   test.query = query;
+  if (kind == Kind::kExists && SelectsInVain(*query)) {
+    Query lean = *query;
+    TC_ASSIGN_OR_RETURN(lean.select.items[0].value, Make(start, Kind::kNumber, {}, "1"));
+    test.query = std::make_shared<Query>(std::move(lean));
+    --star_count_;
+  }
   return test;
 }
 

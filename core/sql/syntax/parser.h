@@ -55,7 +55,7 @@ class Parser {
   // Those that it has met.
   const std::set<std::string>& column_names() const { return column_names_; }
   // Whether it uses columns that it does not name, by * or by NATURAL.
-  bool takes_all_columns() const { return takes_all_columns_; }
+  bool takes_all_columns() const { return star_count_ > 0; }
   const std::set<std::string>& table_names() const { return table_names_; }
 
  private:
@@ -126,7 +126,7 @@ class Parser {
   std::set<std::string> column_names_;
   std::set<std::string> table_names_;
   std::vector<std::string> tables_read_;  // In turn, however often.
-  bool takes_all_columns_ = false;
+  int star_count_ = 0;                    // A NATURAL join counts as one.
   int nesting_ = 0;
   int relation_count_ = 0;
 };

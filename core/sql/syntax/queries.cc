@@ -182,7 +182,7 @@ bool Parser::TakeCommaBeforeMore() {
 }
 
 absl::Status Parser::ParseStar(SelectItem& item) {
-  takes_all_columns_ = true;
+  ++star_count_;
   if (tokens_.Take("exclude")) {
     const bool is_list = tokens_.Take("(");
     do {
@@ -242,7 +242,7 @@ absl::StatusOr<Select> Parser::ParseSelect() {
     TC_RETURN_IF_ERROR(ParseOutputs(select));
   } else {
     TC_ASSIGN_OR_RETURN(select.items.emplace_back().value, Make(start, Kind::kStar, {}));
-    takes_all_columns_ = true;
+    ++star_count_;
   }
   if (!select.from && tokens_.Take("from")) {
     TC_ASSIGN_OR_RETURN(select.from, ParseFrom());

@@ -48,7 +48,7 @@ absl::StatusOr<FromItem> Parser::ParseJoins() {
       TC_RETURN_IF_ERROR(tokens_.Expect("join"));
     }
     both.sides.push_back(std::move(left));
-    takes_all_columns_ |= both.is_natural;
+    if (both.is_natural) ++star_count_;
     const bool needs_condition = !is_cross && !both.is_natural && !is_flat;
     // In `a JOIN b JOIN c ON x ON y`, the first ON is for b and c.
     TC_ASSIGN_OR_RETURN(both.sides.emplace_back(), needs_condition ? ParseJoins() : ParseTable());
