@@ -4,10 +4,10 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from tests.bench import calls, chart, files, queries, reports, requests
+from tests.bench import calls, chart, databases, files, queries, reports, requests
 from tests.bench.measure import Figure, ms
 
-PARTS = ["requests", "calls", "files", "queries", "reports"]
+PARTS = ["requests", "calls", "files", "queries", "reports", "databases"]
 
 
 def table_row(figure: Figure) -> str:
@@ -46,6 +46,7 @@ def report(flags: argparse.Namespace, folder: Path) -> None:
         "calls": calls.measure(folder),
         "files": files.measure(folder, flags.shape, flags.rounds),
         "queries": queries.measure(folder, flags.queries, flags.rounds),
+        "databases": databases.measure(flags.rounds),
         "reports": reports.measure(folder, flags.rounds),
     }
     print("| work | tablecheck | beside | ratio | target | also |\n|---|--:|--:|--:|---|---|")

@@ -1,5 +1,7 @@
 """Delta and Iceberg tables, whose folders hold rows that are no longer theirs."""
 
+from pathlib import Path
+
 import pyarrow as pa
 import pytest
 import tablecheck
@@ -9,25 +11,30 @@ from pyiceberg.catalog.sql import SqlCatalog
 ROWS = pa.table({"id": [1, 2, 3], "amount": [10, 20, 40]})
 
 
-def test_delta(tmp_path):
-    write_deltalake(tmp_path, ROWS)
-    DeltaTable(tmp_path).delete("id = 2")
-    delta = DeltaTable(tmp_path).to_pyarrow_dataset().scanner().to_reader()
-    assert tablecheck.audit(delta, claims=["sum(amount) = 50"])
-    with pytest.raises(tablecheck.Refusal, match="a Delta table"):
-        tablecheck.audit(tmp_path, claims=["sum(amount) = 50"])
-
-
-def test_iceberg(tmp_path):
+@pytest.fixture
+def lakes(tmp_path):
+    path = tmp_path / "delta"
+    write_deltalake(path, ROWS)
     catalog = SqlCatalog(
         "lake", uri=f"sqlite:///{tmp_path}/catalog.db", warehouse=tmp_path.as_uri()
     )
     catalog.create_namespace("sales")
-    table = catalog.create_table("sales.orders", ROWS.schema)
-    table.append(ROWS)
-    table.delete("id = 2")
-    iceberg = catalog.load_table("sales.orders").scan().to_arrow_batch_reader()
-    assert tablecheck.diff(iceberg, ROWS.take([0, 2]))
-    assert not tablecheck.diff(table.scan().to_arrow_batch_reader(), ROWS)
-    with pytest.raises(tablecheck.Refusal, match="an Iceberg table"):
-        tablecheck.audit(tmp_path / "sales/orders", claims=["sum(amount) = 50"])
+    catalog.create_table("sales.orders", ROWS.schema).append(ROWS)
+    DeltaTable(path).delete("id = 2")
+    return {"path": path, "catalog": catalog, "DeltaTable": DeltaTable, "tablecheck": tablecheck}
+
+
+def test_the_manuals_example(lakes):
+    example = Path("docs/databases.md").read_text().partition("```python\n")[2].partition("```")[0]
+    exec(example, lakes)
+    assert [each["row"] for each in lakes["verdict"]["discrepancies"]] == [[2, 20]]
+    lakes["catalog"].load_table("sales.orders").delete("id = 2")
+    exec(example, lakes)
+    assert lakes["verdict"]
+
+
+@pytest.mark.usefixtures("lakes")
+@pytest.mark.parametrize(("folder", "name"), [("delta", "a Delta"), ("sales/orders", "an Iceberg")])
+def test_their_folders_are_refused(tmp_path, folder, name):
+    with pytest.raises(tablecheck.Refusal, match=name):
+        tablecheck.audit(tmp_path / folder, claims=["sum(amount) = 50"])

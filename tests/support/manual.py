@@ -36,6 +36,7 @@ RUN_ELSEWHERE = {
     ("clients.md", "cpp\n"): _EXAMPLES + "test_the_cpp_library",
     ("deployment.md", "console\n$ bazel/install"): _EXAMPLES + "test_install",
     ("deployment.md", "console\n$ server/gateway/run"): _EXAMPLES + "test_gateway",
+    ("databases.md", "python\n"): "tests/databases/lakes_test.py::test_the_manuals_example",
     ("python.md", "python\n"): _INTEROP + "wheel_test.py::test_the_manuals_examples",
     ("spark.md", "python\n"): "tests/spark/cluster_test.py::test_the_manuals_example",
     # These print figures. Their tests run in `make test`, the causes' on fewer tables.
