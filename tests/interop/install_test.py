@@ -11,6 +11,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from google.protobuf.descriptor_pb2 import FileDescriptorSet
 
 from tests.interop.programs import output_of, snapshot, tool_from
 from tests.support.outcomes import assert_same
@@ -169,8 +170,22 @@ def test_install_keeps_to_its_own_places(installed):
         *(f"bin/{name}" for name in PROGRAMS),
         "lib/libstranger.so",
         "lib/tablecheck",
+        "share/tablecheck",
     ]
     assert not (installed / "lib/tablecheck/libstale.so").exists()
+
+
+def test_the_protos_compile_from_their_own_folder(prefix, tmp_path):
+    folder = prefix / "share/tablecheck/proto"
+    ours = [str(path.relative_to("proto")) for path in Path("proto/tablecheck").rglob("*.proto")]
+    wanted = [*ours, "google/rpc/status.proto", "google/rpc/error_details.proto"]
+    output = tmp_path / "set.binpb"
+    protoc = tool_from("libs", "protoc")
+    succeed(protoc, f"-I{folder}", "--include_imports", f"--descriptor_set_out={output}", *wanted)
+    # protoc falls back on its own copies of google/protobuf, so success alone would not show this.
+    used = {file.name for file in FileDescriptorSet.FromString(output.read_bytes()).file}
+    assert used == {str(p.relative_to(folder)) for p in folder.rglob("*") if p.is_file()}
+    assert all(path.stat().st_mode & stat.S_IROTH for path in [folder, *folder.rglob("*")])
 
 
 def test_notices_cover_every_library(unpacked):
