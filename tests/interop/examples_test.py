@@ -53,9 +53,18 @@ def test_gateway(server: Server, tmp_path: Path) -> None:
     shell.play(block, started=lambda: eventually(is_healthy))
 
 
-def test_the_stubs_example_shows_what_stubs_test_expects() -> None:
+def test_the_go_examples(server: Server, tmp_path: Path) -> None:
     block = example("clients.md", "console\n$ client/examples/run")
-    assert [shown for _, shown in manual.steps(block.text)] == [EXPECTED_OUTPUT]
+    (_, shown), (command, streamed) = manual.steps(block.text)
+    assert shown == EXPECTED_OUTPUT
+    assert output_of(*shlex.split(command.replace(GRPC, server.grpc_address))) == streamed
+    source = Path("client/examples/go/stream/main.go").read_text(encoding="utf-8")
+    assert example("clients.md", "go\n").text in source
+
+    several_chunks = tmp_path / "large.csv"
+    several_chunks.write_text("x\n" + "12\n" * 2_000_000)
+    arguments = ["go", server.grpc_address, several_chunks, "sum(x) = 24000000"]
+    assert output_of("client/examples/run", *arguments) == "2000000 rows, valid: true\n"
 
 
 def test_the_cpp_library(server: Server, tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:

@@ -32,7 +32,8 @@ RUN_ELSEWHERE = {
     # A test cannot run `make test`. This one has the set-up that both commands begin with.
     ("README.md", "sh\nmake serve"): _INTEROP + "bootstrap_test.py::test_it_gets_micromamba_once",
     ("clients.md", "sh\nbazel/buf generate"): _INTEROP + "stubs_test.py::test_example",
-    ("clients.md", "console\n$ client/examples/run"): _INTEROP + "stubs_test.py::test_example",
+    ("clients.md", "console\n$ client/examples/run"): _EXAMPLES + "test_the_go_examples",
+    ("clients.md", "go\n"): _EXAMPLES + "test_the_go_examples",
     ("clients.md", "cpp\n"): _EXAMPLES + "test_the_cpp_library",
     ("deployment.md", "console\n$ bazel/install"): _EXAMPLES + "test_install",
     ("deployment.md", "console\n$ server/gateway/run"): _EXAMPLES + "test_gateway",
