@@ -56,7 +56,7 @@ void AddFlags(CLI::App& app, Options& options) {
       "Seconds a connection or a stream may be silent")
       ->check(count);
   add("peer-timeout", options.peer_timeout_seconds,
-      "Seconds a peer has to connect, send a request or take a reply")
+      "Seconds a peer has to connect, send each MiB of a request or take a reply")
       ->check(count);
   add("drain-delay", options.drain_delay_seconds, "Seconds to keep taking calls after SIGTERM")
       ->check(delay);

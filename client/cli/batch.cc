@@ -13,6 +13,9 @@
 namespace tablecheck::cli {
 namespace {
 
+// Well above any tool's limit, so that a request just past that is refused with its id.
+constexpr size_t kMaxLineBytes = kMaxLargeInputBytes + (16 << 20);
+
 // Sets `id` to the line's, as JSON, as soon as that is known.
 absl::StatusOr<Verdict> CheckLine(const Connection* client,
                                   const absl::StatusOr<std::string_view>& text, std::string& id) {
@@ -32,8 +35,7 @@ absl::StatusOr<Verdict> CheckLine(const Connection* client,
 }  // namespace
 
 ExitCode RunBatch(const std::string& path, const Remote& remote) {
-  const absl::StatusOr<std::unique_ptr<Connection>> client =
-      remote.Connect(ClientOptions().timeout);
+  const absl::StatusOr<std::unique_ptr<Connection>> client = remote.Connect(kLargeCallTimeout);
   if (!client.ok()) return RefuseInJson(client.status());
   std::ifstream file;
   if (path != "-") file.open(path, std::ios::binary);
@@ -54,7 +56,7 @@ ExitCode RunBatch(const std::string& path, const Remote& remote) {
     // A harness may wait for this result before it writes the next line.
     return std::cout.flush().good();
   };
-  if (!ForEachLine(path == "-" ? std::cin : file, answer)) {
+  if (!ForEachLine(path == "-" ? std::cin : file, kMaxLineBytes, answer)) {
     return RefuseInJson(UnreadableFile(path));
   }
   std::cerr << counts[kHolds] << " held, " << counts[kDoesNotHold] << " wrong, "

@@ -194,7 +194,7 @@ void AddRemoteFlags(CLI::App& command, Remote& remote) {
         ->group("Server")
         ->needs(server);
   };
-  add("--timeout", remote.timeout_seconds, "The call's deadline (run: 30; otherwise none)")
+  add("--timeout", remote.timeout_seconds, "The call's deadline (run: 30 or 300; otherwise none)")
       ->type_name("SECONDS")
       ->check(CLI::PositiveNumber.description(""));
   command.add_flag("--tls", remote.tls, "Use TLS with the system's roots")

@@ -9,17 +9,15 @@
 
 namespace tablecheck::cli {
 
-bool ForEachLine(std::istream& input, LineSink sink) {
-  // Well above any tool's limit, so that a request just past that is refused with its id.
-  constexpr std::streamsize kMaxLineBytes = 16 << 20;
-  const auto buffer = std::make_unique_for_overwrite<char[]>(kMaxLineBytes + 1);
+bool ForEachLine(std::istream& input, size_t max_line_bytes, LineSink sink) {
+  const auto buffer = std::make_unique_for_overwrite<char[]>(max_line_bytes + 1);
   for (int64_t number = 1; input.peek() != EOF; ++number) {
-    input.getline(buffer.get(), kMaxLineBytes + 1);
+    input.getline(buffer.get(), static_cast<std::streamsize>(max_line_bytes) + 1);
     if (input.bad()) break;
     if (input.fail()) {
       input.clear();
       input.ignore(std::numeric_limits<std::streamsize>::max(), '\n');
-      const std::string limit = absl::StrCat("a line may be at most ", kMaxLineBytes, " bytes");
+      const std::string limit = absl::StrCat("a line may be at most ", max_line_bytes, " bytes");
       if (!sink(number, Refusal(kInputTooLarge, "", limit))) break;
       continue;
     }

@@ -15,6 +15,6 @@ using LineSink =
     absl::FunctionRef<bool(int64_t number, const absl::StatusOr<std::string_view>& text)>;
 
 // Hands over each line that is not blank, as soon as it has arrived. False if reading failed.
-bool ForEachLine(std::istream& input, LineSink sink);
+bool ForEachLine(std::istream& input, size_t max_line_bytes, LineSink sink);
 
 }  // namespace tablecheck::cli

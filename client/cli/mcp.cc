@@ -24,7 +24,9 @@ ExitCode ServeMcp(const std::vector<std::string>& folders,
     if (!is_heard) connection.CancelAll();
     return is_heard.load();
   };
-  const bool was_read = ForEachLine(std::cin, answer);
+  // Well above the limit on arguments, so that a call just past that is refused with its id.
+  constexpr size_t kMaxMessageBytes = 16 << 20;
+  const bool was_read = ForEachLine(std::cin, kMaxMessageBytes, answer);
   connection.Close();
   return was_read ? kHolds : RefuseInWords(DetailOf(UnreadableFile("standard input")));
 }

@@ -28,10 +28,11 @@ absl::StatusOr<Verdict> CheckRemotely(const Connection& client, const Tool& tool
 absl::StatusOr<Verdict> CheckFile(const std::string& tool_id, const std::string& path,
                                   const Remote& remote) {
   // A mistyped tool should not wait for standard input.
-  TC_RETURN_IF_ERROR(FindTool(tool_id).status());
-  TC_ASSIGN_OR_RETURN(const auto client, remote.Connect(ClientOptions().timeout));
+  TC_ASSIGN_OR_RETURN(const Tool* tool, FindTool(tool_id));
+  TC_ASSIGN_OR_RETURN(const auto client, remote.Connect(tool->takes_sql ? kLargeCallTimeout
+                                                                        : ClientOptions().timeout));
   // One byte past the limit is enough to be refused for it.
-  TC_ASSIGN_OR_RETURN(const std::string body, ReadFile(path, kMaxInputBytes + 1));
+  TC_ASSIGN_OR_RETURN(const std::string body, ReadFile(path, tool->max_input_bytes() + 1));
   return CheckJson(client.get(), tool_id, body);
 }
 

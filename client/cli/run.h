@@ -10,6 +10,9 @@
 
 namespace tablecheck::cli {
 
+// The usual deadline where a request may be large: to send it, wait its turn and be checked.
+inline constexpr absl::Duration kLargeCallTimeout = absl::Minutes(5);
+
 struct Verdict {
   bool valid = false;
   std::string json;

@@ -1,5 +1,6 @@
 #include "core/base/read_file.h"
 
+#include <algorithm>
 #include <cerrno>
 #include <cstdio>
 #include <memory>
@@ -15,8 +16,13 @@ absl::StatusOr<std::string> ReadFile(const std::string& path, size_t max_bytes) 
       path == "-" ? nullptr : std::fopen(path.c_str(), "rb"), std::fclose);
   FILE* file = path == "-" ? stdin : opened.get();
   if (file == nullptr) return UnreadableFile(path);
-  std::string text(max_bytes, '\0');
-  text.resize(std::fread(text.data(), 1, text.size(), file));
+  // In steps, so that a short file costs little under a high limit.
+  std::string text;
+  while (text.size() < max_bytes && std::feof(file) == 0 && std::ferror(file) == 0) {
+    const size_t start = text.size();
+    text.resize(std::min(max_bytes, start + (size_t{256} << 10)));
+    text.resize(start + std::fread(text.data() + start, 1, text.size() - start, file));
+  }
   if (std::ferror(file) != 0) return UnreadableFile(path);
   return text;
 }

@@ -18,8 +18,12 @@ namespace tablecheck {
 
 // Only running out of memory, disk or time can change a reply.
 struct Resources {
-  // For a request whose tables are inline.
-  static Resources Inline() { return {.max_memory_bytes = 64 << 20, .max_seconds = 5}; }
+  // For a request whose tables are inline. Each MiB that it begins after the first earns it more.
+  static Resources Inline(size_t request_bytes) {
+    const size_t further_mib = request_bytes == 0 ? 0 : (request_bytes - 1) >> 20;
+    return {.max_memory_bytes = (64 + 7 * further_mib) << 20,
+            .max_seconds = 5 + static_cast<int>(further_mib)};
+  }
 
   size_t max_memory_bytes = size_t{1} << 30;  // For what grows with the tables, and the reply.
   size_t max_disk_bytes = SIZE_MAX;           // For all of its temporary files together.

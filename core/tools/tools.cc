@@ -66,8 +66,8 @@ std::vector<Tool> MakeTools() {
 }
 
 absl::Status Check(const Tool& tool, const pb::Message& request, Tables& tables,
-                   pb::Message& response, const Resources& resources, Outcome& outcome) {
-  TC_RETURN_IF_ERROR(Work::Run(resources, [&] { return tool.check(request, tables, response); }));
+                   pb::Message& response, Outcome& outcome) {
+  TC_RETURN_IF_ERROR(Work::Contain([&] { return tool.check(request, tables, response); }));
   const pb::FieldDescriptor* valid = response.GetDescriptor()->FindFieldByName("valid");
   outcome = {response.GetReflection()->GetBool(response, valid), tables.rows_scanned()};
   return absl::OkStatus();
@@ -96,17 +96,23 @@ absl::Status UnknownTool() {
 
 absl::StatusOr<Outcome> Tool::RunJson(std::string_view body, std::string& reply,
                                       const Resources& resources) const {
-  if (body.size() > kMaxInputBytes) return InputTooLarge();
+  if (body.size() > max_input_bytes()) return InputTooLarge(max_input_bytes());
   FirstBlock block;
   pb::Arena arena(block.data(), block.size());
   pb::Message& request = *request_prototype->New(&arena);
   pb::Message& response = *response_prototype->New(&arena);
   Outcome outcome;
-  TC_RETURN_IF_ERROR(WithJsonRequest(body, request, [&](Tables& tables) {
-    return Check(*this, request, tables, response, resources, outcome);
-  }));
+  const auto run = [&](Tables& tables) { return Check(*this, request, tables, response, outcome); };
+  TC_RETURN_IF_ERROR(Work::Run(resources, [&] { return WithJsonRequest(body, request, run); }));
   reply = ToJson(response);
   return outcome;
+}
+
+absl::StatusOr<Outcome> Tool::RunJson(std::string_view body, pb::Message& response,
+                                      const Resources& resources) const {
+  google::api::HttpBody& reply = MutableJsonBody(response);
+  reply.set_content_type("application/json");
+  return RunJson(body, *reply.mutable_data(), resources);
 }
 
 absl::StatusOr<Outcome> Tool::RunMessage(std::string_view bytes, pb::Message& response,
@@ -114,27 +120,27 @@ absl::StatusOr<Outcome> Tool::RunMessage(std::string_view bytes, pb::Message& re
   FirstBlock block;
   pb::Arena arena(block.data(), block.size());
   pb::Message& request = *request_prototype->New(&arena);
-  TC_ASSIGN_OR_RETURN(const SplitMessage split, SplitMessage::Parse(bytes, request));
+  TC_ASSIGN_OR_RETURN(const SplitMessage split,
+                      SplitMessage::Parse(bytes, max_input_bytes(), request));
   const pb::Reflection& reflection = *request.GetReflection();
   const pb::FieldDescriptor* json = request.GetDescriptor()->FindFieldByName(kJsonField);
   if (!reflection.HasField(request, json)) {
     Outcome outcome;
-    TC_RETURN_IF_ERROR(WithTypedRequest(split, [&](Tables& tables) {
-      return Check(*this, request, tables, response, resources, outcome);
-    }));
+    const auto run = [&](Tables& tables) {
+      return Check(*this, request, tables, response, outcome);
+    };
+    TC_RETURN_IF_ERROR(Work::Run(resources, [&] { return WithTypedRequest(split, run); }));
     return outcome;
   }
   std::vector<const pb::FieldDescriptor*> set_fields;
   reflection.ListFields(request, &set_fields);
-  if (set_fields.size() > 1 || !split.rows.empty() ||
+  if (set_fields.size() > 1 || !split.tables.empty() ||
       !reflection.GetUnknownFields(request).empty()) {
     return Refusal(kMalformedRequest, "", "send either `json` or the typed fields, not both");
   }
   const auto& body =
       pb::DownCastMessage<google::api::HttpBody>(reflection.GetMessage(request, json));
-  google::api::HttpBody& reply = MutableJsonBody(response);
-  reply.set_content_type("application/json");
-  return RunJson(body.data(), *reply.mutable_data(), resources);
+  return RunJson(body.data(), response, resources);
 }
 
 }  // namespace tablecheck

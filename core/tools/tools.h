@@ -22,11 +22,19 @@ struct Outcome {
 struct Tool {
   // Checks a request in JSON, and sets `reply` to one line of JSON.
   absl::StatusOr<Outcome> RunJson(std::string_view body, std::string& reply,
-                                  const Resources& resources = Resources::Inline()) const;
+                                  const Resources& resources) const;
+  absl::StatusOr<Outcome> RunJson(std::string_view body, std::string& reply) const {
+    return RunJson(body, reply, Resources::Inline(body.size()));
+  }
+  // The same, with the reply in the `json` field of `response`.
+  absl::StatusOr<Outcome> RunJson(std::string_view body, google::protobuf::Message& response,
+                                  const Resources& resources) const;
 
   // Checks the bytes of a request message in either of its forms, and replies in the same form.
   absl::StatusOr<Outcome> RunMessage(std::string_view bytes, google::protobuf::Message& response,
-                                     const Resources& resources = Resources::Inline()) const;
+                                     const Resources& resources = Resources::Inline(0)) const;
+
+  size_t max_input_bytes() const { return takes_sql ? kMaxLargeInputBytes : kMaxInputBytes; }
 
   std::string id;
   std::string version;

@@ -5,10 +5,13 @@
 #include "absl/container/flat_hash_set.h"
 #include "absl/strings/str_cat.h"
 #include "core/base/error.h"
+#include "core/base/work.h"
 #include "core/values/numeral.h"
 
 namespace tablecheck {
 namespace {
+
+constexpr int64_t kRecordsBetweenPolls = 4096;
 
 inline bool IsJsonSpace(char byte) {
   return byte <= ' ' && (byte == ' ' || byte == '\n' || byte == '\r' || byte == '\t');
@@ -74,6 +77,17 @@ absl::Status JsonRefusal(simdjson::error_code error, const RequestPath& path,
   return Refusal(kMalformedJson, path.ToPointer(), Explain(error));
 }
 
+// An allocation for each would take ten times the bytes of a short text.
+std::string_view JsonCellReader::Keep(std::string_view unescaped) {
+  constexpr size_t kBlockBytes = 240;
+  if (unescaped_.empty() ||
+      unescaped_.front().capacity() - unescaped_.front().size() < unescaped.size()) {
+    unescaped_.emplace_front().reserve(std::max(unescaped.size(), kBlockBytes));
+  }
+  const std::string& block = unescaped_.front().append(unescaped);
+  return std::string_view(block).substr(block.size() - unescaped.size());
+}
+
 simdjson::error_code JsonCellReader::ReadCell(ondemand::value value, Cell& cell, int depth) {
   const std::string_view token = TrimToken(value.raw_json_token());
   if (token.empty()) return simdjson::TAPE_ERROR;
@@ -85,7 +99,7 @@ simdjson::error_code JsonCellReader::ReadCell(ondemand::value value, Cell& cell,
   std::string_view text = token.substr(1, token.size() - 2);
   if (IsEscaped(text)) {
     SIMDJSON_TRY(value.get_string().get(text));
-    text = unescaped_.emplace_front(text);
+    text = Keep(text);
   } else {
     // A string left unread would be taken for a key if a colon followed it.
     SIMDJSON_TRY(value.get_raw_json_string().error());
@@ -114,7 +128,7 @@ simdjson::error_code JsonCellReader::ReadName(ondemand::field& field, std::strin
   name = field.escaped_key();
   if (IsEscaped(name)) {
     SIMDJSON_TRY(field.unescaped_key().get(name));
-    name = unescaped_.emplace_front(name);
+    name = Keep(name);
   }
   return simdjson::SUCCESS;
 }
@@ -175,6 +189,7 @@ inline bool JsonCellReader::Spelling::Starts(const char* padded_text) const {
   std::string_view name;
   if (const auto error = ReadName(field, name)) return JsonRefusal(error, path);
   if (position == names_.size()) {
+    if (position == kMaxRecordWidth) return TooManyFields(kMaxLargeInputBytes);
     names_.emplace_back();
     spellings_.emplace_back();
     same_names_ = false;
@@ -219,6 +234,7 @@ absl::Status JsonCellReader::ReadRecords(ondemand::value array, const RequestPat
     const RequestPath row_path = path.Element(record_count_);
     if (element.error()) return JsonRefusal(element.error(), row_path);
     if (!next_row_fault_.ok()) continue;
+    if ((record_count_ + 1) % kRecordsBetweenPolls == 0) TC_RETURN_IF_ERROR(Work::Check());
     ondemand::object row;
     const auto error = element.value_unsafe().get_object().get(row);
     const absl::Status status =

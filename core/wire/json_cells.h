@@ -72,10 +72,11 @@ class JsonCellReader {
   bool IsEscaped(std::string_view text) const {
     return has_escapes_ && text.find('\\') != std::string_view::npos;
   }
+  std::string_view Keep(std::string_view unescaped);
   simdjson::error_code ReadNested(ondemand::value value, int depth);
 
   bool has_escapes_;
-  std::forward_list<std::string> unescaped_;
+  std::forward_list<std::string> unescaped_;  // Blocks that never move, the newest first.
   std::vector<std::string_view> names_;
   std::vector<Spelling> spellings_;  // Of `names_`.
   std::vector<Cell> cells_;          // Of every record.

@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "core/base/error.h"
+#include "core/base/work.h"
 #include "core/values/spellings.h"
 #include "core/wire/json_cells.h"
 #include "core/wire/json_mapping.h"
@@ -135,17 +136,22 @@ struct Prototypes final : pb::MessageFactory {
 
 class JsonRequest final : public Tables {
  public:
-  JsonRequest(ondemand::document& document, std::string_view text)
-      : document_(document), text_(text), cells_(absl::StrContains(text, '\\')) {}
+  explicit JsonRequest(std::string_view text)
+      : text_(text), cells_(absl::StrContains(text, '\\')) {}
 
-  absl::Status ReadParameters(pb::Message& request) {
+  // Padding must follow the text. Nothing that is read borrows from `parser`.
+  absl::Status Read(ondemand::parser& parser, pb::Message& request) {
+    ondemand::document document;
+    const size_t capacity = text_.size() + simdjson::SIMDJSON_PADDING;
+    if (const auto error = parser.iterate(text_.data(), text_.size(), capacity).get(document)) {
+      return JsonRefusal(error, kRequest);
+    }
     ondemand::object object;
-    if (const auto error = document_.get_object().get(object)) {
+    if (const auto error = document.get_object().get(object)) {
       return JsonRefusal(error, kRequest, "a JSON object");
     }
     TC_RETURN_IF_ERROR(ReadMessage(object, request, kRequest));
-    return document_.at_end() ? absl::OkStatus()
-                              : JsonRefusal(simdjson::TRAILING_CONTENT, kRequest);
+    return document.at_end() ? absl::OkStatus() : JsonRefusal(simdjson::TRAILING_CONTENT, kRequest);
   }
 
   absl::Status Scan(std::string_view field, RecordSink sink) override {
@@ -226,6 +232,8 @@ class JsonRequest final : public Tables {
   // `message` is the element itself if that is a message, and otherwise its parent.
   absl::Status ReadElement(ondemand::value& value, pb::Message& message, const Field* field,
                            const RequestPath& path) {
+    // Each takes at least the two bytes of "0,".
+    if (++value_count_ > kMaxInputBytes / 2) return TooManyFields(kMaxLargeInputBytes);
     const pb::Descriptor* type = field->message_type();
     if (type != nullptr && type != prototypes_.claimed_value_type &&
         type != prototypes_.cell_type) {
@@ -246,33 +254,40 @@ class JsonRequest final : public Tables {
     return absl::OkStatus();
   }
 
-  ondemand::document& document_;
   std::string_view text_;
   JsonCellReader cells_;
   std::map<std::string, JsonCellReader, std::less<>> tables_;
   Prototypes prototypes_;
+  size_t value_count_ = 0;  // Outside the tables.
 };
+
+absl::Status ReadAndCheck(std::string_view body, pb::Message& request,
+                          absl::FunctionRef<absl::Status(Tables&)> check) {
+  // Each thread keeps these for the next small request, but not the megabytes of a large one.
+  constexpr size_t kMaxKeptBytes = 64 << 10;
+  thread_local std::pair<ondemand::parser, std::string> kept;
+  std::pair<ondemand::parser, std::string> own;
+  const bool is_small = body.size() <= kMaxKeptBytes;
+  auto& [parser, padded] = is_small ? kept : own;
+  padded.reserve(body.size() + simdjson::SIMDJSON_PADDING);
+  padded.assign(body).append(simdjson::SIMDJSON_PADDING, ' ');
+  JsonRequest reader({padded.data(), body.size()});
+  TC_RETURN_IF_ERROR(reader.Read(parser, request));
+  // Its index is up to four times the text, which is room that the check can use.
+  if (!is_small) parser = ondemand::parser();
+  return check(reader);
+}
 
 }  // namespace
 
 absl::Status WithJsonRequest(std::string_view body, pb::Message& request,
                              absl::FunctionRef<absl::Status(Tables&)> check) {
-  // Each thread keeps these for the next small request, but not the megabytes of a large one.
-  constexpr size_t kMaxKeptBytes = 64 << 10;
-  thread_local std::pair<ondemand::parser, std::string> kept;
-  std::pair<ondemand::parser, std::string> own;
-  auto& [parser, padded] = body.size() <= kMaxKeptBytes ? kept : own;
   absl::ConsumePrefix(&body, "\xEF\xBB\xBF");
   // simdjson would quietly skip this second byte order mark.
   if (body.starts_with("\xEF\xBB\xBF")) return JsonRefusal(simdjson::NUMBER_ERROR, kRequest);
-  padded.assign(body).append(simdjson::SIMDJSON_PADDING, ' ');
-  ondemand::document document;
-  if (const auto error = parser.iterate(padded.data(), body.size(), padded.size()).get(document)) {
-    return JsonRefusal(error, kRequest);
-  }
-  JsonRequest reader(document, body);
-  absl::Status status = reader.ReadParameters(request);
-  if (status.ok()) status = check(reader);
+  const absl::Status status = ReadAndCheck(body, request, check);
+  // Work that was stopped must not go on to read the whole text again.
+  if (!status.ok()) TC_RETURN_IF_ERROR(Work::Check());
   return BlameSyntaxFirst(body, status);
 }
 

@@ -8,11 +8,12 @@
 #include "absl/functional/function_ref.h"
 #include "absl/status/status.h"
 #include "core/values/cell.h"
+#include "core/wire/input_size.h"
 
 namespace tablecheck {
 
-// Every tool's `max_input_bytes`. A typed request is measured as compact JSON.
-inline constexpr size_t kMaxInputBytes = 1 << 20;
+// Reading a row takes a hundred bytes for each column. No row of a file is long enough for these.
+inline constexpr size_t kMaxRecordWidth = 1 << 20;
 
 // One row as it was sent, with no name repeated. It is borrowed for one call of a RecordSink, but
 // the text of its cells lasts as long as the request.

@@ -5,15 +5,13 @@
 #include <charconv>
 #include <map>
 #include <string>
-#include <utility>
-#include <vector>
 
 #include "absl/strings/str_cat.h"
 #include "core/base/error.h"
+#include "core/base/work.h"
 #include "core/wire/json_mapping.h"
 #include "core/wire/proto_cells.h"
 #include "core/wire/typed_rows.h"
-#include "core/wire/wire_fields.h"
 #include "google/protobuf/unknown_field_set.h"
 #include "tablecheck/v1/common.pb.h"
 
@@ -67,69 +65,66 @@ constexpr auto kIgnore = [](const Record&) { return absl::OkStatus(); };
 
 class TypedRequest final : public Tables {
  public:
-  explicit TypedRequest(const pb::Message& request, std::span<const SplitMessage::Row> rows = {})
-      : request_(request), rows_(rows) {}
+  explicit TypedRequest(const SplitMessage& request)
+      : request_(request), reader_(request.max_bytes) {}
 
   absl::Status CheckParameters(const RequestPath& path) {
-    TC_RETURN_IF_ERROR(Visit(request_, path));
+    TC_RETURN_IF_ERROR(Visit(request_.parameters, path));
     return CheckSize();
   }
 
-  absl::Status MeasureAll() {
-    TC_RETURN_IF_ERROR(CheckParameters(kRequest));
-    const pb::Descriptor& type = *request_.GetDescriptor();
-    for (int i = 0; i < type.field_count(); ++i) {
-      if (IsTable(*type.field(i))) TC_RETURN_IF_ERROR(Scan(type.field(i)->name(), kIgnore));
+  // Reads the tables that no scan has read to their end.
+  absl::Status MeasureRest() {
+    for (const auto& [field, table] : request_.tables) {
+      if (!progress_[&table].is_whole) TC_RETURN_IF_ERROR(Scan(field, kIgnore));
     }
-    for (const auto& [field, rows] : nested_rows_) TC_RETURN_IF_ERROR(Scan(field, kIgnore));
     return absl::OkStatus();
   }
 
   // Rows are measured as they are scanned, to read them only once.
   absl::Status Scan(std::string_view field, RecordSink sink) override {
-    size_t& measured_count = measured_counts_[std::string(field)];
+    const auto found = request_.tables.find(field);
+    if (found == request_.tables.end()) return absl::OkStatus();
+    Progress& progress = progress_[&found->second];
     size_t count = 0;
     size_t names_bytes = 0;
-    reader_.StartTable();
-    for (const std::string_view row : RowsOf(field)) {
+    const auto take = [&](std::string_view row) -> absl::Status {
       TC_ASSIGN_OR_RETURN(const Record record, reader_.Read(row));
       if (!record.same_names) {
         names_bytes = PunctuationBytes(record.names.size());
         for (const std::string_view name : record.names) names_bytes += StringBytes(name) + 1;
       }
-      if (++count > measured_count) {
-        measured_count = count;
+      if (++count > progress.measured_count) {
+        progress.measured_count = count;
         ++rows_scanned_;
-        json_bytes_ += names_bytes + (count > 1 ? 1 : 0);
+        json_bytes_ += names_bytes + reader_.nested_bytes() + (count > 1 ? 1 : 0);
         for (const Cell& cell : record.cells) json_bytes_ += CellBytes(cell);
       }
       // Every time, since a preview keeps its refusal to itself.
       TC_RETURN_IF_ERROR(CheckSize());
-      TC_RETURN_IF_ERROR(sink(record));
-    }
-    return absl::OkStatus();
+      return sink(record);
+    };
+    reader_.StartTable();
+    absl::Status status;
+    found->second.ForEachRow([&](std::string_view row) { return (status = take(row)).ok(); });
+    progress.is_whole |= status.ok();
+    return status;
   }
 
  private:
-  std::vector<std::string_view> RowsOf(std::string_view name) const {
-    if (const auto nested = nested_rows_.find(name); nested != nested_rows_.end()) {
-      return {nested->second.begin(), nested->second.end()};
-    }
-    const Field* field = request_.GetDescriptor()->FindFieldByName(name);
-    std::vector<std::string_view> rows;
-    for (const SplitMessage::Row& row : rows_) {
-      if (field != nullptr && row.field_number == field->number()) rows.push_back(row.bytes);
-    }
-    return rows;
-  }
+  // A scan may stop early.
+  struct Progress {
+    size_t measured_count = 0;
+    bool is_whole = false;
+  };
 
   absl::Status CheckSize() const {
-    return json_bytes_ > kMaxInputBytes ? InputTooLarge() : absl::OkStatus();
+    return json_bytes_ > request_.max_bytes ? InputTooLarge(request_.max_bytes) : absl::OkStatus();
   }
 
-  bool IsSet(const pb::Message& message, const Field* field) const {
-    if (IsTable(*field) && &message == &request_) {
-      return std::ranges::count(rows_, field->number(), &SplitMessage::Row::field_number) > 0;
+  bool IsSet(const pb::Message& message, const Field* field, const RequestPath& path) const {
+    if (IsTable(*field)) {
+      return request_.tables.contains(path.Member(field->name()).ToPointer().substr(1));
     }
     const pb::Reflection& reflection = *message.GetReflection();
     return field->is_repeated() ? reflection.FieldSize(message, field) > 0
@@ -155,7 +150,7 @@ class TypedRequest final : public Tables {
     size_t member_count = 0;
     for (int i = 0; i < type.field_count(); ++i) {
       const Field* field = type.field(i);
-      if (!IsSet(message, field) && MayBeOmitted(*field)) continue;
+      if (!IsSet(message, field, path) && MayBeOmitted(*field)) continue;
       ++member_count;
       json_bytes_ += StringBytes(field->name()) + 1;
       TC_RETURN_IF_ERROR(VisitField(message, field, path.Member(field->name())));
@@ -168,14 +163,11 @@ class TypedRequest final : public Tables {
     if (!field->is_repeated()) return VisitSingular(message, field, path);
     const pb::Reflection& reflection = *message.GetReflection();
     const int count = reflection.FieldSize(message, field);
-    // Rows, and the commas between them, are measured when they are scanned.
-    json_bytes_ += PunctuationBytes(IsTable(*field) ? 0 : count);
+    // Rows were set apart. They, and the commas between them, are measured when they are scanned.
+    json_bytes_ += PunctuationBytes(count);
     for (int i = 0; i < count; ++i) {
       if (field->message_type() == nullptr) {
         json_bytes_ += StringBytes(reflection.GetRepeatedString(message, field, i));
-      } else if (IsTable(*field)) {
-        nested_rows_[path.ToPointer().substr(1)].push_back(
-            reflection.GetRepeatedMessage(message, field, i).SerializeAsString());
       } else {
         TC_RETURN_IF_ERROR(
             Visit(reflection.GetRepeatedMessage(message, field, i), path.Element(i)));
@@ -211,56 +203,28 @@ class TypedRequest final : public Tables {
     return absl::OkStatus();
   }
 
-  const pb::Message& request_;
-  std::span<const SplitMessage::Row> rows_;
-  std::map<std::string, std::vector<std::string>, std::less<>> nested_rows_;
-  std::map<std::string, size_t> measured_counts_;  // A scan may stop early.
+  const SplitMessage& request_;
+  std::map<const SplitMessage::Table*, Progress> progress_;
   TypedRowReader reader_;
   size_t json_bytes_ = 0;
 };
 
 }  // namespace
 
-absl::StatusOr<SplitMessage> SplitMessage::Parse(std::string_view bytes, pb::Message& request) {
-  SplitMessage split{request};
-  std::string rest;
-  // Each takes at least the three bytes of "{},".
-  const auto has_room = [&] { return split.rows.size() <= kMaxInputBytes / 3; };
-  const bool is_whole = ForEachWireField(bytes, [&](const WireField& field) {
-    const Field* known = request.GetDescriptor()->FindFieldByNumber(field.number);
-    if (known != nullptr && IsTable(*known) && field.content) {
-      split.rows.push_back({field.number, *field.content});
-    } else {
-      rest += field.bytes;
-    }
-    return has_room();
-  });
-  if (!has_room() || !ElementLimit().Admits(rest, *request.GetDescriptor())) return InputTooLarge();
-  if (!is_whole) return CorruptMessage();
-  if (!request.ParseFromString(rest)) return CorruptMessage();
-  return split;
-}
-
 absl::Status WithTypedRequest(const SplitMessage& request,
                               absl::FunctionRef<absl::Status(Tables&)> check) {
-  TypedRequest reader(request.parameters, request.rows);
+  TypedRequest reader(request);
   TC_RETURN_IF_ERROR(reader.CheckParameters(kRequest));
   absl::Status status = check(reader);
+  if (!status.ok()) TC_RETURN_IF_ERROR(Work::Check());
   // Over JSON, size is judged before anything else. So it is here, though it is learnt late.
-  if (!status.ok()) TC_RETURN_IF_ERROR(TypedRequest(request.parameters, request.rows).MeasureAll());
+  TC_RETURN_IF_ERROR(reader.MeasureRest());
   return status;
 }
 
 absl::Status CheckTypedPart(const pb::Message& part, const RequestPath& path) {
-  return TypedRequest(part).CheckParameters(path);
-}
-
-absl::Status InputTooLarge() {
-  return Refusal(
-      kInputTooLarge, "",
-      absl::StrCat(
-          "the request may be at most ", kMaxInputBytes,
-          " bytes of JSON; StreamAudit, StreamQuery and StreamReport take tables of any size"));
+  const SplitMessage whole{part};
+  return TypedRequest(whole).CheckParameters(path);
 }
 
 }  // namespace tablecheck

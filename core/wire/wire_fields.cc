@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "core/wire/tables.h"
+#include "core/wire/input_size.h"
 #include "google/protobuf/io/coded_stream.h"
 
 namespace tablecheck {

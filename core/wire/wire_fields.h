@@ -22,17 +22,19 @@ bool ForEachWireField(std::string_view bytes, absl::FunctionRef<bool(const WireF
 // depth, before any is made.
 class ElementLimit {
  public:
-  // False once all that it was given has more of them than the JSON of a request could.
+  // False once all that it was given has more of them than kMaxInputBytes of JSON could.
   bool Admits(std::string_view bytes, const google::protobuf::Descriptor& type) {
     Count(bytes, type, 0);
     return !is_passed();
   }
+  // The least that JSON would take for all that it was given.
+  size_t json_bytes() const { return json_bytes_; }
 
  private:
   void Count(std::string_view bytes, const google::protobuf::Descriptor& type, int depth);
   bool is_passed() const;
 
-  size_t json_bytes_ = 0;  // At the least.
+  size_t json_bytes_ = 0;
 };
 
 }  // namespace tablecheck

@@ -63,15 +63,57 @@ absl::Status Call::Admit(std::string_view authorization) const {
   return absl::OkStatus();
 }
 
-absl::StatusOr<Workers*> Call::TakeSlot(size_t request_bytes) {
+size_t Call::MaxBytes(bool is_message) const {
+  if (!may_be_large()) return is_message ? kMaxMessageBytes : kMaxInputBytes;
+  constexpr size_t kAroundJsonBytes = 64;  // The rest of a message whose `json` is set.
+  const size_t max_bytes = shared_.options.max_request_bytes();
+  if (!is_message) return max_bytes;
+  return max_bytes == kMaxLargeInputBytes ? kMaxLargeMessageBytes : max_bytes + kAroundJsonBytes;
+}
+
+absl::Status Call::CheckSize(size_t bytes, bool is_message) const {
+  if (bytes <= MaxBytes(is_message)) return absl::OkStatus();
+  return may_be_large() ? TooLargeFor(shared_.options) : InputTooLarge();
+}
+
+absl::Status Call::Hold(size_t bytes) {
+  if (bytes <= kUnmeteredBytes) return absl::OkStatus();
+  const bool has_room =
+      !shared_.supervisor.is_short_of_memory() &&
+      (!may_be_large() ||
+       ((bytes <= kMaxInputBytes || large_memory_.GrowTo(bytes)) && sql_memory_.GrowTo(bytes)));
+  return has_room ? absl::OkStatus() : ServerBusy("memory");
+}
+
+absl::StatusOr<Workers*> Call::TakeSlot(const Body& body) {
   const bool takes_sql = tool_ != nullptr && tool_->takes_sql;
   if ((takes_sql && !sql_slot_.GrowTo(1)) || !slot_.GrowTo(1)) return ServerBusy("calls in flight");
-  if (request_bytes > kUnmeteredBytes && (shared_.supervisor.is_short_of_memory() ||
-                                          (takes_sql && !sql_memory_.GrowTo(request_bytes)))) {
-    return ServerBusy("memory");
+  if (takes_sql) {
+    return body.ClaimedSize() > kMaxInputBytes ? &shared_.large_workers : &shared_.sql_workers;
   }
-  if (takes_sql) return &shared_.sql_workers;
-  return Workers::IsSmall(request_bytes) ? nullptr : &shared_.strict_workers;
+  const bool is_small = !body.is_compressed && Workers::IsSmall(body.bytes.size());
+  return is_small ? nullptr : &shared_.strict_workers;
+}
+
+absl::StatusOr<Outcome> Call::Check(const Body& body, Checker check) {
+  const auto interruption = [this] { return entry_.Interruption(); };
+  TC_ASSIGN_OR_RETURN(const size_t size, body.Measure(MaxBytes(body.is_message), interruption));
+  TC_RETURN_IF_ERROR(CheckSize(size, body.is_message));
+  // A message that is larger than its JSON may be is so by bytes that are read in place.
+  const size_t counted = may_be_large() ? std::min(size, shared_.options.max_request_bytes()) : 0;
+  Resources limits = Resources::Inline(counted);
+  Quota::Share memory(shared_.large_checks);
+  if (counted > kMaxInputBytes) {
+    const size_t held = counted * kHeldBytesPerByte;
+    limits.max_memory_bytes =
+        std::min(limits.max_memory_bytes, shared_.options.check_memory_bytes() - held);
+    TC_RETURN_IF_ERROR(shared_.large_turns.Await(
+        [&] { return memory.GrowTo(held + limits.max_memory_bytes); }, interruption));
+  }
+  TC_ASSIGN_OR_RETURN(const Resources resources, StartWork(limits));
+  std::string storage;
+  TC_ASSIGN_OR_RETURN(const std::string_view plain, body.Plain(size, storage, interruption));
+  return check(plain, resources);
 }
 
 absl::StatusOr<Resources> Call::StartWork(Resources resources) {
@@ -84,7 +126,7 @@ absl::StatusOr<Resources> Call::StartWork(Resources resources) {
 // A refusal's message and path can quote the caller's data, so only its cause is logged.
 void Call::End(const absl::StatusOr<Outcome>& result) {
   ended_ = true;
-  for (Quota::Share* share : {&slot_, &sql_slot_, &sql_memory_}) share->Release();
+  for (Quota::Share* share : {&slot_, &sql_slot_, &sql_memory_, &large_memory_}) share->Release();
   const auto elapsed = std::chrono::steady_clock::now() - start_;
   const std::string_view tool = tool_ != nullptr ? std::string_view(tool_->id) : kNoTool;
   const bool is_cut_off = CauseOf(result.status()) == kNoServer.word && !entry_.Interruption().ok();

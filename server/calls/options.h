@@ -5,12 +5,22 @@
 #include <string>
 #include <thread>
 
+#include "core/wire/input_size.h"
+
 namespace tablecheck::server {
 
 inline constexpr size_t kMaxHeaderBytes = 16 << 10;
 
 // Requests this small are bounded by other limits, so large ones cannot crowd them out of memory.
 inline constexpr size_t kUnmeteredBytes = 16 << 10;
+
+// For a gRPC message that may not be large, and for one that may. A message can be several times
+// the size of its JSON, which is what the tools limit.
+inline constexpr size_t kMaxMessageBytes = 8 * kMaxInputBytes;
+inline constexpr size_t kMaxLargeMessageBytes = 3 * kMaxLargeInputBytes;
+
+// While it is checked, a request's copies and cells take up to this many times its size.
+inline constexpr size_t kHeldBytesPerByte = 8;
 
 // One field for each flag; main.cc describes them.
 struct Options {
@@ -32,9 +42,14 @@ struct Options {
   int drain_delay_seconds = 0;
   int shutdown_grace_seconds = 30;
 
-  // A quarter of the memory is for each listener's buffers, and half is for streams.
+  // A quarter of the memory is for each listener's buffers, and half is for checks.
   size_t listener_memory_bytes() const { return max_memory_bytes / 4; }
-  size_t stream_memory_bytes() const { return max_memory_bytes / 2 / max_streams; }
+  size_t check_memory_bytes() const { return max_memory_bytes / 2; }
+  size_t stream_memory_bytes() const { return check_memory_bytes() / max_streams; }
+  // Holding the largest request leaves half of the checks' memory to work on it.
+  size_t max_request_bytes() const {
+    return std::min(kMaxLargeInputBytes, check_memory_bytes() / 2 / kHeldBytesPerByte);
+  }
   size_t batch_bytes() const { return std::max<size_t>(stream_memory_bytes(), 16 << 20); }
   // Past this, calls are stopped. Until they have, they may take some tens of MiB more. The idle
   // process takes about 50 MiB, so it cannot be held to much less than twice that.
@@ -44,7 +59,7 @@ struct Options {
   }
   // Of one kind, which each take up to `call_bytes`.
   int workers(size_t call_bytes) const {
-    return static_cast<int>(std::clamp<size_t>(max_memory_bytes / 2 / call_bytes, 1, threads));
+    return static_cast<int>(std::clamp<size_t>(check_memory_bytes() / call_bytes, 1, threads));
   }
   size_t stream_disk_bytes() const { return max_disk_bytes / max_streams; }
 };

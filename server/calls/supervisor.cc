@@ -47,8 +47,22 @@ absl::Status ServerBusy(std::string_view what) {
                  absl::StrCat("the server is at its limit of ", what, "; try again"));
 }
 
+absl::Status TooLargeFor(const Options& options) {
+  const size_t max_bytes = options.max_request_bytes();
+  if (max_bytes == kMaxLargeInputBytes) return InputTooLarge(max_bytes);
+  return Refusal(kInputTooLarge, "",
+                 absl::StrCat("this server has memory for a request of at most ", max_bytes,
+                              " bytes; stream the tables, or raise"),
+                 {{"max_memory"}});
+}
+
 Supervisor::Entry::Entry(Supervisor& supervisor) : supervisor_(supervisor) {
   const std::scoped_lock lock(supervisor.mutex_);
+  if (supervisor.calls_.empty()) {
+    resident_before_ = supervisor.resident_bytes_;
+  } else {
+    supervisor.calls_.front()->resident_before_.reset();
+  }
   place_ = supervisor.calls_.insert(supervisor.calls_.end(), this);
   supervisor.has_had_calls_ = true;
   if (supervisor.is_stopping_) StopFor(Stop::kForShutdown);
@@ -61,8 +75,10 @@ Supervisor::Entry::~Entry() {
   if (supervisor_.calls_.empty()) supervisor_.emptied_.notify_all();
 }
 
-void Supervisor::Entry::AwaitRequest(absl::AnyInvocable<void(absl::Status)> give_up) {
+void Supervisor::Entry::AwaitRequest(bool may_be_large,
+                                     absl::AnyInvocable<void(absl::Status)> give_up) {
   const std::scoped_lock lock(supervisor_.mutex_);
+  may_be_large_ = may_be_large;
   give_up_ = std::move(give_up);
 }
 
@@ -91,6 +107,7 @@ absl::Status Supervisor::Entry::Interruption() const {
 
 Supervisor::Supervisor(const Options& options) : options_(options) {
   BoundFreedMemory(options.max_resident_bytes());
+  resident_bytes_ = ResidentBytes();
   watch_ = std::jthread([this](const std::stop_token& stop) { Watch(stop); });
 }
 
@@ -105,17 +122,38 @@ void Supervisor::StopAll() {
   for (Entry* call : calls_) call->StopFor(Stop::kForShutdown);
 }
 
-size_t Supervisor::ExcessMemory() {
+size_t Supervisor::MeasureMemory(size_t trim_bytes) {
   const size_t limit = options_.max_resident_bytes();
   size_t resident = ResidentBytes();
-  if (resident > limit && Clock::now() - last_trim_ > kBetweenTrims) {
-    is_short_of_memory_ = true;
+  if (resident > trim_bytes && Clock::now() - last_trim_ > kBetweenTrims) {
+    is_short_of_memory_ = resident > limit;
     malloc_trim(0);
     last_trim_ = Clock::now();
     resident = ResidentBytes();
   }
   is_short_of_memory_ = resident > limit;
-  return resident - std::min(resident, limit);
+  return resident;
+}
+
+// gRPC tells neither a request's size nor how much of it has come, until all of it is here.
+absl::Status Supervisor::JudgeArrival(Entry& call, bool lacks_room) const {
+  const Clock::duration age = Clock::now() - call.start_;
+  // A small one is here at once.
+  if (lacks_room && age > kTick) {
+    const size_t growth =
+        resident_bytes_ - std::min(resident_bytes_, call.resident_before_.value_or(SIZE_MAX));
+    // Growth while it was alone is its own, and no message that is taken causes this much.
+    if (call.may_be_large_ && growth > kHeldBytesPerByte * options_.max_request_bytes()) {
+      return TooLargeFor(options_);
+    }
+    call.StopFor(Stop::kForMemory);
+  }
+  TC_RETURN_IF_ERROR(call.Interruption());
+  const size_t mib = (call.may_be_large_ ? options_.max_request_bytes() : kMaxInputBytes) >> 20;
+  if (age <= std::chrono::seconds(options_.peer_timeout_seconds) * static_cast<int64_t>(mib)) {
+    return absl::OkStatus();
+  }
+  return Refusal(kPeerTooSlow, "", "the request did not arrive in time");
 }
 
 // The newest has the least to lose. Unless it is urgent, one must have ended before the next goes.
@@ -128,22 +166,26 @@ void Supervisor::StopWork(bool stops_all) {
 }
 
 void Supervisor::Watch(const std::stop_token& stop) {
-  const std::chrono::seconds peer_timeout(options_.peer_timeout_seconds);
+  const size_t limit = options_.max_resident_bytes();
+  // Many large requests at once would fill the memory together, and stop the work on earlier ones.
+  // So past this, only the oldest may go on arriving.
+  const size_t crowded_bytes = limit / 4 * 3;
+  int large_arrivals = 0;
   for (int idle_ticks = 0; !stop.stop_requested(); std::this_thread::sleep_for(kTick)) {
-    const size_t excess = ExcessMemory();
+    const size_t resident = MeasureMemory(large_arrivals > 1 ? crowded_bytes : limit);
+    const size_t excess = resident - std::min(resident, limit);
+    const bool is_crowded = std::exchange(large_arrivals, 0) > 1 && resident > crowded_bytes;
     std::unique_lock lock(mutex_);
-    // A request's size is not known until all of it is here, but a small one is here at once.
+    resident_bytes_ = resident;
     std::vector<std::pair<absl::AnyInvocable<void(absl::Status)>, absl::Status>> given_up;
-    for (const Clock::time_point now = Clock::now(); Entry* call : calls_) {
+    for (Entry* call : calls_) {
       if (call->give_up_ == nullptr) continue;
-      if (excess > 0 && now - call->start_ > kTick) call->StopFor(Stop::kForMemory);
-      absl::Status reason = call->Interruption();
-      if (reason.ok() && now - call->start_ > peer_timeout) {
-        reason = Refusal(kPeerTooSlow, "", "the request did not arrive in time");
-      }
+      const bool is_behind_another = call->may_be_large_ && ++large_arrivals > 1;
+      const absl::Status reason =
+          JudgeArrival(*call, excess > 0 || (is_crowded && is_behind_another));
       if (!reason.ok()) given_up.emplace_back(std::exchange(call->give_up_, nullptr), reason);
     }
-    const bool is_urgent = excess > options_.max_resident_bytes() / 16;
+    const bool is_urgent = excess > limit / 16;
     if (excess > 0 && (given_up.empty() || is_urgent)) StopWork(is_urgent);
     idle_ticks =
         std::exchange(has_had_calls_, false) || !calls_.empty() || excess > 0 ? 0 : idle_ticks + 1;

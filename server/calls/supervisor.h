@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <list>
 #include <mutex>
+#include <optional>
 #include <thread>
 
 #include "absl/functional/any_invocable.h"
@@ -18,6 +19,8 @@ namespace tablecheck::server {
 
 // The refusal for a server that is at its limit of `what`.
 absl::Status ServerBusy(std::string_view what);
+// The refusal for a request that is over the options' max_request_bytes. No retry would mend that.
+absl::Status TooLargeFor(const Options& options);
 
 // Use from any thread. It must outlive its calls.
 class Supervisor {
@@ -35,7 +38,7 @@ class Supervisor {
     ~Entry();
 
     // Until Arrived, `give_up` may be called, once, from another thread.
-    void AwaitRequest(absl::AnyInvocable<void(absl::Status)> give_up);
+    void AwaitRequest(bool may_be_large, absl::AnyInvocable<void(absl::Status)> give_up);
     // False if it has been given up, and then `give_up` ends the call.
     bool Arrived();
     // From now on it may be stopped to free memory.
@@ -53,7 +56,11 @@ class Supervisor {
     Supervisor& supervisor_;
     std::list<Entry*>::iterator place_;
     Clock::time_point start_ = Clock::now();
-    absl::AnyInvocable<void(absl::Status)> give_up_;  // Under the supervisor's mutex.
+    // These three are under the supervisor's mutex.
+    absl::AnyInvocable<void(absl::Status)> give_up_;
+    bool may_be_large_ = false;
+    // The resident size as it began, for as long as it has been the only call.
+    std::optional<size_t> resident_before_;
     std::atomic<bool> is_working_ = false;
     std::atomic<Stop> stop_ = Stop::kNone;
   };
@@ -68,8 +75,10 @@ class Supervisor {
 
  private:
   void Watch(const std::stop_token& stop);
-  // In bytes, past the limit.
-  size_t ExcessMemory();
+  // The resident size. Above `trim_bytes`, it is taken after freed memory has been given back.
+  size_t MeasureMemory(size_t trim_bytes);
+  // Whether to give up a call whose request is still arriving, and why.
+  absl::Status JudgeArrival(Entry& call, bool lacks_room) const;
   void StopWork(bool stops_all);
 
   const Options& options_;
@@ -77,6 +86,7 @@ class Supervisor {
   Clock::time_point last_trim_;
   std::mutex mutex_;            // For the rest.
   std::list<Entry*> calls_;     // The oldest first.
+  size_t resident_bytes_ = 0;   // When the watch last looked.
   bool has_had_calls_ = false;  // Since the watch last looked.
   bool is_dormant_ = false;
   bool is_stopping_ = false;

@@ -1,5 +1,5 @@
-# REST and gRPC on one port, in front of the servers' gRPC listeners. Nothing here names a tool: the
-# URLs come from the descriptor set. `run` replaces the lines marked with its name.
+# REST and gRPC on one port, in front of the servers' gRPC listeners. The URLs come from the
+# descriptor set. `run` replaces the lines marked with its name.
 static_resources:
   listeners:
     - name: tablecheck
@@ -26,7 +26,7 @@ static_resources:
                     - name: tablecheck
                       domains: ["*"]
                       include_attempt_count_in_response: true
-                      # A call is retried only if all of it fits here. A server takes 8 MiB.
+                      # A call is retried only if all of it fits here. A strict tool takes 8 MiB.
                       request_body_buffer_limit: 8400000
                       # No call changes anything, so any can be repeated. A busy server's refusal is
                       # passed on, as repeating it would add to the load.
@@ -50,8 +50,33 @@ static_resources:
                               "@type": type.googleapis.com/envoy.config.route.v3.FilterConfig
                               disabled: true
                             transcoder: *disabled
+                        # The tools that take 64 MiB. A server may queue such a call for minutes.
+                        - name: large
+                          match:
+                            safe_regex: {regex: '/v1/tools/table-(audit|query-check|report-check)/.*'}
+                          route: {cluster: servers, timeout: 600s, idle_timeout: 600s}
+                          request_body_buffer_limit: 67200000
+                          metadata:
+                            filter_metadata:
+                              rest: {max_input_bytes: 67108864, accept_encoding: gzip}
+                          typed_per_filter_config:
+                            transcoder:
+                              "@type": type.googleapis.com/envoy.extensions.filters.http.grpc_json_transcoder.v3.GrpcJsonTranscoder
+                              proto_descriptor: bazel-bin/proto/tablecheck.binpb  # run: descriptors
+                              services: [tablecheck.v1.TableCheckService]
+                              match_incoming_request_route: true
+                              convert_grpc_status: true
+                              print_options: {preserve_proto_field_names: true}
+                              request_validation_options:
+                                reject_unknown_method: true
+                                reject_unknown_query_parameters: true
+                              max_request_body_size: 67108864
+                              max_response_body_size: 268435456
                         - name: rest
                           match: {prefix: /}
+                          metadata:
+                            filter_metadata:
+                              rest: {max_input_bytes: 1048576, accept_encoding: identity}
                           route: {cluster: servers, timeout: 30s, idle_timeout: 60s}
 
                 # Marks the replies that Envoy makes itself, for rest.lua to put in the envelope.

@@ -18,8 +18,12 @@ local function wrong_method(allow)
   return reply
 end
 
+local function too_large(max_bytes)
+  return invalid("413", "input_too_large", ("the request may be at most %d bytes of JSON; "
+    .. "StreamAudit, StreamQuery and StreamReport take tables of any size"):format(max_bytes))
+end
+
 local NO_QUERY = invalid("400", "malformed_request", "this URL takes no query parameters")
-local NO_ENCODING = invalid("415", "unsupported_encoding", "send the body with no Content-Encoding")
 local NO_SERVER = refusal("503", 14, "UNAVAILABLE", "no_server", "the gateway got no answer from a server; try again")
 
 -- What stands in for Envoy's own plain-text replies, by their status.
@@ -28,8 +32,6 @@ local OWN_REPLIES = {
   ["404"] = refusal("404", 5, "NOT_FOUND", "unknown_tool",
     "no such tool, version or URL; GET /v1/tools and `tablecheck tools` list them"),
   ["408"] = refusal("408", 4, "DEADLINE_EXCEEDED", "peer_too_slow", "the request took too long to arrive"),
-  ["413"] = invalid("413", "input_too_large",
-    "the request may be at most 1048576 bytes of JSON; StreamAudit, StreamQuery and StreamReport take tables of any size"),
   ["431"] = invalid("431", "limit_exceeded", "headers may take at most 16384 bytes"),
 }
 -- A Transfer-Encoding or a version that Envoy does not know. No retry would mend these.
@@ -38,6 +40,9 @@ local HEALTH_REPLIES = {
   ["200"] = {status = "200", body = '{"status":"SERVING"}\n'},
   ["503"] = {status = "503", body = '{"status":"NOT_SERVING"}\n'},
 }
+
+-- gRPC has one code for all bad input, which the transcoder makes a 400.
+local STATUS_BY_CAUSE = {input_too_large = "413", unsupported_encoding = "415"}
 
 local TOOL = "^/v1/tools/[%w._-]+/versions/[%w._-]+"
 local FIXED_PATHS = {["/healthz"] = true, ["/openapi.json"] = true, ["/v1/tools"] = true}
@@ -61,20 +66,24 @@ function envoy_on_request(handle)
   local path = target:match("^[^?]*")
   local executes = path:find(TOOL .. "/execute$")
   local describes = path:find(TOOL .. "$") ~= nil
-  local encoding = (headers:get("content-encoding") or ""):lower()
+  local encoding = headers:get("content-encoding")
   local call = {is_head = method == "HEAD", is_health = path == "/healthz", describes = describes}
+  call.max_input_bytes = handle:metadata():get("max_input_bytes")
+  call.accept_encoding = handle:metadata():get("accept_encoding")
   if executes and method ~= "POST" then
     call.refusal = wrong_method("POST")
   elseif not executes and method ~= "GET" and method ~= "HEAD" then
     call.refusal = wrong_method("GET, HEAD")
   elseif path ~= target and path:find("^/v1/") then
     call.refusal = NO_QUERY
-  elseif executes and encoding ~= "" and encoding ~= "identity" then
-    call.refusal = NO_ENCODING
   end
   handle:streamInfo():dynamicMetadata():set("tablecheck", "call", call)
   keep_known_headers(headers)
-  if executes and not call.refusal then return end
+  if executes and not call.refusal then
+    -- The server inflates the body, so that it is held to the same limits and refused in the same words.
+    if encoding then headers:add("x-json-encoding", (encoding:gsub("%s", " "):gsub("[^ -~]", "?"))) end
+    return
+  end
 
   -- All else becomes a GET with no body. An unknown tool or a bad token comes before a wrong method
   -- or a query, and only a server knows those, so a refused call first asks for the tool's description.
@@ -95,6 +104,8 @@ function envoy_on_response(handle)
   local reply
   if call.is_health then
     reply = call.refusal or HEALTH_REPLIES[own_status]
+  elseif own_status == "413" and call.max_input_bytes then
+    reply = too_large(call.max_input_bytes)
   elseif own_status then
     reply = OWN_REPLIES[own_status] or (own_status < "500" and OWN_REPLIES["400"] or NO_SERVER)
   elseif status == "200" then
@@ -107,7 +118,7 @@ function envoy_on_response(handle)
   for _, name in ipairs({"x-gateway-status", "grpc-status", "grpc-message", "grpc-accept-encoding"}) do
     headers:remove(name)
   end
-  if not (reply or call.is_head or call.describes) then return end
+  if not (reply or call.is_head or call.describes or status == "400") then return end
 
   local body = handle:body(true)
   local text = reply and reply.body or body:getBytes(0, body:length())
@@ -116,10 +127,12 @@ function envoy_on_response(handle)
   body:setBytes(call.is_head and "" or text)
   headers = handle:headers()
   headers:replace("content-length", tostring(#text))
+  local better_status = status == "400" and STATUS_BY_CAUSE[text:match('"cause":"([%w_]+)"') or ""]
+  if better_status then headers:replace(":status", better_status) end
+  if better_status == "415" then headers:replace("accept-encoding", call.accept_encoding) end
   if reply then
     headers:replace(":status", reply.status)
     headers:replace("content-type", "application/json")
     if reply.allow then headers:replace("allow", reply.allow) end
-    if reply.status == "415" then headers:replace("accept-encoding", "identity") end
   end
 end

@@ -25,6 +25,8 @@ GrpcCall::GrpcCall(Shared& shared, grpc::CallbackServerContext& context, const T
 
 absl::Status GrpcCall::Admit() const { return Call::Admit(HeaderOf(context_, "authorization")); }
 
+std::string_view GrpcCall::json_encoding() const { return HeaderOf(context_, "x-json-encoding"); }
+
 absl::Status GrpcCall::TakeMemory(size_t bytes) {
   return bytes <= kUnmeteredBytes || memory_.GrowTo(bytes) ? absl::OkStatus()
                                                            : ServerBusy("memory");
@@ -46,12 +48,11 @@ grpc::Status GrpcCall::End(absl::StatusOr<Outcome> result, grpc::ByteBuffer& rep
           envelope.SerializeAsString()};
 }
 
-absl::Status ParseRequest(const grpc::ByteBuffer& bytes, google::protobuf::Message& request) {
-  const WholeRequest whole(bytes);
-  if (!ElementLimit().Admits(whole.bytes(), *request.GetDescriptor())) {
+absl::Status ParseRequest(std::string_view bytes, google::protobuf::Message& request) {
+  if (!ElementLimit().Admits(bytes, *request.GetDescriptor())) {
     return Refusal(kLimitExceeded, "", "the message has more fields than any request needs");
   }
-  return request.ParseFromString(whole.bytes()) ? absl::OkStatus() : CorruptMessage();
+  return request.ParseFromString(bytes) ? absl::OkStatus() : CorruptMessage();
 }
 
 void SerializeResponse(const google::protobuf::Message& response, grpc::ByteBuffer& bytes) {

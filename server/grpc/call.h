@@ -13,6 +13,8 @@ class GrpcCall : public Call {
   GrpcCall(Shared& shared, grpc::CallbackServerContext& context, const Tool* tool);
 
   absl::Status Admit() const;
+  // The Content-Encoding of the body that a gateway has put in the request's `json`.
+  std::string_view json_encoding() const;
   // For the request while it is checked, and then for the reply until the peer has taken it.
   absl::Status TakeMemory(size_t bytes);
 
@@ -39,7 +41,7 @@ class WholeRequest {
 };
 
 // Parses a request that gRPC has left as bytes, so that a malformed one gets our error and not its.
-absl::Status ParseRequest(const grpc::ByteBuffer& bytes, google::protobuf::Message& request);
+absl::Status ParseRequest(std::string_view bytes, google::protobuf::Message& request);
 
 void SerializeResponse(const google::protobuf::Message& response, grpc::ByteBuffer& bytes);
 

@@ -11,8 +11,6 @@
 namespace tablecheck::server {
 namespace {
 
-// A message can be several times the size of its JSON, which is what the tools limit.
-constexpr int kMaxMessageBytes = 8 << 20;
 constexpr int kMaxStreamsPerConnection = 1024;
 // A client looks for new replicas only when a connection ends. Its calls are left to finish.
 constexpr int kMaxConnectionAgeMs = 5 * 60 * 1000;
@@ -30,7 +28,7 @@ std::shared_ptr<grpc::ServerCredentials> ToGrpc(const Credentials& credentials) 
 }
 
 void SetLimits(const Options& options, grpc::ServerBuilder& builder) {
-  builder.SetMaxReceiveMessageSize(kMaxMessageBytes);
+  builder.SetMaxReceiveMessageSize(kMaxLargeMessageBytes);
   // When gRPC's own quota fills it fails health checks too, so it is only a backstop behind ours.
   builder.SetResourceQuota(grpc::ResourceQuota()
                                .Resize(2 * options.max_resident_bytes())
@@ -38,6 +36,8 @@ void SetLimits(const Options& options, grpc::ServerBuilder& builder) {
   for (const auto& [name, value] : std::initializer_list<std::pair<const char*, int>>{
            // Otherwise a second server would silently share the port.
            {GRPC_ARG_ALLOW_REUSEPORT, 0},
+           // gRPC would inflate all of a message before it looked at its size, so calls do that.
+           {GRPC_ARG_ENABLE_PER_MESSAGE_DECOMPRESSION, 0},
            {GRPC_ARG_MAX_ALLOWED_INCOMING_CONNECTIONS, options.max_connections},
            {GRPC_ARG_MAX_CONCURRENT_STREAMS, kMaxStreamsPerConnection},
            {GRPC_ARG_MAX_METADATA_SIZE, kMaxHeaderBytes},

@@ -25,12 +25,13 @@ namespace pb = google::protobuf;
 using Bytes = grpc::ByteBuffer;
 using Context = grpc::CallbackServerContext;
 
-absl::StatusOr<Outcome> RunTool(const Tool& tool, const Bytes& in, Bytes& out,
+absl::StatusOr<Outcome> RunTool(const Tool& tool, const Body& in, Bytes& out,
                                 const Resources& resources) {
   pb::Arena arena;
   pb::Message& response = *tool.response_prototype->New(&arena);
-  TC_ASSIGN_OR_RETURN(const Outcome outcome,
-                      tool.RunMessage(WholeRequest(in).bytes(), response, resources));
+  TC_ASSIGN_OR_RETURN(const Outcome outcome, in.is_message
+                                                 ? tool.RunMessage(in.bytes, response, resources)
+                                                 : tool.RunJson(in.bytes, response, resources));
   SerializeResponse(response, out);
   return outcome;
 }
@@ -96,11 +97,11 @@ class Service final : public grpc::Service {
 
   template <typename Request, typename Response>
   void AddDiscovery(absl::Status (*method)(const Request&, Response&)) {
-    const auto run = [method](const Bytes& in, Bytes& out,
+    const auto run = [method](const Body& in, Bytes& out,
                               const Resources&) -> absl::StatusOr<Outcome> {
       Request request;
       Response response;
-      TC_RETURN_IF_ERROR(ParseRequest(in, request));
+      TC_RETURN_IF_ERROR(ParseRequest(in.bytes, request));
       TC_RETURN_IF_ERROR(method(request, response));
       SerializeResponse(response, out);
       return Outcome();

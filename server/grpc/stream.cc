@@ -7,6 +7,7 @@
 #include <optional>
 #include <thread>
 
+#include "absl/strings/str_cat.h"
 #include "core/base/error.h"
 #include "core/check/ask/ways_in.h"
 #include "core/check/audit/audit.h"
@@ -85,8 +86,25 @@ class StreamReactor final : public grpc::ServerReadReactor<grpc::ByteBuffer> {
     patience_ = std::min<Clock::duration>(
         max_patience_,
         deadline - Clock::now() + static_cast<int64_t>(bytes_.Length()) * kWaitPerByte);
-    TC_RETURN_IF_ERROR(ParseRequest(bytes_, message));
+    TC_RETURN_IF_ERROR(Parse(message));
     return true;
+  }
+
+  absl::Status Parse(Request& message) {
+    const auto too_large = [] {
+      return Refusal(
+          kLimitExceeded, "",
+          absl::StrCat("a stream's message may take at most ", kMaxMessageBytes, " bytes"));
+    };
+    if (bytes_.Length() > kMaxMessageBytes) return too_large();
+    const auto interruption = [this] { return call_.entry().Interruption(); };
+    const WholeRequest whole(bytes_);
+    const Body body = Body::OfMessage(whole.bytes());
+    TC_ASSIGN_OR_RETURN(const size_t size, body.Measure(kMaxMessageBytes, interruption));
+    if (size > kMaxMessageBytes) return too_large();
+    std::string storage;
+    TC_ASSIGN_OR_RETURN(const std::string_view plain, body.Plain(size, storage, interruption));
+    return ParseRequest(plain, message);
   }
 
   void End(const absl::StatusOr<Outcome>& result) {

@@ -1,8 +1,10 @@
 #include "server/grpc/unary_call.h"
 
 #include <mutex>
+#include <optional>
 
 #include "core/base/error.h"
+#include "core/wire/split_message.h"
 #include "server/grpc/call.h"
 
 namespace tablecheck::server {
@@ -16,13 +18,14 @@ class UnaryReactor final : public grpc::ServerReadReactor<grpc::ByteBuffer> {
         context_(context),
         response_(response),
         call_(shared, context, method.tool) {
-    if (const absl::Status admitted = call_.Admit(); !admitted.ok()) {
+    if (const absl::Status admitted = Admit(); !admitted.ok()) {
       End(admitted);
       return;
     }
     // gRPC holds the read back until this constructor returns.
     StartRead(&request_);
-    call_.entry().AwaitRequest([this](const absl::Status& reason) { End(reason); });
+    call_.entry().AwaitRequest(call_.may_be_large(),
+                               [this](const absl::Status& reason) { End(reason); });
   }
 
   void OnReadDone(bool ok) override {
@@ -34,9 +37,8 @@ class UnaryReactor final : public grpc::ServerReadReactor<grpc::ByteBuffer> {
                      : Refusal(kMalformedRequest, "", "the call has no request"));
     }
     // Taken only now, so that a slow sender holds no slot.
-    const absl::StatusOr<Workers*> workers = call_.TakeSlot(request_.Length());
-    const absl::Status room = workers.ok() ? call_.TakeMemory(request_.Length()) : workers.status();
-    if (!room.ok()) return End(room);
+    const absl::StatusOr<Workers*> workers = TakeRequest();
+    if (!workers.ok()) return End(workers.status());
     if (*workers == nullptr) return End(Check());
     const std::scoped_lock lock(mutex_);
     workers_ = *workers;
@@ -54,13 +56,38 @@ class UnaryReactor final : public grpc::ServerReadReactor<grpc::ByteBuffer> {
   void OnDone() override { delete this; }
 
  private:
+  absl::Status Admit() {
+    TC_RETURN_IF_ERROR(call_.Admit());
+    if (method_.tool == nullptr) return absl::OkStatus();
+    TC_ASSIGN_OR_RETURN(has_gzipped_json_, IsGzipped(*method_.tool, call_.json_encoding()));
+    return absl::OkStatus();
+  }
+
+  absl::StatusOr<Workers*> TakeRequest() {
+    const size_t size = request_.Length();
+    TC_RETURN_IF_ERROR(call_.CheckSize(size, /*is_message=*/true));
+    TC_RETURN_IF_ERROR(call_.Hold(size));
+    TC_RETURN_IF_ERROR(call_.TakeMemory(size));
+    body_ = Body::OfMessage(whole_.emplace(request_).bytes());
+    request_.Clear();
+    if (has_gzipped_json_) {
+      TC_ASSIGN_OR_RETURN(
+          const std::string_view data,
+          JsonDataOf(body_.bytes, *method_.tool->request_prototype->GetDescriptor()));
+      body_ = {.bytes = data, .is_compressed = true};
+    }
+    return call_.TakeSlot(body_);
+  }
+
   absl::StatusOr<Outcome> Check() {
-    TC_ASSIGN_OR_RETURN(const Resources resources, call_.StartWork(Resources::Inline()));
-    return method_.run(request_, response_, resources);
+    return call_.Check(body_, [this](std::string_view plain, const Resources& resources) {
+      return method_.run({.bytes = plain, .is_message = body_.is_message}, response_, resources);
+    });
   }
 
   void End(const absl::StatusOr<Outcome>& result) {
     if (has_request_) request_.Clear();
+    whole_.reset();
     Finish(call_.End(result, response_));
   }
 
@@ -68,6 +95,9 @@ class UnaryReactor final : public grpc::ServerReadReactor<grpc::ByteBuffer> {
   grpc::CallbackServerContext& context_;
   grpc::ByteBuffer request_;
   bool has_request_ = false;  // Until then, gRPC may be writing to it.
+  bool has_gzipped_json_ = false;
+  std::optional<WholeRequest> whole_;
+  Body body_;  // It borrows from that.
   grpc::ByteBuffer& response_;
   GrpcCall call_;
   std::mutex mutex_;  // For the rest.

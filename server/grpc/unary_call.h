@@ -11,7 +11,8 @@ namespace tablecheck::server {
 
 struct UnaryMethod {
   const Tool* tool;  // Null for a method that runs none.
-  std::function<absl::StatusOr<Outcome>(const grpc::ByteBuffer& request, grpc::ByteBuffer& response,
+  // `request` is not compressed. Only a tool is given one that is not a message.
+  std::function<absl::StatusOr<Outcome>(const Body& request, grpc::ByteBuffer& response,
                                         const Resources&)>
       run;
 };

@@ -37,6 +37,7 @@ class HttpListener final : public Listener {
     // A check that is still running refers to its connection.
     shared_.strict_workers.AwaitIdle();
     shared_.sql_workers.AwaitIdle();
+    shared_.large_workers.AwaitIdle();
   }
 
   absl::Status UseTls(const Credentials& credentials) {

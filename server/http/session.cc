@@ -12,7 +12,6 @@
 #include "core/base/error.h"
 #include "core/tools/catalog.h"
 #include "core/wire/envelope.h"
-#include "core/wire/typed_request.h"
 #include "server/http/routes.h"
 
 namespace tablecheck::server {
@@ -49,13 +48,13 @@ boost::system::error_code CheckFraming(const RequestParser::value_type& request)
   return http::error::bad_transfer_encoding;
 }
 
-absl::Status CheckIsNotCompressed(const RequestParser::value_type& request) {
+std::string ContentEncoding(const RequestParser::value_type& request) {
   const auto [first, last] = request.equal_range(http::field::content_encoding);
+  std::string list;
   for (const auto& field : std::ranges::subrange(first, last)) {
-    if (field.value().empty() || absl::EqualsIgnoreCase(field.value(), "identity")) continue;
-    return Refusal(kUnsupportedEncoding, "", "send the body with no Content-Encoding");
+    list.append(field.value()).push_back(',');
   }
-  return absl::OkStatus();
+  return list;
 }
 
 // One request and its response.
@@ -141,17 +140,22 @@ class Exchange {
   }
 
   asio::awaitable<absl::StatusOr<Outcome>> Execute(const Tool& tool) {
-    if (const absl::Status plain = CheckIsNotCompressed(request()); !plain.ok()) co_return plain;
+    const absl::StatusOr<bool> is_gzipped = IsGzipped(tool, ContentEncoding(request()));
+    if (!is_gzipped.ok()) {
+      response_.set(http::field::accept_encoding, BestEncodingFor(tool));
+      co_return is_gzipped.status();
+    }
     const absl::Status read = co_await ReadBody();
     if (!read.ok()) co_return read;
+    const Body body{.bytes = request().body(), .is_compressed = *is_gzipped};
     // Taken only now, so that a slow sender holds no slot.
-    const absl::StatusOr<Workers*> workers = call_.value().TakeSlot(request().body().size());
+    const absl::StatusOr<Workers*> workers = call_.value().TakeSlot(body);
     if (!workers.ok()) co_return workers.status();
     absl::StatusOr<Outcome> result = absl::CancelledError();
     const auto check = [&] {
-      const absl::StatusOr<Resources> resources = call_.value().StartWork(Resources::Inline());
-      result = resources.ok() ? tool.RunJson(request().body(), response_.body(), *resources)
-                              : resources.status();
+      result = call_.value().Check(body, [&](std::string_view json, const Resources& resources) {
+        return tool.RunJson(json, response_.body(), resources);
+      });
     };
     if (*workers == nullptr) {
       check();
@@ -187,22 +191,26 @@ class Exchange {
   }
 
   asio::awaitable<absl::Status> ReadBody() {
-    if (parser_.content_length().value_or(0) > kMaxInputBytes) co_return InputTooLarge();
+    Call& call = call_.value();
+    absl::Status room = call.CheckSize(parser_.content_length().value_or(0), /*is_message=*/false);
+    if (!room.ok()) co_return room;
     if (absl::EqualsIgnoreCase(request()[http::field::expect], "100-continue") &&
         request().version() >= 11) {
       const Response go_on(http::status::continue_, 11);
       co_await connection_.Write(go_on, false);
     }
-    while (!parser_.is_done()) {
+    for (size_t whole_mib = 0; room.ok() && !parser_.is_done();) {
       const boost::system::error_code error = co_await connection_.ParseSome(parser_);
       if (error) co_return BadHttp(error);
-      if (request().body().size() > kMaxInputBytes) co_return InputTooLarge();
-      const bool is_large = request().body().size() > kUnmeteredBytes;
-      if (!Meter() || (is_large && shared_.supervisor.is_short_of_memory())) {
-        co_return ServerBusy("memory");
+      const size_t size = request().body().size();
+      room = call.CheckSize(size, /*is_message=*/false);
+      if (room.ok()) room = Meter() ? call.Hold(size) : ServerBusy("memory");
+      // Time is earned by bytes that have come, and not by a length that is only announced.
+      if (std::exchange(whole_mib, size >> 20) < size >> 20) {
+        connection_.AllowSeconds(shared_.options.peer_timeout_seconds);
       }
     }
-    co_return absl::OkStatus();
+    co_return room;
   }
 
   bool Meter() {
@@ -217,7 +225,6 @@ class Exchange {
     response_.body() = ErrorJson(status) + "\n";
     response_.body().shrink_to_fit();
     if (absl::IsUnimplemented(status)) response_.set(http::field::allow, route->allowed_methods());
-    if (response_.result_int() == 415) response_.set(http::field::accept_encoding, "identity");
     if (absl::IsUnauthenticated(status)) response_.set(http::field::www_authenticate, "Bearer");
     if (absl::IsResourceExhausted(status)) response_.set(http::field::retry_after, "1");
   }

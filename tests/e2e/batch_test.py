@@ -96,7 +96,7 @@ def test_a_bad_line_spoils_only_itself(flags):
         line(SUM % b"1", tool_id="nothing"): "unknown_tool",
         line(SUM % b"1.0000000000000000001"): "unsafe_number",
         line(SUM % b"9007199254740993"): "unsafe_number",
-        line(SUM % b"1".ljust(20_000_000)): "input_too_large",
+        line(SUM % b"1".ljust(90_000_000)): "input_too_large",
     }
     results = batch(b"".join(bad + b"\n" + HELD + b"\n" for bad in causes), *flags)
     assert outcomes(results) == ["refused", "held"] * len(causes)
@@ -129,6 +129,16 @@ def test_the_size_limit_counts_the_input(flags):
     lines = [line(body.ljust(size - 1) + b"}") for size in (2**20, 2**20 + 1)]
     fits, too_large = batch(b"\n".join(lines), *flags)
     assert fits["outcome"] == "held"
+    assert from_envelope(too_large["error"]) == Refusal(3, "input_too_large", "")
+
+
+def test_a_line_holds_the_largest_request(flags):
+    body = b'{"question":{"claims":["sum(x) = 1"]},"rows":[{"x":1}]'
+    lines = [
+        line(body.ljust(size - 1) + b"}", tool_id="table-audit") for size in (2**26, 2**26 + 1)
+    ]
+    fits, too_large = batch(b"\n".join(lines), *flags)
+    assert (fits["outcome"], too_large["id"]) == ("held", 1)
     assert from_envelope(too_large["error"]) == Refusal(3, "input_too_large", "")
 
 

@@ -7,6 +7,7 @@ import pytest
 
 from tests.model import checks
 from tests.model.checks import MAX_SAFE_INTEGER
+from tests.server.costly import ENDLESS, inline
 from tests.support import messages
 from tests.support.builders import (
     COUNT_STAR,
@@ -228,7 +229,7 @@ LIMITS = [
     ),
 ]
 
-# Limits that no request of max_input_bytes can reach. Those of table-audit are for streams.
+# Limits that no request of max_input_bytes can reach, or that tests of files and streams have.
 OUT_OF_REACH = {
     INNER_JOIN: {"max_claimed_rows"},
     LEFT_JOIN: {"max_claimed_rows"},
@@ -302,8 +303,22 @@ def test_no_limit_goes_untested(tool_id: str) -> None:
     limits = TOOLS[tool_id].definition["limits"]
     tested = {limit.name for limit in LIMITS if limit.tool_id == tool_id}
     tested |= {"max_input_bytes", "max_inline_memory_bytes"}
+    tested |= {"memory_bytes_per_further_mib", "seconds_per_further_mib"}
     assert limits.keys() - tested == OUT_OF_REACH.get(tool_id, set())
-    assert limits["max_input_bytes"] == MIB
+    assert limits["max_input_bytes"] == (64 if tool_id in (AUDIT, QUERY, REPORT) else 1) * MIB
+
+
+def test_each_further_mib_earns_memory_and_time(server: Server) -> None:
+    limits = TOOLS[QUERY].definition["limits"]
+    held = (
+        "SELECT count(*) FROM (SELECT a.x, b.x y, c.x z FROM t a, t b, t c ORDER BY 1 OFFSET 1) s"
+    )
+    memory = limits["max_inline_memory_bytes"] + 2 * limits["memory_bytes_per_further_mib"]
+    outcome = rest(server, QUERY, encode(inline(held + " WHERE x + y > z")).ljust(3 * MIB))
+    assert isinstance(outcome, Refusal) and f"more than {memory // MIB} MiB" in outcome.message
+    seconds = limits["max_inline_seconds"] + limits["seconds_per_further_mib"]
+    outcome = rest(server, QUERY, encode(inline(ENDLESS["join"])).ljust(MIB + 1))
+    assert isinstance(outcome, Refusal) and f"more than {seconds} s" in outcome.message
 
 
 def padded(tool_id: str, size: int) -> Json:
@@ -346,8 +361,10 @@ def padded(tool_id: str, size: int) -> Json:
 
 @pytest.mark.parametrize("tool_id", TOOLS)
 def test_input_bytes_as_compact_json(server: Server, tool_id: str) -> None:
-    assert verdict(through_all(server, tool_id, padded(tool_id, MIB))) == "valid"
-    assert through_all(server, tool_id, padded(tool_id, MIB + 1)) == invalid("input_too_large")
+    size = TOOLS[tool_id].definition["limits"]["max_input_bytes"]
+    assert verdict(through_all(server, tool_id, padded(tool_id, size), COMMANDS)) == "valid"
+    past = through_all(server, tool_id, padded(tool_id, size + 1), COMMANDS)
+    assert past == invalid("input_too_large") and f"at most {size} bytes" in past.message
 
 
 @pytest.mark.parametrize("prefix", [b"", b"\xef\xbb\xbf"], ids=["spaces", "byte order mark"])

@@ -7,7 +7,8 @@
 #include "core/wire/envelope.h"
 #include "core/wire/json_members.h"
 #include "core/wire/json_writer.h"
-#include "core/wire/typed_request.h"
+#include "core/wire/proto_cells.h"
+#include "core/wire/split_message.h"
 #include "core/wire/typed_rows.h"
 
 namespace tablecheck {
@@ -34,25 +35,29 @@ bool AreSame(const Cell& one, const Cell& other) {
                         : one.units() == other.units() && one.scale() == other.scale();
 }
 
-// A reader's first row is always parsed by protobuf, and later ones may be read in place.
-void CompareRowsWithProtobuf(const SplitMessage& split) {
-  TypedRowReader reader;
-  for (const SplitMessage::Row& row : split.rows) {
-    TypedRowReader fresh;
-    const absl::StatusOr<Record> expected = fresh.Read(row.bytes);
-    const absl::StatusOr<Record> actual = reader.Read(row.bytes);
-    CHECK_EQ(actual.ok(), expected.ok());
-    if (!actual.ok()) return;
-    CHECK(std::ranges::equal(actual->names, expected->names) &&
-          std::ranges::equal(actual->cells, expected->cells, AreSame));
-  }
+void CompareRowsWithProtobuf(const SplitMessage::Table& table) {
+  TypedRowReader reader(kMaxInputBytes);
+  table.ForEachRow([&](std::string_view bytes) {
+    const absl::StatusOr<Record> actual = reader.Read(bytes);
+    if (CauseOf(actual.status()) == kInputTooLarge.word) return false;
+    google::protobuf::Struct expected;
+    CHECK_EQ(actual.ok(), expected.ParseFromString(bytes));
+    if (!actual.ok()) return false;
+    CHECK(actual->names.size() == expected.fields().size() &&
+          std::ranges::is_sorted(actual->names));
+    for (size_t i = 0; i < actual->names.size(); ++i) {
+      CHECK(AreSame(actual->cells[i], FromProto(expected.fields().at(actual->names[i]))));
+    }
+    return true;
+  });
 }
 
 void FuzzMessage(const Tool& tool, std::string_view bytes) {
   google::protobuf::Arena arena;
-  if (const auto split = SplitMessage::Parse(bytes, *tool.request_prototype->New(&arena));
+  if (const auto split =
+          SplitMessage::Parse(bytes, tool.max_input_bytes(), *tool.request_prototype->New(&arena));
       split.ok()) {
-    CompareRowsWithProtobuf(*split);
+    for (const auto& [field, table] : split->tables) CompareRowsWithProtobuf(table);
   }
   const auto outcome = tool.RunMessage(bytes, *tool.response_prototype->New(&arena));
   if (!outcome.ok()) return CheckRefusal(outcome.status());

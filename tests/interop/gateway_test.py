@@ -1,5 +1,6 @@
 """Through the real Envoy, a caller gets what the server's own listeners would give."""
 
+import gzip
 import http.client
 import json
 import os
@@ -14,13 +15,14 @@ from grpc_reflection.v1alpha import reflection_pb2, reflection_pb2_grpc
 from tablecheck.v1 import audit_pb2, service_pb2_grpc
 
 from tests.interop.gateway import Gateway, free_address
+from tests.server.large import BROKEN, GZIP, LIMIT, SMALL, bomb, orders
 from tests.server.observe import grpc_health
 from tests.server.peers import connect, post_header, read_until_closed
 from tests.support.cases import CASES
 from tests.support.outcomes import Refusal, assert_same, from_envelope, from_rpc_error
 from tests.support.programs import TIMEOUT_SECONDS, run
 from tests.support.server import Server
-from tests.support.tools import AGGREGATE, GROUP_BY, SERVICE, TOOLS
+from tests.support.tools import AGGREGATE, AUDIT, GROUP_BY, SERVICE, TOOLS
 from tests.support.transports import (
     command_remote,
     encode,
@@ -46,7 +48,7 @@ def gateway(server):
 
 
 def summary(response):
-    headers = ("Content-Type", "Allow", "WWW-Authenticate", "Retry-After")
+    headers = ("Content-Type", "Allow", "WWW-Authenticate", "Retry-After", "Accept-Encoding")
     body = json.loads(response.body) if response.body else None
     # As text, so that 1 and 1.0 differ; in pieces, so that pytest can show a difference quickly.
     text = json.dumps(body, sort_keys=True, indent=0).splitlines()
@@ -169,11 +171,39 @@ def test_body_limit(server, gateway, chunked, excess, status):
     assert alike(server, gateway, "POST", URL, body).status == status
 
 
-def test_a_compressed_body(server, gateway):
-    request = ("POST", TOOLS[AGGREGATE].url, b"{}", {"Content-Encoding": "gzip"})
-    own, relayed = http_call(server, *request), http_call(gateway, *request)
-    assert (relayed.status, json.loads(relayed.body)) == (415, json.loads(own.body))
-    assert relayed.headers["Accept-Encoding"] == "identity"
+@pytest.mark.parametrize("tool_id", TOOLS)
+def test_each_tool_has_its_own_limit_and_encodings(server, gateway, tool_id):
+    tool = TOOLS[tool_id]
+    limit, body = tool.definition["limits"]["max_input_bytes"], encode(tool.example)
+    assert alike(server, gateway, "POST", tool.url, body.ljust(limit)).status == 200
+    assert alike(server, gateway, "POST", tool.url, body.ljust(limit + 1)).status == 413
+    zipped = alike(server, gateway, "POST", tool.url, gzip.compress(body), GZIP)
+    assert zipped.status == (200 if limit == LIMIT else 415)
+    for encoding, status in ("br", 415), ("caf\xe9", 415), ("Identity", 200), ("", 200):
+        headers = {"Content-Encoding": encoding}
+        assert alike(server, gateway, "POST", tool.url, body, headers).status == status
+
+
+def test_a_full_table(server, gateway):
+    url, body = TOOLS[AUDIT].url, orders(AUDIT)
+    plain = alike(server, gateway, "POST", url, body).outcome()
+    assert plain["valid"] is True
+    assert http_call(gateway, "POST", url, gzip.compress(body, 1), GZIP).outcome() == plain
+    assert grpc_json(gateway, AUDIT, body) == plain
+
+
+def test_bad_gzip(server, gateway):
+    url = TOOLS[AUDIT].url
+    assert alike(server, gateway, "POST", url, bomb(), GZIP).status == 413
+    for body, words in BROKEN.values():
+        assert words in alike(server, gateway, "POST", url, body, GZIP).outcome().message
+
+
+def test_a_small_server_says_what_it_takes():
+    with Server("--max-memory", "256MiB") as server, Gateway(server.grpc_address) as gateway:
+        for size, status in (8 << 20, 200), (9 << 20, 413):
+            response = alike(server, gateway, "POST", TOOLS[AUDIT].url, SMALL.ljust(size))
+            assert response.status == status
 
 
 @pytest.mark.parametrize("coding", [b"gzip", b"gzip, chunked"])

@@ -14,7 +14,7 @@ import pytest
 from grpc_reflection.v1alpha import reflection_pb2, reflection_pb2_grpc
 
 from tests.server.costly import ENDLESS, TABLE, WIDE_AUDIT, inline, start_stream
-from tests.server.observe import SERVING, await_in_flight, cpu_seconds, health, logged
+from tests.server.observe import SERVING, await_in_flight, await_work, health, logged
 from tests.server.peers import (
     BUSY,
     PATIENT,
@@ -41,11 +41,6 @@ JOIN = ENDLESS["join"]
 def patient():
     with Server("--max-seconds", "100000", *PATIENT) as running:
         yield running
-
-
-def await_work(server: Server) -> None:
-    start = cpu_seconds(server)
-    eventually(lambda: cpu_seconds(server) > start + 0.2)
 
 
 def post(server: Server, tool_id: str, request) -> socket.socket:

@@ -3,6 +3,7 @@
 A sanitizer's own memory would hide that, so it skips this file. Run with -s to see the peaks.
 """
 
+import gzip
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
@@ -10,14 +11,16 @@ from functools import cache
 import grpc
 import pyarrow as pa
 import pytest
+from tablecheck.v1.audit_pb2 import AuditTableRequest
 
 from tests.server.costly import inline, start_stream
+from tests.server.large import LIMIT, bomb, orders, post_gzipped
 from tests.server.observe import SERVING, await_in_flight, health, process_status
-from tests.server.peers import REPLY, REQUEST, new_channel, outcome_of, rpc_path
-from tests.support.outcomes import Refusal, from_rpc_error
+from tests.server.peers import BUSY, MIB, REPLY, REQUEST, new_channel, outcome_of, rpc_path
+from tests.support.outcomes import Refusal, from_rpc_error, invalid
 from tests.support.programs import TIMEOUT_SECONDS
 from tests.support.server import Server
-from tests.support.tools import AGGREGATE, QUERY, SERVICE
+from tests.support.tools import AGGREGATE, AUDIT, QUERY, SERVICE
 from tests.support.transports import grpc_json, grpc_typed, rest
 
 CALLERS = 64
@@ -103,3 +106,61 @@ def test_costly_messages_at_once(mib, kinds):
         await_in_flight(server, 0)
         assert health(server) == SERVING
         assert grpc_typed(server, AGGREGATE, REQUEST) == REPLY
+
+
+def filled(start: bytes, piece: bytes, end: bytes) -> bytes:
+    return start + piece * ((LIMIT - len(start) - len(end)) // len(piece)) + end
+
+
+COUNT = b'{"question":{"claims":["count(*) = 1"]},"rows":['
+DENSE = {
+    "empty rows": lambda: filled(COUNT, b"{},", b"{}]}"),
+    "changing columns": lambda: filled(COUNT, b'{},{"":1},', b"{}]}"),
+    "escapes": lambda: filled(COUNT, rb'{"\n":"\n"},', b"{}]}"),
+    "one wide row": lambda: filled(COUNT + b"{", b'"":1,', b'"":1}]}'),
+    "a long list": lambda: filled(b'{"question":{"claims":[', b'"",', b'""]}}'),
+}
+
+
+@pytest.mark.parametrize("shape", DENSE)
+def test_a_large_request_keeps_to_half_of_the_memory(shape):
+    with Server() as server:
+        outcome = rest(server, AUDIT, DENSE[shape]())
+        assert not isinstance(outcome, Refusal) or outcome.cause == "limit_exceeded"
+        peak = process_status(server, "VmHWM") / 1024
+        print(f"{shape}: peak {peak:.0f} MiB")
+        assert peak < 1024
+
+
+def test_a_bomb_takes_no_memory():
+    with Server() as server:
+        call = raw(rpc_path(AUDIT), lambda: bytes(400 * MIB), compression=grpc.Compression.Gzip)
+        assert [post_gzipped(server, bomb()), call(server)] == [invalid("input_too_large")] * 2
+        assert process_status(server, "VmHWM") / 1024 < 128
+
+
+@pytest.mark.parametrize("mib", [512, 2048])
+@pytest.mark.parametrize("way", ["rest", "gzip", "grpc"])
+def test_large_requests_at_once(mib, way):
+    body = orders(AUDIT, size=mib * MIB // 32)
+    if way == "gzip":
+        body = gzip.compress(body, 1)
+    message = field(AuditTableRequest.JSON_FIELD_NUMBER, field(2, body))
+
+    def call(server: Server) -> object:
+        if way == "grpc":
+            reply = raw(rpc_path(AUDIT), lambda: message)(server)
+            return reply if isinstance(reply, Refusal) else b'{"valid":true' in reply
+        reply = post_gzipped(server, body) if way == "gzip" else rest(server, AUDIT, body)
+        return reply if isinstance(reply, Refusal) else reply["valid"]
+
+    count = 8 if way == "gzip" else 40
+    with Server("--threads", "8", "--max-memory", f"{mib}MiB") as server:
+        with ThreadPoolExecutor(count) as callers:
+            outcomes = list(callers.map(call, [server] * count))
+        peak = process_status(server, "VmHWM") / 1024
+        print(f"--max-memory {mib}MiB, {way}: peak {peak:.0f} MiB, {outcomes.count(True)} verdicts")
+        assert True in outcomes and all(outcome in (True, BUSY) for outcome in outcomes)
+        assert peak < 1.25 * mib
+        await_in_flight(server, 0)
+        assert call(server) is True

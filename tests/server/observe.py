@@ -67,3 +67,8 @@ def cpu_seconds(server: Server) -> float:
     fields = Path(f"/proc/{server.pid}/stat").read_text(encoding="utf-8").rpartition(")")[2].split()
     user_ticks, system_ticks = map(int, fields[11:13])
     return (user_ticks + system_ticks) / os.sysconf("SC_CLK_TCK")
+
+
+def await_work(server: Server) -> None:
+    start = cpu_seconds(server)
+    eventually(lambda: cpu_seconds(server) > start + 0.2)

@@ -136,14 +136,17 @@ def test_header_size(server):
     assert health(server) == SERVING
 
 
-def test_grpc_message_size(server):
-    call = server.channel.unary_unary(rpc_path(AGGREGATE))
-    codes = [
-        call.future(bytes(size), TIMEOUT_SECONDS, compression=compression).code()
-        for compression in (grpc.Compression.NoCompression, grpc.Compression.Gzip)
-        for size in (8 * MIB, 8 * MIB + 1)
-    ]
-    assert codes == [grpc.StatusCode.INVALID_ARGUMENT, grpc.StatusCode.RESOURCE_EXHAUSTED] * 2
+@pytest.mark.parametrize(
+    "compression", [grpc.Compression.NoCompression, grpc.Compression.Gzip, grpc.Compression.Deflate]
+)
+def test_grpc_message_size(server, compression):
+    def cause(path, size):
+        call = server.channel.unary_unary(path)
+        return outcome_of(call.future(bytes(size), TIMEOUT_SECONDS, compression=compression)).cause
+
+    stream = rpc_path(AUDIT).replace("AuditTable", "StreamAudit")
+    for path, past in (rpc_path(AGGREGATE), "input_too_large"), (stream, "limit_exceeded"):
+        assert [cause(path, 8 * MIB), cause(path, 8 * MIB + 1)] == ["malformed_request", past]
 
 
 def test_memory_for_http_bodies():

@@ -12,8 +12,8 @@ import pytest
 from tests.server.observe import (
     IN_FLIGHT,
     await_in_flight,
+    await_work,
     calls_series,
-    cpu_seconds,
     logged,
     metrics,
 )
@@ -59,11 +59,6 @@ def endless_audit(server, timeout=TIMEOUT_SECONDS):
     stream.send(BILLION_ROWS)
     stream.end()  # A stream this short is checked only once it has ended.
     return stream
-
-
-def await_work(server):
-    start = cpu_seconds(server)
-    eventually(lambda: cpu_seconds(server) > start + 0.2)
 
 
 def test_peers_that_stop_halfway_are_dropped(hasty):

@@ -32,6 +32,8 @@ from tablecheck.v1.service_pb2_grpc import TableCheckServiceStub
 
 # A reply can repeat a long key many times, and so be far larger than its request.
 MAX_REPLY_BYTES = 256 << 20
+# A server works a second longer for each MiB of a request, and sending it may take as long.
+SECONDS_PER_MIB = 2
 # How far reading a table may run ahead of sending it.
 MAX_QUEUED_MESSAGES = 4
 
@@ -70,6 +72,7 @@ class Client:
         token: str | None = None,
     ) -> None:
         """`timeout` is the default deadline in seconds, for every call that does not stream.
+        It grows by two seconds for each whole MiB of a request.
 
         `ca`, `certificate` and `key` are paths, or PEM as bytes. Any of them turns on TLS. Without
         `ca`, gRPC's default roots apply. `token` is a bearer token; without TLS it is readable.
@@ -111,12 +114,12 @@ class Client:
             raise Refusal(grpc.StatusCode.NOT_FOUND, text, "unknown_tool", "")
         message: Any = GetMessageClass(method.input_type)()
         message.json.content_type = "application/json"
-        message.json.data = encode_request(method.input_type, request)
+        message.json.data = data = encode_request(method.input_type, request)
+        if timeout is None and self._timeout is not None:
+            timeout = self._timeout + SECONDS_PER_MIB * (len(data) >> 20)
         try:
             reply = getattr(self._stub, method.name)(
-                message,
-                timeout=self._timeout if timeout is None else timeout,
-                metadata=self._metadata,
+                message, timeout=timeout, metadata=self._metadata
             )
         except grpc.RpcError as error:
             raise self._failure(error) from None
@@ -205,7 +208,7 @@ class Client:
         claimed_csv: str | None = None,
         timeout: float | None = None,
     ) -> Verdict:
-        """table-audit in one message of at most 1 MiB. `audit` takes a table of any size."""
+        """table-audit in one message of at most 64 MiB. `audit` takes a table of any size."""
         parts = {"rows": rows, "csv": csv, "claimed_rows": claimed_rows, "claimed_csv": claimed_csv}
         given = {name: part for name, part in parts.items() if part is not None}
         return self.run("table-audit", {"question": question, **given}, timeout=timeout)
