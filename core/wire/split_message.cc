@@ -7,7 +7,6 @@
 #include "core/wire/typed_rows.h"
 #include "core/wire/wire_fields.h"
 #include "google/api/httpbody.pb.h"
-#include "google/protobuf/unknown_field_set.h"
 
 namespace tablecheck {
 namespace {
@@ -39,16 +38,15 @@ absl::Status SetRowsApart(std::string_view bytes, const pb::Descriptor& type,
       table->fields = {table->fields.data(), field.bytes.data() + field.bytes.size()};
     } else if (known != nullptr && IsListOfTables(*known)) {
       const size_t index = list_sizes[field.number]++;
-      pb::UnknownFieldSet element;
       // Each takes at least these bytes.
-      status = index > kMaxInputBytes / std::string_view(R"({"name":""})").size()
-                   ? TooManyFields(split.max_bytes)
-                   : SetRowsApart(field.content.value_or(""), *known->message_type(),
-                                  absl::StrCat(prefix, known->name(), "/", index, "/"), split,
-                                  *element.AddLengthDelimited(field.number));
-      std::string encoded;
-      std::ignore = element.SerializeToString(&encoded);
-      rest += encoded;
+      if (index > kMaxInputBytes / std::string_view(R"({"name":""})").size()) {
+        status = TooManyFields(split.max_bytes);
+        return false;
+      }
+      std::string element;
+      status = SetRowsApart(field.content.value_or(""), *known->message_type(),
+                            absl::StrCat(prefix, known->name(), "/", index, "/"), split, element);
+      AppendField(field.number, element, rest);
     } else {
       rest += field.bytes;
     }

@@ -1,5 +1,6 @@
 #include "core/wire/wire_fields.h"
 
+#include <array>
 #include <cstdint>
 
 #include "core/wire/input_size.h"
@@ -38,6 +39,14 @@ bool ForEachWireField(std::string_view bytes, absl::FunctionRef<bool(const WireF
     if (!visit(field)) return false;
   }
   return true;
+}
+
+void AppendField(int number, std::string_view content, std::string& bytes) {
+  using Output = google::protobuf::io::CodedOutputStream;
+  std::array<uint8_t, 16> start{};
+  uint8_t* end = Output::WriteTagToArray(number << 3 | kWithLength, start.data());
+  end = Output::WriteVarint64ToArray(content.size(), end);
+  bytes.append(start.data(), end).append(content);
 }
 
 bool ElementLimit::is_passed() const { return json_bytes_ > kMaxInputBytes; }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <string_view>
 
 #include "absl/functional/function_ref.h"
@@ -17,6 +18,9 @@ struct WireField {
 
 // Visits each field until `visit` gives false. False if that happened, or the bytes are corrupt.
 bool ForEachWireField(std::string_view bytes, absl::FunctionRef<bool(const WireField&)> visit);
+
+// Writes a field that has a length.
+void AppendField(int number, std::string_view content, std::string& bytes);
 
 // Two bytes on the wire can make an object of a hundred. This counts a message's fields, at any
 // depth, before any is made.
