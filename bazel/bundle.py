@@ -124,6 +124,7 @@ def install(prefix: Path) -> None:
         for program in PROGRAMS:
             (prefix / "bin" / program.name).unlink(missing_ok=True)
             shutil.move(staged / "bin" / program.name, prefix / "bin" / program.name)
+    output_of(ROOT / "bazel/stage-protos", prefix)
     print(f"Installed tablecheck and tablecheck-server in {prefix / 'bin'}")
 
 
@@ -205,6 +206,7 @@ def write_package(folder: Path) -> None:
     with tempfile.TemporaryDirectory(prefix=".tablecheck-", dir=folder) as temporary:
         staged, tarball = Path(temporary, name), Path(temporary, f"{name}.tar.gz")
         stage_with_notices(staged, PROGRAMS, [*DRIVERS, DUCKDB])
+        output_of(ROOT / "bazel/stage-protos", staged)
         with tarfile.open(tarball, "w:gz", compresslevel=4) as archive:
             archive.add(staged, name, filter=anonymous)
         print(tarball.replace(folder / tarball.name))

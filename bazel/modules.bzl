@@ -8,3 +8,7 @@ headers_of = rule(
     attrs = {"library": attr.label(providers = [CcInfo])},
     doc = "A library's headers alone. A module takes its code from the program that loads it.",
 )
+
+def loads_modules_in(folder):
+    """The linker's options for a program whose modules are in that folder, from its own."""
+    return ["-rdynamic", "-Wl,-rpath,$$ORIGIN/" + folder]

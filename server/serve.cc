@@ -8,6 +8,8 @@
 #include "absl/log/globals.h"
 #include "absl/time/clock.h"
 #include "core/base/error.h"
+#include "core/base/module.h"
+#include "core/readers/arrow_module.h"
 #include "server/calls/listener.h"
 
 namespace tablecheck::server {
@@ -50,6 +52,8 @@ void Drain(Shared& shared, Listener& grpc) {
 absl::Status Serve(const Options& options) {
   const sigset_t stop_signals = BlockStopSignals();
   AllowManyDescriptors();
+  // Now, since a later install may put another version in its place.
+  TC_RETURN_IF_ERROR(LoadModule<ArrowModule>().status());
   // The libraries' own lines would break the log's format, and any peer could provoke them.
   absl::SetMinLogLevel(absl::LogSeverityAtLeast::kFatal);
 

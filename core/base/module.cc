@@ -22,7 +22,6 @@ absl::StatusOr<void*> LoadLibrary(const std::string& file, bool is_shared) {
 
 absl::StatusOr<const void*> LoadExports(const std::string& name) {
   const std::string symbol = "tablecheck_" + name;
-  if (const void* const own = dlsym(RTLD_DEFAULT, symbol.c_str())) return own;
   const absl::StatusOr<void*> library = LoadLibrary(absl::StrCat("lib", symbol, ".so"));
   if (!library.ok()) return library.status();
   const void* const exports = dlsym(*library, symbol.c_str());

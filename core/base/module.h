@@ -1,4 +1,5 @@
 // Code that is loaded only when a check needs it, since its libraries would slow every start.
+// Arrow has its own OpenSSL and simdjson inside, so no program may link it directly.
 #pragma once
 
 #include <string>
@@ -11,7 +12,7 @@ namespace tablecheck {
 // if it `is_shared`.
 absl::StatusOr<void*> LoadLibrary(const std::string& file, bool is_shared = false);
 
-// The object called tablecheck_NAME: the program's own, or else that of libtablecheck_NAME.so.
+// The object called tablecheck_NAME in libtablecheck_NAME.so.
 absl::StatusOr<const void*> LoadExports(const std::string& name);
 
 template <typename Module>

@@ -10,10 +10,12 @@ import pytest
 from tests.databases.engines import InFile
 from tests.support.programs import CLIENT, run
 
-FLIGHTS = """CREATE TABLE flights AS SELECT i AS id, (ARRAY['WN', 'AA', 'UA', 'DL'])[1 + i * i % 7 % 4] AS carrier,
+FLIGHTS = """CREATE TABLE flights AS
+SELECT i AS id, (ARRAY['WN', 'AA', 'UA', 'DL'])[1 + i * i % 7 % 4] AS carrier,
   (i * 7919 % 90000 / 100.0)::numeric(9, 2) AS fare, i / 7.0::float8 AS miles, i % 3 = 0 AS late,
   timestamp '2025-01-01' + i * interval '61 s' AS departs, date '2025-01-01' + i % 90 AS day,
-  lpad((i * 31 % 9999)::text, 5, '0') AS zip, CASE WHEN i % 5 > 0 THEN repeat('é', i % 3) END AS note
+  lpad((i * 31 % 9999)::text, 5, '0') AS zip,
+  CASE WHEN i % 5 > 0 THEN repeat('é', i % 3) END AS note
 FROM generate_series(1, 5000) i"""
 
 
@@ -26,7 +28,8 @@ def moved(request, postgres, tmp_path):
     postgres.execute(FLIGHTS)
     with postgres.connect() as connection, connection.cursor() as cursor:
         cursor.execute(
-            "SELECT id, carrier, fare::text, miles, late, departs, day, zip, note FROM flights ORDER BY md5(id::text)"
+            "SELECT id, carrier, fare::text, miles, late, departs, day, zip, note "
+            "FROM flights ORDER BY md5(id::text)"
         )
         rows = cursor.fetch_arrow_table()
     target = InFile(tmp_path / f"moved.{request.param}")
