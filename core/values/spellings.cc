@@ -133,8 +133,11 @@ bool LooksLikeNull(std::string_view text) {
 }
 
 std::optional<bool> ScanBoolean(std::string_view text) {
-  if (absl::EqualsIgnoreCase(text, "true") || absl::EqualsIgnoreCase(text, "t")) return true;
-  if (absl::EqualsIgnoreCase(text, "false") || absl::EqualsIgnoreCase(text, "f")) return false;
+  if (text.empty()) return std::nullopt;
+  const char initial = absl::ascii_tolower(text[0]);
+  if (initial != 't' && initial != 'f') return std::nullopt;
+  const bool truth = initial == 't';
+  if (text.size() == 1 || absl::EqualsIgnoreCase(text, truth ? "true" : "false")) return truth;
   return std::nullopt;
 }
 

@@ -23,6 +23,7 @@ struct Column {
   // These two are of untyped cells, and of all the table's and not just these.
   Spelling spelling;
   Survey survey;
+  size_t position = 0;  // In its table or its query, where ignored columns count too.
 
   std::optional<Closeness> closeness;  // Of a claim, in place of the question's.
 
@@ -38,6 +39,7 @@ struct Answer {
   Result result;
   std::vector<Column> columns;
   std::vector<size_t> key_columns;  // Those that it is grouped by, if it shows them all.
+  std::vector<std::string> unread_columns;  // Of a table that is taken whole, but for these.
   int64_t rows_matched = 0;         // If the question counts them.
   // How its tables were read, for a claim that may be spelt like them.
   std::set<DateOrder> date_orders;

@@ -7,6 +7,10 @@
 #include "core/check/ask/doubts.h"
 #include "core/check/ask/methods.h"
 #include "core/check/explain/mistakes.h"
+#include "core/check/summary/key_search.h"
+#include "core/check/summary/listing.h"
+#include "core/check/summary/tally.h"
+#include "core/check/summary/wording.h"
 #include "core/values/totals.h"
 
 namespace tablecheck::query {
@@ -58,10 +62,10 @@ class Checker {
     TC_ASSIGN_OR_RETURN(claim_, Claim::Read(question_, files_.claim, own_.answer, job_, notes_));
     job_.AllowPairs(Job::kMaxPairs);
     TC_ASSIGN_OR_RETURN(const std::vector<uint32_t> empty_cells, DropAbsentRows());
-    TC_ASSIGN_OR_RETURN(const Comparer comparer,
-                        Comparer::Of(question_, claim_, own_.answer, job_));
+    TC_ASSIGN_OR_RETURN(Comparer comparer, Comparer::Of(question_, claim_, own_.answer, job_));
     TC_ASSIGN_OR_RETURN(Differences differences, comparer.Compare());
     TC_RETURN_IF_ERROR(WeighOtherResults(comparer, differences));
+    const bool has_key = PairRows(comparer, differences);
     TC_ASSIGN_OR_RETURN(Verdict verdict, Verdict::Of(comparer, differences));
     verdict.reply.set_rows_read(answerer_.tables().rows_read());
     if (question_.lay_out) {
@@ -69,19 +73,64 @@ class Checker {
     }
     if (question_.partial) TC_RETURN_IF_ERROR(CheckHasCells(verdict.reply));
     if (!explains) return verdict;
+    if (question_.lists_all) {
+      TC_ASSIGN_OR_RETURN(verdict.listing, ListAll(comparer, differences, SidesOf(question_, files_)));
+    }
     WatchQuery();
+    Summarize(comparer, differences, has_key, verdict.reply);
     if (!differences.holds()) {
-      if (!trials_) trials_.emplace(question_, answerer_.tables(), job_, *own_.run);
-      const absl::Status explained = Work::Contain(
-          [&] { return FindMistakes(comparer, differences, *trials_, verdict, notes_); });
-      if (!explained.ok()) notes_.Add("There was not enough memory or time to look for causes.");
+      SeekCauses(comparer, differences, verdict);
       verdict.OfferTolerance(comparer);
     }
-
     return verdict;
   }
 
  private:
+  // It comes after the verdict, which it cannot change. It says whether there is a key.
+  bool PairRows(Comparer& comparer, Differences& differences) {
+    if (!comparer.lacks_key()) return !question_.keys.empty() || !own_.answer.key_columns.empty();
+    if (differences.holds()) return false;
+    absl::StatusOr<Pairing> pairing = Work::Contain([&] { return FindKey(comparer, differences); });
+    if (!pairing.ok()) notes_.Add("There was not enough memory or time to look for a key.");
+    if (!pairing.ok() || pairing->columns.empty()) return false;
+    comparer.set_keys(pairing->columns);
+    differences = std::move(pairing->differences);
+    return pairing->is_key;
+  }
+
+  void Summarize(const Comparer& comparer, const Differences& differences, bool has_key,
+                 v1::CheckQueryResponse& reply) {
+    constexpr int64_t kFewDiscrepancies = 20;
+    // The replies to audits and reports have no place for it.
+    if (question_.counts_rows || question_.lay_out ||
+        reply.discrepancy_count() - std::ssize(differences.misplaced) <=
+            (question_.same_columns ? 0 : kFewDiscrepancies)) {
+      return;
+    }
+    const absl::Status status = Work::Contain([&]() -> absl::Status {
+      Tally tally(comparer);
+      TC_RETURN_IF_ERROR(tally.Add(comparer, differences));
+      TC_RETURN_IF_ERROR(tally.TestMarkers(comparer));
+      *reply.mutable_summary() = tally.Summary();
+      reply.mutable_summary()->set_has_key(has_key);
+      PutInWords(tally, SidesOf(question_, files_), question_.same_columns, reply);
+      return absl::OkStatus();
+    });
+    if (!status.ok()) notes_.Add("There was not enough memory or time for a summary.");
+  }
+
+  void SeekCauses(const Comparer& comparer, const Differences& differences, Verdict& verdict) {
+    // Each trial is a whole comparison, and of two long tables the summary tells more.
+    constexpr size_t kMaxTriedRows = 20'000;
+    if (question_.is_plain_diff() && claim_.row_count + own_.answer.result.count > kMaxTriedRows) {
+      return;
+    }
+    if (!trials_) trials_.emplace(question_, answerer_.tables(), job_, *own_.run);
+    const absl::Status explained = Work::Contain(
+        [&] { return FindMistakes(comparer, differences, *trials_, verdict, notes_); });
+    if (!explained.ok()) notes_.Add("There was not enough memory or time to look for causes.");
+  }
+
   // Those that need no row of the result, and have none. It gives the tags that thereby hold.
   absl::StatusOr<std::vector<uint32_t>> DropAbsentRows() {
     using enum LaidOutClaim::Row::Absence;

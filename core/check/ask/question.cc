@@ -1,6 +1,9 @@
 #include "core/check/ask/question.h"
 
+#include <algorithm>
+
 #include "absl/strings/str_cat.h"
+#include "core/base/names.h"
 #include "core/sql/syntax/parser.h"
 
 namespace tablecheck::query {
@@ -33,6 +36,23 @@ absl::StatusOr<Question> Question::Parse(const v1::QueryQuestion& message) {
   if (question.now.has_value() == message.has_now()) return question;
   return Refusal(kInvalidValue, kQuestion.Member("now").ToPointer(),
                  "expected a timestamp like 2025-04-12 14:30:00");
+}
+
+bool Question::Ignores(std::string_view column) const {
+  return std::ranges::any_of(ignored_columns,
+                             [&](const std::string& each) { return NamesAreAlike(each, column); });
+}
+
+bool Question::is_plain_diff() const {
+  const Select& select = tree.select;
+  if (!same_columns || tree.kind != Query::Kind::kSelect || select.items.size() != 1) return false;
+  const SelectItem& item = select.items[0];
+  return item.value.kind == Expression::Kind::kStar && item.value.text.empty() &&
+         item.excluded.empty() && item.replaced.empty() && select.from &&
+         select.from->kind == FromItem::Kind::kTable && select.from->alias.columns.empty() &&
+         !select.is_distinct && select.distinct_on.empty() && !select.where && !select.qualify &&
+         select.grouping_sets.empty() && !select.groups_by_all && tree.with.empty() &&
+         tree.order.empty() && !tree.limit && !tree.offset;
 }
 
 }  // namespace tablecheck::query

@@ -23,6 +23,10 @@ struct Question : Options {
   // It borrows the message's SQL.
   static absl::StatusOr<Question> Parse(const v1::QueryQuestion& message);
 
+  bool Ignores(std::string_view column) const;
+  // Whether it compares one table, as it is, with the claim.
+  bool is_plain_diff() const;
+
   Query tree;
   std::vector<std::string> column_names;  // That the SQL has.
   std::vector<std::string> table_names;   // Those of its WITHs too.
@@ -38,6 +42,7 @@ struct Question : Options {
   // In place of values or files, for a claim whose layout depends on the result's columns.
   std::function<absl::StatusOr<LaidOutClaim>(const Answer&)> lay_out;
   bool only_warns = false;  // Then it has no claim.
+  bool lists_all = false;   // Whether the verdict is to have a listing.
 
   bool partial = false;      // Whether the claim may leave rows out.
   bool counts_rows = false;  // Whether its last column counts rows, and is not claimed.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
+#include "core/base/names.h"
 #include "core/engine/functions/logic.h"
 #include "core/engine/numbers.h"
 #include "core/sql/terms/conversions.h"
@@ -48,9 +49,30 @@ Run::Run(const Question& question, TableCatalog& tables, Job& job,
                question.method},
       runner_(binding_, job) {}
 
+absl::StatusOr<const Query*> Run::TreeToBind() {
+  if (question_.ignored_columns.empty() || !question_.is_plain_diff()) return &question_.tree;
+  TC_ASSIGN_OR_RETURN(const Source* table, tables_.Find(question_.tree.select.from.value().name));
+  narrowed_tree_ = question_.tree;
+  SelectItem& star = narrowed_tree_.select.items[0];
+  const std::vector<std::string>& names = table->column_names();
+  for (size_t i = 0; i < names.size(); ++i) {
+    const auto is_alike = [&](const std::string& each) { return NamesAreAlike(each, names[i]); };
+    if (!question_.Ignores(names[i])) {
+      read_positions_.push_back(i);
+    } else if (std::ranges::none_of(unread_columns_, is_alike)) {
+      unread_columns_.push_back(names[i]);
+      star.excluded.push_back({.text = names[i], .place = star.value.place});
+    }
+  }
+  if (!read_positions_.empty() || names.empty()) return &narrowed_tree_;
+  return Refusal(kInvalidValue, kQuestion.Member("ignore").ToPointer(),
+                 "no column is left to check");
+}
+
 absl::Status Run::Bind(std::span<const Witness> witnesses) {
+  TC_ASSIGN_OR_RETURN(const Query* tree, TreeToBind());
   Binder binder(binding_, nodes_, std::bind_front(&TableCatalog::Find, &tables_));
-  TC_ASSIGN_OR_RETURN(relation_, binder.BindQuery(question_.tree));
+  TC_ASSIGN_OR_RETURN(relation_, binder.BindQuery(*tree));
   if (!binding_.variation && (terms_->HasAny(Type::kTimestamp) || terms_->HasAny(Type::kInstant))) {
     binding_.Varies(kInUtc);
   }
@@ -86,6 +108,7 @@ absl::StatusOr<Column> Run::Describe(size_t position, const Vector& values) {
   Column column{.name = named.name,
                 .written = values,
                 .spelling = named.term->SpellingOr(),
+                .position = read_positions_.empty() ? position : read_positions_[position],
                 .is_constant = named.term->is_constant(),
                 .is_key = named.term->is_key,
                 .currency = named.term->currency};
@@ -110,7 +133,7 @@ absl::StatusOr<Column> Run::Describe(size_t position, const Vector& values) {
 }
 
 absl::StatusOr<Answer> Run::Execute() {
-  Answer answer{.key_columns = relation_.key_columns};
+  Answer answer{.key_columns = relation_.key_columns, .unread_columns = unread_columns_};
   const size_t width = relation_.columns.size();
   TC_ASSIGN_OR_RETURN(answer.result, runner_.RunQuery(*root_, values_, width));
   const std::vector<Vector> vectors = std::move(answer.result.rows.columns);

@@ -48,10 +48,15 @@ class Run {
   bool is_constant() const;
 
  private:
+  // The question's, less the columns that a diff ignores, so that those are never read.
+  absl::StatusOr<const Query*> TreeToBind();
   absl::StatusOr<Column> Describe(size_t position, const Vector& values);
 
   const Question& question_;
   TableCatalog& tables_;
+  Query narrowed_tree_;
+  std::vector<std::string> unread_columns_;
+  std::vector<size_t> read_positions_;  // Empty unless there are those.
   Reading in_utc_;
   std::shared_ptr<Terms> terms_;
   Binding binding_;

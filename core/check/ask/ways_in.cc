@@ -2,6 +2,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/check/ask/check.h"
+#include "core/check/summary/listing.h"
 #include "core/tables/sequence.h"
 
 namespace tablecheck {
@@ -74,6 +75,21 @@ absl::StatusOr<v1::CheckQueryResponse> query::CheckFiles(const v1::QueryQuestion
     Inputs inputs(parsed.own_options);
     TC_RETURN_IF_ERROR(inputs.Load(files, parsed));
     return ReplyTo(parsed, inputs);
+  });
+}
+
+absl::StatusOr<v1::CheckQueryResponse> query::CheckFilesAndList(const v1::QueryQuestion& question,
+                                                                const Files& files,
+                                                                const Resources& resources,
+                                                                std::ostream& out) {
+  return Work::Run(resources, [&]() -> absl::StatusOr<v1::CheckQueryResponse> {
+    TC_ASSIGN_OR_RETURN(Question parsed, Question::Parse(question));
+    parsed.lists_all = true;
+    Inputs inputs(parsed.own_options);
+    TC_RETURN_IF_ERROR(inputs.Load(files, parsed));
+    TC_ASSIGN_OR_RETURN(Verdict verdict, Check(parsed, inputs, Work::resources()));
+    TC_RETURN_IF_ERROR(CopyListing(*verdict.listing, out));
+    return std::move(verdict.reply);
   });
 }
 

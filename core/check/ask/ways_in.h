@@ -1,6 +1,8 @@
 // table-query-check over a request, a stream or local files.
 #pragma once
 
+#include <ostream>
+
 #include "absl/functional/function_ref.h"
 #include "absl/status/statusor.h"
 #include "core/base/job.h"
@@ -26,6 +28,11 @@ absl::StatusOr<v1::CheckQueryResponse> CheckStream(ReadMessage read, const Resou
 absl::StatusOr<v1::CheckQueryResponse> CheckFiles(const v1::QueryQuestion& question,
                                                   const Files& files, const Resources& resources,
                                                   Views views = {});
+// The same, and once there is a verdict it writes every difference to `out`, as CSV.
+absl::StatusOr<v1::CheckQueryResponse> CheckFilesAndList(const v1::QueryQuestion& question,
+                                                         const Files& files,
+                                                         const Resources& resources,
+                                                         std::ostream& out);
 
 }  // namespace query
 

@@ -155,7 +155,8 @@ class ClaimReader {
       claim_.positions.push_back(places_[i]);
       claim_.columns.push_back({.name = wanted_[i],
                                 .places = traits.places,
-                                .spelling = traits.SpellingOr(file.options.reading.spelling)});
+                                .spelling = traits.SpellingOr(file.options.reading.spelling),
+ .position = *position});
     }
     const bool is_sheet =
         !read.empty() && claim_.files.size() == 1 && file.format == v1::TABLE_FORMAT_XLSX;
@@ -262,10 +263,7 @@ class ClaimReader {
     }
   }
 
-  bool IsIgnored(std::string_view name) const {
-    return std::ranges::any_of(question_.ignored_columns,
-                               [&](const std::string& each) { return NamesAreAlike(each, name); });
-  }
+  bool IsIgnored(std::string_view name) const { return question_.Ignores(name); }
 
   absl::Status CheckIgnored(std::span<const std::string> names) const {
     const std::string path = kQuestion.Member("ignore").ToPointer();
@@ -273,6 +271,7 @@ class ClaimReader {
     for (const std::string& ignored : question_.ignored_columns) {
       const auto is_it = [&](const std::string& name) { return NamesAreAlike(name, ignored); };
       if (std::ranges::none_of(names, is_it) &&
+          std::ranges::none_of(answer_.unread_columns, is_it) &&
           std::ranges::none_of(answer_.columns, is_it, &Column::name)) {
         return Refusal(kUnknownColumn, path, "there is no column " + Quote(ignored));
       }
@@ -349,7 +348,7 @@ class ClaimReader {
       TC_RETURN_IF_ERROR(LeaveUnpaired(all[column], column));
     }
     for (size_t i = 0; i < wanted_.size(); ++i) {
-      if (!positions[i] && !IsNoData(answer_.columns[places_[i]], places_[i])) {
+      if (!positions[i] && !IsNoData(answer_.columns[places_[i]])) {
         claim_.missing_columns.push_back(wanted_[i]);
       }
     }
@@ -357,15 +356,15 @@ class ClaimReader {
   }
 
   // It has no name, and is empty or else a first column that numbers the rows.
-  static bool IsNoData(const Column& column, size_t position) {
-    const bool is_index = position == 0 || column.name.starts_with("__index_level_");
+  static bool IsNoData(const Column& column) {
+    const bool is_index = column.position == 0 || column.name.starts_with("__index_level_");
     return IsPlaceholder(column.name) &&
            (column.type() == Type::kUntyped || (is_index && HasOnlyWholeNumbers(column)));
   }
 
   // "Holds" covers every figure that was handed over.
   absl::Status LeaveUnpaired(const std::string& name, size_t position) {
-    Column column{name};
+    Column column{.name = name, .position = position};
     if (const absl::StatusOr<Traits> traits = source_->TraitsOf(position); !traits.ok()) {
       column.written.type = Type::kText;
     } else if (column.written.type = traits->type; traits->type > Type::kMixed) {
@@ -377,7 +376,7 @@ class ClaimReader {
       column.survey = source_->SurveyOf(position);
     }
     source_->Forget(position);
-    if (IsNoData(column, position)) return absl::OkStatus();
+    if (IsNoData(column)) return absl::OkStatus();
     if (question_.same_columns) {
       claim_.unexpected_columns.push_back(name);
     } else if (const bool is_key = position == 0 && IsPlaceholder(name);

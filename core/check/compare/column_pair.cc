@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 
+#include "core/engine/functions/comparisons.h"
 #include "core/engine/key_index.h"
 #include "core/engine/numbers.h"
 #include "core/values/bounds.h"
@@ -84,6 +85,34 @@ bool ColumnPair::Holds(uint32_t claimed_row, uint32_t row) const {
   const Likeness::Reach reach = ReachOf(written);
   return std::abs(reach.value - ToDouble(number)) + WidthOf(number) <= reach.inner ||
          written.Holds(number, closeness_);
+}
+
+absl::StatusOr<Flags> ColumnPair::AreSame(Selection claimed_rows, Selection rows) const {
+  Flags flags(rows.size());
+  if (has_bounds_) {
+    for (size_t i = 0; i < rows.size(); ++i) flags[i] = Holds(claimed_rows[i], rows[i]) ? 1 : 0;
+    return flags;
+  }
+  TC_ASSIGN_OR_RETURN(const Vector same,
+                      tablecheck::AreSame(equated_.claimed.values.Gather(claimed_rows),
+                                          equated_.computed.Gather(rows)));
+  const Flags& are_equal = same.Get<uint8_t>();
+  for (size_t i = 0; i < rows.size(); ++i) {
+    flags[i] = equated_.claimed.oddity(claimed_rows[i]) == kNoOddity ? are_equal[i] : 0;
+  }
+  return flags;
+}
+
+absl::StatusOr<std::vector<uint32_t>> ColumnPair::Failures(Selection claimed_rows,
+                                                           Selection rows) const {
+  TC_ASSIGN_OR_RETURN(const Flags same, AreSame(claimed_rows, rows));
+  const bool is_exact = IsExact();
+  std::vector<uint32_t> places;
+  for (uint32_t i = 0; i < rows.size(); ++i) {
+    if (same[i] != 0 && !claims_side()) continue;
+    if (is_exact || !Holds(claimed_rows[i], rows[i])) places.push_back(i);
+  }
+  return places;
 }
 
 Likeness::Reach ColumnPair::ReachOf(const ClaimedNumber& number) const {

@@ -41,7 +41,22 @@ class ColumnPair {
   bool claims_side() const { return closeness_.side && has_numbers(); }
 
   bool Holds(uint32_t claimed_row, uint32_t row) const;
+  // Whether each of a batch of claimed rows has the very value of the row beside it.
+  absl::StatusOr<Flags> AreSame(Selection claimed_rows, Selection rows) const;
+  // The places in such a batch at which the claim does not hold.
+  absl::StatusOr<std::vector<uint32_t>> Failures(Selection claimed_rows, Selection rows) const;
   absl::StatusOr<Likeness> LikenessOf(Selection claimed_rows, Selection rows, Job& job) const;
+  // Whether a claim holds only for the very value that it has.
+  bool IsExact() const {
+    return !IsLoose() && !has_bounds_ && !claims_side() &&
+           equated_.computed.type != Type::kInterval;
+  }
+  // The same columns, for pairing rows by a key that nobody named.
+  ColumnPair WithoutCloseness() const {
+    ColumnPair exact = *this;
+    exact.closeness_ = {};
+    return exact;
+  }
   // Whether a claimed cell can match two values that are not equal.
   bool IsLoose() const { return is_close() || !computed_->is_total.empty(); }
   // Whether some of the result's numbers are known only by their bounds.

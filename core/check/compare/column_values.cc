@@ -9,6 +9,7 @@
 #include "core/engine/numbers.h"
 #include "core/sql/terms/conversions.h"
 #include "core/values/totals.h"
+#include "utf8_validity.h"
 
 namespace tablecheck::query {
 namespace {
@@ -176,6 +177,16 @@ absl::StatusOr<Vector> ReadTableCells(const Column& column, const CellReading& r
 absl::StatusOr<ColumnValues> ReadClaimedCells(const Column& claimed, const Column& computed,
                                               bool is_key, const CellReading& reading, Job& job) {
   return ClaimedCellReader(claimed, computed, is_key, reading).Read(job);
+}
+
+std::string ValidText(std::string_view text) {
+  return utf8_range::IsStructurallyValid(text) ? std::string(text) : Printable(text);
+}
+
+std::string TextOf(const Vector& values, size_t row) {
+  if (values.type == Type::kNumber) return ToDecimalText(NumberAt(values, row));
+  TextStore store;
+  return ValidText(PrintCell(CellAt(values, row, store).value()));
 }
 
 Cell WrittenCell(const Column& column, size_t row, const Zone& zone, TextStore& store) {

@@ -33,6 +33,11 @@ absl::StatusOr<Vector> ReadTableCells(const Column& column, const CellReading& r
 absl::StatusOr<ColumnValues> ReadClaimedCells(const Column& claimed, const Column& computed,
                                               bool is_key, const CellReading& reading, Job& job);
 
+// As a reply may hold it, which is in UTF-8.
+std::string ValidText(std::string_view text);
+// The same of a value that is not null.
+std::string TextOf(const Vector& values, size_t row);
+
 // As it was written. It may borrow from `store`.
 Cell WrittenCell(const Column& column, size_t row, const Zone& zone, TextStore& store);
 // None if the cell is no number.

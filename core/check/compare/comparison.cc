@@ -1,6 +1,7 @@
 #include "core/check/compare/comparison.h"
 
 #include <algorithm>
+#include <atomic>
 
 #include "absl/strings/str_cat.h"
 #include "core/base/names.h"
@@ -43,7 +44,9 @@ absl::StatusOr<Comparer> Comparer::Of(const Question& question, const Claim& cla
     TC_RETURN_IF_ERROR(claim.Placed(i, equated.status()));
     comparer.columns_.emplace_back(claim.columns[i], computed, *std::move(equated), is_key);
   }
-  if (comparer.keys_.empty()) comparer.GuessKeys();
+  comparer.lacks_key_ = comparer.keys_.empty() && question.same_columns &&
+                        answer.key_columns.empty() && answer.result.ranks.empty();
+  if (comparer.keys_.empty() && !comparer.lacks_key_) comparer.GuessKeys();
   return comparer.With(question.closeness);
 }
 
@@ -121,8 +124,10 @@ absl::StatusOr<Matching> Comparer::MatchInAnyOrder(std::span<const ColumnPair> c
     }
     return matching;
   }
-  if (row_count == result_.count) {
-    TC_RETURN_IF_ERROR(MatchSameRows(columns, matching, job_));
+  if (row_count == result_.count && !std::ranges::all_of(columns, &ColumnPair::IsExact)) {
+    TC_RETURN_IF_ERROR(
+        MatchSameRows(columns, RowRange(0, claim_count_), RowRange(0, row_count), matching, job_)
+            .status());
     const size_t same_count = matching.size;
     TC_RETURN_IF_ERROR(MatchRows(columns, Unpaired(matching.row_of), Unpaired(matching.claim_of),
                                  result_, Ranks::kIgnored, matching, job_));
@@ -242,6 +247,43 @@ absl::StatusOr<std::vector<uint32_t>> Comparer::ClaimsWithoutKey(Selection claim
   return lone;
 }
 
+absl::StatusOr<ChangedBatch> Comparer::BatchOf(Pairs changed) const {
+  ChangedBatch batch;
+  batch.claims.reserve(changed.size());
+  batch.rows.reserve(changed.size());
+  for (const auto& [claim, row] : changed) {
+    batch.claims.push_back(claim);
+    batch.rows.push_back(row);
+  }
+  for (const ColumnPair& column : columns_) {
+    TC_ASSIGN_OR_RETURN(batch.failures.emplace_back(), column.Failures(batch.claims, batch.rows));
+  }
+  return batch;
+}
+
+absl::Status Comparer::ForEachBatch(
+    Pairs changed, absl::FunctionRef<absl::Status(const ChangedBatch&)> visit) const {
+  for (size_t start = 0; start < changed.size(); start += kBatchRows) {
+    TC_RETURN_IF_ERROR(Work::Check());
+    TC_ASSIGN_OR_RETURN(
+        const ChangedBatch batch,
+        BatchOf(changed.subspan(start, std::min(kBatchRows, changed.size() - start))));
+    TC_RETURN_IF_ERROR(visit(batch));
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<int64_t> Comparer::CountWrongCells(Pairs changed) const {
+  std::atomic<int64_t> count = 0;
+  TC_RETURN_IF_ERROR(
+      InParallel(changed.size(), job_, [&](size_t start, size_t size) -> absl::Status {
+        TC_ASSIGN_OR_RETURN(const ChangedBatch batch, BatchOf(changed.subspan(start, size)));
+        for (const std::vector<uint32_t>& places : batch.failures) count += std::ssize(places);
+        return absl::OkStatus();
+      }));
+  return count.load();
+}
+
 absl::Status Comparer::PairFirstClaims(Matching& matching) const {
   const std::vector<uint32_t> claims = Unpaired(matching.row_of);
 
@@ -277,10 +319,9 @@ absl::StatusOr<Differences> Comparer::Compare() const {
   }
   for (const uint32_t claim : claims) {
     const uint32_t row = matching.row_of[claim];
+    const auto holds_here = [&](const ColumnPair& column) { return column.Holds(claim, row); };
     // A right row that is one too many of its rank has no wrong cell to show.
-    if (row != kNone && !std::ranges::all_of(columns_, [&](const ColumnPair& column) {
-          return column.Holds(claim, row);
-        })) {
+    if (row != kNone && !std::ranges::all_of(columns_, holds_here)) {
       found.changed.emplace_back(claim, row);
     } else if (row == kNone || !question_.counts_rows) {
       found.unexpected.push_back(claim);

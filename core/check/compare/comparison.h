@@ -21,8 +21,17 @@ struct Differences {
   std::vector<uint32_t> misplaced;                     // Claims; sought only if all rows are right.
 };
 
+// Some of the changed rows, and for each column the places among them at which it is wrong.
+struct ChangedBatch {
+  std::vector<uint32_t> claims;
+  std::vector<uint32_t> rows;
+  std::vector<std::vector<uint32_t>> failures;
+};
+
 class Comparer {
  public:
+  using Pairs = std::span<const std::pair<uint32_t, uint32_t>>;
+
   // All must outlive it.
   static absl::StatusOr<Comparer> Of(const Question& question, const Claim& claim,
                                      const Answer& answer, Job& job, bool tells_twins = false);
@@ -35,6 +44,11 @@ class Comparer {
   // Which of those claims have the key of some computed row.
   absl::StatusOr<Matching> MatchKeys(Selection claims) const;
   absl::StatusOr<std::vector<uint32_t>> ClaimsWithoutKey(Selection claims) const;
+  // Gives all of `changed`, in order.
+  absl::Status ForEachBatch(Pairs changed,
+                            absl::FunctionRef<absl::Status(const ChangedBatch&)> visit) const;
+  absl::StatusOr<int64_t> CountWrongCells(
+      Pairs changed) const;
 
   const Question& question() const { return question_; }
   const Claim& claim() const { return claim_; }
@@ -43,6 +57,8 @@ class Comparer {
   const std::vector<ColumnPair>& columns() const { return columns_; }
   // Those of them by which a wrong cell is told from a wrong row.
   const std::vector<size_t>& keys() const { return keys_; }
+  // Whether it is of two tables for which nobody named one. See FindKey.
+  bool lacks_key() const { return lacks_key_; }
   void set_keys(std::vector<size_t> keys) { keys_ = std::move(keys); }
 
  private:
@@ -53,6 +69,7 @@ class Comparer {
   absl::StatusOr<bool> HoldsAsGiven() const;
   // Closeness takes one side as the rounded one, and of a diff either may be.
   absl::StatusOr<bool> HoldsInReverse() const;
+  absl::StatusOr<ChangedBatch> BatchOf(Pairs changed) const;
   std::vector<ColumnPair> Only(const std::vector<size_t>& columns) const;
   absl::StatusOr<Matching> NoPairs() const {
     return Matching::Empty(claim_count_, result_.rows.row_count, job_.budget());
@@ -77,6 +94,7 @@ class Comparer {
   Closeness closeness_;
   std::vector<ColumnPair> columns_;
   std::vector<size_t> keys_;
+  bool lacks_key_ = false;
 };
 
 }  // namespace tablecheck::query

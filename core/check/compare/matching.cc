@@ -281,7 +281,13 @@ absl::StatusOr<Matching> Matching::Empty(size_t claimed_count, size_t row_count,
 absl::Status MatchRows(std::span<const ColumnPair> columns, Selection claimed_rows, Selection rows,
                        const Result& result, Ranks ranks, Matching& matching, Job& job) {
   if (claimed_rows.empty() || rows.empty()) return absl::OkStatus();
-  return Matcher(columns, claimed_rows, rows, result, job).Run(ranks, matching);
+  if (ranks != Ranks::kIgnored || !std::ranges::all_of(columns, &ColumnPair::IsExact)) {
+    return Matcher(columns, claimed_rows, rows, result, job).Run(ranks, matching);
+  }
+  TC_ASSIGN_OR_RETURN(const Unsettled rest,
+                      MatchSameRows(columns, claimed_rows, rows, matching, job));
+  if (rest.claimed_rows.empty()) return absl::OkStatus();
+  return Matcher(columns, rest.claimed_rows, rest.rows, result, job).Run(ranks, matching);
 }
 
 }  // namespace tablecheck::query

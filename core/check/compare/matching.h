@@ -37,7 +37,18 @@ enum class Ranks : uint8_t {
 absl::Status MatchRows(std::span<const ColumnPair> columns, Selection claimed_rows, Selection rows,
                        const Result& result, Ranks ranks, Matching& matching, Job& job);
 
-// Far quicker, but it pairs only rows that are the same.
-absl::Status MatchSameRows(std::span<const ColumnPair> columns, Matching& matching, Job& job);
+struct Unsettled {
+  std::vector<uint32_t> claimed_rows;
+  std::vector<uint32_t> rows;
+};
+
+// Far quicker, but it pairs only rows that are the same. Any others that are the same are among
+// those that it gives.
+absl::StatusOr<Unsettled> MatchSameRows(std::span<const ColumnPair> columns, Selection claimed_rows,
+                                        Selection rows, Matching& matching, Job& job);
+
+// Calls `visit` for each batch of 0 to `count`, on many threads.
+absl::Status InParallel(size_t count, Job& job,
+                        absl::FunctionRef<absl::Status(size_t start, size_t size)> visit);
 
 }  // namespace tablecheck::query

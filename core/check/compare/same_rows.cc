@@ -1,46 +1,35 @@
 // Pairs the rows that are the same in every column, by a hash of the whole row.
 #include <algorithm>
-
 #include <bit>
+
+#include "absl/container/flat_hash_set.h"
 #include "absl/hash/hash.h"
 #include "core/check/compare/matching.h"
-#include "core/engine/functions/comparisons.h"
-#include "core/engine/functions/logic.h"
 
 namespace tablecheck::query {
 namespace {
 
-using Range = absl::FunctionRef<absl::Status(size_t start, size_t size)>;
-
-absl::Status InParallel(size_t row_count, Job& job, Range visit) {
-  uint32_t piece_count = 0;
-  const auto rows_at = [&](size_t start, size_t size) -> absl::StatusOr<Batch> {
-    TC_RETURN_IF_ERROR(Work::Check());
-    TC_RETURN_IF_ERROR(visit(start, size));
-    return Batch();
-  };
-  return ScanRows(row_count, rows_at, nullptr, job, piece_count);
-}
-
-absl::StatusOr<Vector> HashesOf(const Table& table, Job& job) {
+absl::StatusOr<Array<uint64_t>> HashesOf(std::span<const Vector* const> columns, Selection rows,
+                                         Job& job) {
   // Abseil's hash is seeded anew in each process, so that no table can be made to collide.
   const uint64_t seed = absl::HashOf(0);
-  TC_ASSIGN_OR_RETURN(Vector hashes,
-                      Charged({Type::kNumber, Buffer<int64_t>(table.row_count, 0)}, job.budget()));
-  int64_t* const all = std::get<Buffer<int64_t>>(hashes.values).data();
-  TC_RETURN_IF_ERROR(
-      InParallel(table.row_count, job, [&](size_t start, size_t size) -> absl::Status {
-        for (const Vector& column : table.columns) {
-          TextStore store;
-          TC_ASSIGN_OR_RETURN(const Buffer<Key> keys, KeysOf(column.Slice(start, size), store));
-          for (size_t i = 0; i < size; ++i) {
-            const uint64_t mixed =
-                (static_cast<uint64_t>(all[start + i]) + keys[i].Hash(seed)) * 0x9E3779B97F4A7C15;
-            all[start + i] = static_cast<int64_t>(mixed ^ mixed >> 29);
-          }
-        }
-        return absl::OkStatus();
-      }));
+  Array<uint64_t> hashes(job.budget());
+  TC_RETURN_IF_ERROR(hashes.GrowTo(rows.size()));
+  TC_RETURN_IF_ERROR(InParallel(rows.size(), job, [&](size_t start, size_t size) -> absl::Status {
+    const Selection some = rows.subspan(start, size);
+    const auto is_gap = [](uint32_t row, uint32_t next) { return next != row + 1; };
+    const bool are_adjacent = std::ranges::adjacent_find(some, is_gap) == some.end();
+    for (const Vector* column : columns) {
+      TextStore store;
+      const Vector values = are_adjacent ? column->Slice(some[0], size) : column->Gather(some);
+      TC_ASSIGN_OR_RETURN(const Buffer<Key> keys, KeysOf(values, store));
+      for (size_t i = 0; i < size; ++i) {
+        const uint64_t mixed = (hashes[start + i] + keys[i].Hash(seed)) * 0x9E3779B97F4A7C15;
+        hashes[start + i] = mixed ^ mixed >> 29;
+      }
+    }
+    return absl::OkStatus();
+  }));
   return hashes;
 }
 
@@ -49,7 +38,7 @@ class RowsByHash {
  public:
   explicit RowsByHash(Budget& budget) : slots_(budget), next_rows_(budget) {}
 
-  absl::Status Build(std::span<const int64_t> hashes) {
+  absl::Status Build(std::span<const uint64_t> hashes) {
     TC_RETURN_IF_ERROR(slots_.GrowTo(std::bit_ceil(hashes.size() + hashes.size() / 2 + 1)));
     TC_RETURN_IF_ERROR(next_rows_.GrowTo(hashes.size()));
     for (size_t row = hashes.size(); row-- > 0;) {
@@ -63,7 +52,7 @@ class RowsByHash {
   }
 
   // Gives each hash the first of its rows that no earlier one has had, or kNone.
-  absl::Status Take(std::span<const int64_t> hashes, std::span<uint32_t> rows) {
+  absl::Status Take(std::span<const uint64_t> hashes, std::span<uint32_t> rows) {
     for (size_t i = 0; i < hashes.size(); ++i) {
       if (i % kBatchRows == 0) TC_RETURN_IF_ERROR(Work::Check());
       if (i + kAhead < hashes.size()) Prefetch(hashes[i + kAhead]);
@@ -74,6 +63,9 @@ class RowsByHash {
     return absl::OkStatus();
   }
 
+  // The same for two hashes that may have been taken for one.
+  static uint32_t TagOf(uint64_t hash) { return hash >> 32 | 1; }
+
  private:
   static constexpr size_t kAhead = 24;
 
@@ -82,7 +74,6 @@ class RowsByHash {
     uint32_t first_row = kNone;
   };
 
-  static uint32_t TagOf(uint64_t hash) { return hash >> 32 | 1; }
   void Prefetch(uint64_t hash) const { __builtin_prefetch(&slots_[hash & (slots_.size() - 1)]); }
   Slot& SlotFor(uint64_t hash) {
     size_t at = hash & (slots_.size() - 1);
@@ -96,61 +87,91 @@ class RowsByHash {
   Array<uint32_t> next_rows_;
 };
 
-// Drops the pairs that differ, or that have an oddity.
-absl::Status Verify(std::span<const ColumnPair> columns, const Table& claimed,
-                    const Table& computed, std::span<uint32_t> row_of, Job& job) {
-  return InParallel(row_of.size(), job, [&](size_t start, size_t size) -> absl::Status {
-    Buffer<uint32_t> rows(size);
-    for (size_t i = 0; i < size; ++i) rows[i] = row_of[start + i] == kNone ? 0 : row_of[start + i];
-    for (size_t column = 0; column < columns.size(); ++column) {
-      if (columns[column].has_bounds()) {
-        for (size_t claim = start; claim < start + size; ++claim) {
-          if (row_of[claim] != kNone && !columns[column].Holds(claim, row_of[claim])) {
-            row_of[claim] = kNone;
-          }
-        }
-        continue;
-      }
-      TC_ASSIGN_OR_RETURN(const Vector same, AreSame(claimed.columns[column].Slice(start, size),
-                                                     computed.columns[column].Gather(rows)));
-      for (size_t i = 0; i < size; ++i) {
-        if (same.Get<uint8_t>()[i] == 0 ||
-            columns[column].equated().claimed.oddity(start + i) != kNoOddity) {
-          row_of[start + i] = kNone;
-        }
+// For each claimed row, whether it differs from the row at its place in `rows`, if it has one.
+absl::StatusOr<Array<uint8_t>> FindFalsePairs(std::span<const ColumnPair> columns,
+                                              Selection claimed_rows, Selection rows,
+                                              Selection places, Job& job) {
+  Array<uint8_t> is_false(job.budget());
+  TC_RETURN_IF_ERROR(is_false.GrowTo(places.size()));
+  TC_RETURN_IF_ERROR(InParallel(places.size(), job, [&](size_t start, size_t size) -> absl::Status {
+    std::vector<uint32_t> paired;
+    std::vector<uint32_t> claims;
+    std::vector<uint32_t> partners;
+    for (size_t i = start; i < start + size; ++i) {
+      if (places[i] == kNone) continue;
+      paired.push_back(i);
+      claims.push_back(claimed_rows[i]);
+      partners.push_back(rows[places[i]]);
+    }
+    if (paired.empty()) return absl::OkStatus();
+    for (const ColumnPair& column : columns) {
+      TC_ASSIGN_OR_RETURN(const Flags same, column.AreSame(claims, partners));
+      for (size_t i = 0; i < paired.size(); ++i) {
+        if (same[i] == 0) is_false[paired[i]] = 1;
       }
     }
     return absl::OkStatus();
-  });
+  }));
+  return is_false;
 }
 
 }  // namespace
 
-absl::Status MatchSameRows(std::span<const ColumnPair> columns, Matching& matching, Job& job) {
-  Table claimed{matching.row_of.size()};
-  Table computed{matching.claim_of.size()};
-  if (claimed.row_count == 0 || computed.row_count == 0) {
-    return absl::OkStatus();
-  }
+absl::Status InParallel(size_t count, Job& job,
+                        absl::FunctionRef<absl::Status(size_t start, size_t size)> visit) {
+  uint32_t piece_count = 0;
+  const auto rows_at = [&](size_t start, size_t size) -> absl::StatusOr<Batch> {
+    TC_RETURN_IF_ERROR(Work::Check());
+    TC_RETURN_IF_ERROR(visit(start, size));
+    return Batch();
+  };
+  return ScanRows(count, rows_at, nullptr, job, piece_count);
+}
+
+absl::StatusOr<Unsettled> MatchSameRows(std::span<const ColumnPair> columns, Selection claimed_rows,
+                                        Selection rows, Matching& matching, Job& job) {
+  Unsettled rest;
+  if (claimed_rows.empty() || rows.empty()) return rest;
+  std::vector<const Vector*> claimed;
+  std::vector<const Vector*> computed;
   for (const ColumnPair& column : columns) {
     // Bounds have no hash.
-    computed.columns.push_back(column.has_bounds()
-                                   ? Vector::Nulls(Type::kBoolean, computed.row_count)
-                                   : column.equated().computed);
-    claimed.columns.push_back(column.has_bounds() ? Vector::Nulls(Type::kBoolean, claimed.row_count)
-                                                  : column.equated().claimed.values);
+    if (column.has_bounds()) continue;
+    claimed.push_back(&column.equated().claimed.values);
+    computed.push_back(&column.equated().computed);
   }
-  TC_ASSIGN_OR_RETURN(const Vector hashes, HashesOf(computed, job));
-  TC_ASSIGN_OR_RETURN(const Vector claimed_hashes, HashesOf(claimed, job));
-  RowsByHash index(job.budget());
-  TC_RETURN_IF_ERROR(index.Build(hashes.Get<int64_t>()));
-  const std::span<uint32_t> row_of = matching.row_of.all();
-  TC_RETURN_IF_ERROR(index.Take(claimed_hashes.Get<int64_t>(), row_of));
-  TC_RETURN_IF_ERROR(Verify(columns, claimed, computed, row_of, job));
-  for (uint32_t claim = 0; claim < claimed.row_count; ++claim) {
-    if (row_of[claim] != kNone) matching.Pair(claim, row_of[claim]);
+  TC_ASSIGN_OR_RETURN(const Array<uint64_t> hashes, HashesOf(computed, rows, job));
+  TC_ASSIGN_OR_RETURN(const Array<uint64_t> claimed_hashes, HashesOf(claimed, claimed_rows, job));
+  Array<uint32_t> places(job.budget());
+  TC_RETURN_IF_ERROR(places.GrowTo(claimed_rows.size()));
+  {
+    RowsByHash index(job.budget());
+    TC_RETURN_IF_ERROR(index.Build(hashes.all()));
+    TC_RETURN_IF_ERROR(index.Take(claimed_hashes.all(), places.all()));
   }
-  return absl::OkStatus();
+  TC_ASSIGN_OR_RETURN(const Array<uint8_t> is_false,
+                      FindFalsePairs(columns, claimed_rows, rows, places.all(), job));
+  // One false pair unsettles all that share its hash, so that no pairing depends on the seed.
+  absl::flat_hash_set<uint32_t> doubted;
+  Charge charge(job.budget());
+  TC_RETURN_IF_ERROR(charge.Add(std::ranges::count(is_false.all(), 1) * 4 * sizeof(uint32_t)));
+  for (size_t i = 0; i < claimed_rows.size(); ++i) {
+    if (is_false[i] != 0) doubted.insert(RowsByHash::TagOf(claimed_hashes[i]));
+  }
+  const auto is_doubted = [&](uint64_t hash) {
+    return !doubted.empty() && doubted.contains(RowsByHash::TagOf(hash));
+  };
+  for (size_t i = 0; i < claimed_rows.size(); ++i) {
+    if (is_doubted(claimed_hashes[i])) {
+      rest.claimed_rows.push_back(claimed_rows[i]);
+    } else if (places[i] != kNone) {
+      matching.Pair(claimed_rows[i], rows[places[i]]);
+    }
+  }
+  for (size_t i = 0; i < rows.size(); ++i) {
+    if (is_doubted(hashes[i])) rest.rows.push_back(rows[i]);
+  }
+  return rest;
 }
 
 }  // namespace tablecheck::query

@@ -9,25 +9,14 @@
 #include "core/engine/numbers.h"
 #include "core/values/bounds.h"
 #include "core/wire/proto_cells.h"
-#include "utf8_validity.h"
 
 namespace tablecheck::query {
 namespace {
 
 using Discrepancy = v1::QueryDiscrepancy;
 
-std::string Valid(std::string_view text) {
-  return utf8_range::IsStructurallyValid(text) ? std::string(text) : Printable(text);
-}
-
-std::string TextOf(const Vector& values, uint32_t row) {
-  if (values.type == Type::kNumber) return ToDecimalText(NumberAt(values, row));
-  TextStore store;
-  return Valid(PrintCell(CellAt(values, row, store).value()));
-}
-
 void WriteCell(Cell cell, google::protobuf::Value& out) {
-  const std::string text = cell.is_null() ? "" : Valid(PrintCell(cell));
+  const std::string text = cell.is_null() ? "" : ValidText(PrintCell(cell));
   if (cell.kind() == Cell::Kind::kText ||
       (cell.kind() != Cell::Kind::kNull && cell.kind() != Cell::Kind::kBoolean &&
        (text.find_first_not_of("-0123456789") != std::string::npos || !MakeStrict(cell)))) {
@@ -39,7 +28,8 @@ void WriteCell(Cell cell, google::protobuf::Value& out) {
 class Writer {
  public:
   Writer(const Comparer& comparer, Verdict& verdict)
-      : question_(comparer.question()),
+      : comparer_(comparer),
+        question_(comparer.question()),
         claim_(comparer.claim()),
         columns_(comparer.columns()),
         all_columns_(columns_.size()),
@@ -56,14 +46,14 @@ class Writer {
       for (const std::string& name : *names) {
         Discrepancy* const out = Add(Discrepancy::REASON_COLUMN_MISMATCH, {.is_explained = true});
         if (out == nullptr) continue;
-        out->set_column(Valid(name));
+        out->set_column(ValidText(name));
         *(names == &claim.missing_columns ? out->mutable_computed() : out->mutable_claimed()) =
-            Valid(name);
+            ValidText(name);
       }
     }
     auto changed = found.changed.begin();
     const auto write_changes_before = [&](uint32_t end) {
-      for (; changed != found.changed.end() && changed->first < end; ++changed) {
+      for (; changed != found.changed.end() && changed->first < end && !is_full(); ++changed) {
         TC_RETURN_IF_ERROR(WriteChanges(changed->first, changed->second));
       }
       return absl::OkStatus();
@@ -73,6 +63,9 @@ class Writer {
       TC_RETURN_IF_ERROR(WriteClaimedRow(Discrepancy::REASON_UNEXPECTED_ROW, row));
     }
     TC_RETURN_IF_ERROR(write_changes_before(kNone));
+    TC_ASSIGN_OR_RETURN(const int64_t unlisted_count,
+                        comparer_.CountWrongCells({changed, found.changed.end()}));
+    reply_.set_discrepancy_count(reply_.discrepancy_count() + unlisted_count);
     for (const uint32_t row : found.misplaced) {
       TC_RETURN_IF_ERROR(WriteClaimedRow(Discrepancy::REASON_ORDER_MISMATCH, row));
     }
@@ -81,10 +74,12 @@ class Writer {
   }
 
  private:
+  bool is_full() const { return reply_.discrepancies_size() == question_.max_discrepancies; }
+
   // Null once the list is full.
   Discrepancy* Add(Discrepancy::Reason reason, const Finding& finding) {
     reply_.set_discrepancy_count(reply_.discrepancy_count() + 1);
-    if (reply_.discrepancies_size() == question_.max_discrepancies) return nullptr;
+    if (is_full()) return nullptr;
     findings_.push_back(finding);
     if (finding.column) findings_.back().position = claim_.positions[*finding.column];
     Discrepancy* const discrepancy = reply_.add_discrepancies();
@@ -149,12 +144,12 @@ class Writer {
                                    : Add(Discrepancy::REASON_VALUE_MISMATCH, {claim, row, i});
       if (out == nullptr) continue;
       out->set_claimed_row(claim + 1);
-      out->set_column(Valid(column.computed().name));
+      out->set_column(ValidText(column.computed().name));
       if (!key_columns_.empty()) WriteComputed(key_columns_, row, *out->mutable_key());
       TextStore store;
       if (const Cell cell = WrittenCell(column.claimed(), claim, question_.reading.zone, store);
           !cell.is_null()) {
-        out->set_claimed(Valid(PrintCell(cell)));
+        out->set_claimed(ValidText(PrintCell(cell)));
       }
       if (const Vector& values = column.computed().written; !values.is_null(row)) {
         out->set_computed(TextOf(values, row));
@@ -195,6 +190,7 @@ class Writer {
     if (slip.IsSignFlipped()) out.add_likely_causes(v1::AuditDiscrepancy::CAUSE_SIGN_FLIPPED);
   }
 
+  const Comparer& comparer_;
   const Question& question_;
   const Claim& claim_;
   const std::vector<ColumnPair>& columns_;
@@ -241,7 +237,7 @@ absl::StatusOr<Verdict> Verdict::Of(const Comparer& comparer, const Differences&
   Verdict verdict{.rows_matched = comparer.answer().rows_matched};
   v1::CheckQueryResponse& reply = verdict.reply;
   const Claim& claim = comparer.claim();
-  for (const Column& column : claim.columns) reply.add_columns(Valid(column.name));
+  for (const Column& column : claim.columns) reply.add_columns(ValidText(column.name));
   for (const size_t key : comparer.keys()) {
     reply.add_key_columns(reply.columns(static_cast<int>(key)));
   }

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/base/notes.h"
+#include "core/base/spool.h"
 #include "core/check/compare/comparison.h"
 #include "tablecheck/v1/query.pb.h"
 
@@ -44,7 +45,8 @@ struct Verdict {
   std::map<uint32_t, CellVerdict> cells;  // By their tags.
   std::vector<Finding> findings;
   int64_t rows_matched = 0;
-  std::set<Note> notes;  // Those of the reply, with their places.
+  std::set<Note> notes;            // Those of the reply, with their places.
+  std::shared_ptr<Spool> listing;  // Every difference as CSV, if the question asks for that.
 };
 
 // For a claim that may leave rows out.

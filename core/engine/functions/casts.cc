@@ -142,10 +142,11 @@ absl::StatusOr<Vector> ToBooleans(const Vector& cells) {
   Flags flags(cells.size(), 0);
   for (size_t row = 0; row < flags.size(); ++row) {
     if (cells.is_null(row)) continue;
-    const std::string text = PrintCell(cells.Get<Cell>()[row]);
-    const std::optional<bool> truth = ScanBoolean(text);
+    const Cell& cell = cells.Get<Cell>()[row];
+    const std::optional<bool> truth =
+        cell.has_text() ? ScanBoolean(cell.text()) : ScanBoolean(PrintCell(cell));
     if (!truth) {
-      return AtRow(row, Refusal(kWrongType, "", Quote(text) + " is neither true nor false"));
+      return AtRow(row, Refusal(kWrongType, "", Quote(PrintCell(cell)) + " is neither true nor false"));
     }
     flags[row] = *truth ? 1 : 0;
   }
