@@ -15,27 +15,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-fs::path Resolved(const fs::path& path) {
-  std::error_code unused;
-  return fs::weakly_canonical(fs::absolute(path, unused), unused);
-}
-
-bool IsReadAs(const std::string& output, const CheckFile::Input& input) {
-  if (IsSameFile(output, input.path) || IsSameFile(output, LocalPath::Split(input.path).path)) {
-    return true;
-  }
-  std::error_code unused;
-  if (!fs::is_directory(input.path, unused)) return false;
-  const fs::path inner = Resolved(output).lexically_relative(Resolved(input.path));
-  if (!inner.empty() && *inner.begin() != "..") return true;
-  // The folder may link to it.
-  const auto found = FindFiles({.format = "csv"}, input.path, Role::kTable);
-  const auto is_it = [&](const LocalPath& each) { return IsSameFile(output, each.path); };
-  return found.ok() && std::ranges::any_of(*found, is_it);
-}
-
 bool IsInput(const std::string& output, const CheckFile& file) {
-  const auto is_read = [&](const CheckFile::Input& input) { return IsReadAs(output, input); };
+  const auto is_read = [&](const CheckFile::Input& input) { return IsReadAs(output, input.path); };
   const auto in_table = [&](const auto& table) {
     return std::ranges::any_of(table.inputs, is_read);
   };
@@ -48,23 +29,15 @@ bool IsInput(const std::string& output, const CheckFile& file) {
 bool MayBeInput(const std::string& output, std::string_view text) {
   std::error_code unused;
   if (!fs::is_regular_file(output, unused)) return false;
-  const std::string start = ReadFile(Resolved(output), kJunitStart.size()).value_or("");
+  const std::string target = fs::canonical(output, unused).string();
+  const std::string start = ReadFile(target, kJunitStart.size()).value_or("");
   if (start.empty() || start == kJunitStart || start.starts_with(kMarkdownStart)) return false;
-  const std::optional<v1::TableFormat> format = FormatOfExtension(Resolved(output).string());
+  const std::optional<v1::TableFormat> format = FormatOfExtension(target);
   return (format && format != v1::TABLE_FORMAT_MARKDOWN) ||
          absl::StrContains(text, fs::path(output).filename().string());
 }
 
 }  // namespace
-
-bool IsSameFile(const std::string& one, const std::string& other) {
-  std::error_code unused;
-  if (fs::exists(one, unused)) {
-    return fs::is_regular_file(one, unused) && fs::equivalent(one, other, unused);
-  }
-  const fs::path resolved = Resolved(one);
-  return !resolved.empty() && resolved == Resolved(other);
-}
 
 absl::Status CheckOutputPath(const std::string& output, const std::string& path,
                              std::string_view text, const absl::StatusOr<CheckFile>& file) {

@@ -6,11 +6,9 @@
 
 #include "absl/status/statusor.h"
 #include "client/checks/check_file.h"
+#include "client/cli/overwriting.h"
 
 namespace tablecheck::cli {
-
-// Whether writing to one would change the other, which need not exist yet.
-bool IsSameFile(const std::string& one, const std::string& other);
 
 // `path`, `text` and `file` are the check file's.
 absl::Status CheckOutputPath(const std::string& output, const std::string& path,

@@ -1,17 +1,21 @@
 #include "client/cli/check.h"
 
+#include <fstream>
+
 #include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/strip.h"
 #include "client/cli/advice.h"
+#include "client/cli/overwriting.h"
 #include "client/cli/report.h"
 #include "client/cli/terminal.h"
 #include "client/cli/upload.h"
 #include "core/base/read_file.h"
 #include "core/check/ask/lint.h"
 #include "core/report/ways_in.h"
+#include "core/tables/formats.h"
 #include "core/wire/json_writer.h"
 
 namespace tablecheck::cli {
@@ -27,6 +31,27 @@ absl::StatusOr<v1::CheckQueryResponse> Ask(const QueryFlags& flags, const Connec
   if (!client) return query::CheckFiles(flags.question, flags.files, flags.resources);
   return client->StreamQuery(
       [&](Client::SendQuery send) { return Upload(flags.question, flags.files, send); });
+}
+
+// The file is emptied first, so that a run that is refused leaves no earlier list.
+absl::StatusOr<v1::CheckQueryResponse> Ask(const ListingFlags& flags, const Connection* /*none*/) {
+  const std::string& path = flags.out_path;
+  if (IsReadAs(path, flags.files.tables.at(0).path) ||
+      IsReadAs(path, flags.files.claimed.value())) {
+    return Refusal(kInvalidValue, "",
+                   Printable(path) + " is an input, or in a folder that is; write to another path");
+  }
+  if (path == "-" || FormatOfExtension(path).value_or(v1::TABLE_FORMAT_CSV) != v1::TABLE_FORMAT_CSV) {
+    return Refusal(kInvalidValue, "",
+                   Printable(path) + " is no name for the differences; end it in .csv");
+  }
+  std::ofstream out(path, std::ios::binary);
+  if (!out) return UnreadableFile("cannot write " + Printable(path));
+  TC_ASSIGN_OR_RETURN(v1::CheckQueryResponse reply,
+                      query::CheckFilesAndList(flags.question, flags.files, flags.resources, out));
+  out.close();
+  if (!out) return UnreadableFile("cannot write " + Printable(path));
+  return reply;
 }
 
 absl::StatusOr<v1::CheckReportResponse> Ask(const ReportFlags& flags, const Connection* client) {
@@ -115,6 +140,8 @@ ExitCode Query(QueryFlags flags, const std::optional<std::string>& sql_path) {
   }
   return Check(flags);
 }
+
+ExitCode Diff(ListingFlags flags) { return Check(flags); }
 
 ExitCode AccountFor(ReportFlags flags,
                     absl::FunctionRef<absl::Status(const v1::CheckReportResponse&)> keep) {

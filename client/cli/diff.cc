@@ -5,7 +5,7 @@
 namespace tablecheck::cli {
 
 void AddDiff(CLI::App& app, ExitCode& exit_code) {
-  const auto flags = std::make_shared<QueryFlags>();
+  const auto flags = std::make_shared<ListingFlags>();
   flags->question.set_sql("SELECT * FROM a");
   flags->question.set_same_columns(true);
   CLI::App& command = *app.add_subcommand(
@@ -19,7 +19,19 @@ void AddDiff(CLI::App& app, ExitCode& exit_code) {
       ->required()
       ->type_name("");
   AddComparisonFlags(command, *flags);
-  command.callback([flags, &exit_code] { exit_code = Query(*flags, std::nullopt); });
+  CLI::Option* const out =
+      command.add_option("--out", flags->out_path, "Write every difference to this file, as CSV")
+          ->type_name("FILE")
+          ->group("OPTIONS")
+          ->excludes("--server");
+  command.callback([flags, out, &exit_code] {
+    // More would push the summary off the screen.
+    constexpr int kShownDiscrepancies = 10;
+    if (!flags->json && !flags->question.has_max_discrepancies()) {
+      flags->question.set_max_discrepancies(kShownDiscrepancies);
+    }
+    exit_code = out->count() > 0 ? Diff(*flags) : Query(*flags, std::nullopt);
+  });
 }
 
 }  // namespace tablecheck::cli

@@ -73,9 +73,11 @@ void Page::Gap() {
   if (!out_.empty() && !out_.ends_with("\n\n")) out_ += "\n";
 }
 
+void Page::Paragraph(std::string_view text) { absl::StrAppend(&out_, text, "\n"); }
+
 void Page::Line(std::string_view label, Style style, std::string_view text) {
   absl::StrAppend(&out_, label.empty() ? "" : Styled(style, label),
-                  std::string(label_width_ - label.size(), ' '), text, "\n");
+                  std::string(std::max(label_width_, label.size() + 1) - label.size(), ' '), text, "\n");
 }
 
 // Numbers have their decimal points one above the other.

@@ -19,6 +19,8 @@ class Page {
        const google::protobuf::Message& reply);
 
   void Gap();
+  void Paragraph(std::string_view text);
+  // A label that is too long for the width has one space after it.
   void Line(std::string_view label, Style style, std::string_view text);
   // The claimed and the computed value.
   void Figures(const v1::QueryDiscrepancy& wrong);

@@ -35,12 +35,12 @@ def query(sql: str, tables: dict[str, Path], claimed: Path, *flags: str) -> Comm
     return Command("query", *named, f"--claimed={saved(claimed, sql)}", *flags, "--", sql)
 
 
-def except_both_ways(sql: str, claimed: Path) -> None:
+def except_both_ways(sql: str, claimed: Path, unmatched: int = 0) -> None:
     found = duckdb.sql(
         f"""WITH a AS MATERIALIZED ({sql}), b AS MATERIALIZED (FROM '{claimed}')
         SELECT count(*) FROM ((FROM a EXCEPT ALL FROM b) UNION ALL (FROM b EXCEPT ALL FROM a))"""
     )
-    require(found.fetchall() == [(0,)], f"DuckDB disagrees with {claimed}")
+    require(found.fetchall() == [(unmatched,)], f"DuckDB disagrees with {claimed}")
 
 
 def fetch(sql: str) -> None:
@@ -145,6 +145,23 @@ def diffs(folder: Path, rounds: int) -> Iterator[Figure]:
         )
 
 
+def damaged_diffs(folder: Path, rounds: int) -> Iterator[Figure]:
+    """No key is given, so each time includes finding one, and the summary."""
+    count = 1_000_000
+    rows = ORDERS.format(rows=count, customers=100_000)
+    flagged = f"SELECT *, if(id % 3 = 0, 't', 'f') AS paid FROM ({rows})"
+    for name, work, sql in (
+        ("plain", "diff, a column differs in every row", rows),
+        ("flagged", "the same, with a column of t and f", flagged),
+    ):
+        one = saved(folder / f"diff-{name}-a.csv", sql)
+        damaged = f"SELECT * REPLACE (amount + 1 AS amount) FROM ({sql}) ORDER BY hash(id, 2)"
+        other = saved(folder / f"diff-{name}-b.csv", damaged)
+        ours = Command("diff", str(one), str(other), holds=False)
+        peer = partial(except_both_ways, f"FROM '{one}'", other, 2 * count)
+        yield beside(work, ours, rounds, 2, peer)
+
+
 def measure(folder: Path, queries: Path | None, rounds: int) -> Iterator[Figure]:
     if queries:
         yield from tpch(folder, queries, rounds)
@@ -153,3 +170,4 @@ def measure(folder: Path, queries: Path | None, rounds: int) -> Iterator[Figure]
     yield from joins(folder, rounds)
     yield from ratios(folder, rounds)
     yield from diffs(folder, rounds)
+    yield from damaged_diffs(folder, rounds)

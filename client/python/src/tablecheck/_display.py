@@ -40,7 +40,7 @@ def integer_columns(reply: Reply) -> frozenset[str]:
 
 def summary(reply: Reply) -> str:
     rows = _discrepancies(reply)
-    lines = [_headline(reply)]
+    lines = [_headline(reply), *_summary_lines(reply)]
     for row in rows[:MAX_SUMMARY_ROWS]:
         cells = ((name, _cell(name, row[name])) for name in row if _is_shown(name, row))
         lines.append("  " + ", ".join(f"{name}: {_shown(cell)}" for name, cell in cells))
@@ -65,9 +65,11 @@ def to_html(reply: Reply) -> str:
         body += "<tr>" + "".join(f"<td>{_markup(text)}</td>" for text in texts) + "</tr>"
     table = f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>" if rows else ""
     remarks = filter(None, [_unlisted(reply, len(rows)), *_remarks(reply), *_footing(reply)])
+    lines = _markup("\n".join(_summary_lines(reply)))
+    overview = f"<pre>{lines}</pre>" if lines else ""
     return (
         '<div class="tex2jax_ignore mathjax_ignore">'
-        f"<p><strong>{_markup(_headline(reply))}</strong></p>{table}"
+        f"<p><strong>{_markup(_headline(reply))}</strong></p>{overview}{table}"
         + "".join(f"<p>{_markup(_printable(remark))}</p>" for remark in remarks)
         + "</div>"
     )
@@ -92,6 +94,10 @@ def _headline(reply: Reply) -> str:
     if not (count := reply.get("discrepancy_count")):
         return "WRONG: the claim does not hold"
     return f"WRONG: {count} {'discrepancy' if count == 1 else 'discrepancies'}"
+
+
+def _summary_lines(reply: Reply) -> list[str]:
+    return [_printable(line) for line in reply.get("summary", {}).get("lines", ())]
 
 
 def _heading(name: str, reply: Reply) -> str:
