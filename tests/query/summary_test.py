@@ -97,7 +97,7 @@ DAMAGE = [
     (NAMES, ["Émile Zola  ", " Ada Byron", "Jo  March"], "spaces", "only in spaces", "Jo_March"),
     (NAMES, ["émile zola", "Ada Byron ", "JO  MARCH"], "case_and_spaces",
      "only in letter case and spaces", "JO  MARS"),
-    ([None, "a", '""', '""'], [None, "a", None, None], "null_for_empty", "null for empty text", "b"),
+    ([None, '""', "a"], [None, None, "a"], "null_for_empty", "null for empty text", None),
     (["00171", "02134", "07030"], [171, 2134, 7030], "lost_zeros", "lost zeros", 703),
     ([5, 6, 7], [5, None, None], "constant", "always null", 8),
     ([5, 6, 7], [5, 0, 0], "constant", "always 0", 1),
