@@ -41,7 +41,8 @@ absl::StatusOr<v1::CheckQueryResponse> Ask(const ListingFlags& flags, const Conn
     return Refusal(kInvalidValue, "",
                    Printable(path) + " is an input, or in a folder that is; write to another path");
   }
-  if (path == "-" || FormatOfExtension(path).value_or(v1::TABLE_FORMAT_CSV) != v1::TABLE_FORMAT_CSV) {
+  if (path == "-" ||
+      FormatOfExtension(path).value_or(v1::TABLE_FORMAT_CSV) != v1::TABLE_FORMAT_CSV) {
     return Refusal(kInvalidValue, "",
                    Printable(path) + " is no name for the differences; end it in .csv");
   }

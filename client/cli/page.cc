@@ -77,7 +77,8 @@ void Page::Paragraph(std::string_view text) { absl::StrAppend(&out_, text, "\n")
 
 void Page::Line(std::string_view label, Style style, std::string_view text) {
   absl::StrAppend(&out_, label.empty() ? "" : Styled(style, label),
-                  std::string(std::max(label_width_, label.size() + 1) - label.size(), ' '), text, "\n");
+                  std::string(std::max(label_width_, label.size() + 1) - label.size(), ' '), text,
+                  "\n");
 }
 
 // Numbers have their decimal points one above the other.

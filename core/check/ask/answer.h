@@ -38,9 +38,9 @@ struct Column {
 struct Answer {
   Result result;
   std::vector<Column> columns;
-  std::vector<size_t> key_columns;  // Those that it is grouped by, if it shows them all.
+  std::vector<size_t> key_columns;          // Those that it is grouped by, if it shows them all.
   std::vector<std::string> unread_columns;  // Of a table that is taken whole, but for these.
-  int64_t rows_matched = 0;         // If the question counts them.
+  int64_t rows_matched = 0;                 // If the question counts them.
   // How its tables were read, for a claim that may be spelt like them.
   std::set<DateOrder> date_orders;
   bool has_decimal_commas = false;

@@ -74,7 +74,8 @@ class Checker {
     if (question_.partial) TC_RETURN_IF_ERROR(CheckHasCells(verdict.reply));
     if (!explains) return verdict;
     if (question_.lists_all) {
-      TC_ASSIGN_OR_RETURN(verdict.listing, ListAll(comparer, differences, SidesOf(question_, files_)));
+      TC_ASSIGN_OR_RETURN(verdict.listing,
+                          ListAll(comparer, differences, SidesOf(question_, files_)));
     }
     WatchQuery();
     Summarize(comparer, differences, has_key, verdict.reply);

@@ -47,8 +47,7 @@ class Comparer {
   // Gives all of `changed`, in order.
   absl::Status ForEachBatch(Pairs changed,
                             absl::FunctionRef<absl::Status(const ChangedBatch&)> visit) const;
-  absl::StatusOr<int64_t> CountWrongCells(
-      Pairs changed) const;
+  absl::StatusOr<int64_t> CountWrongCells(Pairs changed) const;
 
   const Question& question() const { return question_; }
   const Claim& claim() const { return claim_; }

@@ -298,6 +298,8 @@ void Verdict::OfferTolerance(const Comparer& comparer) {
     return std::ranges::count(each.likely_causes(), v1::AuditDiscrepancy::CAUSE_FLOAT_ERROR) > 0;
   };
   if (!std::ranges::all_of(reply.discrepancies(), is_float_error)) return;
+  // With none listed there is no sign of floats, and two whole tables are dear to compare again.
+  if (findings.empty() && comparer.question().is_plain_diff()) return;
   for (int places = 9; places > 0; --places) {
     Closeness closeness = comparer.question().closeness;
     closeness.tolerance = Decimal(1, places);

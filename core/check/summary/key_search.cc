@@ -61,13 +61,20 @@ class KeySearch {
       if (key.empty()) break;
       TC_ASSIGN_OR_RETURN(Candidate next, PairBy(key, /*is_key=*/true));
       // Rows may be told apart by a column that the two sides share no value of.
-      const bool links_sides = next.pair_count() > 0 || rows_.size() < comparer_.answer().result.count;
+      const bool links_sides =
+          next.pair_count() > 0 || rows_.size() < comparer_.answer().result.count;
       if (links_sides && (i == 0 || Beats(next, best))) best = std::move(next);
-      if (most_pairs() == 0 || IsConvincing(best)) return std::move(best.pairing);
+      // Of several columns that leave rows unpaired, one may be damaged in just those rows.
+      const bool is_settled = best.pairing.columns.size() == 1 || best.pair_count() == most_pairs();
+      if (most_pairs() == 0 || (is_settled && IsConvincing(best))) return std::move(best.pairing);
       TC_ASSIGN_OR_RETURN(const size_t weakest, LeastShared(key));
       std::erase(pool_, weakest);
     }
-    if (best.pairing.columns.size() == 1 || most_pairs() == 0) return std::move(best.pairing);
+    // A few rows that were dropped may well agree in most columns with a few that were added.
+    constexpr size_t kFewRows = 20;
+    if (most_pairs() == 0 || (best.pairing.columns.size() == 1 && most_pairs() < kFewRows)) {
+      return std::move(best.pairing);
+    }
     Columns agreeing;
     for (const size_t column : all) {
       TC_ASSIGN_OR_RETURN(const Matching matching, Match({column}));
@@ -104,8 +111,8 @@ class KeySearch {
                                                   Selection earlier) const {
     std::optional<Clash> clash;
     for (size_t i = 0; i < side.columns.size() && !rows.empty(); ++i) {
-      TC_ASSIGN_OR_RETURN(const Vector same, AreSame(side.columns[i].Gather(rows),
-                                                     side.columns[i].Gather(earlier)));
+      TC_ASSIGN_OR_RETURN(const Vector same,
+                          AreSame(side.columns[i].Gather(rows), side.columns[i].Gather(earlier)));
       if (std::ranges::count(same.Get<uint8_t>(), 0) == 0) continue;
       const size_t place = std::ranges::find(pool_, i) - pool_.begin();
       if (!clash || place < clash->remedy) clash = {place};
@@ -114,7 +121,8 @@ class KeySearch {
   }
 
   // It stops at the first, so only a key that serves costs a whole pass.
-  absl::StatusOr<std::optional<Clash>> FirstClash(const SideOfDiff& side, const Columns& key) const {
+  absl::StatusOr<std::optional<Clash>> FirstClash(const SideOfDiff& side,
+                                                  const Columns& key) const {
     Budget& budget = comparer_.job().budget();
     KeyTable keys(key.size(), budget);
     Array<uint32_t> first_rows(budget);

@@ -128,8 +128,8 @@ class Lister {
 absl::StatusOr<std::shared_ptr<Spool>> ListAll(const Comparer& comparer,
                                                const Differences& differences, const Sides& sides) {
   auto spool = std::make_shared<Spool>();
-  TC_RETURN_IF_ERROR(Within("the list of differences",
-                            Lister(comparer, sides, *spool).Run(differences)));
+  TC_RETURN_IF_ERROR(
+      Within("the list of differences", Lister(comparer, sides, *spool).Run(differences)));
   return spool;
 }
 

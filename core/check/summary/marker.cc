@@ -83,7 +83,7 @@ absl::Status Marker::AddRows(size_t side, const Vector& values) {
   return absl::OkStatus();
 }
 
-std::optional<Marker::Shape> Marker::Finding(size_t column_count) const {
+std::optional<Marker::Shape> Marker::Finding(size_t column_count, int64_t row_count) const {
   if (is_ruled_out_ || marked_count_ == 0) return std::nullopt;
   std::optional<Shape> best;
   for (const Counts& counts : sides_) {
@@ -98,7 +98,8 @@ std::optional<Marker::Shape> Marker::Finding(size_t column_count) const {
       shape = counts.below == 0 ? Shape::kUpTo : Shape::kFrom;
       set_count = 2;
     }
-    if (IsBeyondChance(marked_count_, counts.all, set_count * static_cast<double>(column_count))) {
+    if (IsBeyondChance(marked_count_, std::min(counts.all, row_count),
+                       set_count * static_cast<double>(column_count))) {
       best = std::min(best.value_or(shape), shape);
     }
   }

@@ -24,8 +24,8 @@ class Marker {
   void RuleOut() { is_ruled_out_ = true; }
 
   // None unless it marks just those rows of a side, and would hardly do so by chance in any of that
-  // many columns.
-  std::optional<Shape> Finding(size_t column_count) const;
+  // many columns. At most `row_count` rows could have been marked.
+  std::optional<Shape> Finding(size_t column_count, int64_t row_count) const;
   void Write(v1::RowMarker& out) const;
   Type type() const { return type_; }
 

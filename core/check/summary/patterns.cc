@@ -108,7 +108,7 @@ void Patterns::Loss::AddTexts(std::string_view from, std::string_view to) {
                WithoutZeros(to) == WithoutZeros(from);
 }
 
-void Patterns::Loss::AddNull(const Vector& from, const Vector& to, size_t row) {
+void Patterns::Loss::AddEmptyText(const Vector& from, const Vector& to, size_t row) {
   is_null_for_empty = is_null_for_empty && to.is_null(row) && HasCells(from.type) &&
                       from.Get<Cell>()[row].text().empty();
 }
@@ -119,6 +119,10 @@ void Patterns::AddNumbers(const Fraction& computed, const Fraction& claimed) {
   gap += claimed;
   offset_.Meet(gap);
   if (gap < Fraction()) gap = -gap;
+  if (!is_past_doubles_) {
+    const Fraction magnified = gap * Fraction{Decimal(1'000'000'000'000)};
+    is_past_doubles_ = magnified > computed && magnified > -computed;
+  }
   if (gap > widest_gap_) widest_gap_ = std::move(gap);
   factor_.holds = factor_.holds && !is_time && computed != Fraction() && claimed != Fraction();
   if (factor_.holds && factor_.value) {
@@ -153,7 +157,7 @@ absl::Status Patterns::Add(const Vector& computed, const Vector& claimed) {
     for (size_t side = 0; side < losses_.size(); ++side) {
       const Vector& to = side == 0 ? claimed : computed;
       Loss& loss = losses_.at(side);
-      loss.AddNull(side == 0 ? computed : claimed, to, row);
+      loss.AddEmptyText(side == 0 ? computed : claimed, to, row);
       if (!loss.constant.holds) continue;
       loss.constant.Meet(to.is_null(row) ? std::nullopt : std::optional(TextOf(to, row)));
     }
@@ -217,10 +221,11 @@ void Patterns::Name(Named& out) const {
     return;
   }
   const auto name_float = [&](bool Loss::* holds) {
-    return name_loss([&](const Loss& loss) { return name_if(loss.*holds, Named::PATTERN_FLOAT32); });
+    return name_loss(
+        [&](const Loss& loss) { return name_if(loss.*holds, Named::PATTERN_FLOAT32); });
   };
   // The side that has a widened float is the lossy one, though the other looks like it rounded.
-  if (!has_nulls_ && type_ == Type::kNumber &&
+  if (!has_nulls_ && type_ == Type::kNumber && is_past_doubles_ &&
       (name_float(&Loss::is_widened_float32) || name_float(&Loss::is_float32))) {
     return;
   }

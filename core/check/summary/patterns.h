@@ -40,7 +40,7 @@ class Patterns {
   struct Loss {
     void AddNumbers(const Fraction& from, const Fraction& to, bool is_time);
     void AddTexts(std::string_view from, std::string_view to);
-    void AddNull(const Vector& from, const Vector& to, size_t row);
+    void AddEmptyText(const Vector& from, const Vector& to, size_t row);
 
     // The greatest step that all of its numbers are multiples of.
     std::optional<int> grain;
@@ -48,7 +48,7 @@ class Patterns {
     bool is_cut = true;
     bool is_float32 = true;
     bool is_widened_float32 = true;  // To 64 bits, before it was printed.
-    Shared<size_t> length;  // Of a text that is the start of the other.
+    Shared<size_t> length;           // Of a text that is the start of the other.
     bool lost_zeros = true;
     bool is_null_for_empty = true;
     Shared<std::optional<std::string>> constant;
@@ -65,6 +65,7 @@ class Patterns {
   bool has_nulls_ = false;
   std::array<Loss, 2> losses_;  // The claim's, and the result's.
   Fraction widest_gap_;
+  bool is_past_doubles_ = false;  // Whether a gap is wider than 64-bit floats would explain.
   Shared<Fraction> offset_;
   Shared<Fraction> factor_;
   bool is_letter_case_ = true;

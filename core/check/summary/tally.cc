@@ -102,10 +102,12 @@ absl::Status Tally::TestMarkers(const Comparer& part) {
 }
 
 std::optional<Tally::Mark> Tally::MarkOf(Rows rows) const {
+  const int64_t row_count =
+      rows == kChanged ? counts_.claimed_rows() - counts_.unexpected_rows() : INT64_MAX;
   std::optional<Mark> best;
   for (const size_t column : preferred_) {
     const Marker& marker = columns_[column].markers.at(rows);
-    const std::optional<Marker::Shape> shape = marker.Finding(columns_.size());
+    const std::optional<Marker::Shape> shape = marker.Finding(columns_.size(), row_count);
     if (shape && (!best || *shape < best->shape)) best = {column, *shape, marker.type()};
   }
   return best;
@@ -117,7 +119,8 @@ std::vector<size_t> Tally::ListedColumns() const {
     const v1::ColumnSummary& summary = columns_[i].summary;
     if (summary.differences() > 0 || summary.has_result_type()) listed.push_back(i);
   }
-  std::ranges::stable_sort(listed, {}, [&](size_t i) { return -columns_[i].summary.differences(); });
+  std::ranges::stable_sort(listed, {},
+                           [&](size_t i) { return -columns_[i].summary.differences(); });
   return listed;
 }
 

@@ -23,7 +23,8 @@ std::string ShownNames(const Names& names) {
   const int count = std::min(names.size(), kMaxNames);
   const auto show = [](std::string* out, const std::string& name) { *out += Shown(name); };
   const std::string first = absl::StrJoin(names.begin(), names.begin() + count, ", ", show);
-  return count == names.size() ? first : absl::StrCat(first, " and ", names.size() - count, " more");
+  return count == names.size() ? first
+                               : absl::StrCat(first, " and ", names.size() - count, " more");
 }
 
 // As SQL would have it.
@@ -80,7 +81,8 @@ std::string PatternInWords(const v1::ColumnSummary& column, Type type, const Sid
     case Column::PATTERN_OFFSET:
       return OffsetInWords(amount, type) + where;
     case Column::PATTERN_FACTOR:
-      return (amount == "-1" ? "always the opposite sign" : "always multiplied by " + Shown(amount)) +
+      return (amount == "-1" ? "always the opposite sign"
+                             : "always multiplied by " + Shown(amount)) +
              where;
     case Column::PATTERN_CUT:
       return "cut to " + StepInWords(amount, type) + where;
@@ -137,7 +139,7 @@ class Wording {
     const std::string names = ShownNames(reply_.key_columns());
     if (summary_.has_key() && !names.empty()) return absl::StrCat("Key: ", names, ". ");
     if (summary_.changed_rows() == 0 && !has_lone_rows()) return "";
-    const std::string_view none = is_diff_ ? "No key was found" : "No key was given";
+    const std::string_view none = is_diff_ ? "No shared key was found" : "No key was given";
     if (names.empty()) return absl::StrCat(none, ". ");
     return absl::StrCat(none, ", so rows were paired by ", names, ". ");
   }

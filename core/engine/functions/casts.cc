@@ -146,7 +146,8 @@ absl::StatusOr<Vector> ToBooleans(const Vector& cells) {
     const std::optional<bool> truth =
         cell.has_text() ? ScanBoolean(cell.text()) : ScanBoolean(PrintCell(cell));
     if (!truth) {
-      return AtRow(row, Refusal(kWrongType, "", Quote(PrintCell(cell)) + " is neither true nor false"));
+      return AtRow(row,
+                   Refusal(kWrongType, "", Quote(PrintCell(cell)) + " is neither true nor false"));
     }
     flags[row] = *truth ? 1 : 0;
   }
