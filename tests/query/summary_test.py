@@ -126,9 +126,13 @@ def test_the_side_that_lost_something_is_named(pair):
 
 
 def test_one_difference_is_no_offset_and_one_late_exception_undoes_a_pattern(pair):
-    assert "pattern" not in diff(*pair(column_of([1, 5]), column_of([1, 9])))["summary"]["columns"][0]
+    assert (
+        "pattern" not in diff(*pair(column_of([1, 5]), column_of([1, 9])))["summary"]["columns"][0]
+    )
     before, after = list(range(40_000)), list(range(3, 40_003))
-    assert diff(*pair(column_of(before), column_of(after)))["summary"]["columns"][0]["amount"] == "3"
+    assert (
+        diff(*pair(column_of(before), column_of(after)))["summary"]["columns"][0]["amount"] == "3"
+    )
     found = diff(*pair(column_of(before), column_of([*after[:-1], 7])))
     assert found["summary"]["columns"] == [{"column": "x", "differences": 40_000}]
     assert found["discrepancy_count"] == 40_000
@@ -232,12 +236,12 @@ def test_a_key_is_found_if_there_is_one(pair, header, one, other, key):
 
 
 def test_rows_are_paired_by_what_agrees_when_their_key_was_shifted(pair):
-    rows = [[i, i * 7 % 5, i * 3 % 11, i % 4] for i in range(100)]
+    rows = [[i, i * 7 % 5, i * 3 % 11, i % 4] for i in range(300)]
     shifted = [[i + 1, *rest] for i, *rest in rows]
     summary = both_ways(*pair(csv_of("day,a,b,c", rows), csv_of("day,a,b,c", shifted)))["summary"]
     assert not summary["has_key"]
     assert summary["columns"] == [
-        {"column": "day", "differences": 100, "pattern": "offset", "amount": "1"}
+        {"column": "day", "differences": 300, "pattern": "offset", "amount": "1"}
     ]
 
 

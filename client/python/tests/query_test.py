@@ -96,3 +96,11 @@ def test_a_series_claims_an_aggregate_that_has_no_name(client: Client) -> None:
     items = ITEMS.to_pandas()
     for sizes in items.groupby("order_id").size(), items["order_id"].value_counts():
         assert client.audit(items, group_by="order_id", aggregates="count(*)", claimed=sizes).valid
+
+
+def test_a_diff_shows_its_summary(client: Client) -> None:
+    one = [{"id": i, "<x>": i} for i in range(3)]
+    verdict = client.diff(one, [{**row, "<x>": row["id"] + 5} for row in one])
+    assert verdict["summary"]["columns"][0]["pattern"] == "offset"
+    assert "\n  <x>  3  always 5 more in claimed\n" in str(verdict)
+    assert "&lt;x&gt;  3  always 5 more" in verdict._repr_html_()
