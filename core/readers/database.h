@@ -29,9 +29,10 @@ struct DatabaseColumn {
   std::optional<Type> type;
   std::optional<int> places;
   NumberKind number_kind = NumberKind::kDecimal;
-  bool has_own_order = false;     // As an enum has.
-  bool has_own_equality = false;  // As a collation that ignores case has.
-  std::string sql;                // What gives its values.
+  bool is_declared_boolean = false;  // Though it holds numbers.
+  bool has_own_order = false;        // As an enum has.
+  bool has_own_equality = false;     // As a collation that ignores case has.
+  std::string sql;                   // What gives its values.
 };
 
 // Use from one thread.

@@ -25,7 +25,7 @@ class DatabaseTable {
   void NameAllColumns() { names_all_ = true; }
   const StoredTable& stored() const { return stored_; }
   // Once it has been opened.
-  bool HasOwnOrder(size_t column) const { return columns_[column].has_own_order; }
+  const DatabaseColumn& column(size_t position) const { return columns_[position]; }
 
  private:
   // What a column of any types has turned out to hold.

@@ -361,8 +361,11 @@ absl::StatusOr<std::optional<Traits>> FileSource::TraitsIn(const Part& part, siz
               .number_kind = reader.number_kind(0)};
     return absl::OkStatus();
   }));
-  traits.has_own_order =
-      part.file.database_table && part.file.database_table->HasOwnOrder(*position);
+  if (const auto& table = part.file.database_table) {
+    traits.has_own_order = table->column(*position).has_own_order;
+    traits.are_truths =
+        traits.type == Type::kNumber && table->column(*position).is_declared_boolean;
+  }
   if (traits.type != Type::kFloat) return traits;
   notes_.Add(std::string(kFloatsNote));
   const bool stays = setup_.keeps_floats && part.file.options.reading.null_tokens.empty();

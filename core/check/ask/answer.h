@@ -27,6 +27,7 @@ struct Column {
 
   std::optional<Closeness> closeness;  // Of a claim, in place of the question's.
 
+  bool are_truths = false;  // As in Traits.
   // The rest are the result's.
   bool is_constant = false;
   Flags is_total;  // Empty unless it is a key of ROLLUP.

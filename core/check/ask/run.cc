@@ -51,7 +51,8 @@ Run::Run(const Question& question, TableCatalog& tables, Job& job,
 
 absl::StatusOr<const Query*> Run::TreeToBind() {
   if (question_.ignored_columns.empty() || !question_.is_plain_diff()) return &question_.tree;
-  TC_ASSIGN_OR_RETURN(const Source* table, tables_.Find(question_.tree.select.from.value().name));
+  TC_ASSIGN_OR_RETURN(const Source* table,
+                      tables_.Find("", question_.tree.select.from.value().name));
   narrowed_tree_ = question_.tree;
   SelectItem& star = narrowed_tree_.select.items[0];
   const std::vector<std::string>& names = table->column_names();
@@ -118,6 +119,7 @@ absl::StatusOr<Column> Run::Describe(size_t position, const Vector& values) {
                                                   : ColumnTypes::CompleteSurveyOf(*named.term));
   } else {
     column.places = named.term->places;
+    column.are_truths = named.term->are_truths;
   }
   for (const Origin& origin : named.term->origins) {
     column.empty_text = std::max(column.empty_text, origin.table->EmptyTextIn(origin.column));

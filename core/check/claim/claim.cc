@@ -156,7 +156,8 @@ class ClaimReader {
       claim_.columns.push_back({.name = wanted_[i],
                                 .places = traits.places,
                                 .spelling = traits.SpellingOr(file.options.reading.spelling),
-                                .position = *position});
+                                .position = *position,
+                                .are_truths = traits.are_truths});
     }
     const bool is_sheet =
         !read.empty() && claim_.files.size() == 1 && file.format == v1::TABLE_FORMAT_XLSX;

@@ -16,7 +16,14 @@ namespace {
 
 absl::StatusOr<Vector> Convert(const Vector& written, const Column& column,
                                const CellReading& reading, const NumberFormat& format) {
-  const auto& [type, dates, zone] = reading;
+  const auto& [type, dates, zone, counts_truths] = reading;
+  if (type == Type::kNumber && column.type() == Type::kBoolean && counts_truths) {
+    TC_ASSIGN_OR_RETURN(const Vector truths,
+                        HasCells(written.type) ? ToBooleans(written) : written);
+    Buffer<int64_t> units(truths.size());
+    std::ranges::copy(truths.Get<uint8_t>(), units.data());
+    return Vector{type, units, truths.valid};
+  }
   if (type == Type::kNumber && HasCells(written.type)) return ToNumbers(written, format);
   Vector texts = written;
   if (!HasCells(written.type) || written.type == Type::kMixed) {

@@ -24,6 +24,7 @@ struct CellReading {
   Type type = Type::kText;
   DateOrder dates = DateOrder::kIso;
   const Zone* zone = nullptr;
+  bool counts_truths = false;  // Whether booleans may be read as 0 and 1.
 };
 
 // A table's cells, each of which must be spelt as its column is.

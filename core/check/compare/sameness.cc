@@ -28,8 +28,8 @@ class Equator {
   absl::StatusOr<Equated> Run() {
     const Type type = sameness_.is_diff ? TypeOfBoth() : computed_.type();
     if (HasCells(type)) return AsText();
-    CellReading own{type, computed_.spelling.dates, sameness_.zone};
-    CellReading theirs{type, claimed_.spelling.dates, sameness_.zone};
+    CellReading own{type, computed_.spelling.dates, sameness_.zone, sameness_.is_diff};
+    CellReading theirs{type, claimed_.spelling.dates, sameness_.zone, sameness_.is_diff};
     absl::Status unread =
         IsMoment(type) ? ShareDateOrder(own.dates, theirs.dates) : absl::OkStatus();
     if (!sameness_.zone->is_named() &&
@@ -59,6 +59,7 @@ class Equator {
     if (AreOtherCurrencies(claimed_.spelling.numbers.unit, computed_.spelling.numbers.unit)) {
       return Type::kText;
     }
+    if (lesser == Type::kBoolean && (claimed_.are_truths || computed_.are_truths)) return greater;
     // A time that lost its offset is not the same time, unless a zone gives it back.
     const bool are_moments =
         IsMoment(lesser) && (greater != Type::kInstant || sameness_.zone->is_named());

@@ -116,9 +116,11 @@ absl::StatusOr<IpcBatches> BatchesOfFile(SeekableFile& file, arrow::MemoryPool& 
   auto next = [&file, input, reader, index = 0]() mutable -> NextBatch {
     if (index == reader->num_record_batches()) return nullptr;
     file.Advance(1, reader->num_record_batches());
-    // When it leaves fields out, Arrow reads the rest into memory of its own.
-    input->LimitUnpooledReads(MaxArrowBytes());
-    return reader->ReadRecordBatch(index++);
+    NextBatch batch = reader->ReadRecordBatch(index++);
+    if (!batch.status().IsOutOfMemory()) return batch;
+    // It takes room for the fields that it leaves out too, unless it has looked ahead.
+    ARROW_RETURN_NOT_OK(reader->PreBufferMetadata({index - 1}));
+    return reader->ReadRecordBatch(index - 1);
   };
   return IpcBatches{std::move(projection), std::move(next)};
 }

@@ -39,8 +39,6 @@ arrow::Status ArrowFile::Fill(int64_t offset, int64_t size, void* out) const {
 arrow::Result<int64_t> ArrowFile::ReadAt(int64_t offset, int64_t size, bool may_be_short,
                                          void* out) {
   ARROW_ASSIGN_OR_RAISE(size, Available(offset, size, may_be_short));
-  if (size > unpooled_bytes_left_) return arrow::Status::OutOfMemory(kPastArrowLimit);
-  unpooled_bytes_left_ -= size;
   ARROW_RETURN_NOT_OK(Fill(offset, size, out));
   return size;
 }

@@ -42,9 +42,6 @@ class ArrowFile final : public arrow::io::RandomAccessFile {
 
   ArrowFile(const SeekableFile& file, arrow::MemoryPool& pool) : file_(file), pool_(pool) {}
 
-  // Refuses from now on to put more than `bytes` into memory that is not the pool's.
-  void LimitUnpooledReads(int64_t bytes) { unpooled_bytes_left_ = bytes; }
-
   using RandomAccessFile::ReadAsync;
   arrow::Result<int64_t> ReadAt(int64_t offset, int64_t size, bool may_be_short,
                                 void* out) override;
@@ -82,7 +79,6 @@ class ArrowFile final : public arrow::io::RandomAccessFile {
 
   const SeekableFile& file_;
   arrow::MemoryPool& pool_;
-  int64_t unpooled_bytes_left_ = INT64_MAX;
 };
 
 }  // namespace tablecheck

@@ -51,6 +51,9 @@ class Sqlite final : public Database {
       column.type = Type::kMixed;
       // Alone, a name that is no column's would be taken for text.
       column.sql = "t." + QuotedName(column.name);
+      const char* const declared = sqlite3_column_decltype(all.get(), i);
+      column.is_declared_boolean =
+          declared != nullptr && absl::StartsWithIgnoreCase(declared, "bool");
       const char* collation = nullptr;
       if (const char* const origin = sqlite3_column_table_name(all.get(), i)) {
         sqlite3_table_column_metadata(connection_.get(), "main", origin,

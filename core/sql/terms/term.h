@@ -61,6 +61,7 @@ struct Traits {
   // Under dynamic types: whether it is a column or a cast, to whose type the other side of a
   // comparison is brought.
   bool has_affinity = false;
+  bool are_truths = false;     // Numbers that are declared as booleans, where those are 0 and 1.
   bool has_own_order = false;  // Text that its database orders otherwise, as it does an enum.
 };
 

@@ -55,8 +55,9 @@ def audit(
 
 def query(
     sql: str,
-    tables: Mapping[str, Table | Sequence[Path | str]],
+    tables: Mapping[str, Table | Sequence[Path | str]] | None = None,
     *,
+    database: Path | str | None = None,
     claimed: Table | None = None,
     values: object = (),
     format: Format | None = None,
@@ -69,11 +70,12 @@ def query(
     """Checks that the table `claimed`, or the one row `values`, is a result of a SELECT.
 
     `tables` has them by their names in `sql`. Each is a table as for `audit`, or a list of paths.
+    `database` adds all the tables of one.
     """
     row, claimed = split_claim(values, claimed)
     asked = query_question(sql, row, options)
     limits = _limits(max_memory=max_memory, max_seconds=max_seconds, threads=threads)
-    return _check("query", asked, named_parts(tables), claimed, format, limits, timeout)
+    return _check("query", asked, named_parts(tables), claimed, format, limits, timeout, database)
 
 
 def diff(
@@ -97,6 +99,7 @@ def report(
     report: Report,
     tables: Mapping[str, Table | Sequence[Path | str]] | None = None,
     *,
+    database: Path | str | None = None,
     format: Format | None = None,
     timeout: float | None = None,
     max_memory: int | None = None,
@@ -110,7 +113,7 @@ def report(
     """
     limits = _limits(max_memory=max_memory, max_seconds=max_seconds, threads=threads)
     asked, parts = report_question(options), named_parts(tables)
-    return _check("report", asked, parts, as_report(report), format, limits, timeout)
+    return _check("report", asked, parts, as_report(report), format, limits, timeout, database)
 
 
 def _limits(**limits: int | None) -> list[bytes]:
@@ -128,12 +131,15 @@ def _check(
     format: Format | None,
     limits: Sequence[bytes],
     timeout: float | None,
+    database: Path | str | None = None,
 ) -> Verdict:
     # Before a large frame is written out in vain.
     require_engine()
     question = asked.SerializeToString()
     frames = [kind.encode(), question, *limits]
     frames += [b"format", b"", b"", check_format(format).encode(), b""]
+    if database is not None:
+        frames += [b"database", b"", os.fsencode(database), b"", b""]
     descriptors = []
     roles = [("table", name, table) for name, table in parts]
     if claimed is not None:
