@@ -1,6 +1,7 @@
 #include <CLI/CLI.hpp>
 
 #include <fcntl.h>
+#include <malloc.h>
 #include <unistd.h>
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
@@ -111,8 +112,15 @@ void FillClosedStreams() {
   }
 }
 
+// Left alone, malloc hands a batch's buffers back to the system, and faults them in for the next.
+void KeepFreedMemory() {
+  mallopt(M_MMAP_THRESHOLD, 4 << 20);
+  mallopt(M_TRIM_THRESHOLD, 16 << 20);
+}
+
 ExitCode Main(int argc, char** argv) {
   FillClosedStreams();
+  KeepFreedMemory();
   std::ios::sync_with_stdio(false);
   UseBundledZones();
   CLI::App app("Decides claims about tables exactly, and names what is wrong.", "tablecheck");

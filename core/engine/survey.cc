@@ -66,10 +66,9 @@ void Survey::AddUnusual(const Cell& cell, uint32_t piece) {
 }
 
 void Survey::Add(std::span<const Cell> cells, uint32_t piece) {
-  const auto ignore = [](int64_t /*units*/) {};
-  if (has_text_ && scales_ == 1 && ScanUniformNumbers(cells, 0, ignore)) return;
+  if (has_text_ && scales_ == 1 && ScanUniformNumbers(cells, 0, nullptr)) return;
   if (std::has_single_bit(padded_scales_) && has_text_ &&
-      ScanUniformNumbers(cells, std::countr_zero(padded_scales_), ignore)) {
+      ScanUniformNumbers(cells, std::countr_zero(padded_scales_), nullptr)) {
     return;
   }
   for (const Cell& cell : cells) {

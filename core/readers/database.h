@@ -9,6 +9,7 @@
 
 #include "absl/status/statusor.h"
 #include "core/engine/scanner.h"
+#include "core/engine/text_kind.h"
 
 namespace tablecheck {
 
@@ -30,9 +31,8 @@ struct DatabaseColumn {
   std::optional<int> places;
   NumberKind number_kind = NumberKind::kDecimal;
   bool is_declared_boolean = false;  // Though it holds numbers.
-  bool has_own_order = false;        // As an enum has.
-  bool has_own_equality = false;     // As a collation that ignores case has.
-  std::string sql;                   // What gives its values.
+  TextKind text_kind = TextKind::kPlain;
+  std::string sql;  // What gives its values.
 };
 
 // Use from one thread.
@@ -45,8 +45,8 @@ class Database {
   virtual absl::StatusOr<std::vector<DatabaseColumn>> ColumnsOf(const StoredTable& table) = 0;
   // It decides only how quickly a result comes.
   virtual std::optional<int64_t> EstimateRows(const StoredTable& table) = 0;
-  // It succeeds only if `sink` has had every row.
-  virtual absl::Status Read(const StoredTable& table, std::span<const DatabaseColumn> columns,
+  // It succeeds only if `sink` has had every row. It marks a kMixed column that has bytes.
+  virtual absl::Status Read(const StoredTable& table, std::span<DatabaseColumn> columns,
                             BatchSink sink) = 0;
 };
 

@@ -1,7 +1,5 @@
 #include "core/readers/text_input.h"
 
-#include <emmintrin.h>
-
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
@@ -20,29 +18,6 @@ bool IsText(std::string_view text) {
   return text.find('\0') == std::string_view::npos && simdjson::validate_utf8(text);
 }
 
-__m128i Matches(const char* text, char byte) {
-  return _mm_cmpeq_epi8(_mm_loadu_si128(reinterpret_cast<const __m128i*>(text)),
-                        _mm_set1_epi8(byte));
-}
-
-// `line_ends` gives -1 for each of 16 bytes that ends a line, and may look at one more.
-template <typename LineEnds>
-int64_t CountLineEndsBy(std::string_view text, LineEnds line_ends) {
-  constexpr size_t kStride = 256;
-  int64_t count = 0;
-  for (; text.size() > kStride; text.remove_prefix(kStride)) {
-    __m128i counts = _mm_setzero_si128();
-#pragma GCC unroll 16
-    for (size_t i = 0; i < kStride; i += 16) counts = _mm_sub_epi8(counts, line_ends(&text[i]));
-    const __m128i halves = _mm_sad_epu8(counts, _mm_setzero_si128());
-    count += _mm_extract_epi16(halves, 0) + _mm_extract_epi16(halves, 4);
-  }
-  for (size_t i = 0; i < text.size(); ++i) {
-    if (IsLineEnd(text[i]) && !text.substr(i).starts_with("\r\n")) ++count;
-  }
-  return count;
-}
-
 ByteSource WithFinalLineFeed(ByteSource bytes) {
   return [bytes = std::move(bytes),
           last = '\n'](std::span<char> buffer) mutable -> absl::StatusOr<size_t> {
@@ -54,16 +29,6 @@ ByteSource WithFinalLineFeed(ByteSource bytes) {
 }
 
 }  // namespace
-
-int64_t CountLineEnds(std::string_view text) {
-  if (text.find('\r') == std::string_view::npos) {
-    return CountLineEndsBy(text, [](const char* at) { return Matches(at, '\n'); });
-  }
-  return CountLineEndsBy(text, [](const char* at) {
-    return _mm_or_si128(Matches(at, '\n'),
-                        _mm_andnot_si128(Matches(at + 1, '\n'), Matches(at, '\r')));
-  });
-}
 
 size_t WholeLinesSize(std::string_view text) {
   if (text.ends_with('\r')) text.remove_suffix(1);

@@ -1,11 +1,12 @@
 #include "core/tables/catalog.h"
-#include "core/tables/database_table.h"
 
 #include <algorithm>
-
 #include <set>
+
+#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
+#include "core/tables/database_table.h"
 
 namespace tablecheck {
 
@@ -35,6 +36,37 @@ std::vector<std::string> TablesNamed(const InputFiles& files, std::string_view s
   return found;
 }
 
+// PostgreSQL takes a bare Total for total, even where it also has a "Total".
+absl::Status CheckBareWords(std::span<const std::string> words, const std::string& own,
+                            std::span<const std::string> names) {
+  const auto is_twin = [&](const std::string& name) {
+    return name != own && name == absl::AsciiStrToLower(own);
+  };
+  const auto twin = std::ranges::find_if(names, is_twin);
+  if (twin == names.end() || std::ranges::count(words, own) == 0) return absl::OkStatus();
+  return Refusal(kAmbiguousInput, "",
+                 absl::StrCat("the database has both ", Quote(own), " and ", Quote(*twin),
+                              "; write the one that you mean in double quotes"));
+}
+
+absl::Status CheckNamesInDatabase(const InputFiles& files, const TableFile& file,
+                                  const FileSource& source, std::span<const std::string> words) {
+  if (file.database_table == nullptr) return absl::OkStatus();
+  for (const std::string& column : source.column_names()) {
+    TC_RETURN_IF_ERROR(CheckBareWords(words, column, source.column_names()));
+  }
+  if (!file.is_offered) return absl::OkStatus();
+  std::vector<std::string> tables;
+  std::vector<std::string> schemas;
+  for (const auto& [each, parts] : files.tables) {
+    if (!parts[0].is_offered) continue;
+    tables.push_back(parts[0].database_table->stored().name);
+    schemas.push_back(parts[0].database_table->stored().schema);
+  }
+  TC_RETURN_IF_ERROR(CheckBareWords(words, file.database_table->stored().name, tables));
+  return CheckBareWords(words, file.database_table->stored().schema, schemas);
+}
+
 }  // namespace
 
 absl::StatusOr<Source*> TableCatalog::Find(std::string_view schema, std::string_view name) {
@@ -62,6 +94,8 @@ absl::StatusOr<Source*> TableCatalog::Find(std::string_view schema, std::string_
   }
   if (!sources_.contains(found[0])) {
     TC_ASSIGN_OR_RETURN(auto source, FileSource::Open(tables.at(found[0]), setup_, job_, notes_));
+    TC_RETURN_IF_ERROR(
+        CheckNamesInDatabase(files_, tables.at(found[0])[0], *source, setup_.bare_words));
     sources_[found[0]] = std::move(source);
   }
   return sources_[found[0]].get();

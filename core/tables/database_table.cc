@@ -68,7 +68,11 @@ constexpr unsigned BitOfKind(Cell::Kind kind) { return 1U << static_cast<int>(ki
 void DatabaseTable::Found::Add(const Vector& cells) {
   for (const Cell& cell : cells.Get<Cell>()) {
     kinds |= BitOfKind(cell.kind());
-    if (has_words || cell.kind() != Cell::Kind::kText) continue;
+    if (cell.kind() != Cell::Kind::kText) continue;
+    if (lookalikes.size() < kMaxLookalikes && Classify(cell.text()) != CellClass::kWord) {
+      lookalikes.emplace(cell.text());
+    }
+    if (has_words) continue;
     has_words = !ScanMoment(cell.text()) && Classify(cell.text()) != CellClass::kTime;
   }
 }
@@ -168,9 +172,8 @@ TableFile DatabaseTable::AsFile(const std::shared_ptr<DatabaseTable>& table, std
                  v1::TABLE_FORMAT_ARROW, options};
   file.size = kUnknownBytes;
   file.database_table = table;
-  file.open = [table, compares_exactly = options.reading.has_tidy_text.has_value()](
-                  const ReadContext& context, TableFile::Reader reader) {
-    return table->Open(context, compares_exactly, reader);
+  file.open = [table](const ReadContext& context, TableFile::Reader reader) {
+    return table->Open(context, reader);
   };
   return file;
 }
@@ -183,8 +186,7 @@ absl::Status DatabaseTable::Describe() {
   return absl::OkStatus();
 }
 
-absl::Status DatabaseTable::Name(std::span<const size_t> wanted, const ReadContext& context,
-                                 bool compares_exactly) {
+absl::Status DatabaseTable::Name(std::span<const size_t> wanted, const ReadContext& context) {
   const auto is_in_sql = [&](size_t column) {
     return std::ranges::any_of(context.columns.hints(), [&](const std::string& hint) {
       return NamesAreAlike(hint, columns_[column].name);
@@ -197,13 +199,6 @@ absl::Status DatabaseTable::Name(std::span<const size_t> wanted, const ReadConte
           kWrongType, "",
           absl::StrCat("column ", Quote(column.name), " is of type ", Quote(column.type_name),
                        ", which cannot be checked; leave it out, or cast it in a view"));
-    }
-    if (column.has_own_equality && is_in_sql(i) && !context.text.is_claim && !compares_exactly) {
-      return Refusal(
-          kAmbiguousInput, "",
-          absl::StrCat("the database takes some different texts in column ", Quote(column.name),
-                       " for the same, by its collation; to compare them as they are written, say"),
-          {{"text", "exact"}});
     }
     named_.insert(i);
   }
@@ -236,23 +231,38 @@ absl::Status DatabaseTable::Copy(std::span<const size_t> wanted) {
     return absl::OkStatus();
   };
   health_ = address_.Masked(Work::Contain([&] { return database_->Read(stored_, columns, keep); }));
+  for (size_t i = 0; i < columns.size(); ++i) columns_[copied_[i]] = columns[i];
   return *health_;
 }
 
 DatabaseColumn DatabaseTable::Settled(size_t column) const {
   if (columns_[column].type != Type::kMixed) return columns_[column];
-  return found_[std::ranges::lower_bound(copied_, column) - copied_.begin()].Settle(
-      columns_[column]);
+  return FoundIn(column).Settle(columns_[column]);
 }
 
-absl::Status DatabaseTable::Open(const ReadContext& context, bool compares_exactly,
-                                 TableFile::Reader reader) {
+absl::Status DatabaseTable::CheckTextBesideNumbers(size_t column,
+                                                   std::span<const std::string> null_tokens) const {
+  if (Settled(column).type != Type::kMixed) return absl::OkStatus();
+  const std::set<std::string>& texts = FoundIn(column).lookalikes;
+  for (const std::string& text : texts) {
+    if (texts.size() < Found::kMaxLookalikes && std::ranges::count(null_tokens, text) > 0) continue;
+    return Refusal(
+        kAmbiguousInput, "",
+        absl::StrCat("column ", Quote(columns_[column].name), " has the text ", Quote(text),
+                     " among numbers, which to SQLite is neither a number nor null; "
+                     "cast the column in a view, or, to take that text as null, use"),
+        {{"null_tokens", text}});
+  }
+  return absl::OkStatus();
+}
+
+absl::Status DatabaseTable::Open(const ReadContext& context, TableFile::Reader reader) {
   if (!health_) health_ = address_.Masked(Describe());
   TC_RETURN_IF_ERROR(*health_);
   std::vector<std::string_view> names(columns_.size());
   std::ranges::transform(columns_, names.begin(), &DatabaseColumn::name);
   TC_ASSIGN_OR_RETURN(std::vector<size_t> wanted, context.columns.Require(names));
-  TC_RETURN_IF_ERROR(Name(wanted, context, compares_exactly));
+  TC_RETURN_IF_ERROR(Name(wanted, context));
   for (const size_t column : wanted) {
     const DatabaseColumn settled = Settled(column);
     if (settled.type == Type::kNumber && !IsInteger(settled.number_kind) &&

@@ -26,24 +26,32 @@ class DatabaseTable {
   const StoredTable& stored() const { return stored_; }
   // Once it has been opened.
   const DatabaseColumn& column(size_t position) const { return columns_[position]; }
+  // Likewise. It refuses text that we would read as a value or as null, and SQLite would not.
+  absl::Status CheckTextBesideNumbers(size_t column,
+                                      std::span<const std::string> null_tokens) const;
 
  private:
   // What a column of any types has turned out to hold.
   struct Found {
+    static constexpr size_t kMaxLookalikes = 32;
+
     void Add(const Vector& cells);
     DatabaseColumn Settle(DatabaseColumn column) const;
 
     unsigned kinds = 0;
-    bool has_words = false;  // Text that is no date or time.
+    bool has_words = false;            // Text that is no date or time.
+    std::set<std::string> lookalikes;  // The first texts that are no plain words.
   };
   class Reader;
 
-  absl::Status Open(const ReadContext& context, bool compares_exactly, TableFile::Reader reader);
+  absl::Status Open(const ReadContext& context, TableFile::Reader reader);
   absl::Status Describe();
-  absl::Status Name(std::span<const size_t> wanted, const ReadContext& context,
-                    bool compares_exactly);
+  absl::Status Name(std::span<const size_t> wanted, const ReadContext& context);
   // Unless the copy has those columns, makes one of all that have been named.
   absl::Status Copy(std::span<const size_t> wanted);
+  const Found& FoundIn(size_t column) const {
+    return found_[std::ranges::lower_bound(copied_, column) - copied_.begin()];
+  }
   DatabaseColumn Settled(size_t column) const;
 
   std::shared_ptr<Database> database_;

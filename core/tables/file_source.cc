@@ -311,7 +311,7 @@ bool FileSource::FitsListing(const Part& part, size_t position, unsigned kinds) 
   const std::optional<Traits> one = TraitsOfJson(listed);
   const std::optional<Traits> other = TraitsOfJson(listed | kinds);
   return one && other ? one->type == other->type && one->places == other->places &&
-                            (!setup_.tells_big_integers || one->number_kind == other->number_kind)
+                            (!setup_.follows_engine || one->number_kind == other->number_kind)
                       : !other;
 }
 
@@ -362,7 +362,15 @@ absl::StatusOr<std::optional<Traits>> FileSource::TraitsIn(const Part& part, siz
     return absl::OkStatus();
   }));
   if (const auto& table = part.file.database_table) {
-    traits.has_own_order = table->column(*position).has_own_order;
+    const Reading& reading = part.file.options.reading;
+    const TextKind kind = table->column(*position).text_kind;
+    if (setup_.role == Role::kTable && HasCells(traits.type)) {
+      if (kind != TextKind::kCollated || !reading.has_tidy_text) traits.text_kind = kind;
+      if (setup_.follows_engine) {
+        TC_RETURN_IF_ERROR(
+            part.file.Placed(table->CheckTextBesideNumbers(*position, reading.null_tokens)));
+      }
+    }
     traits.are_truths =
         traits.type == Type::kNumber && table->column(*position).is_declared_boolean;
   }
@@ -394,6 +402,7 @@ absl::StatusOr<Traits> FileSource::TraitsOf(size_t column) {
     common->number_kind =
         is_text ? NumberKind::kEither : std::max(common->number_kind, own->number_kind);
     common->type = *type;
+    common->text_kind = std::max(common->text_kind, own->text_kind);
     if (common->places != own->places) common->places.reset();
   }
   known = common.value_or(Traits());

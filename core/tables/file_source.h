@@ -29,8 +29,9 @@ class FileSource final : public Source {
     bool keeps_floats = false;
     // Whether rows of JSON or a typed file may be totals, as lines always may.
     bool seeks_total_rows = false;
-    bool has_sure_hints = false;      // As for Listing.
-    bool tells_big_integers = false;  // Whether a column's NumberKind matters.
+    bool has_sure_hints = false;  // As for Listing.
+    bool follows_engine = false;  // Whether a dialect is named. Then a column's NumberKind matters.
+    std::span<const std::string> bare_words;  // Those that the SQL has without quotes.
 
     // If its last file is flowing: gives those that follow, for the one scan that there can be.
     std::function<absl::StatusOr<std::optional<TableFile>>()> next_file;

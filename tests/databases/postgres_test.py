@@ -164,3 +164,17 @@ def test_memory_does_not_grow_with_the_rows(postgres):
         return most
 
     assert peak_kib(10_000_000) - peak_kib(1_000_000) < 16 << 10
+
+
+def test_a_bare_name_is_not_taken_for_the_one_that_needs_quotes(postgres):
+    postgres.execute('CREATE TABLE t AS SELECT 1 a, 2 "A";\nCREATE TABLE "T" AS SELECT 3 a')
+    for sql in ["SELECT A FROM t", "SELECT a FROM T"]:
+        assert_refused(query(postgres, sql, 1), "ambiguous_input", "double quotes")
+    assert_holds(query(postgres, 'SELECT a, "A", (SELECT a FROM "T") FROM t', 1, 2, 3))
+
+
+def test_a_url_in_the_place_of_a_query_is_not_quoted():
+    done = run(CLIENT, "query", "postgresql://bob:SEKRET@127.0.0.1/shop", "--value=1")
+    assert done.returncode == 2
+    assert "address of a database" in done.stderr
+    assert "SEKRET" not in done.stdout + done.stderr

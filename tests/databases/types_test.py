@@ -209,3 +209,82 @@ def test_a_database_in_another_encoding(cluster):
     with Postgres(cluster, "ENCODING LATIN1 TEMPLATE template0") as old:
         old.execute("CREATE TABLE é AS SELECT 'Zoë' AS ü")
         assert_holds(query(old, 'SELECT "ü" FROM "é"', "Zoë"))
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "SELECT count(*) FROM (SELECT DISTINCT * FROM t) s",
+        "SELECT count(*) FROM (SELECT * FROM t UNION SELECT * FROM t) s",
+        "SELECT count(*) FROM t a NATURAL JOIN t b",
+        "SELECT count(*) FROM t WHERE trim(mail) = 'a'",
+        "SELECT count(*) FROM t WHERE mail::text = 'a'",
+        "SELECT count(*) FROM t WHERE mail IN (SELECT 'a')",
+        "SELECT count(*) FROM t WHERE 'a' IN (SELECT mail FROM t)",
+        "SELECT count(*) FROM t WHERE coalesce(mail, '') = 'a'",
+    ],
+)
+def test_no_way_of_comparing_escapes_a_collation(tmp_path, sql):
+    shop = InFile(tmp_path / "a.duckdb")
+    shop.execute("CREATE TABLE t (mail text COLLATE nocase); INSERT INTO t VALUES ('A'), ('a')")
+    assert_refused(query(shop, sql, 2), "ambiguous_input", "--text exact")
+    assert_holds(query(shop, "SELECT count(mail) FROM t", 2))
+
+
+STORED = f"""CREATE TABLE t (c char(4), v varchar, u uuid, j jsonb, b bytea);
+INSERT INTO t VALUES ('ab', 'ab ', '{UUID}', '1.0', 'é'), ('cd', 'x', NULL, '1.00', 'é')"""
+
+
+@pytest.mark.parametrize(
+    ("test", "named"),
+    [
+        ("c = v", "char(n)"),
+        ("c IN ('x', 'ab ')", "char(n)"),
+        ("c LIKE 'ab'", "char(n)"),
+        ("c LIKE 'ab_%'", "char(n)"),
+        ("c ~ 'b$'", "char(n)"),
+        ("concat(c, '|') = 'ab|'", "char(n)"),
+        (f"u = '{UUID.upper()}'", "UUID"),
+        ("j = '1'", "jsonb"),
+        ("(SELECT count(DISTINCT j) FROM t) = 1", "jsonb"),
+        ("length(b) = 2", "bytes"),
+        ("b = '\\xc3a9'", "bytes"),
+    ],
+)
+def test_what_is_no_text_to_postgres_is_not_compared_as_text(postgres, test, named):
+    postgres.execute(STORED)
+    assert_refused(
+        query(postgres, f"SELECT count(*) FROM t WHERE {test}", 1), "ambiguous_input", named
+    )
+
+
+def test_it_is_where_the_result_is_the_same(postgres):
+    postgres.execute(STORED)
+    for test in [
+        "c = 'ab'",
+        "c LIKE 'a%'",
+        "c::text LIKE 'ab'",
+        f"u = '{UUID}'",
+        "j::text = '1.0'",
+    ]:
+        assert_holds(query(postgres, f"SELECT count(*) FROM t WHERE {test}", 1))
+    assert_holds(
+        query(postgres, "SELECT count(DISTINCT b), min(c) FROM t JOIN t s USING (b, c)", 1, "ab")
+    )
+    assert_holds(check("diff", f"{postgres.address}#t", f"{postgres.address}#t"))
+
+
+@pytest.mark.parametrize("text", ["1", "", "$5", "NA"])
+def test_sqlites_text_among_numbers_is_neither_a_number_nor_null(tmp_path, text):
+    shop = InFile(tmp_path / "a.db")
+    shop.execute(f"CREATE TABLE t (v); INSERT INTO t VALUES (1), ('{text}')")
+    assert_refused(query(shop, "SELECT count(v) FROM t", 1), "ambiguous_input", "among numbers")
+    if text != "1":
+        assert_holds(query(shop, "SELECT count(v) FROM t", 1, flags=[f"--null={text}"]))
+
+
+def test_sqlites_blob_is_not_the_text_of_its_bytes(tmp_path):
+    shop = InFile(tmp_path / "a.db")
+    shop.execute("CREATE TABLE t (v); INSERT INTO t VALUES ('a'), (x'61')")
+    sql = "SELECT count(*) FROM t WHERE v = 'a'"
+    assert_refused(query(shop, sql, 2), "ambiguous_input", "bytes")

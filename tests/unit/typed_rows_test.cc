@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/wire/input_size.h"
 #include "google/protobuf/struct.pb.h"
 
 namespace tablecheck {
@@ -27,8 +28,8 @@ bool AreSame(const Cell& one, const Cell& other) {
 
 // A reader's first row is always parsed by protobuf, and a later one may be read in place.
 void ExpectReadLikeProtobuf(const std::string& bytes) {
-  TypedRowReader fresh;
-  TypedRowReader primed;
+  TypedRowReader fresh(kMaxInputBytes);
+  TypedRowReader primed(kMaxInputBytes);
   ASSERT_TRUE(primed.Read(Row("")).ok());
   const absl::StatusOr<Record> expected = fresh.Read(bytes);
   const absl::StatusOr<Record> actual = primed.Read(bytes);

@@ -16,7 +16,8 @@ FileSource::Setup SetupFor(const Question& question) {
           /*keeps_floats=*/true,
           /*seeks_total_rows=*/true,
           /*has_sure_hints=*/false,
-          question.dialect->is_named()};
+          question.dialect->is_named(),
+          question.bare_words};
 }
 
 }  // namespace

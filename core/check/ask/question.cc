@@ -1,5 +1,7 @@
 #include "core/check/ask/question.h"
 
+#include <re2/re2.h>
+
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
@@ -14,6 +16,11 @@ absl::StatusOr<Question> Question::Parse(const v1::QueryQuestion& message) {
     return Refusal(kLimitExceeded, kSqlPath,
                    absl::StrCat("a query may have at most ", kMaxSqlBytes, " bytes"));
   }
+  // A syntax error would quote it, with any password.
+  if (static const auto& url = *new RE2(R"(^\s*([\w+:-]+://|(host|user|dbname|password)=))");
+      RE2::PartialMatch(message.sql(), url)) {
+    return Refusal(kSyntaxError, kSqlPath, "expected SQL, and found the address of a database");
+  }
   TC_RETURN_IF_ERROR(CheckQuestion(message, 4 * kMaxSqlBytes));
   TC_ASSIGN_OR_RETURN(Options options, Options::Read(message));
   Parser parser(message.sql(), Parser::Input::kQuery, *options.dialect, kSqlPath);
@@ -26,6 +33,10 @@ absl::StatusOr<Question> Question::Parse(const v1::QueryQuestion& message) {
   Question question{std::move(options), *std::move(tree)};
   question.column_names.assign(parser.column_names().begin(), parser.column_names().end());
   question.table_names.assign(parser.table_names().begin(), parser.table_names().end());
+  for (Tokens words(message.sql(), kSqlPath, false); words.Peek().kind != Token::Kind::kEnd;) {
+    const Token& word = words.Next();
+    if (word.kind == Token::Kind::kWord) question.bare_words.push_back(word.text);
+  }
   question.takes_all_columns = parser.takes_all_columns();
 
   question.values.assign(message.values().begin(), message.values().end());

@@ -30,6 +30,7 @@ struct Question : Options {
   Query tree;
   std::vector<std::string> column_names;  // That the SQL has.
   std::vector<std::string> table_names;   // Those of its WITHs too.
+  std::vector<std::string> bare_words;    // Those without quotes.
   bool takes_all_columns = false;
   Readings claim_readings;  // For `values`.
   std::vector<std::string> values;

@@ -35,6 +35,14 @@ class Aggregate {
   virtual const KeyIndex* values() const { return nullptr; }
 };
 
+// Of very many states, each would be a wait for memory. This has the processor fetch them together.
+template <typename State>
+void PrefetchStates(std::span<State> states, Selection groups) {
+  constexpr size_t kCachedBytes = 512 << 10;
+  if (states.size_bytes() <= kCachedBytes) return;
+  for (const uint32_t group : groups) __builtin_prefetch(&states[group], 1);
+}
+
 // The budget must outlive what these make.
 std::unique_ptr<Aggregate> NewCountStar(Budget& budget);
 std::unique_ptr<Aggregate> NewCount(Budget& budget);

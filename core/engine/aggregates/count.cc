@@ -12,6 +12,7 @@ class Count final : public Aggregate {
   absl::Status Update(Selection groups, const Vector& input) override {
     const Flags valid = reads_input_ ? input.Flat().valid : Flags();
     int64_t* const counts = counts_.data();
+    PrefetchStates(counts_.all(), groups);
     if (!valid.empty()) {
       const uint8_t* flag = valid.data();
       for (const uint32_t group : groups) counts[group] += *flag++;

@@ -30,6 +30,7 @@ class Fold : public Aggregate {
     const int64_t* const units = input.Get<int64_t>().data();
     const uint8_t* const valid = input.valid.data();
     Int128* const states = units_.data();
+    PrefetchStates(units_.all(), groups);
     if (input.valid.empty()) {
       for (size_t i = 0; i < groups.size(); ++i) combine(states[groups[i]], units[i]);
       return;

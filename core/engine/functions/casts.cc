@@ -79,11 +79,7 @@ std::optional<Vector> ToUniformNumbers(const Vector& texts) {
   const std::optional<ShortDecimal> model = ScanShortDecimal(first->text());
   if (!model) return std::nullopt;
   Buffer<int64_t> units(cells.size());
-  int64_t* next = units.data();
-  const auto take = [&](int64_t each) { *next++ = each; };
-  const bool are_uniform = model->scale == 0 ? ScanUniformNumbers(cells, 0, take)
-                                             : ScanUniformNumbers(cells, model->scale, take);
-  if (!are_uniform) return std::nullopt;
+  if (!ScanUniformNumbers(cells, model->scale, units.data())) return std::nullopt;
   return Vector{Type::kNumber, std::move(units), texts.valid, model->scale};
 }
 

@@ -154,16 +154,15 @@ class TypedChunkReader final : public ChunkReader {
   using Stored = Physical::c_type;
 
  public:
-  TypedChunkReader(parquet::RowGroupReader& group, int leaf, Meaning meaning,
-                   arrow::MemoryPool& pool)
-      : column_(*group.metadata()->schema()->Column(leaf)),
+  TypedChunkReader(GroupSource& source, int leaf, Meaning meaning)
+      : column_(*source.group.metadata()->schema()->Column(leaf)),
         meaning_(meaning),
         convert_(column_, meaning),
-        max_entries_(std::min(group.metadata()->num_rows(), kMaxDictionaryEntries)) {
-    auto pages = std::make_unique<Pages>(group.GetColumnPageReader(leaf));
+        max_entries_(std::min(source.group.metadata()->num_rows(), kMaxDictionaryEntries)) {
+    auto pages = std::make_unique<Pages>(OpenPages(source, leaf));
     pages_ = pages.get();
     reader_ = std::static_pointer_cast<parquet::TypedColumnReader<Physical>>(
-        parquet::ColumnReader::Make(&column_, std::move(pages), &pool));
+        parquet::ColumnReader::Make(&column_, std::move(pages), source.options.memory_pool()));
   }
 
   bool HasNext() override { return reader_->HasNext(); }
@@ -266,12 +265,11 @@ class TypedChunkReader final : public ChunkReader {
 
 }  // namespace
 
-std::unique_ptr<ChunkReader> ChunkReader::Open(parquet::RowGroupReader& group, int leaf,
-                                               Meaning meaning, arrow::MemoryPool& pool) {
+std::unique_ptr<ChunkReader> ChunkReader::Open(GroupSource& source, int leaf, Meaning meaning) {
   const auto open = [&]<typename Physical>(Physical) -> std::unique_ptr<ChunkReader> {
-    return std::make_unique<TypedChunkReader<Physical>>(group, leaf, meaning, pool);
+    return std::make_unique<TypedChunkReader<Physical>>(source, leaf, meaning);
   };
-  switch (group.metadata()->schema()->Column(leaf)->physical_type()) {
+  switch (source.group.metadata()->schema()->Column(leaf)->physical_type()) {
     case parquet::Type::BOOLEAN:
       return open(parquet::BooleanType());
     case parquet::Type::INT32:

@@ -5,6 +5,7 @@
 
 #include <memory>
 
+#include "core/readers/arrow/parquet_pages.h"
 #include "core/readers/arrow/stored_values.h"
 
 namespace tablecheck {
@@ -12,8 +13,7 @@ namespace tablecheck {
 class ChunkReader {
  public:
   // `leaf` is a column at the top of the schema, with that meaning. The group must outlive this.
-  static std::unique_ptr<ChunkReader> Open(parquet::RowGroupReader& group, int leaf,
-                                           Meaning meaning, arrow::MemoryPool& pool);
+  static std::unique_ptr<ChunkReader> Open(GroupSource& source, int leaf, Meaning meaning);
   virtual ~ChunkReader() = default;
 
   virtual bool HasNext() = 0;

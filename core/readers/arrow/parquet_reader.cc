@@ -18,9 +18,7 @@ using Footer = std::shared_ptr<parquet::FileMetaData>;
 
 constexpr int64_t kReadBufferBytes = 64 << 10;
 
-// With no `footer`, it reads the file's.
-std::unique_ptr<parquet::ParquetFileReader> OpenWith(const SeekableFile& file, BoundedPool& pool,
-                                                     Footer footer) {
+parquet::ReaderProperties ReadingWith(BoundedPool& pool) {
   parquet::ReaderProperties options(&pool);
   options.enable_buffered_stream();  // Otherwise memory would follow the row groups' size.
   options.set_buffer_size(kReadBufferBytes);
@@ -30,8 +28,14 @@ std::unique_ptr<parquet::ParquetFileReader> OpenWith(const SeekableFile& file, B
   if (Work::resources().max_batch_bytes) {
     options.set_thrift_container_size_limit(static_cast<int32_t>(MaxArrowBytes() / kElementBytes));
   }
-  return parquet::ParquetFileReader::Open(std::make_shared<ArrowFile>(file, pool), options,
-                                          std::move(footer));
+  return options;
+}
+
+// With no `footer`, it reads the file's.
+std::unique_ptr<parquet::ParquetFileReader> OpenWith(const SeekableFile& file, BoundedPool& pool,
+                                                     Footer footer) {
+  return parquet::ParquetFileReader::Open(std::make_shared<ArrowFile>(file, pool),
+                                          ReadingWith(pool), std::move(footer));
 }
 
 template <typename... Parts>
@@ -107,9 +111,11 @@ class GroupRows {
         file_(OpenWith(*table.file, pool, table.footer)),
         group_(file_->RowGroup(index)),
         unread_(table.leaves.size()) {
+    GroupSource source{*group_, std::make_shared<ArrowFile>(*table.file, pool), ReadingWith(pool),
+                       table.footer->writer_version()};
     for (size_t i = 0; i < table.leaves.size(); ++i) {
       const Meaning meaning = table.projection.sources()[i].meaning;
-      chunks_.push_back(ChunkReader::Open(*group_, table.leaves[i], meaning, pool));
+      chunks_.push_back(ChunkReader::Open(source, table.leaves[i], meaning));
     }
   }
 

@@ -12,6 +12,7 @@
 #include <string_view>
 
 #include "core/engine/vector.h"
+#include "core/readers/csv/blocks.h"
 
 namespace tablecheck {
 
@@ -29,7 +30,7 @@ class CsvTokenizer {
   // row, is under 4 GiB, and is borrowed until the next Split.
   void Split(std::string_view text, size_t max_rows = std::numeric_limits<size_t>::max());
 
-  size_t row_count() const { return row_count_; }
+  size_t row_count() const { return split_.row_count; }
   // Offsets in the text. That of row_count() is where the last whole row ends.
   size_t RowStart(size_t row) const { return row_starts_[row]; }
   // Without its line end.
@@ -38,7 +39,7 @@ class CsvTokenizer {
   // The number of fields in `row`, whose first is `first_field`. A right `guess` makes it quick.
   size_t Width(size_t row, size_t first_field, size_t guess = 1) const {
     const size_t end = RowStart(row + 1);
-    if (first_field + guess <= field_count_ && field_starts_[first_field + guess] == end) {
+    if (first_field + guess <= split_.field_count && field_starts_[first_field + guess] == end) {
       return guess;
     }
     size_t width = 1;
@@ -46,7 +47,9 @@ class CsvTokenizer {
     return width;
   }
 
-  bool IsQuoted(size_t field) const { return has_quotes_ && text_[field_starts_[field]] == '"'; }
+  bool IsQuoted(size_t field) const {
+    return split_.has_quotes && text_[field_starts_[field]] == '"';
+  }
   // Without its quotes. It lasts until the next Split.
   std::string_view Value(size_t field);
   // The Value of field `column` in the rows that start at `first_fields`, and null for an empty
@@ -68,18 +71,13 @@ class CsvTokenizer {
     return text.ends_with('\r') ? text.substr(0, text.size() - 1) : text;
   }
   std::string_view Unquoted(std::string_view field);
-  std::optional<size_t> FindStrayQuote(size_t block_start, uint64_t after_closing) const;
 
   char delimiter_;
   bool takes_quotes_;
   std::string_view text_;
   Buffer<uint32_t> field_starts_;
   Buffer<uint32_t> row_starts_;
-  size_t field_count_ = 0;
-  size_t row_count_ = 0;
-  bool has_cr_ = false;
-  bool has_quotes_ = false;
-  bool has_inner_quotes_ = false;  // Whether any quoted field has a quote between its two ends.
+  CsvSplit split_;
   std::optional<size_t> stray_quote_;
   std::pmr::monotonic_buffer_resource unescaped_;
 };

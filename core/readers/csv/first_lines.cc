@@ -22,10 +22,11 @@ size_t CsvLine::filled() const { return std::ranges::count_if(fields, IsFilled);
 bool CsvLine::HasValues() const { return std::ranges::any_of(fields, IsValueLike); }
 
 size_t CsvLine::CountNamed(std::span<const std::string> names) const {
-  return std::ranges::count_if(names, [&](const std::string& name) {
-    return std::ranges::any_of(fields,
-                               [&](const auto& field) { return NamesAreAlike(field, name); });
-  });
+  if (plain_fields.empty() && !names.empty()) {
+    for (const std::string& field : fields) plain_fields.insert(PlainName(field));
+  }
+  return std::ranges::count_if(
+      names, [&](const std::string& name) { return plain_fields.contains(PlainName(name)); });
 }
 
 CsvLines SplitFirstLines(std::string_view text, char delimiter, const TextOptions& options,

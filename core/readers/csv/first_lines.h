@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "absl/container/flat_hash_set.h"
 #include "core/readers/table_reader.h"
 
 namespace tablecheck {
@@ -29,6 +30,7 @@ struct CsvLine {
   size_t begin = 0;
   size_t end = 0;
   size_t margin = 0;  // How many fields are empty at the start of every line.
+  mutable absl::flat_hash_set<std::string> plain_fields;  // Once names have been sought.
 };
 
 using CsvLines = std::vector<CsvLine>;

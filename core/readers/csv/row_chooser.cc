@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include <emmintrin.h>
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_split.h"
@@ -12,39 +11,6 @@
 #include "core/values/totals.h"
 
 namespace tablecheck {
-
-namespace {
-
-// The offset of the next "total" in any letter case, or the text's size. Other words for one are
-// sought only near a file's ends, where a table with totals is sure to have one.
-size_t FindTotalWord(std::string_view text, size_t from) {
-  const auto is_at = [&](size_t at) {
-    return absl::StartsWithIgnoreCase(text.substr(at), "total");
-  };
-  const auto matches = [&](size_t at, char letter) {
-    const __m128i bytes = _mm_loadu_si128(reinterpret_cast<const __m128i*>(text.data() + at));
-    return _mm_cmpeq_epi8(_mm_or_si128(bytes, _mm_set1_epi8(' ')), _mm_set1_epi8(letter));
-  };
-  // "t..al" is rare enough.
-  const auto candidates = [&](size_t at) {
-    return _mm_and_si128(_mm_and_si128(matches(at, 't'), matches(at + 3, 'a')),
-                         matches(at + 4, 'l'));
-  };
-  // The C library finds one byte several times faster, and many tables have no such letter.
-  if (from == 0 && !absl::StrContains(text, 'l') && !absl::StrContains(text, 'L')) {
-    return text.size();
-  }
-  for (; from + 36 <= text.size(); from += 32) {
-    if (_mm_movemask_epi8(_mm_or_si128(candidates(from), candidates(from + 16))) == 0) continue;
-    for (size_t at = from; at < from + 32; ++at) {
-      if ((text[at] | ' ') == 't' && is_at(at)) return at;
-    }
-  }
-  while (from < text.size() && !is_at(from)) ++from;
-  return from;
-}
-
-}  // namespace
 
 RowChooser::RowChooser(const CsvLayout& layout, const TextOptions& options,
                        std::span<const LineRun> dropped, const TextPiece& piece,

@@ -51,6 +51,7 @@ class RowChooser {
   const TextPiece& piece_;
   CsvTokenizer& tokens_;
   bool checks_every_row_;
+  // Other words for a total are sought only near a file's ends, where such a table has one.
   size_t next_total_word_;
   bool is_after_gap_;
   size_t next_row_ = 0;

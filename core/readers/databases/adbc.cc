@@ -196,6 +196,7 @@ DatabaseColumn ColumnOfType(const std::string& name, const std::string& type_nam
     if (std::ranges::count(names, type_name) == 0) continue;
     column.type = known.type;
     column.number_kind = known.number_kind;
+    column.text_kind = known.text_kind;
     if (IsInteger(known.number_kind)) column.places = 0;
     column.sql = absl::StrCat("t.", QuotedName(name), known.cast);
   }

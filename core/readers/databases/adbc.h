@@ -49,7 +49,12 @@ struct DatabaseType {
   Type type;
   std::string_view cast;  // Such as "::text".
   NumberKind number_kind = NumberKind::kDecimal;
+  TextKind text_kind = TextKind::kPlain;
 };
+
+constexpr DatabaseType TextType(std::string_view names, TextKind kind, std::string_view cast) {
+  return {.names = names, .type = Type::kText, .cast = cast, .text_kind = kind};
+}
 
 // It has no type unless `type_name` is among `types`.
 DatabaseColumn ColumnOfType(const std::string& name, const std::string& type_name,

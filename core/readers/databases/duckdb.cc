@@ -15,8 +15,11 @@ constexpr auto kDuckDbTypes = std::to_array<DatabaseType>({
     {"HUGEINT,UHUGEINT,BIGNUM", Type::kNumber, "::VARCHAR", NumberKind::kBigInteger},
     {"DECIMAL", Type::kNumber},
     {"FLOAT,DOUBLE", Type::kFloat},
-    {"VARCHAR,BLOB", Type::kText},
-    {"UUID,JSON,ENUM", Type::kText, "::VARCHAR"},
+    {"VARCHAR", Type::kText},
+    {"JSON", Type::kText, "::VARCHAR"},
+    TextType("UUID", TextKind::kUuid, "::VARCHAR"),
+    TextType("ENUM", TextKind::kEnum, "::VARCHAR"),
+    TextType("BLOB", TextKind::kBytes, ""),
     {"DATE", Type::kDate},
     {"TIME,TIME_NS", Type::kTime},
     {"TIMESTAMP,TIMESTAMP_S,TIMESTAMP_MS,TIMESTAMP_NS", Type::kTimestamp},
@@ -76,9 +79,9 @@ class DuckDb final : public Database {
           family == "DECIMAL" && absl::SimpleAtoi(scale.substr(0, scale.size() - 1), &places)) {
         column.places = places;
       }
-      column.has_own_order = family == "ENUM";
       if (family != "VARCHAR") continue;
-      TC_ASSIGN_OR_RETURN(column.has_own_equality, HasCollation(table, column));
+      TC_ASSIGN_OR_RETURN(const bool has_collation, HasCollation(table, column));
+      if (has_collation) column.text_kind = TextKind::kCollated;
     }
     return columns;
   }
@@ -94,7 +97,7 @@ class DuckDb final : public Database {
     return std::nullopt;
   }
 
-  absl::Status Read(const StoredTable& table, std::span<const DatabaseColumn> columns,
+  absl::Status Read(const StoredTable& table, std::span<DatabaseColumn> columns,
                     BatchSink sink) override {
     return adbc_.Read(SelectOf(NameOf(table), columns), columns, sink);
   }

@@ -60,7 +60,7 @@ class OtherDatabase final : public Database {
     return std::nullopt;
   }
 
-  absl::Status Read(const StoredTable& table, std::span<const DatabaseColumn> columns,
+  absl::Status Read(const StoredTable& table, std::span<DatabaseColumn> columns,
                     BatchSink sink) override {
     if (std::exchange(has_read_, true) && !has_snapshot_) {
       return DatabaseFault(

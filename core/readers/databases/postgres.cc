@@ -18,8 +18,13 @@ constexpr auto kPostgresTypes = std::to_array<DatabaseType>({
     {"numeric,money", Type::kNumber, "::numeric::text"},
     {"float4", Type::kFloat, "::float4"},
     {"float8", Type::kFloat, "::float8"},
-    {"text,varchar,bpchar,char,name,uuid,json,jsonb,enum,citext", Type::kText, "::text"},
-    {"bytea", Type::kText, "::bytea"},
+    {"text,varchar,char,name,json", Type::kText, "::text"},
+    TextType("bpchar", TextKind::kPadded, "::text"),
+    TextType("uuid", TextKind::kUuid, "::text"),
+    TextType("enum", TextKind::kEnum, "::text"),
+    TextType("bytea", TextKind::kBytes, "::bytea"),
+    TextType("jsonb", TextKind::kJsonb, "::text"),
+    TextType("citext", TextKind::kCollated, "::text"),
     {"date", Type::kDate, "::date"},
     {"time", Type::kTime, "::time"},
     {"timestamp", Type::kTimestamp, "::timestamp"},
@@ -90,8 +95,7 @@ class Postgres final : public Database {
           row[1] == "numeric" && absl::SimpleAtoi(row[2], &modifier) && modifier >= 4) {
         column.places = std::max((((modifier - 4) & 0x7FF) ^ 0x400) - 0x400, 0);
       }
-      column.has_own_order = row[1] == "enum";
-      column.has_own_equality = row[1] == "citext" || row[3] == "true";
+      if (row[3] == "true") column.text_kind = TextKind::kCollated;
     }
     return columns;
   }
@@ -107,7 +111,7 @@ class Postgres final : public Database {
     return count;
   }
 
-  absl::Status Read(const StoredTable& table, std::span<const DatabaseColumn> columns,
+  absl::Status Read(const StoredTable& table, std::span<DatabaseColumn> columns,
                     BatchSink sink) override {
     TC_RETURN_IF_ERROR(adbc_.Read(SelectOf(QuotedName(table), columns), columns, sink));
     // It also fails if the transaction did not outlive the last row.

@@ -60,8 +60,9 @@ class Sqlite final : public Database {
                                       sqlite3_column_origin_name(all.get(), i), nullptr, &collation,
                                       nullptr, nullptr, nullptr);
       }
-      column.has_own_equality =
-          collation != nullptr && !absl::EqualsIgnoreCase(collation, "binary");
+      if (collation != nullptr && !absl::EqualsIgnoreCase(collation, "binary")) {
+        column.text_kind = TextKind::kCollated;
+      }
       ++i;
     }
     return columns;
@@ -74,7 +75,7 @@ class Sqlite final : public Database {
     return std::clamp<int64_t>(sqlite3_column_int64(last->get(), 0), 0, INT32_MAX);
   }
 
-  absl::Status Read(const StoredTable& table, std::span<const DatabaseColumn> columns,
+  absl::Status Read(const StoredTable& table, std::span<DatabaseColumn> columns,
                     BatchSink sink) override {
     constexpr size_t kMaxBatchTextBytes = 8 << 20;
     TC_ASSIGN_OR_RETURN(const Statement rows, Prepare(SelectOf(QuotedName(table), columns)));
@@ -88,6 +89,9 @@ class Sqlite final : public Database {
         TC_ASSIGN_OR_RETURN(has_row, Step(rows));
         if (!has_row) break;
         for (size_t i = 0; i < cells.size(); ++i) {
+          if (sqlite3_column_type(rows.get(), static_cast<int>(i)) == SQLITE_BLOB) {
+            columns[i].text_kind = std::max(columns[i].text_kind, TextKind::kBytes);
+          }
           const Cell& cell = cells[i][batch.row_count] = CellOf(rows, static_cast<int>(i), store);
           text_bytes += cell.has_text() ? cell.text().size() : 0;
         }

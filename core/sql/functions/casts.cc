@@ -13,6 +13,7 @@
 #include "core/sql/functions/functions.h"
 #include "core/sql/terms/compiler.h"
 #include "core/sql/terms/conversions.h"
+#include "core/sql/terms/stored_text.h"
 #include "re2/re2.h"
 
 namespace tablecheck {
@@ -154,10 +155,7 @@ Bound CastInDialect(Binding& binding, Term values, std::string_view type,
       named != nullptr && named->type == Type::kNumber && named->kind != NumberKind::kFloat) {
     binding.Rule(&Dialect::cast);
   }
-  if (values->has_own_order) {
-    values = binding.terms.Call("label", {Type::kText, values->name}, {values},
-                                [](Arguments labels) { return labels[0]; });
-  }
+  TC_ASSIGN_OR_RETURN(values, AsWrittenText(binding.terms, values));
   return (binding.dialect->cast != nullptr ? binding.dialect->cast : Cast)(binding, values, type,
                                                                            numbers);
 }

@@ -14,6 +14,7 @@
 #include "core/engine/functions/texts.h"
 #include "core/engine/functions/times.h"
 #include "core/sql/terms/conversions.h"
+#include "core/sql/terms/stored_text.h"
 
 namespace tablecheck {
 namespace {
@@ -242,6 +243,7 @@ Bound BindFunction(Binding& binding, std::string_view name, std::vector<Term> ar
 
 Bound BindFunctionInDialect(Binding& binding, std::string_view name, std::vector<Term> arguments) {
   const FunctionEntry* const entry = Find(*binding.dialect, name, arguments.size());
+  TC_RETURN_IF_ERROR(CheckTextsOfCall(name, arguments));
   binding.OfferDialects(
       [&](const Dialect& other) { return Find(other, name, arguments.size()) != entry; });
   return BindEntry(binding, entry, name, std::move(arguments));

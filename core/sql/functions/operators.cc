@@ -10,6 +10,7 @@
 #include "core/sql/functions/functions.h"
 #include "core/sql/terms/conditions.h"
 #include "core/sql/terms/conversions.h"
+#include "core/sql/terms/stored_text.h"
 #include "core/values/rounding.h"
 
 namespace tablecheck {

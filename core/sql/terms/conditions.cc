@@ -7,6 +7,7 @@
 #include "core/sql/terms/conversions.h"
 #include "core/sql/terms/dynamic_types.h"
 #include "core/sql/terms/literal_tests.h"
+#include "core/sql/terms/stored_text.h"
 #include "core/values/calendar.h"
 
 namespace tablecheck {
@@ -49,6 +50,8 @@ void VaryLastDay(Binding& binding, Term& values, Comparison& comparison, Term& b
 }
 
 void MeetInDialect(Binding& binding, Term& one, Term& other) {
+  other = BesideStoredText(binding, one, other);
+  if (one->text_kind != other->text_kind) one = BesideStoredText(binding, other, one);
   if (binding.dialect->has_dynamic_types) MeetDynamically(binding, one, other);
   const auto is_number = [&](Term side) { return KnownTypeOf(binding, side) == Type::kNumber; };
   if (binding.dialect->booleans_are_numbers &&

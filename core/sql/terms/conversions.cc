@@ -18,6 +18,7 @@
 #include "core/sql/terms/compiler.h"
 #include "core/sql/terms/dynamic_types.h"
 #include "core/sql/terms/source.h"
+#include "core/sql/terms/stored_text.h"
 #include "core/values/tidy_text.h"
 
 namespace tablecheck {
@@ -308,15 +309,6 @@ absl::StatusOr<Term> AsSurveyed(Binding& binding, Term values) {
   return As(binding, values, type);
 }
 
-absl::Status CheckHasOrder(const Traits& values) {
-  if (!values.has_own_order) return absl::OkStatus();
-  return Refusal(kAmbiguousInput, "",
-                 absl::StrCat("column ", Quote(values.name),
-                              " is an enum, whose order is not that of its letters; "
-                              "rank it with CASE, or write ",
-                              CastOf(values, "text")));
-}
-
 absl::StatusOr<Term> AsSortKey(Binding& binding, Term values) {
   return AsSurveyed(binding, AsGroupKey(binding, values));
 }
@@ -369,6 +361,9 @@ Term AsEquated(Binding& binding, Term values, const Traits& both) {
 }
 
 Term AsDistinguished(Binding& binding, Term values) {
+  if (const absl::Status status = CheckHasEquality(*values); !status.ok()) {
+    return Refusing(binding, values, values->type, status);
+  }
   return IsUntyped(values) ? AsEquated(binding, values, *values) : AsGroupKey(binding, values);
 }
 

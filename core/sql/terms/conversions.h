@@ -43,8 +43,6 @@ Term AsWhole(Binding& binding, Term values);
 absl::StatusOr<Term> AsSurveyed(Binding& binding, Term values);
 // What to sort `values` by.
 absl::StatusOr<Term> AsSortKey(Binding& binding, Term values);
-// Refuses values whose order only their database knows.
-absl::Status CheckHasOrder(const Traits& values);
 // Untyped cells by their values, if that is how equal ones are found. `both` are all the cells that
 // may meet.
 Term AsEquated(Binding& binding, Term values, const Traits& both);

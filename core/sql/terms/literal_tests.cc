@@ -15,6 +15,7 @@
 #include "core/sql/terms/conditions.h"
 #include "core/sql/terms/conversions.h"
 #include "core/sql/terms/source.h"
+#include "core/sql/terms/stored_text.h"
 #include "core/sql/terms/text_doubts.h"
 
 namespace tablecheck {

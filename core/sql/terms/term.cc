@@ -308,7 +308,7 @@ Traits CommonTraits(std::span<const Term> values) {
     if (!common) common = *value;
     if (common->places != value->places) common->places.reset();
     if (common->name.empty()) common->name = value->name;
-    common->has_own_order |= value->has_own_order;
+    common->text_kind = std::max(common->text_kind, value->text_kind);
     common->is_sum |= value->is_sum;
     common->exactness = std::max(common->exactness, value->exactness);
     for (const Origin& origin : value->origins) {

@@ -14,6 +14,7 @@
 #include "absl/container/flat_hash_set.h"
 #include "core/engine/functions/comparisons.h"
 #include "core/engine/program.h"
+#include "core/engine/text_kind.h"
 #include "core/sql/syntax/tokens.h"
 #include "core/values/column_spelling.h"
 
@@ -61,8 +62,8 @@ struct Traits {
   // Under dynamic types: whether it is a column or a cast, to whose type the other side of a
   // comparison is brought.
   bool has_affinity = false;
-  bool are_truths = false;     // Numbers that are declared as booleans, where those are 0 and 1.
-  bool has_own_order = false;  // Text that its database orders otherwise, as it does an enum.
+  bool are_truths = false;  // Numbers that are declared as booleans, where those are 0 and 1.
+  TextKind text_kind = TextKind::kPlain;
 };
 
 struct Scalar : Traits {
