@@ -1,22 +1,10 @@
 #include "core/spread/buckets.h"
 
-#include "absl/strings/ascii.h"
 #include "absl/strings/str_cat.h"
 #include "core/check/compare/key_names.h"
+#include "core/check/parts/hashes.h"
 
 namespace tablecheck::spread {
-namespace {
-
-// Keys that could be mistaken for each other count alike.
-uint32_t Mix(uint32_t hash, const Key& key) {
-  const uint64_t seed = (hash + uint64_t{1}) * 0xD1342543DE82EF95;
-  if (key.kind() != Key::Kind::kText && !key.borrows()) return key.Hash(seed);
-  const std::string_view text = absl::StripAsciiWhitespace(key.text());
-  // The hash of a long key differs between processes.
-  return (text.empty() ? Key() : Key::Pair(StateChecksum(text), 0)).Hash(seed);
-}
-
-}  // namespace
 
 Buckets::Buckets(std::span<const Definition> keys, size_t shown_count, const Closeness& closeness,
                  uint32_t count)
@@ -33,13 +21,13 @@ Buckets::Buckets(std::span<const Definition> keys, size_t shown_count, const Clo
 
 uint32_t Buckets::OfGroup(std::span<const Key> keys) const {
   uint32_t hash = 0;
-  for (const size_t column : telling_columns_) hash = Mix(hash, keys[column]);
+  for (const size_t column : telling_columns_) hash = query::MixKey(hash, keys[column]);
   return hash % count_;
 }
 
 uint32_t Buckets::OfValue(std::span<const Key> keys_and_value) const {
   uint32_t hash = 0;
-  for (const Key& key : keys_and_value) hash = Mix(hash, key);
+  for (const Key& key : keys_and_value) hash = query::MixKey(hash, key);
   return hash % count_;
 }
 
@@ -50,7 +38,7 @@ absl::StatusOr<std::vector<uint32_t>> Buckets::OfClaims(const query::Comparer& c
     TextStore store;
     TC_ASSIGN_OR_RETURN(const Buffer<Key> keys, KeysOf(column.equated().claimed.values, store));
     for (uint32_t row = 0; row < hashes.size(); ++row) {
-      hashes[row] = Mix(hashes[row], keys[row]);
+      hashes[row] = query::MixKey(hashes[row], keys[row]);
       if (!is_close_ || column.equated().claimed.values.scale <= column.computed().places) continue;
       if (const auto number = column.ClaimedNumberAt(row); number && query::MayBeFloat(*number)) {
         return Refusal(

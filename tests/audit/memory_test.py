@@ -151,7 +151,13 @@ def assert_holds_or_fills_16_mib(outcome: Outcome, fits: bool) -> None:
     if fits:
         assert_holds(outcome)
     else:
-        assert_refused(outcome, "limit_exceeded", "16 MiB")
+        assert_refused(outcome, "limit_exceeded", "neither in memory")
+
+
+@pytest.fixture
+def no_disk(tmp_path, monkeypatch):
+    """Otherwise 2 GiB of keys would go there."""
+    monkeypatch.setenv("TMPDIR", str(tmp_path / "absent"))
 
 
 each_file_of_long_keys = pytest.mark.parametrize(
@@ -159,6 +165,7 @@ each_file_of_long_keys = pytest.mark.parametrize(
 )
 
 
+@pytest.mark.usefixtures("no_disk")
 @each_file_of_long_keys
 def test_long_keys_are_charged_before_they_are_copied(tmp_path, write, fits):
     (tmp_path / "t.arrows").write_bytes(write())
@@ -172,7 +179,7 @@ def test_long_keys_are_charged_before_they_are_copied(tmp_path, write, fits):
 
 @each_file_of_long_keys
 def test_long_keys_are_charged_before_the_server_copies_them(write, fits):
-    with Server("--max-memory=64MiB", "--max-streams=2") as server:
+    with Server("--max-memory=64MiB", "--max-streams=2", "--max-disk=64MiB") as server:
         outcome = stream(server, BY_ID_AND_TEXT, write(), "arrow", claimed=ONE_GROUP)
         peak = process_status(server, "VmHWM") / 1024
     print(f"{write.__name__} under 16 MiB, in the server: {peak:.0f} MiB")
@@ -208,6 +215,7 @@ def test_a_growing_set_stops_at_the_limit(ids, threads):
     assert peak < 128 + OVERHEAD_MIB
 
 
+@pytest.mark.usefixtures("no_disk")
 @pytest.mark.parametrize("threads", [1, 4])
 def test_a_failed_allocation_is_a_refusal(tmp_path, threads):
     (tmp_path / "t.arrows").write_bytes(long_keys())
@@ -216,6 +224,15 @@ def test_a_failed_allocation_is_a_refusal(tmp_path, threads):
     audit += [*flags(BY_ID_AND_TEXT), "--max-memory=32GiB", f"--threads={threads}"]
     result = run(sys.executable, "-S", "-c", LIMIT_ADDRESS_SPACE, str(2**31), *audit)
     assert_refused(command_outcome(result), "limit_exceeded", "memory")
+
+
+def test_a_diff_in_parts_stays_near_the_limit(tmp_path):
+    path = tmp_path / "t.parquet"
+    pq.write_table(pa.table({"id": range(3_000_000)} | {"t": ["some text"] * 3_000_000}), path)
+    diff = [CLIENT, "diff", path, path, "--key=id", "--max-memory=64MiB"]
+    result = run(sys.executable, "-S", "-c", MEASURE, *diff)
+    assert result.returncode == 0, result.stderr
+    assert int(result.stdout.split()[-1]) / 1024 < 64 + OVERHEAD_MIB
 
 
 def test_a_filtered_claim_that_holds_pays_nothing_for_causes(ids, tmp_path):

@@ -1,6 +1,7 @@
 // The two sides of a check: a query's result, and what is claimed of it.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -11,6 +12,15 @@
 #include "core/sql/terms/source.h"
 
 namespace tablecheck::query {
+
+class StoredRows;
+
+// The places that a part's rows have on their side, or numbers in the same order.
+struct RowNumbers {
+  size_t Of(size_t row) const { return all.empty() ? row : static_cast<size_t>(all[row]); }
+
+  Buffer<int64_t> all;  // Empty for a whole side.
+};
 
 struct Column {
   // That of its cells, if it is untyped. It stays kUntyped only if there are none.
@@ -45,6 +55,8 @@ struct Answer {
   // How its tables were read, for a claim that may be spelt like them.
   std::set<DateOrder> date_orders;
   bool has_decimal_commas = false;
+  std::shared_ptr<const StoredRows> stored;  // If the rows are on disk. Then the columns have none.
+  RowNumbers row_numbers;
 };
 
 }  // namespace tablecheck::query

@@ -1,5 +1,7 @@
 #include "core/check/ask/check.h"
 
+#include <malloc.h>
+
 #include <algorithm>
 
 #include "absl/strings/str_cat.h"
@@ -7,6 +9,8 @@
 #include "core/check/ask/doubts.h"
 #include "core/check/ask/methods.h"
 #include "core/check/explain/mistakes.h"
+#include "core/check/parts/refusals.h"
+#include "core/check/parts/split_comparer.h"
 #include "core/check/summary/key_search.h"
 #include "core/check/summary/listing.h"
 #include "core/check/summary/tally.h"
@@ -61,6 +65,7 @@ class Checker {
     }
     TC_ASSIGN_OR_RETURN(claim_, Claim::Read(question_, files_.claim, own_.answer, job_, notes_));
     job_.AllowPairs(Job::kMaxPairs);
+    if (claim_.stored) return DecideInParts(explains);
     TC_ASSIGN_OR_RETURN(const std::vector<uint32_t> empty_cells, DropAbsentRows());
     TC_ASSIGN_OR_RETURN(Comparer comparer, Comparer::Of(question_, claim_, own_.answer, job_));
     TC_ASSIGN_OR_RETURN(Differences differences, comparer.Compare());
@@ -78,58 +83,116 @@ class Checker {
                           ListAll(comparer, differences, SidesOf(question_, files_)));
     }
     WatchQuery();
-    Summarize(comparer, differences, has_key, verdict.reply);
+    Summarize(verdict.reply.discrepancy_count() - std::ssize(differences.misplaced), has_key,
+              verdict.reply, [&]() -> absl::StatusOr<Tally> {
+                Tally tally(comparer);
+                TC_RETURN_IF_ERROR(tally.Add(comparer, differences));
+                TC_RETURN_IF_ERROR(tally.TestMarkers(comparer));
+                return tally;
+              });
     if (!differences.holds()) {
       SeekCauses(comparer, differences, verdict);
       verdict.OfferTolerance(comparer);
     }
+    verdict.lacked_memory = lacked_memory_;
     return verdict;
   }
 
  private:
+  static constexpr const char* kNoKeyNote =
+      "There was not enough memory or time to look for a key.";
+  static constexpr const char* kNoCausesNote =
+      "There was not enough memory or time to look for causes.";
+
+  absl::StatusOr<Verdict> DecideInParts(bool explains) {
+    absl::StatusOr<Verdict> verdict = DecideInParts(explains, /*is_fine=*/false);
+    // Values may be far larger than their cells, as when one long number widens a whole column.
+    if (!IsForLackOfMemory(verdict.status())) return verdict;
+    return DecideInParts(explains, /*is_fine=*/true);
+  }
+
+  absl::StatusOr<Verdict> DecideInParts(bool explains, bool is_fine) {
+    SplitComparer comparer(question_, claim_, own_.answer, job_, /*fineness=*/is_fine ? 6 : 1);
+    TC_ASSIGN_OR_RETURN(const bool holds, comparer.Compare());
+    if (holds) {
+      TC_RETURN_IF_ERROR(comparer.CheckIsSurelyRight());
+    } else {
+      if (IsOffered(Variation::Kind::kAllLetters)) {
+        return CannotSplit("the claim may hold by another rule for the case of letters");
+      }
+      TC_RETURN_IF_ERROR(own_.run->CheckHasOneResult());
+      if (MayHaveTakenRowForHeader()) return CannotSplit("the claim's first line may be a row");
+    }
+    bool has_key = HasNamedKey();
+    if (comparer.lacks_key() && !holds) {
+      const absl::StatusOr<bool> is_key = Work::Contain([&] { return comparer.PairRows(); });
+      if (!is_fine && IsForLackOfMemory(is_key.status())) return is_key.status();
+      if (!is_key.ok()) notes_.Add(kNoKeyNote);
+      has_key = is_key.value_or(false);
+    }
+    std::optional<Sides> sides;
+    if (explains && question_.lists_all) sides = SidesOf(question_, files_);
+    TC_ASSIGN_OR_RETURN(Verdict verdict, comparer.Report(sides, explains && MayHaveSummary()));
+    verdict.reply.set_rows_read(answerer_.tables().rows_read());
+    if (question_.partial) TC_RETURN_IF_ERROR(CheckHasCells(verdict.reply));
+    if (!explains) return verdict;
+    WatchQuery();
+    Summarize(verdict.reply.discrepancy_count(), has_key, verdict.reply,
+              [&] { return comparer.FinishTally(); });
+    if (!holds) {
+      if (SeeksCauses()) notes_.Add(kNoCausesNote);
+      comparer.OfferTolerance(verdict);
+    }
+    return verdict;
+  }
+
+  bool HasNamedKey() const { return !question_.keys.empty() || !own_.answer.key_columns.empty(); }
+
   // It comes after the verdict, which it cannot change. It says whether there is a key.
   bool PairRows(Comparer& comparer, Differences& differences) {
-    if (!comparer.lacks_key()) return !question_.keys.empty() || !own_.answer.key_columns.empty();
+    if (!comparer.lacks_key()) return HasNamedKey();
     if (differences.holds()) return false;
     absl::StatusOr<Pairing> pairing = Work::Contain([&] { return FindKey(comparer, differences); });
-    if (!pairing.ok()) notes_.Add("There was not enough memory or time to look for a key.");
+    if (!pairing.ok()) notes_.Add(kNoKeyNote);
+    lacked_memory_ |= IsForLackOfMemory(pairing.status());
     if (!pairing.ok() || pairing->columns.empty()) return false;
     comparer.set_keys(pairing->columns);
     differences = std::move(pairing->differences);
     return pairing->is_key;
   }
 
-  void Summarize(const Comparer& comparer, const Differences& differences, bool has_key,
-                 v1::CheckQueryResponse& reply) {
+  // The replies to audits and reports have no place for it.
+  bool MayHaveSummary() const { return !question_.counts_rows && !question_.lay_out; }
+
+  // `count` is of the discrepancies that it would be about.
+  void Summarize(int64_t count, bool has_key, v1::CheckQueryResponse& reply,
+                 absl::FunctionRef<absl::StatusOr<Tally>()> make_tally) {
     constexpr int64_t kFewDiscrepancies = 20;
-    // The replies to audits and reports have no place for it.
-    if (question_.counts_rows || question_.lay_out ||
-        reply.discrepancy_count() - std::ssize(differences.misplaced) <=
-            (question_.same_columns ? 0 : kFewDiscrepancies)) {
-      return;
-    }
+    if (!MayHaveSummary() || count <= (question_.same_columns ? 0 : kFewDiscrepancies)) return;
     const absl::Status status = Work::Contain([&]() -> absl::Status {
-      Tally tally(comparer);
-      TC_RETURN_IF_ERROR(tally.Add(comparer, differences));
-      TC_RETURN_IF_ERROR(tally.TestMarkers(comparer));
+      TC_ASSIGN_OR_RETURN(const Tally tally, make_tally());
       *reply.mutable_summary() = tally.Summary();
       reply.mutable_summary()->set_has_key(has_key);
       PutInWords(tally, SidesOf(question_, files_), question_.same_columns, reply);
       return absl::OkStatus();
     });
     if (!status.ok()) notes_.Add("There was not enough memory or time for a summary.");
+    lacked_memory_ |= IsForLackOfMemory(status);
+  }
+
+  // Each trial is a whole comparison, and of two long tables the summary tells more.
+  bool SeeksCauses() const {
+    constexpr size_t kMaxTriedRows = 20'000;
+    return !question_.is_plain_diff() ||
+           claim_.row_count + own_.answer.result.count <= kMaxTriedRows;
   }
 
   void SeekCauses(const Comparer& comparer, const Differences& differences, Verdict& verdict) {
-    // Each trial is a whole comparison, and of two long tables the summary tells more.
-    constexpr size_t kMaxTriedRows = 20'000;
-    if (question_.is_plain_diff() && claim_.row_count + own_.answer.result.count > kMaxTriedRows) {
-      return;
-    }
+    if (!SeeksCauses()) return;
     if (!trials_) trials_.emplace(question_, answerer_.tables(), job_, *own_.run);
     const absl::Status explained = Work::Contain(
         [&] { return FindMistakes(comparer, differences, *trials_, verdict, notes_); });
-    if (!explained.ok()) notes_.Add("There was not enough memory or time to look for causes.");
+    if (!explained.ok()) notes_.Add(kNoCausesNote);
   }
 
   // Those that need no row of the result, and have none. It gives the tags that thereby hold.
@@ -178,14 +241,16 @@ class Checker {
                                : CheckIsSurelyWrong(comparer, differences);
   }
 
+  bool MayHaveTakenRowForHeader() const {
+    return claim_.doubtful_header.size() == claim_.columns.size() &&
+           claim_.row_count + 1 == own_.answer.result.count;
+  }
+
   absl::Status CheckIsSurelyWrong(const Comparer& comparer, const Differences& differences) const {
     TC_RETURN_IF_ERROR(own_.run->CheckHasOneResult());
     TC_RETURN_IF_ERROR(CheckHasNoJoinedLabel(comparer, differences));
+    if (!MayHaveTakenRowForHeader()) return absl::OkStatus();
     const std::vector<std::string>& header = claim_.doubtful_header;
-    if (header.size() != claim_.columns.size() ||
-        claim_.row_count + 1 != own_.answer.result.count) {
-      return absl::OkStatus();
-    }
     for (size_t i = 0; i < header.size(); ++i) {
       const Vector& values = comparer.columns()[i].computed().written;
       const auto has_it = [&](uint32_t row) {
@@ -252,6 +317,7 @@ class Checker {
   Answered own_;
   std::optional<Trials> trials_;
   Claim claim_;
+  bool lacked_memory_ = false;
 };
 
 Outcome CheckOnce(const Question& question, Inputs& inputs, const InputFiles& files, Job& job,
@@ -298,21 +364,46 @@ absl::StatusOr<Verdict> CheckAndWeighDoubts(const Question& question, Inputs& in
   return std::move(outcome.verdict);
 }
 
+// What one thread has freed is of no use to another, so an attempt that failed would stay resident.
+void ReleaseFreeMemory() { malloc_trim(0); }
+
 }  // namespace
 
 absl::StatusOr<Verdict> Check(const Question& question, Inputs& inputs,
                               const Resources& resources) {
   bool has_flowed = false;
-  const auto check = [&](const Resources& allowed) {
-    Job job(allowed);
-    return Work::Contain([&] { return CheckAndWeighDoubts(question, inputs, job, has_flowed); });
+  const auto check = [&](const Question& asked) {
+    const auto within = [&](const Resources& allowed) {
+      Job job(allowed);
+      return Work::Contain([&] { return CheckAndWeighDoubts(asked, inputs, job, has_flowed); });
+    };
+    absl::StatusOr<Verdict> verdict = within(resources);
+    if (!IsForLackOfMemory(verdict.status()) || resources.threads == 1 || has_flowed) {
+      return verdict;
+    }
+    // Each thread may hold every group. So that threads change no reply, one has the last word.
+    Resources alone = resources;
+    alone.threads = 1;
+    ReleaseFreeMemory();
+    return within(alone);
   };
-  absl::StatusOr<Verdict> verdict = check(resources);
-  if (!IsForLackOfMemory(verdict.status()) || resources.threads == 1 || has_flowed) return verdict;
-  // Each thread may hold every group. So that threads change no reply, one has the last word.
-  Resources alone = resources;
-  alone.threads = 1;
-  return check(alone);
+  absl::StatusOr<Verdict> verdict = check(question);
+  const bool lacked_memory =
+      verdict.ok() ? verdict->lacked_memory : IsForLackOfMemory(verdict.status());
+  if (!lacked_memory || !question.may_use_disk) return verdict;
+  if (has_flowed) {
+    if (verdict.ok() || !question.values.empty()) return verdict;
+    return AfterParts(CannotSplit("a long pipe or stream is read only once"), verdict.status());
+  }
+  TC_RETURN_IF_ERROR(inputs.Drain());
+  if (inputs.files().claim.empty()) return verdict;
+  Question on_disk = question;
+  on_disk.is_on_disk = true;
+  ReleaseFreeMemory();
+  absl::StatusOr<Verdict> by_parts = check(on_disk);
+  if (by_parts.ok()) return by_parts;
+  if (verdict.ok()) return verdict;
+  return AfterParts(by_parts.status(), verdict.status());
 }
 
 }  // namespace tablecheck::query

@@ -45,6 +45,10 @@ struct Question : Options {
   bool only_warns = false;  // Then it has no claim.
   bool lists_all = false;   // Whether the verdict is to have a listing.
 
+  // Whether a check that runs out of memory may go on in parts, and whether it has.
+  bool may_use_disk = false;
+  bool is_on_disk = false;
+
   bool partial = false;      // Whether the claim may leave rows out.
   bool counts_rows = false;  // Whether its last column counts rows, and is not claimed.
   std::string_view values_field = "values";  // Where the request has them.

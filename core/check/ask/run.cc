@@ -4,6 +4,8 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/base/names.h"
+#include "core/check/parts/refusals.h"
+#include "core/check/parts/stored_result.h"
 #include "core/engine/functions/logic.h"
 #include "core/engine/numbers.h"
 #include "core/sql/terms/conversions.h"
@@ -35,6 +37,7 @@ Run::Run(const Question& question, TableCatalog& tables, Job& job,
          const std::optional<Variation>& variation, const Run* like)
     : question_(question),
       tables_(tables),
+      job_(job),
       in_utc_(variation == kInUtc ? InUtc(question.reading) : Reading()),
       terms_(like != nullptr && variation && variation->is_mistake() && variation != kInUtc
                  ? like->terms_
@@ -134,19 +137,34 @@ absl::StatusOr<Column> Run::Describe(size_t position, const Vector& values) {
   return column;
 }
 
+absl::StatusOr<std::vector<Vector>> Run::Compute(Answer& answer) {
+  const size_t width = relation_.columns.size();
+  if (!question_.is_on_disk || binding_.variation) {
+    TC_ASSIGN_OR_RETURN(answer.result, runner_.RunQuery(*root_, values_, width));
+    return std::move(answer.result.rows.columns);
+  }
+  if (values_.size() > width) return CannotSplit("the result has rows of totals");
+  TC_ASSIGN_OR_RETURN(answer.stored, StoreResult(*root_, values_, runner_, *terms_, job_));
+  answer.result.count = answer.stored->row_count();
+  return answer.stored->NoRows().columns;
+}
+
 absl::StatusOr<Answer> Run::Execute() {
   Answer answer{.key_columns = relation_.key_columns, .unread_columns = unread_columns_};
   const size_t width = relation_.columns.size();
-  TC_ASSIGN_OR_RETURN(answer.result, runner_.RunQuery(*root_, values_, width));
-  const std::vector<Vector> vectors = std::move(answer.result.rows.columns);
+  TC_ASSIGN_OR_RETURN(const std::vector<Vector> vectors, Compute(answer));
   for (size_t i = 0, next_total = width; i < width; ++i) {
     TC_ASSIGN_OR_RETURN(answer.columns.emplace_back(), Describe(i, vectors[i]));
     if (relation_.columns[i].term->is_total == nullptr) continue;
     answer.columns[i].is_total = vectors[next_total++].Get<uint8_t>();
   }
   if (question_.counts_rows) {
-    const Vector counts = Rescaled(answer.columns.back().written, 0);
-    for (const int64_t count : counts.Get<int64_t>()) answer.rows_matched += count;
+    const auto add = [&](const Vector& some) {
+      const Vector counts = Rescaled(some, 0);
+      for (const int64_t count : counts.Get<int64_t>()) answer.rows_matched += count;
+    };
+    add(answer.columns.back().written);
+    if (answer.stored) TC_RETURN_IF_ERROR(answer.stored->ForEachBatchOf(width - 1, add));
     answer.columns.pop_back();
   }
   answer.date_orders = binding_.date_orders;

@@ -50,10 +50,13 @@ class Run {
  private:
   // The question's, less the columns that a diff ignores, so that those are never read.
   absl::StatusOr<const Query*> TreeToBind();
+  // Its columns, with no rows if those go to disk.
+  absl::StatusOr<std::vector<Vector>> Compute(Answer& answer);
   absl::StatusOr<Column> Describe(size_t position, const Vector& values);
 
   const Question& question_;
   TableCatalog& tables_;
+  Job& job_;
   Query narrowed_tree_;
   std::vector<std::string> unread_columns_;
   std::vector<size_t> read_positions_;  // Empty unless there are those.

@@ -57,7 +57,8 @@ absl::StatusOr<v1::CheckQueryResponse> query::CheckStream(ReadMessage read,
   return Work::Run(resources, [&]() -> absl::StatusOr<v1::CheckQueryResponse> {
     Sequence<v1::StreamQueryRequest> sequence(read);
     TC_ASSIGN_OR_RETURN(const v1::QueryQuestion message, sequence.ReadQuestion());
-    TC_ASSIGN_OR_RETURN(const Question question, Question::Parse(message));
+    TC_ASSIGN_OR_RETURN(Question question, Question::Parse(message));
+    question.may_use_disk = true;
     Inputs inputs(question.own_options);
     TC_RETURN_IF_ERROR(inputs.Load([&](Inputs& /*inputs*/) -> absl::StatusOr<bool> {
       return ReceiveFile(sequence.NextFile(), sequence.bytes(), question, inputs);
@@ -72,6 +73,7 @@ absl::StatusOr<v1::CheckQueryResponse> query::CheckFiles(const v1::QueryQuestion
   return Work::Run(resources, [&]() -> absl::StatusOr<v1::CheckQueryResponse> {
     TC_ASSIGN_OR_RETURN(Question parsed, Question::Parse(question));
     TC_RETURN_IF_ERROR(AddViews(views, parsed));
+    parsed.may_use_disk = true;
     Inputs inputs(parsed.own_options);
     TC_RETURN_IF_ERROR(inputs.Load(files, parsed));
     return ReplyTo(parsed, inputs);
@@ -84,7 +86,7 @@ absl::StatusOr<v1::CheckQueryResponse> query::CheckFilesAndList(const v1::QueryQ
                                                                 std::ostream& out) {
   return Work::Run(resources, [&]() -> absl::StatusOr<v1::CheckQueryResponse> {
     TC_ASSIGN_OR_RETURN(Question parsed, Question::Parse(question));
-    parsed.lists_all = true;
+    parsed.lists_all = parsed.may_use_disk = true;
     Inputs inputs(parsed.own_options);
     TC_RETURN_IF_ERROR(inputs.Load(files, parsed));
     TC_ASSIGN_OR_RETURN(Verdict verdict, Check(parsed, inputs, Work::resources()));

@@ -7,8 +7,10 @@ namespace tablecheck {
 namespace audit {
 namespace {
 
-absl::StatusOr<v1::AuditTableResponse> ReplyTo(const Question& question, Inputs& inputs) {
-  TC_ASSIGN_OR_RETURN(const query::Question lowered, AsQuery(question, inputs));
+absl::StatusOr<v1::AuditTableResponse> ReplyTo(const Question& question, Inputs& inputs,
+                                               bool may_use_disk) {
+  TC_ASSIGN_OR_RETURN(query::Question lowered, AsQuery(question, inputs));
+  lowered.may_use_disk = may_use_disk;
   TC_ASSIGN_OR_RETURN(const query::Verdict verdict, Check(lowered, inputs, Work::resources()));
   return AsAudited(question, verdict);
 }
@@ -29,7 +31,7 @@ absl::StatusOr<v1::AuditTableResponse> AuditFiles(const v1::AuditQuestion& quest
     for (Files::Named& table : files.tables) table.name = kTableName;
     Inputs inputs(parsed.own_options);
     TC_RETURN_IF_ERROR(inputs.Load(files, parsed));
-    return ReplyTo(parsed, inputs);
+    return ReplyTo(parsed, inputs, /*may_use_disk=*/true);
   });
 }
 
@@ -50,7 +52,7 @@ absl::StatusOr<v1::AuditTableResponse> AuditStream(ReadMessage read, const Resou
                                         std::move(file), sequence.bytes()));
       return true;
     }));
-    return ReplyTo(question, inputs);
+    return ReplyTo(question, inputs, /*may_use_disk=*/true);
   });
 }
 
@@ -76,7 +78,7 @@ absl::Status AuditTable(const v1::AuditTableRequest& request, Tables& tables,
       return Refusal(kInvalidValue, "/claimed_rows", "a claimed table needs columns to group by");
     }));
   }
-  TC_ASSIGN_OR_RETURN(response, audit::ReplyTo(question, inputs));
+  TC_ASSIGN_OR_RETURN(response, audit::ReplyTo(question, inputs, /*may_use_disk=*/false));
   tables.set_rows_scanned(response.rows_read());
   return absl::OkStatus();
 }

@@ -2,11 +2,14 @@
 #include "core/check/claim/claim.h"
 
 #include <algorithm>
+#include <atomic>
 
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "core/check/claim/column_pairing.h"
 #include "core/check/claim/cross_tab.h"
+#include "core/check/parts/refusals.h"
+#include "core/check/parts/stored_rows.h"
 #include "core/engine/functions/comparisons.h"
 #include "core/engine/functions/logic.h"
 #include "core/readers/cell_names.h"
@@ -23,14 +26,24 @@ constexpr size_t kMaxCrossTabCells = 1'000'000;
 constexpr size_t kCrossTabCellBytes = 512;
 
 // Among a table's values a mark such as N/A is null, so one that is there is the query's own label.
-bool HasText(const Column& column) {
+bool HasLabels(const Vector& values) {
   const auto is_label = [](const Cell& cell) {
     return cell.kind() == Cell::Kind::kText && !cell.text().empty() &&
            !absl::ascii_isdigit(cell.text()[0]) && LooksLikeNull(cell.text());
   };
-  return column.type() == Type::kText ||
-         (HasCells(column.written.type) &&
-          std::ranges::any_of(column.written.Get<Cell>(), is_label));
+  return std::ranges::any_of(values.Get<Cell>(), is_label);
+}
+
+absl::StatusOr<bool> HasText(const Answer& answer, size_t position) {
+  const Column& column = answer.columns[position];
+  if (column.type() == Type::kText) return true;
+  if (!HasCells(column.written.type)) return false;
+  bool has_labels = HasLabels(column.written);
+  if (answer.stored) {
+    TC_RETURN_IF_ERROR(answer.stored->ForEachBatchOf(
+        position, [&](const Vector& some) { has_labels = has_labels || HasLabels(some); }));
+  }
+  return has_labels;
 }
 
 Vector IsBlank(const Vector& column) {
@@ -135,6 +148,9 @@ class ClaimReader {
     std::ranges::remove_copy_if(names, std::back_inserter(headings),
                                 std::bind_front(&ClaimReader::IsIgnored, this));
     if (!question_.same_columns && file.has_column_order) {
+      if (answer_.stored && CrossTab::MayBe(headings, answer_, places_)) {
+        return CannotSplit("the claim's headings may be those of a cross-tab");
+      }
       if (const std::optional<CrossTab> shape = CrossTab::Of(headings, answer_, places_)) {
         return std::move(*this).FromCrossTab(*shape, headings, file);
       }
@@ -146,8 +162,10 @@ class ClaimReader {
     for (size_t i = 0; i < wanted_.size(); ++i) {
       const std::optional<size_t> position = (*positions)[i];
       if (!position) continue;
-      const bool is_text = HasText(answer_.columns[places_[i]]);
-      if (!has_no_rows && is_text && !question_.same_columns) source->ExpectText(*position);
+      if (!has_no_rows && !question_.same_columns) {
+        TC_ASSIGN_OR_RETURN(const bool is_text, HasText(answer_, places_[i]));
+        if (is_text) source->ExpectText(*position);
+      }
       TC_ASSIGN_OR_RETURN(const Traits traits,
                           has_no_rows ? Traits() : source->TraitsOf(read.emplace_back(*position)));
       types.push_back(traits.type);
@@ -161,11 +179,12 @@ class ClaimReader {
     }
     const bool is_sheet =
         !read.empty() && claim_.files.size() == 1 && file.format == v1::TABLE_FORMAT_XLSX;
-    TC_ASSIGN_OR_RETURN(Table rows, ReadRows(read, types, is_sheet));
-    if (file.has_lines() && file.options.text.is_claim && !types.empty()) {
-      TC_RETURN_IF_ERROR(DropPadding(rows, types.size()));
-    }
-    claim_.row_count = rows.row_count;
+    const bool may_have_padding = file.has_lines() && file.options.text.is_claim && !types.empty();
+    if (answer_.stored && is_sheet) return CannotSplit("the claim is a sheet");
+    TC_ASSIGN_OR_RETURN(Table rows, answer_.stored ? StoreRows(read, types, may_have_padding)
+                                                   : ReadRows(read, types, is_sheet));
+    if (may_have_padding && !claim_.stored) TC_RETURN_IF_ERROR(DropPadding(rows, types.size()));
+    claim_.row_count = claim_.stored ? claim_.stored->row_count() : rows.row_count;
     if (is_sheet) {
       claim_.sheet = source->listing().sheet;
       claim_.sheet_rows = rows.columns.back();
@@ -202,9 +221,10 @@ class ClaimReader {
     std::vector<Type> types;
     std::vector<Column> columns;
     std::optional<Spelling> spelling;
+    TC_ASSIGN_OR_RETURN(const bool has_labels, HasText(answer_, shape.row_key));
     for (size_t i = 0; i < source_->column_names().size(); ++i) {
       if (IsIgnored(source_->column_names()[i])) continue;
-      if (read.empty() && HasText(answer_.columns[shape.row_key])) source_->ExpectText(i);
+      if (read.empty() && has_labels) source_->ExpectText(i);
       TC_ASSIGN_OR_RETURN(const Traits traits, source_->TraitsOf(read.emplace_back(i)));
       types.push_back(traits.type);
       if (!traits.origins.empty()) source_->Watch(i);
@@ -261,6 +281,26 @@ class ClaimReader {
       }));
       TC_ASSIGN_OR_RETURN(const bool is_verified, source_->VerifyCells());
       if (is_verified) return std::move(builder).Finish();
+    }
+  }
+
+  // It gives the columns, with no rows.
+  absl::StatusOr<Table> StoreRows(std::span<const size_t> columns, const std::vector<Type>& types,
+                                  bool may_have_padding) {
+    while (true) {
+      const auto stored = std::make_shared<StoredRows>(types, StoredRows::Numbers::kByPlace, job_);
+      std::atomic<bool> has_blank_rows = false;
+      TC_RETURN_IF_ERROR(source_->Scan(columns, [&](int thread, uint32_t piece, Batch batch) {
+        for (Vector& column : batch.columns) column = column.Flat();
+        if (may_have_padding && AnyTrue(AreAllBlank(batch.columns))) has_blank_rows = true;
+        return stored->Add(thread, piece, batch);
+      }));
+      TC_ASSIGN_OR_RETURN(const bool is_verified, source_->VerifyCells());
+      if (!is_verified) continue;
+      if (has_blank_rows) return CannotSplit("the claim has empty rows, which may be padding");
+      stored->Finish();
+      claim_.stored = stored;
+      return stored->NoRows();
     }
   }
 
@@ -447,7 +487,8 @@ absl::Status Claim::Placed(size_t column, const absl::Status& status) const {
   absl::Status named = Within("column " + Quote(columns[column].name), status);
   if (files.empty() && path.empty()) return named;
   if (files.empty()) return Within("", named, absl::StrCat(path, "/", column));
-  const std::optional<size_t> row = RowOf(status);
+  std::optional<size_t> row = RowOf(status);
+  if (row) row = row_numbers.Of(*row);
   if (row && files.size() == 1 && files[0].is_json() && !files[0].pointer.empty()) {
     return Within("", named, absl::StrCat(files[0].pointer, "/", *row));
   }

@@ -48,6 +48,9 @@ struct Claim {
   std::string sheet;
   Vector sheet_rows;
   std::vector<size_t> sheet_columns;
+  // These two are as in an Answer.
+  std::shared_ptr<const StoredRows> stored;
+  RowNumbers row_numbers;
 };
 
 }  // namespace tablecheck::query

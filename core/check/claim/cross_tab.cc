@@ -9,17 +9,22 @@
 
 namespace tablecheck::query {
 
-std::optional<CrossTab> CrossTab::Of(std::span<const std::string> headings, const Answer& answer,
-                                     std::span<const size_t> positions) {
-  if (positions.size() != 3 || headings.size() < 2) return std::nullopt;
+bool CrossTab::MayBe(std::span<const std::string> headings, const Answer& answer,
+                     std::span<const size_t> positions) {
+  if (positions.size() != 3 || headings.size() < 2) return false;
   const Column& measure = answer.columns[positions[2]];
-  const std::span<const std::string> values = headings.subspan(1);
   const auto names_column = [&](const std::string& heading) {
     return !MeansTotal(heading) && std::ranges::any_of(positions, [&](size_t position) {
       return NamesAreAlike(heading, answer.columns[position].name);
     });
   };
-  if (measure.is_key || std::ranges::any_of(values, names_column)) return std::nullopt;
+  return !measure.is_key && std::ranges::none_of(headings.subspan(1), names_column);
+}
+
+std::optional<CrossTab> CrossTab::Of(std::span<const std::string> headings, const Answer& answer,
+                                     std::span<const size_t> positions) {
+  if (!MayBe(headings, answer, positions)) return std::nullopt;
+  const std::span<const std::string> values = headings.subspan(1);
   for (const size_t across : {1, 0}) {
     const Column& key = answer.columns[positions[across]];
     const auto is_like_key = [&](const std::string& heading) {

@@ -11,6 +11,9 @@ namespace tablecheck::query {
 
 // Positions in an answer that has two keys and one measure.
 struct CrossTab {
+  // By the names alone. Of also looks at the result's values.
+  static bool MayBe(std::span<const std::string> headings, const Answer& answer,
+                    std::span<const size_t> positions);
   // None unless a table with these headings is a cross-tab of those columns of the answer.
   static std::optional<CrossTab> Of(std::span<const std::string> headings, const Answer& answer,
                                     std::span<const size_t> positions);

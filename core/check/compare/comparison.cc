@@ -30,17 +30,20 @@ Comparer::Comparer(const Question& question, const Claim& claim, const Answer& a
       job_(job) {}
 
 absl::StatusOr<Comparer> Comparer::Of(const Question& question, const Claim& claim,
-                                      const Answer& answer, Job& job, bool tells_twins) {
+                                      const Answer& answer, Job& job, bool tells_twins,
+                                      std::span<const WholeColumn> whole) {
   Comparer comparer(question, claim, answer, job);
+  comparer.is_part_ = !whole.empty();
   TC_ASSIGN_OR_RETURN(comparer.keys_, comparer.NamedKeys());
   if (!claim.keys.empty()) comparer.keys_ = claim.keys;
   for (size_t i = 0; i < claim.columns.size(); ++i) {
     const Column& computed = answer.columns[claim.positions[i]];
     const bool is_key = computed.is_key || std::ranges::count(comparer.keys_, i) > 0;
-    absl::StatusOr<Equated> equated = Equate(
-        claim.columns[i], computed,
-        {&question.reading.zone, question.closeness, is_key, question.same_columns, tells_twins},
-        job);
+    absl::StatusOr<Equated> equated =
+        Equate(claim.columns[i], computed,
+               {&question.reading.zone, question.closeness, is_key, question.same_columns,
+                tells_twins, whole.empty() ? nullptr : &whole[i]},
+               job);
     TC_RETURN_IF_ERROR(claim.Placed(i, equated.status()));
     comparer.columns_.emplace_back(claim.columns[i], computed, *std::move(equated), is_key);
   }
@@ -306,7 +309,7 @@ absl::StatusOr<Differences> Comparer::Compare() const {
     if (is_ordered_) found.misplaced = Misplaced(matching);
     return found;
   }
-  TC_ASSIGN_OR_RETURN(const bool holds_in_reverse, HoldsInReverse());
+  TC_ASSIGN_OR_RETURN(const bool holds_in_reverse, is_part_ ? false : HoldsInReverse());
   if (holds_in_reverse) return found;
   if (question_.counts_rows && !keys_.empty()) TC_RETURN_IF_ERROR(PairFirstClaims(matching));
   const std::vector<uint32_t> claims = Unpaired(matching.row_of);

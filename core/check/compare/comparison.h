@@ -32,12 +32,18 @@ class Comparer {
  public:
   using Pairs = std::span<const std::pair<uint32_t, uint32_t>>;
 
-  // All must outlive it.
+  // All must outlive it. With `whole`, which is for each claimed column, the rows are only a part.
   static absl::StatusOr<Comparer> Of(const Question& question, const Claim& claim,
-                                     const Answer& answer, Job& job, bool tells_twins = false);
+                                     const Answer& answer, Job& job, bool tells_twins = false,
+                                     std::span<const WholeColumn> whole = {});
   Comparer With(const Closeness& closeness) const;
 
+  // By either of the next two.
   absl::StatusOr<bool> Holds() const;
+  absl::StatusOr<bool> HoldsAsGiven() const;
+  // Closeness takes one side as the rounded one, and of a diff either may be.
+  absl::StatusOr<bool> HoldsInReverse() const;
+  // A part is compared only as given, since all parts must hold in the same way.
   absl::StatusOr<Differences> Compare() const;
   // For a claim that holds: refuses it if that is only because 3.1 was taken for 3.10.
   absl::Status CheckIsSurelyRight() const;
@@ -65,9 +71,6 @@ class Comparer {
 
   absl::StatusOr<std::vector<size_t>> NamedKeys() const;
   void GuessKeys();
-  absl::StatusOr<bool> HoldsAsGiven() const;
-  // Closeness takes one side as the rounded one, and of a diff either may be.
-  absl::StatusOr<bool> HoldsInReverse() const;
   absl::StatusOr<ChangedBatch> BatchOf(Pairs changed) const;
   std::vector<ColumnPair> Only(const std::vector<size_t>& columns) const;
   absl::StatusOr<Matching> NoPairs() const {
@@ -94,6 +97,7 @@ class Comparer {
   std::vector<ColumnPair> columns_;
   std::vector<size_t> keys_;
   bool lacks_key_ = false;
+  bool is_part_ = false;
 };
 
 }  // namespace tablecheck::query

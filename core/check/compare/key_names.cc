@@ -79,7 +79,8 @@ absl::StatusOr<bool> NameTwins(const Equated& values, const Sameness& sameness, 
     if (!sameness.is_key) return own.HasTwins(value) && theirs.HasTwins(value);
     return own.HasTwins(value) || (sameness.is_diff && theirs.HasTwins(value));
   };
-  if (std::ranges::none_of(own.values.all(), goes_by_text)) return false;
+  const bool are_elsewhere = sameness.whole != nullptr && sameness.whole->has_twins == true;
+  if (!are_elsewhere && std::ranges::none_of(own.values.all(), goes_by_text)) return false;
 
   const Buffer<Cell>& written = texts.claimed.values.Get<Cell>();
   Buffer<Cell> named(written.size());
@@ -100,6 +101,15 @@ absl::StatusOr<bool> NameTwins(const Equated& values, const Sameness& sameness, 
   renamed.owner = texts.claimed.values.owner;
   TC_ASSIGN_OR_RETURN(texts.claimed.values, Charged(std::move(renamed), job.budget()));
   return true;
+}
+
+bool MayHaveInexactKeys(const Column& claimed, const Closeness& closeness, const Equated& both) {
+  if (!closeness.rounding && !closeness.tolerance) return false;
+  for (size_t row = 0; row < claimed.written.size(); ++row) {
+    const std::optional<ClaimedNumber> number = WrittenNumberAt(claimed, row);
+    if (number && MayBeFloat(*number)) return true;
+  }
+  return both.computed.As<Fraction>() != nullptr;
 }
 
 absl::Status NameInexactKeys(const Column& claimed, const Closeness& closeness, Equated& both,

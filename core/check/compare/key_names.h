@@ -17,6 +17,9 @@ absl::StatusOr<bool> NameTwins(const Equated& values, const Sameness& sameness, 
 absl::Status NameInexactKeys(const Column& claimed, const Closeness& closeness, Equated& both,
                              Job& job);
 
+// Whether that could change any key, if these were among more.
+bool MayHaveInexactKeys(const Column& claimed, const Closeness& closeness, const Equated& both);
+
 // Whether it has as many digits as a float that is printed in full.
 bool MayBeFloat(const ClaimedNumber& number);
 

@@ -4,8 +4,10 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/check/compare/key_names.h"
+#include "core/check/parts/refusals.h"
 #include "core/engine/functions/comparisons.h"
 #include "core/engine/functions/logic.h"
+#include "core/engine/numbers.h"
 #include "core/sql/terms/conversions.h"
 
 namespace tablecheck::query {
@@ -96,9 +98,12 @@ class Equator {
     const Vector blurred = WithoutEmptyText(both.computed);
     both.claimed.values = WithoutEmptyText(both.claimed.values);
     const auto has_nulls = [](const Vector& values) { return AnyTrue(IsNull(values)); };
-    if (sameness_.is_key && !sameness_.is_diff && has_nulls(both.computed) &&
-        AnyTrue(TestText(both.computed, &std::string_view::empty)) &&
-        has_nulls(both.claimed.values)) {
+    ColumnSigns& signs = both.signs;
+    if (sameness_.is_key && !sameness_.is_diff) {
+      signs.has_null_key = has_nulls(both.computed);
+      signs.has_empty_key = AnyTrue(TestText(both.computed, &std::string_view::empty));
+    }
+    if (signs.has_null_key && signs.has_empty_key && has_nulls(both.claimed.values)) {
       return Refusal(
           kAmbiguousInput, "",
           "two groups could both be written as \"\": that of null, and that of empty text; "
@@ -111,6 +116,9 @@ class Equator {
   // Cells that cannot be read are still the same as those that are spelt alike.
   absl::StatusOr<Equated> AsSpelt(const absl::Status& unread) {
     if (CauseOf(unread).empty() || IsForLackOfMemory(unread)) return unread;
+    if (sameness_.whole != nullptr) {
+      return CannotSplitColumn(computed_.name, "has cells that cannot be read as its type");
+    }
     TC_ASSIGN_OR_RETURN(Equated both, AsText());
     // The query may have put words among the table's values.
     Survey shown;
@@ -134,6 +142,7 @@ class Equator {
         sameness_.is_key
             ? may_have_twins(computed_) || (sameness_.is_diff && may_have_twins(claimed_))
             : is_number && may_have_twins(computed_) && may_have_twins(claimed_);
+    if (sameness_.whole != nullptr) return InPart(std::move(both), looks);
     if (looks) {
       TC_ASSIGN_OR_RETURN(Equated texts, AsText());
       TC_ASSIGN_OR_RETURN(both.has_twins, NameTwins(both, sameness_, texts, job_));
@@ -145,6 +154,35 @@ class Equator {
     return both;
   }
 
+  absl::StatusOr<Equated> InPart(Equated both, bool may_have_twins) {
+    const WholeColumn& whole = *sameness_.whole;
+    both.signs = {.may_have_twins = may_have_twins,
+                  .computed_scale = both.computed.scale,
+                  .claimed_scale = both.claimed.values.scale};
+    if (!whole.has_twins) {
+      both.signs.may_be_inexact_key = sameness_.is_key && both.computed.type == Type::kNumber &&
+                                      !sameness_.is_diff &&
+                                      MayHaveInexactKeys(claimed_, sameness_.closeness, both);
+      return both;
+    }
+    if (may_have_twins && (sameness_.is_key || sameness_.tells_twins)) {
+      TC_ASSIGN_OR_RETURN(Equated texts, AsText());
+      if (!sameness_.is_key) return texts;
+      TC_ASSIGN_OR_RETURN(texts.has_twins, NameTwins(both, sameness_, texts, job_));
+      if (texts.has_twins) return texts;
+    }
+    TC_RETURN_IF_ERROR(RaiseScale(both.computed, whole.computed_scale));
+    TC_RETURN_IF_ERROR(RaiseScale(both.claimed.values, whole.claimed_scale));
+    return both;
+  }
+
+  absl::Status RaiseScale(Vector& values, int32_t scale) {
+    if (scale <= values.scale) return absl::OkStatus();
+    TC_ASSIGN_OR_RETURN(values, Charged(Rescaled(values, scale), job_.budget()));
+    values.scale = scale;
+    return absl::OkStatus();
+  }
+
   const Column& claimed_;
   const Column& computed_;
   const Sameness& sameness_;
@@ -152,6 +190,15 @@ class Equator {
 };
 
 }  // namespace
+
+void ColumnSigns::Merge(const ColumnSigns& other) {
+  may_have_twins |= other.may_have_twins;
+  may_be_inexact_key |= other.may_be_inexact_key;
+  has_null_key |= other.has_null_key;
+  has_empty_key |= other.has_empty_key;
+  computed_scale = std::max(computed_scale, other.computed_scale);
+  claimed_scale = std::max(claimed_scale, other.claimed_scale);
+}
 
 absl::StatusOr<Equated> Equate(const Column& claimed, const Column& computed,
                                const Sameness& sameness, Job& job) {

@@ -25,6 +25,18 @@ void WriteCell(Cell cell, google::protobuf::Value& out) {
   ToProto(cell, out);
 }
 
+constexpr int kMaxTolerancePlaces = 9;
+
+bool IsFloatError(const Discrepancy& discrepancy) {
+  return std::ranges::count(discrepancy.likely_causes(), v1::AuditDiscrepancy::CAUSE_FLOAT_ERROR) >
+         0;
+}
+
+Closeness WithTolerance(Closeness closeness, int places) {
+  closeness.tolerance = Decimal(1, places);
+  return closeness;
+}
+
 class Writer {
  public:
   Writer(const Comparer& comparer, Verdict& verdict)
@@ -76,6 +88,10 @@ class Writer {
  private:
   bool is_full() const { return reply_.discrepancies_size() == question_.max_discrepancies; }
 
+  int64_t ShownNumberOf(uint32_t claim) const {
+    return static_cast<int64_t>(claim_.row_numbers.Of(claim)) + 1;
+  }
+
   // Null once the list is full.
   Discrepancy* Add(Discrepancy::Reason reason, const Finding& finding) {
     reply_.set_discrepancy_count(reply_.discrepancy_count() + 1);
@@ -113,7 +129,7 @@ class Writer {
   absl::Status WriteClaimedRow(Discrepancy::Reason reason, uint32_t row) {
     Discrepancy* const out = Add(reason, {row});
     if (out == nullptr) return absl::OkStatus();
-    out->set_claimed_row(row + 1);
+    out->set_claimed_row(ShownNumberOf(row));
     TextStore store;
     for (const ColumnPair& column : columns_) {
       WriteCell(WrittenCell(column.claimed(), row, question_.reading.zone, store),
@@ -143,7 +159,7 @@ class Writer {
                                    ? nullptr
                                    : Add(Discrepancy::REASON_VALUE_MISMATCH, {claim, row, i});
       if (out == nullptr) continue;
-      out->set_claimed_row(claim + 1);
+      out->set_claimed_row(ShownNumberOf(claim));
       out->set_column(ValidText(column.computed().name));
       if (!key_columns_.empty()) WriteComputed(key_columns_, row, *out->mutable_key());
       TextStore store;
@@ -243,10 +259,15 @@ absl::StatusOr<Verdict> Verdict::Of(const Comparer& comparer, const Differences&
   }
   TC_RETURN_IF_ERROR(Writer(comparer, verdict).Write(differences));
   if (comparer.question().counts_rows) TC_RETURN_IF_ERROR(FindRepeatedKeys(comparer, verdict));
-  reply.set_valid(reply.discrepancy_count() == 0);
-  reply.set_result_rows(static_cast<int64_t>(comparer.answer().result.count));
-  reply.set_cells_checked(static_cast<int64_t>(claim.row_count * claim.columns.size()));
+  verdict.Conclude(static_cast<int64_t>(comparer.answer().result.count),
+                   static_cast<int64_t>(claim.row_count));
   return verdict;
+}
+
+void Verdict::Conclude(int64_t row_count, int64_t claim_count) {
+  reply.set_valid(reply.discrepancy_count() == 0);
+  reply.set_result_rows(row_count);
+  reply.set_cells_checked(claim_count * reply.columns_size());
 }
 
 absl::Status Verdict::JudgeCells(const Comparer& comparer, const Differences& differences,
@@ -293,25 +314,35 @@ bool Verdict::AgreesWith(const Verdict& other) const {
          std::ranges::equal(cells, other.cells, {}, outcome, outcome);
 }
 
-void Verdict::OfferTolerance(const Comparer& comparer) {
-  const auto is_float_error = [](const Discrepancy& each) {
-    return std::ranges::count(each.likely_causes(), v1::AuditDiscrepancy::CAUSE_FLOAT_ERROR) > 0;
-  };
-  if (!std::ranges::all_of(reply.discrepancies(), is_float_error)) return;
-  // With none listed there is no sign of floats, and two whole tables are dear to compare again.
-  if (findings.empty() && comparer.question().is_plain_diff()) return;
-  for (int places = 9; places > 0; --places) {
-    Closeness closeness = comparer.question().closeness;
-    closeness.tolerance = Decimal(1, places);
-    const Comparer wider = comparer.With(closeness);
-    if (!std::ranges::all_of(findings, [&](const Finding& each) {
-          return wider.columns()[each.column.value()].Holds(each.claim, each.row);
-        })) {
-      continue;
+void Verdict::MeasureFloatErrors(const Comparer& comparer) {
+  if (std::ranges::none_of(reply.discrepancies(), IsFloatError)) return;
+  for (int places = kMaxTolerancePlaces; places > 0; --places) {
+    const Comparer wider = comparer.With(WithTolerance(comparer.question().closeness, places));
+    for (int i = 0; Finding& each : findings) {
+      if (IsFloatError(reply.discrepancies(i++)) && each.tolerance_places == 0 &&
+          wider.columns()[each.column.value()].Holds(each.claim, each.row)) {
+        each.tolerance_places = places;
+      }
     }
-    if (wider.Holds().value_or(false)) reply.set_sufficient_tolerance(absl::StrCat("1e-", places));
-    return;
   }
+}
+
+void Verdict::OfferTolerance(const Question& question,
+                             absl::FunctionRef<bool(const Closeness&)> holds) {
+  // With none listed there is no sign of floats, and two whole tables are dear to compare again.
+  if (findings.empty() && question.is_plain_diff()) return;
+  int places = kMaxTolerancePlaces;
+  for (const Finding& each : findings) places = std::min(places, each.tolerance_places);
+  if (places > 0 && holds(WithTolerance(question.closeness, places))) {
+    reply.set_sufficient_tolerance(absl::StrCat("1e-", places));
+  }
+}
+
+void Verdict::OfferTolerance(const Comparer& comparer) {
+  MeasureFloatErrors(comparer);
+  OfferTolerance(comparer.question(), [&](const Closeness& wider) {
+    return comparer.With(wider).Holds().value_or(false);
+  });
 }
 
 }  // namespace tablecheck::query

@@ -19,6 +19,7 @@ struct Finding {
   bool is_explained = false;     // By rounding or by floats, so that no other cause need be sought.
   size_t position = 0;           // Of that column in the result.
   bool repeats_key = false;      // Of an unexpected row: whether another claim has its key.
+  int tolerance_places = 0;  // Of a float's error: the most of 1e-1 to 1e-9 that would let it hold.
 };
 
 // Of one cell of a LaidOutClaim.
@@ -35,6 +36,11 @@ struct Verdict {
 
   // Once it has all of its causes.
   void OfferTolerance(const Comparer& comparer);
+  // Its two steps. `holds` says whether the whole claim does under a wider tolerance.
+  void MeasureFloatErrors(const Comparer& comparer);
+  void OfferTolerance(const Question& question, absl::FunctionRef<bool(const Closeness&)> holds);
+  // Sets whether it is valid, and the counts of rows and cells.
+  void Conclude(int64_t row_count, int64_t claim_count);
   // Sets `cells`. Those with `empty_tags` stand for groups that rightly have no row.
   absl::Status JudgeCells(const Comparer& comparer, const Differences& differences,
                           Selection empty_tags);
@@ -47,6 +53,7 @@ struct Verdict {
   int64_t rows_matched = 0;
   std::set<Note> notes;            // Those of the reply, with their places.
   std::shared_ptr<Spool> listing;  // Every difference as CSV, if the question asks for that.
+  bool lacked_memory = false;      // For its key or its summary.
 };
 
 // For a claim that may leave rows out.

@@ -22,25 +22,29 @@ bool NeedsGuard(std::string_view text) {
 
 class Lister {
  public:
-  Lister(const Comparer& comparer, const Sides& sides, Spool& spool)
-      : comparer_(comparer), columns_(comparer.columns()), sides_(sides), spool_(spool) {}
+  Lister(const Comparer& comparer, const Sides& sides, LineSink sink)
+      : comparer_(comparer), columns_(comparer.columns()), sides_(sides), sink_(sink) {}
 
-  absl::Status Run(const Differences& differences) {
+  absl::Status ListHead() {
     Start("difference", "column");
     AddText(sides_.result);
     AddText(sides_.claim);
     for (const ColumnPair& column : columns_) AddText(column.computed().name);
-    TC_RETURN_IF_ERROR(EndLine());
+    TC_RETURN_IF_ERROR(EndLine(kHead, 0));
     TC_RETURN_IF_ERROR(ListColumns(comparer_.claim().missing_columns, sides_.result));
-    TC_RETURN_IF_ERROR(ListColumns(comparer_.claim().unexpected_columns, sides_.claim));
+    return ListColumns(comparer_.claim().unexpected_columns, sides_.claim);
+  }
+
+  absl::Status List(const Differences& differences) {
     TC_RETURN_IF_ERROR(comparer_.ForEachBatch(
         differences.changed, [&](const ChangedBatch& batch) { return ListCells(batch); }));
-    TC_RETURN_IF_ERROR(ListRows(differences.missing, &ColumnPair::computed, sides_.result));
-    TC_RETURN_IF_ERROR(ListRows(differences.unexpected, &ColumnPair::claimed, sides_.claim));
-    return spool_.Append(text_).status();
+    TC_RETURN_IF_ERROR(ListRows(differences.missing, kMissing));
+    return ListRows(differences.unexpected, kUnexpected);
   }
 
  private:
+  enum Section : uint8_t { kHead, kChanged, kMissing, kUnexpected };
+
   // `difference` is in our own words, but may end in a file's name.
   void Start(std::string_view difference, std::optional<std::string_view> column) {
     Append(difference);
@@ -69,17 +73,18 @@ class Lister {
     cell.is_null() ? AddBlanks(1) : AddText(PrintCell(cell));
   }
 
-  absl::Status EndLine() {
+  absl::Status EndLine(Section section, size_t row_number) {
     text_ += '\n';
-    if (text_.size() < kListingBlockBytes) return absl::OkStatus();
-    return spool_.Append(std::exchange(text_, "")).status();
+    TC_RETURN_IF_ERROR(sink_(int64_t{section} << 60 | static_cast<int64_t>(row_number), text_));
+    text_.clear();
+    return absl::OkStatus();
   }
 
   absl::Status ListColumns(std::span<const std::string> names, const std::string& side) {
     for (const std::string& name : names) {
       Start("column only in " + side, name);
       AddBlanks(2 + columns_.size());
-      TC_RETURN_IF_ERROR(EndLine());
+      TC_RETURN_IF_ERROR(EndLine(kHead, 0));
     }
     return absl::OkStatus();
   }
@@ -99,19 +104,23 @@ class Lister {
         const bool names_row = keys.empty() || std::ranges::count(keys, i) > 0;
         names_row ? AddCell(columns_[i].computed(), batch.rows[place]) : AddBlanks(1);
       }
-      TC_RETURN_IF_ERROR(EndLine());
+      TC_RETURN_IF_ERROR(EndLine(kChanged, comparer_.claim().row_numbers.Of(batch.claims[place])));
     }
     return absl::OkStatus();
   }
 
-  absl::Status ListRows(Selection rows, const Column& (ColumnPair::*own)() const,
-                        const std::string& side) {
-    const std::string difference = "row only in " + side;
+  absl::Status ListRows(Selection rows, Section section) {
+    const bool are_claims = section == kUnexpected;
+    const std::string difference = "row only in " + (are_claims ? sides_.claim : sides_.result);
+    const RowNumbers& numbers =
+        are_claims ? comparer_.claim().row_numbers : comparer_.answer().row_numbers;
     for (const uint32_t row : rows) {
       Start(difference, std::nullopt);
       AddBlanks(2);
-      for (const ColumnPair& column : columns_) AddCell((column.*own)(), row);
-      TC_RETURN_IF_ERROR(EndLine());
+      for (const ColumnPair& column : columns_) {
+        AddCell(are_claims ? column.claimed() : column.computed(), row);
+      }
+      TC_RETURN_IF_ERROR(EndLine(section, numbers.Of(row)));
     }
     return absl::OkStatus();
   }
@@ -119,18 +128,38 @@ class Lister {
   const Comparer& comparer_;
   const std::vector<ColumnPair>& columns_;
   const Sides& sides_;
-  Spool& spool_;
+  LineSink sink_;
   std::string text_;
 };
 
 }  // namespace
 
+absl::Status ListDifferences(const Comparer& comparer, const Differences& differences,
+                             const Sides& sides, LineSink sink) {
+  return Lister(comparer, sides, sink).List(differences);
+}
+
+absl::StatusOr<std::shared_ptr<Spool>> WriteListing(
+    const Comparer& comparer, const Sides& sides, absl::FunctionRef<absl::Status(LineSink)> list) {
+  auto spool = std::make_shared<Spool>();
+  std::string block;
+  const auto add = [&](int64_t /*rank*/, std::string_view line) {
+    block += line;
+    if (block.size() < kListingBlockBytes) return absl::OkStatus();
+    return spool->Append(std::exchange(block, "")).status();
+  };
+  absl::Status status = Lister(comparer, sides, add).ListHead();
+  if (status.ok()) status = list(add);
+  if (status.ok()) status = spool->Append(block).status();
+  TC_RETURN_IF_ERROR(Within("the list of differences", status));
+  return spool;
+}
+
 absl::StatusOr<std::shared_ptr<Spool>> ListAll(const Comparer& comparer,
                                                const Differences& differences, const Sides& sides) {
-  auto spool = std::make_shared<Spool>();
-  TC_RETURN_IF_ERROR(
-      Within("the list of differences", Lister(comparer, sides, *spool).Run(differences)));
-  return spool;
+  return WriteListing(comparer, sides, [&](LineSink sink) {
+    return ListDifferences(comparer, differences, sides, sink);
+  });
 }
 
 absl::Status CopyListing(const Spool& listing, std::ostream& out) {

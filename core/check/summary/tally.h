@@ -21,6 +21,10 @@ class Tally {
   explicit Tally(const Comparer& comparer);
 
   absl::Status Add(const Comparer& part, const Differences& differences);
+  // For claimed rows that hold, and are in no part that is added.
+  void AddEqualRows(size_t count) {
+    counts_.set_claimed_rows(counts_.claimed_rows() + static_cast<int64_t>(count));
+  }
   absl::Status TestMarkers(const Comparer& part);
 
   // Without its words, its names and `has_key`.
