@@ -38,26 +38,75 @@ absl::StatusOr<Frames> NamedColumns(std::span<const std::string> arguments) {
   return frames;
 }
 
-}  // namespace
-
-absl::StatusOr<Frames> SpreadSteps::Start(std::span<const std::string> arguments) {
-  spread::Part::Setup setup;
-  if (arguments.size() != 6 || !setup.question.ParseFromString(arguments[0])) return BadMessage();
+// Both kinds of setup start with a question, two empty tables and two limits.
+absl::Status ReadSetup(std::span<const std::string> arguments, auto& setup) {
+  if (!setup.question.ParseFromString(arguments[0])) return BadMessage();
   setup.empty_table = arguments[1];
   setup.empty_claim = arguments[2];
   TC_ASSIGN_OR_RETURN(setup.bucket_count,
                       NumberIn(arguments[3], "spark.sql.shuffle.partitions", 1, 1, 1 << 20));
   TC_ASSIGN_OR_RETURN(setup.max_memory_bytes,
                       NumberIn(arguments[4], "max_memory", 512 << 20, 1, INT64_MAX));
+  return absl::OkStatus();
+}
+
+// A table, and a frame of its rows' 64-bit numbers.
+spread::DiffPart::Rows NumberedRows(std::span<const std::string> frames) {
+  Buffer<int64_t> numbers(frames[1].size() / sizeof(int64_t));
+  frames[1].copy(reinterpret_cast<char*>(numbers.data()), numbers.size() * sizeof(int64_t));
+  return {frames[0], std::move(numbers)};
+}
+
+}  // namespace
+
+absl::StatusOr<Frames> SpreadSteps::Start(std::span<const std::string> arguments) {
+  spread::Part::Setup setup;
+  if (arguments.size() != 6) return BadMessage();
+  TC_RETURN_IF_ERROR(ReadSetup(arguments, setup));
+  diff_ = nullptr;
   setup.has_all_letters = !arguments[5].empty();
   TC_ASSIGN_OR_RETURN(part_, spread::Part::Start(std::move(setup)));
   return Frames{FrameOf(part_->has_distinct_values()), FrameOf(part_->depends_on_letters())};
+}
+
+absl::StatusOr<Frames> SpreadSteps::StartDiff(std::span<const std::string> arguments) {
+  spread::DiffPart::Setup setup;
+  if (arguments.size() != 5) return BadMessage();
+  TC_RETURN_IF_ERROR(ReadSetup(arguments, setup));
+  part_ = nullptr;
+  TC_ASSIGN_OR_RETURN(diff_, spread::DiffPart::Start(std::move(setup)));
+  return Frames();
+}
+
+absl::StatusOr<Frames> SpreadSteps::AnswerForDiff(std::string_view verb,
+                                                  std::span<const std::string> arguments) {
+  if (verb == "place" && arguments.size() == 2) {
+    TC_ASSIGN_OR_RETURN(const std::vector<uint32_t> buckets,
+                        diff_->Place(arguments[0], /*is_claim=*/!arguments[1].empty()));
+    return Frames{FrameOf(buckets)};
+  }
+  if (verb == "hand-on") return FramesOf(std::vector{diff_->HandOn()});
+  if (verb == "finish") {
+    TC_ASSIGN_OR_RETURN(const v1::CheckQueryResponse reply,
+                        std::exchange(diff_, nullptr)->Finish());
+    return Frames{reply.SerializeAsString()};
+  }
+  if (verb == "take") {
+    for (const std::string& parcel : arguments) TC_RETURN_IF_ERROR(diff_->Take(parcel));
+  } else if (verb == "judge" && arguments.size() == 4) {
+    TC_RETURN_IF_ERROR(diff_->Judge(NumberedRows(arguments), NumberedRows(arguments.subspan(2))));
+  } else {
+    return BadMessage();
+  }
+  return Frames();
 }
 
 absl::StatusOr<Frames> SpreadSteps::Answer(std::string_view verb,
                                            std::span<const std::string> arguments) {
   if (verb == "columns") return NamedColumns(arguments);
   if (verb == "start") return Start(arguments);
+  if (verb == "start-diff") return StartDiff(arguments);
+  if (diff_ != nullptr) return AnswerForDiff(verb, arguments);
   if (part_ == nullptr) return BadMessage();
   if (verb == "gather" && arguments.size() == 2) {
     return FramesOf(part_->Gather(arguments[0], arguments[1]));

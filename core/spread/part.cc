@@ -6,6 +6,7 @@
 #include "core/base/version.h"
 #include "core/check/ask/run.h"
 #include "core/check/audit/audit.h"
+#include "core/spread/arrow_file.h"
 
 namespace tablecheck::spread {
 namespace {
@@ -143,11 +144,7 @@ absl::Status Part::Prepare() {
 }
 
 TableFile Part::FileOf(std::string_view bytes, const std::string& name) const {
-  TableFile file{name, v1::TABLE_FORMAT_ARROW, question_};
-  file.open = [bytes](const ReadContext& context, TableFile::Reader reader) {
-    return ReadWith(OpenStream(v1::TABLE_FORMAT_ARROW, BytesOf(bytes), context), reader);
-  };
-  return file;
+  return ArrowFile(bytes, name, question_);
 }
 
 absl::StatusOr<std::vector<Parcel>> Part::Gather(std::string_view table, const std::string& name) {

@@ -1,4 +1,4 @@
-"""Exact audits of Spark data frames. Spark moves the data, and the engine does all arithmetic."""
+"""Exact checks of Spark data frames. Spark moves the data, and the engine does all arithmetic."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -12,10 +12,10 @@ from tablecheck._claims import as_claim
 from tablecheck._engine import Engine
 from tablecheck._frames import to_arrow
 from tablecheck._outcomes import Verdict, engine_verdict
-from tablecheck._questions import Question, to_question
+from tablecheck._questions import QueryOptions, Question, diff_question, to_question
 from tablecheck.v1.audit_pb2 import AuditQuestion
 
-__all__ = ["audit"]
+__all__ = ["audit", "diff"]
 
 # The engine holds one bucket at a time, so even a small cluster needs many.
 _MIN_BUCKETS = 256
@@ -40,13 +40,12 @@ def audit(
     rows, schema, all_columns = _named_columns(table, asked)
     if claimed is not None and not _is_spark(claimed):
         claimed = _as_arrow(as_claim(claimed))
-    partitions = table.sparkSession.conf.get("spark.sql.shuffle.partitions") or ""
     job = tasks.Job(
         question=asked,
         schema=schema,
         all_columns=all_columns,
         claimed_schema=None if claimed is None else _schema_of(claimed, _names_of(claimed)),
-        bucket_count=max(_MIN_BUCKETS, int(partitions) if partitions.isdigit() else 0),
+        bucket_count=_bucket_count(table),
         max_memory=max_memory,
     )
     verdict, depends_on_letters = _run(job, rows, claimed)
@@ -54,6 +53,39 @@ def audit(
         # As on one machine, a claim holds by either rule for the case of letters outside ASCII.
         return _run(replace(job, has_all_letters=True), rows, claimed)[0] or verdict
     return verdict
+
+
+def diff(
+    table: DataFrame,
+    claimed: DataFrame,
+    *,
+    max_memory: int | None = None,
+    **options: Unpack[QueryOptions],
+) -> Verdict:
+    """`tablecheck.diff` for two tables that are spread over executors. See `audit`."""
+    for side in table, claimed:
+        if not _is_spark(side):
+            raise TypeError(f"expected a Spark data frame, not {type(side).__name__}")
+    job = tasks.DiffJob(
+        question=diff_question(options).SerializeToString(),
+        schema=_schema_of(table, table.columns),
+        claimed_schema=_schema_of(claimed, claimed.columns),
+        bucket_count=_bucket_count(table),
+        max_memory=max_memory,
+    )
+    claims = _numbered(claimed)
+    with Engine() as engine:
+        job.start(engine)
+        records = _numbered(table).mapInArrow(job.place_rows, tasks.RECORDS_DDL)
+        records = records.union(claims.mapInArrow(job.place_claims, tasks.RECORDS_DDL))
+        summaries = _by_bucket(records).mapInArrow(job.judge, tasks.RECORDS_DDL).collect()
+        reply = job.finish(engine, summaries)
+    return engine_verdict("query", job.question, reply)
+
+
+def _bucket_count(table: DataFrame) -> int:
+    partitions = table.sparkSession.conf.get("spark.sql.shuffle.partitions") or ""
+    return max(_MIN_BUCKETS, int(partitions) if partitions.isdigit() else 0)
 
 
 def _run(job: tasks.Job, rows: DataFrame, claimed: Any) -> tuple[Verdict, bool]:
