@@ -149,6 +149,19 @@ absl::StatusOr<JoinIndex> JoinIndex::Build(std::span<const Vector> columns,
   return index;
 }
 
+bool JoinIndex::IsCrowded() const {
+  constexpr size_t kCrowd = 32;
+  if (is_unique_) return false;
+  size_t pairs = 0;
+  for (uint32_t row : first_rows_.all()) {
+    for (size_t before = 0; row != kNone; row = After(row)) {
+      pairs += 2 * before++ + 1;
+      if (pairs > kCrowd * row_count()) return true;
+    }
+  }
+  return false;
+}
+
 absl::StatusOr<Buffer<uint32_t>> JoinIndex::Find(std::span<const Vector> keys,
                                                  size_t row_count) const {
   Buffer<uint32_t> rows(row_count);

@@ -58,7 +58,10 @@ class JoinIndex {
   uint32_t After(uint32_t row) const { return next_rows_[row]; }
 
   size_t key_count() const { return first_rows_.size(); }
+  size_t row_count() const { return next_rows_.size(); }
   bool is_unique() const { return is_unique_; }
+  // Whether the usual row shares its key with so many that trying them all costs more than a sort.
+  bool IsCrowded() const;
 
  private:
   explicit JoinIndex(Budget& budget) : first_rows_(budget), next_rows_(budget) {}

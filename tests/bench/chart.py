@@ -9,7 +9,6 @@ from tests.bench.measure import Figure
 
 def draw(figures: list[Figure], path: Path) -> None:
     rows = [(figure, figure.limit) for figure in reversed(figures) if figure.limit]
-    rows = [row for row in rows if not row[0].work.startswith("TPC-H Q")]
     pyplot.rcParams |= {"svg.fonttype": "none", "svg.hashsalt": "tablecheck"}
     _, axes = pyplot.subplots(figsize=(9, 0.42 * len(rows) + 1), layout="constrained")
     labels = [f"{figure.work} / {figure.beside}" for figure, _ in rows]

@@ -5,7 +5,7 @@ import statistics
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -54,26 +54,49 @@ def beside(
     return Figure(work, took["ours"], "DuckDB", took["peer"], limit, f"{ours.peak_mib():.0f} MiB")
 
 
-def tpch(folder: Path, queries: Path, rounds: int) -> Iterator[Figure]:
-    data = folder / "tpch"
-    generate = [
-        str(Path(sys.executable).with_name("tpchgen-cli")),
-        "parquet",
-        "-s1",
-        "--output-dir",
-    ]
+@dataclass(frozen=True)
+class Suite:
+    name: str
+    generator: tuple[str, ...]
+    mean_limit: float
+    worst_limit: float
+    max_rounds: int | None = None
+
+    @property
+    def folder(self) -> str:
+        return self.name.lower().replace("-", "")
+
+
+SUITES = (
+    Suite("TPC-H", ("tpchgen-cli",), 1.25, 3),
+    Suite("TPC-DS", ("tpcgen-cli", "tpcds"), 1.5, 5, max_rounds=1),
+)
+
+
+def tpc(suite: Suite, folder: Path, queries: Path, rounds: int) -> Iterator[Figure]:
+    data = folder / suite.folder
+    program, *arguments = suite.generator
+    generate = [str(Path(sys.executable).with_name(program)), *arguments, "parquet", "-s1", "-o"]
     write_once(data, lambda to: subprocess.run([*generate, to], check=True))
+    # Which rows a LIMIT keeps depends on the order of nulls, and ours is PostgreSQL's.
+    duckdb.sql("SET default_null_order = 'nulls_last_on_asc_first_on_desc'")
     figures = []
-    for case in map(json.loads, (queries / "tpch-sf1/cases.jsonl").read_text().splitlines()):
+    cases = (queries / f"{suite.folder}-sf1/cases.jsonl").read_text().splitlines()
+    for number, case in enumerate(map(json.loads, cases), start=1):
         tables = {name: data / Path(file).name for name, file in case["tables"].items()}
         # DuckDB's averages and quotients are floats.
         ours = query(case["sql"], tables, data / f"{case['id']}.csv", "--tolerance=1e-9")
-        work = f"TPC-H Q{int(case['id'][-2:])}"
-        figures.append(beside(work, ours, rounds, 10, partial(fetch, case["sql"])))
-        yield figures[-1]
+        ours.run()
+        took = medians(suite.max_rounds or rounds, ours=ours.run, peer=partial(fetch, case["sql"]))
+        figures.append(Figure(f"Q{number}", took["ours"], "DuckDB", took["peer"]))
+    duckdb.sql("RESET default_null_order")
     mean = statistics.geometric_mean
     seconds = mean(each.seconds for each in figures), mean(each.beside_seconds for each in figures)
-    yield Figure("TPC-H, geometric mean", seconds[0], "DuckDB", seconds[1], 3)
+    work = f"{suite.name}, geometric mean"
+    yield Figure(work, seconds[0], "DuckDB", seconds[1], suite.mean_limit)
+    best, *_, worst = sorted(figures, key=lambda each: each.ratio)
+    yield replace(worst, work=f"{suite.name}, worst", limit=suite.worst_limit, remark=worst.work)
+    yield replace(best, work=f"{suite.name}, best", remark=best.work)
 
 
 def shop(folder: Path, rows: int) -> dict[str, Path]:
@@ -164,9 +187,10 @@ def damaged_diffs(folder: Path, rounds: int) -> Iterator[Figure]:
 
 def measure(folder: Path, queries: Path | None, rounds: int) -> Iterator[Figure]:
     if queries:
-        yield from tpch(folder, queries, rounds)
+        for suite in SUITES:
+            yield from tpc(suite, folder, queries, rounds)
     else:
-        print("TPC-H is left out, since --queries was not given", file=sys.stderr)
+        print("TPC-H and TPC-DS are left out, since --queries was not given", file=sys.stderr)
     yield from joins(folder, rounds)
     yield from ratios(folder, rounds)
     yield from diffs(folder, rounds)

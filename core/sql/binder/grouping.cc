@@ -5,6 +5,7 @@
 
 #include "core/engine/functions/enclosures.h"
 #include "core/sql/functions/functions.h"
+#include "core/sql/plan/roll_up.h"
 #include "core/sql/terms/conversions.h"
 
 namespace tablecheck {
@@ -174,10 +175,7 @@ void Grouping::NestIfAsked(Nodes& nodes) {
   }
   TermMap parts;
   for (Definition& each : node_->definitions) {
-    if (each.value == nest_->mean) continue;
-    const Term part = parts[each.column] = terms_.Column(*each.column);
-    inner->definitions.push_back({part, std::exchange(each.value, part), 0, each.function});
-    if (each.function <= Function::kCountDistinct) each.function = Function::kSum;
+    if (each.value != nest_->mean) parts[each.column] = TakeFromParts(each, *inner, terms_);
   }
   node_->inputs[0] =
       nodes.Compute(inner, {{nest_->mean, Over(terms_, parts[nest_->sum], parts[nest_->count])}});

@@ -108,20 +108,25 @@ Bound Binder::BindAny(const Expression& test, Block& block, bool is_negated) {
   };
   if (values.size() > 1) {
     TC_ASSIGN_OR_RETURN(const Term matches, AreEqual(values, TermsOf(copies[0])));
-    TC_ASSIGN_OR_RETURN(const Term may_match, AreEqual(values, TermsOf(copies[1])));
-    // A pair is in doubt only if it has a null, and few rows do.
-    const auto has_null = [&](std::vector<Term> row) {
-      for (Term& value : row) value = terms_.IsNull(value);
-      return terms_.Or(row);
-    };
-    TC_ASSIGN_OR_RETURN(const Relation third, Read(shared));
-    TC_ASSIGN_OR_RETURN(const Term may_match_third, AreEqual(values, TermsOf(third)));
-    return verdict(
-        Mark(block, copies[0].node, matches),
-        terms_.Or({Mark(block, copies[1].node,
-                        terms_.And({has_null(TermsOf(copies[1])), terms_.IsNull(may_match)})),
-                   Mark(block, third.node,
-                        terms_.And({has_null(values), terms_.IsNull(may_match_third)}))}));
+    // A pair is in doubt only if each column is equal, or null on one side or the other. Taking
+    // those three apart for the first two columns gives each join a key, or few rows.
+    constexpr size_t kWays = 3;
+    std::vector<Term> doubts;
+    for (size_t ways = values.size() == 2 ? 1 : 0; ways < kWays * kWays; ++ways) {
+      TC_ASSIGN_OR_RETURN(const Relation rows, doubts.empty() ? copies[1] : Read(shared));
+      terms_.place = test.place;
+      const std::vector<Term> items = TermsOf(rows);
+      TC_ASSIGN_OR_RETURN(const Term may_match, AreEqual(values, items));
+      std::vector<Term> conditions = {terms_.IsNull(may_match)};
+      for (const size_t i : {0, 1}) {
+        const size_t way = i == 0 ? ways % kWays : ways / kWays;
+        TC_ASSIGN_OR_RETURN(conditions.emplace_back(),
+                            way == 0 ? AreEqual({&values[i], 1}, {&items[i], 1})
+                                     : terms_.IsNull(way == 1 ? values[i] : items[i]));
+      }
+      doubts.push_back(Mark(block, rows.node, terms_.And(conditions)));
+    }
+    return verdict(Mark(block, copies[0].node, matches), terms_.Or(doubts));
   }
   const Term value = values[0];
   const Term item = copies[1].columns[0].term;

@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/base/error.h"
+#include "core/sql/plan/roll_up.h"
 
 namespace tablecheck {
 namespace {
@@ -81,6 +82,7 @@ absl::Status PlanQuery(Node& root, std::span<const Term> values, Terms& terms, N
       tree.inputs[0] = PushDown(tree.inputs[0], terms, nodes, rewrites);
     }
     Prune(tree, needed);
+    if (rewrites != Rewrites::kOnlyNeeded && RollUpGroups(tree, terms, nodes)) Prune(tree, needed);
   };
   TermSet needed;
   for (const Term value : values) needed.insert(value->columns.begin(), value->columns.end());

@@ -8,31 +8,13 @@
 namespace tablecheck {
 namespace {
 
-// The one inequality, with the held side on its right.
-struct Inequality {
-  static std::optional<Inequality> Of(const JoinTerms& join, const TermSet& held) {
-    if (join.others.size() != 1) return std::nullopt;
-    const Term test = join.others[0];
-    if (!test->comparison || !test->comparison->is_bound()) return std::nullopt;
-    Inequality found{test->arguments[0], *test->comparison, test->arguments[1]};
-    if (found.streamed->Uses(held)) {
-      found = {found.held, found.comparison.Mirrored(), found.streamed};
-    }
-    const bool is_split = !found.streamed->Uses(held) && found.held->UsesOnly(held);
-    return is_split && found.held->type != Type::kBoolean ? std::optional(found) : std::nullopt;
-  }
-
-  bool Holds(const Vector& own, size_t row, const Vector& theirs, size_t held_row) const {
-    if (theirs.is_null(held_row)) return false;
-    return comparison.Holds(HasCells(own.type) ? own.Get<Cell>()[row].text() <=>
-                                                     theirs.Get<Cell>()[held_row].text()
-                                               : NumberAt(own, row) <=> NumberAt(theirs, held_row));
-  }
-
-  Term streamed;
-  Comparison comparison;
-  Term held;
-};
+bool Passes(Comparison comparison, const Vector& own, size_t row, const Vector& theirs,
+            size_t held_row) {
+  if (theirs.is_null(held_row)) return false;
+  return comparison.Holds(HasCells(own.type)
+                              ? own.Get<Cell>()[row].text() <=> theirs.Get<Cell>()[held_row].text()
+                              : NumberAt(own, row) <=> NumberAt(theirs, held_row));
+}
 
 }  // namespace
 
@@ -41,7 +23,9 @@ absl::Status Runner::RunAsOfJoin(const Node& node, const Sink& sink) {
   const Node& second = *node.inputs[1];
   JoinTerms join = JoinTerms::Of(node.conditions, second.columns);
   const std::optional<Inequality> test =
-      Inequality::Of(join, {second.columns.begin(), second.columns.end()});
+      join.others.size() == 1
+          ? Inequality::Of(join.others[0], {second.columns.begin(), second.columns.end()})
+          : std::nullopt;
   if (!test) {
     return node.place.Unsupported(
         "an ASOF JOIN on anything but equalities and one inequality of its two sides");
@@ -88,14 +72,14 @@ absl::Status Runner::RunAsOfJoin(const Node& node, const Sink& sink) {
         bool has_open_choice = false;
         for (size_t row = 0; row < batch.row_count; ++row) {
           if (firsts[row] == JoinIndex::kNone || own.is_null(row)) continue;
-          const size_t end =
-              std::ranges::partition_point(sorted,
-                                           [&](uint32_t other) {
-                                             return key_of[other] != firsts[row]
-                                                        ? key_of[other] < firsts[row]
-                                                        : test->Holds(own, row, times, other);
-                                           }) -
-              sorted.begin();
+          const size_t end = std::ranges::partition_point(
+                                 sorted,
+                                 [&](uint32_t other) {
+                                   return key_of[other] != firsts[row]
+                                              ? key_of[other] < firsts[row]
+                                              : Passes(test->comparison, own, row, times, other);
+                                 }) -
+                             sorted.begin();
           if (end == 0 || key_of[sorted[end - 1]] != firsts[row]) continue;
           nearest[row] = sorted[end - 1];
           is_alone[row] = 0;

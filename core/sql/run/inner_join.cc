@@ -44,10 +44,7 @@ absl::StatusOr<InnerJoin::Stage> InnerJoin::StageFor(Side& side, const TermSet& 
 // It leaves out the rows that find no key in a smaller input that was filtered.
 absl::Status InnerJoin::Hold(const Node& input) {
   const TermSet own(input.columns.begin(), input.columns.end());
-  Held held{input.columns};
-  for (const Term key : JoinTerms::Of(node_.conditions, input.columns).held_keys) {
-    if (std::ranges::count(held.columns, key) == 0) held.columns.push_back(key);
-  }
+  Held held = Held::For(input.columns, JoinTerms::Of(node_.conditions, input.columns));
   std::deque<Matcher> sieves;
   for (Side& smaller : sides_) {
     if (smaller.share > 0.5) continue;
@@ -106,12 +103,33 @@ absl::StatusOr<std::vector<InnerJoin::Stage>> InnerJoin::ChooseOrder(const Node&
   return stages;
 }
 
-Sink InnerJoin::Probing(const Stage& stage, const std::vector<Term>& columns,
-                        const std::vector<Term>& outputs, Sink sink) {
-  return [matcher = std::make_shared<Matcher>(columns, stage.side->held, *stage.index, stage.join,
-                                              runner_.binding_, job_),
-          pairing = Pairing(columns, stage.side->held, outputs),
-          sink = std::move(sink)](int thread, uint32_t piece, const Batch& batch) {
+// If it is joined last. A row's pairs are then all in one partition of the limit, which can keep
+// only the first of them.
+Matcher::Wanted InnerJoin::WantedOf(const Node& input) const {
+  const TermSet own(input.columns.begin(), input.columns.end());
+  if (limit_ == nullptr || limit_->cut.count.value_or(0) == 0 ||
+      std::ranges::any_of(limit_->keys, [&](const auto& key) { return key.value->Uses(own); })) {
+    return {};
+  }
+  std::vector<SortTerm> order;
+  for (const SortTerm& item : limit_->order) {
+    if (!item.value->Uses(own)) continue;
+    if (!item.value->UsesOnly(own)) break;
+    order.push_back(item);
+  }
+  const size_t count = limit_->cut.count.value_or(0);
+  if (order.empty() || std::max(count, limit_->cut.offset) > INT32_MAX) return {};
+  return {limit_->cut.offset + count, std::move(order)};
+}
+
+absl::StatusOr<Sink> InnerJoin::Probing(const Stage& stage, const Matcher::Wanted& wanted,
+                                        const std::vector<Term>& columns,
+                                        const std::vector<Term>& outputs, Sink sink) {
+  const auto matcher = std::make_shared<Matcher>(columns, stage.side->held, *stage.index,
+                                                 stage.join, runner_.binding_, job_);
+  TC_RETURN_IF_ERROR(matcher->Prepare(wanted));
+  return [matcher, pairing = Pairing(columns, stage.side->held, outputs), sink = std::move(sink)](
+             int thread, uint32_t piece, const Batch& batch) {
     return matcher->Match(thread, batch, [&](Selection rows, Selection held_rows) {
       return InRows(rows, sink(thread, piece, pairing.Gather(batch, rows, held_rows)));
     });
@@ -121,10 +139,18 @@ Sink InnerJoin::Probing(const Stage& stage, const std::vector<Term>& columns,
 absl::Status InnerJoin::Run(const Sink& sink) {
   std::vector<const Node*> inputs(node_.inputs.rbegin(), node_.inputs.rend());
   std::ranges::stable_sort(inputs, {}, [](const Node* input) { return EstimatedRows(*input); });
+  for (const Node* input : std::span(inputs).first(inputs.size() - 1)) {
+    TC_RETURN_IF_ERROR(Hold(*input));
+  }
+  TC_ASSIGN_OR_RETURN(std::vector<Stage> stages, ChooseOrder(*inputs.back()));
+  // Holding the side that a limit picks from then costs less than the limit's holding every pair.
+  if (inputs.size() == 2 && !WantedOf(*inputs[1]).order.empty() && stages[0].index->IsCrowded()) {
+    std::swap(inputs[0], inputs[1]);
+    sides_.clear();
+    TC_RETURN_IF_ERROR(Hold(*inputs[0]));
+    TC_ASSIGN_OR_RETURN(stages, ChooseOrder(*inputs[1]));
+  }
   const Node& streamed = *inputs.back();
-  inputs.pop_back();
-  for (const Node* input : inputs) TC_RETURN_IF_ERROR(Hold(*input));
-  TC_ASSIGN_OR_RETURN(const std::vector<Stage> stages, ChooseOrder(streamed));
 
   // From the last stage back, each is given only the columns that are still needed.
   Sink next = sink;
@@ -143,7 +169,9 @@ absl::Status InnerJoin::Run(const Sink& sink) {
       TermSet seen(stage.side->node->columns.begin(), stage.side->node->columns.end());
       std::erase_if(columns, [&](Term column) { return !seen.insert(column).second; });
     }
-    next = Probing(stage, columns, outputs, std::move(next));
+    const Matcher::Wanted wanted =
+        &stage == &stages.back() ? WantedOf(*stage.side->node) : Matcher::Wanted();
+    TC_ASSIGN_OR_RETURN(next, Probing(stage, wanted, columns, outputs, std::move(next)));
     outputs = std::move(columns);
   }
   return runner_.Run(streamed, next);

@@ -13,7 +13,9 @@ namespace tablecheck {
 
 class InnerJoin {
  public:
-  InnerJoin(Runner& runner, const Node& node) : runner_(runner), job_(runner.job_), node_(node) {}
+  // If the rows are for a `limit`, some of those that it would drop may be left out.
+  InnerJoin(Runner& runner, const Node& node, const Node* limit = nullptr)
+      : runner_(runner), job_(runner.job_), node_(node), limit_(limit) {}
 
   absl::Status Run(const Sink& sink);
 
@@ -35,13 +37,16 @@ class InnerJoin {
                                  const std::vector<Term>& conditions);
   absl::Status Hold(const Node& input);
   absl::StatusOr<std::vector<Stage>> ChooseOrder(const Node& streamed);
-  Sink Probing(const Stage& stage, const std::vector<Term>& columns,
-               const std::vector<Term>& outputs, Sink sink);
+  Matcher::Wanted WantedOf(const Node& input) const;
+  absl::StatusOr<Sink> Probing(const Stage& stage, const Matcher::Wanted& wanted,
+                               const std::vector<Term>& columns, const std::vector<Term>& outputs,
+                               Sink sink);
 
   Runner& runner_;
   Job& job_;
 
   const Node& node_;
+  const Node* limit_;
   std::deque<Side> sides_;
 };
 

@@ -49,6 +49,26 @@ class Singles {
   Notes& notes_;
 };
 
+// A condition on one side alone is a key that must be true, so a row that fails it tries no pairs.
+JoinTerms TermsOfJoin(const Node& node, const Node& held, Terms& terms) {
+  JoinTerms join = JoinTerms::Of(node.conditions, held.columns);
+  const TermSet own(held.columns.begin(), held.columns.end());
+  for (const bool is_held : {false, true}) {
+    const auto taken = std::ranges::stable_partition(join.others, [&](Term each) {
+      return each->may_fail || each->columns.empty() ||
+             (is_held ? !each->UsesOnly(own) : each->Uses(own));
+    });
+    if (taken.empty()) continue;
+    const Term condition = terms.And({taken.begin(), taken.end()});
+    join.others.erase(taken.begin(), taken.end());
+    join.held_keys.push_back(is_held ? condition : terms.Boolean(true));
+    join.streamed_keys.push_back(is_held ? terms.Boolean(true) : condition);
+    join.matches_null.push_back(false);
+    join.places.push_back(condition->place);
+  }
+  return join;
+}
+
 }  // namespace
 
 void Runner::NoteRepeated(std::span<const Term> columns) {
@@ -56,19 +76,30 @@ void Runner::NoteRepeated(std::span<const Term> columns) {
 }
 
 absl::Status Runner::RunJoin(const Node& node, const Sink& sink) {
-  const bool holds_first = EstimatedRows(*node.inputs[0]) * 2 < EstimatedRows(*node.inputs[1]);
+  const bool gives_pairs = node.kind >= Kind::kLeftJoin;
+  bool holds_first = EstimatedRows(*node.inputs[0]) * 2 < EstimatedRows(*node.inputs[1]);
+  JoinTerms join;
+  Held held;
+  const auto hold = [&](const Node& side) -> absl::StatusOr<JoinIndex> {
+    join = TermsOfJoin(node, side, binding_.terms);
+    held = Held::For(side.columns, join);
+    TC_ASSIGN_OR_RETURN(held.table, Hold(side, held.columns));
+    return held.Index(join, job_);
+  };
+  TC_ASSIGN_OR_RETURN(JoinIndex index, hold(*node.inputs[holds_first ? 0 : 1]));
+  // Only a streamed row can stop at its first match, which is worth holding the larger side for.
+  std::optional<Table> first_rows;
+  if (holds_first && !gives_pairs && !join.others.empty() && index.IsCrowded()) {
+    holds_first = false;
+    first_rows = std::move(held.table);
+    first_rows->columns.resize(node.inputs[0]->columns.size());
+    TC_ASSIGN_OR_RETURN(index, hold(*node.inputs[1]));
+  }
   const Node& small = *node.inputs[holds_first ? 0 : 1];
   const Node& large = *node.inputs[holds_first ? 1 : 0];
-  const JoinTerms join = JoinTerms::Of(node.conditions, small.columns);
-  Held held{small.columns};
-  for (const Term key : join.held_keys) {
-    if (std::ranges::count(held.columns, key) == 0) held.columns.push_back(key);
-  }
-  TC_ASSIGN_OR_RETURN(held.table, Hold(small, held.columns));
-  TC_ASSIGN_OR_RETURN(const JoinIndex index, held.Index(join, job_));
   Matcher matcher(large.columns, held, index, join, binding_, job_);
+  TC_RETURN_IF_ERROR(matcher.Prepare({gives_pairs || holds_first ? SIZE_MAX : 1}));
 
-  const bool gives_pairs = node.kind >= Kind::kLeftJoin;
   if (gives_pairs) NoteRepeated(small.columns);
   if (gives_pairs && !index.is_unique()) NoteRepeated(large.columns);
   const Pairing pairing(large.columns, held, gives_pairs ? node.columns : std::span<const Term>());
@@ -78,42 +109,39 @@ absl::Status Runner::RunJoin(const Node& node, const Sink& sink) {
   TC_RETURN_IF_ERROR(held_matches.GrowTo(held_singles.is_needed() ? held.table.row_count : 0));
   const auto held_match = [&](uint32_t row) { return std::atomic_ref(held_matches[row]); };
 
-  TC_RETURN_IF_ERROR(
-      Run(large, [&](int thread, uint32_t piece, const Batch& batch) -> absl::Status {
-        Flags has_match(batch.row_count, 0);
-        const auto on_pairs = [&](Selection rows, Selection held_rows) {
-          for (const uint32_t row : rows) has_match[row] = 1;
-          for (const uint32_t row : held_singles.is_needed() ? held_rows : Selection()) {
-            held_match(row).store(1, std::memory_order_relaxed);
-          }
-          return gives_pairs
-                     ? InRows(rows, sink(thread, piece, pairing.Gather(batch, rows, held_rows)))
-                     : absl::OkStatus();
-        };
-        if (gives_pairs || (holds_first && !matcher.has_only_keys())) {
-          TC_RETURN_IF_ERROR(matcher.Match(thread, batch, on_pairs));
-        } else if (!matcher.has_only_keys()) {
-          TC_RETURN_IF_ERROR(matcher.Match(thread, batch, on_pairs, has_match));
-        } else {
-          TC_ASSIGN_OR_RETURN(const Buffer<uint32_t> firsts, matcher.FindFirsts(thread, batch));
-          std::ranges::transform(firsts, has_match.data(),
-                                 [](uint32_t first) { return first != JoinIndex::kNone; });
-          // Whoever marks a key's first row marks the rest.
-          for (uint32_t row : holds_first ? Selection(firsts) : Selection()) {
-            if (row == JoinIndex::kNone || held_match(row).load(std::memory_order_relaxed) != 0) {
-              continue;
-            }
-            for (; row != JoinIndex::kNone; row = index.After(row)) {
-              held_match(row).store(1, std::memory_order_relaxed);
-            }
-          }
+  const Sink probe = [&](int thread, uint32_t piece, const Batch& batch) -> absl::Status {
+    Flags has_match(batch.row_count, 0);
+    const auto on_pairs = [&](Selection rows, Selection held_rows) {
+      for (const uint32_t row : rows) has_match[row] = 1;
+      for (const uint32_t row : held_singles.is_needed() ? held_rows : Selection()) {
+        held_match(row).store(1, std::memory_order_relaxed);
+      }
+      return gives_pairs ? InRows(rows, sink(thread, piece, pairing.Gather(batch, rows, held_rows)))
+                         : absl::OkStatus();
+    };
+    if (gives_pairs || !matcher.has_only_keys()) {
+      TC_RETURN_IF_ERROR(matcher.Match(thread, batch, on_pairs));
+    } else {
+      TC_ASSIGN_OR_RETURN(const Buffer<uint32_t> firsts, matcher.FindFirsts(thread, batch));
+      std::ranges::transform(firsts, has_match.data(),
+                             [](uint32_t first) { return first != JoinIndex::kNone; });
+      // Whoever marks a key's first row marks the rest.
+      for (uint32_t row : holds_first ? Selection(firsts) : Selection()) {
+        if (row == JoinIndex::kNone || held_match(row).load(std::memory_order_relaxed) != 0) {
+          continue;
         }
-        if (!streamed_singles.is_needed()) return absl::OkStatus();
-        const Buffer<uint32_t> rows = streamed_singles.RowsOf(has_match);
-        return rows.empty() ? absl::OkStatus()
-                            : InRows(rows, sink(thread, piece,
-                                                streamed_singles.Gather(batch, rows, has_match)));
-      }));
+        for (; row != JoinIndex::kNone; row = index.After(row)) {
+          held_match(row).store(1, std::memory_order_relaxed);
+        }
+      }
+    }
+    if (!streamed_singles.is_needed()) return absl::OkStatus();
+    const Buffer<uint32_t> rows = streamed_singles.RowsOf(has_match);
+    return rows.empty()
+               ? absl::OkStatus()
+               : InRows(rows, sink(thread, piece, streamed_singles.Gather(batch, rows, has_match)));
+  };
+  TC_RETURN_IF_ERROR(first_rows ? Emit(*first_rows, probe) : Run(large, probe));
   const auto rows_at = [&](size_t start, size_t size) {
     const Flags has_match = Flags::Borrowing(held_matches.all().subspan(start, size));
     return held_singles.Gather(held.table.Slice(start, size), held_singles.RowsOf(has_match),

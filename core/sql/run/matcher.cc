@@ -3,10 +3,47 @@
 #include <algorithm>
 
 #include "core/base/error.h"
+#include "core/engine/numbers.h"
 
 namespace tablecheck {
 
 constexpr uint32_t kNone = JoinIndex::kNone;
+
+namespace {
+
+// The held rows to try for each streamed one: all with its key.
+struct RowsOfKey {
+  uint32_t First(uint32_t row) const { return firsts[row]; }
+  uint32_t After(uint32_t /*row*/, uint32_t cursor) const { return index.After(cursor); }
+  static uint32_t HeldRow(uint32_t cursor) { return cursor; }
+
+  const JoinIndex& index;
+  Selection firsts;
+};
+
+// Or only those within its reaches.
+struct RowsInRange {
+  uint32_t First(uint32_t row) const {
+    return firsts[row] == kNone ? kNone : Seek(row, index.PlacesOf(firsts[row]).first);
+  }
+  uint32_t After(uint32_t row, uint32_t cursor) const { return Seek(row, cursor + 1); }
+  uint32_t HeldRow(uint32_t cursor) const { return index.RowAt(cursor); }
+  uint32_t Seek(uint32_t row, uint32_t place) const {
+    Work::PollSometimes();
+    return index.Seek(place, index.PlacesOf(firsts[row]).second,
+                      reaches.data() + row * index.bound_count());
+  }
+
+  const RangeIndex& index;
+  Selection firsts;
+  Selection reaches;
+};
+
+bool HasPlainOrder(Term values) {
+  return values->type != Type::kMixed && values->exactness != Exactness::kBounded;
+}
+
+}  // namespace
 
 JoinTerms JoinTerms::Of(std::span<const Term> conditions, std::span<const Term> held) {
   const TermSet own(held.begin(), held.end());
@@ -22,6 +59,13 @@ JoinTerms JoinTerms::Of(std::span<const Term> conditions, std::span<const Term> 
     }
   }
   return join;
+}
+
+Held Held::For(std::vector<Term> columns, const JoinTerms& terms) {
+  for (const Term key : terms.held_keys) {
+    if (std::ranges::count(columns, key) == 0) columns.push_back(key);
+  }
+  return {std::move(columns)};
 }
 
 const Vector& Held::column(Term term) const {
@@ -60,7 +104,8 @@ Batch Pairing::Gather(const Batch& batch, Selection rows, Selection held_rows) c
 
 Matcher::Matcher(std::span<const Term> streamed, const Held& held, const JoinIndex& index,
                  const JoinTerms& join, Binding& binding, Job& job)
-    : index_(index),
+    : held_(held),
+      index_(index),
       job_(job),
       keys_(streamed, job),
       key_steps_(keys_.Add(join.streamed_keys)),
@@ -75,6 +120,71 @@ Matcher::Matcher(std::span<const Term> streamed, const Held& held, const JoinInd
     near_keys_.try_emplace(i, held.column(key), key->name, join.places[i], binding.notes,
                            job.budget());
   }
+}
+
+// None if they cannot be put in order. A row that is refused here may be in no pair that needs it.
+absl::StatusOr<std::optional<Vector>> Matcher::HeldValues(Term term) const {
+  if (!HasPlainOrder(term)) return std::nullopt;
+  if (std::ranges::count(held_.columns, term) > 0) {
+    const Vector& values = held_.column(term);
+    return HasBounds(values) ? std::nullopt : std::optional(values);
+  }
+  Evaluator evaluator(held_.columns, job_);
+  const Step step = evaluator.compiler().Add(term);
+  TableBuilder builder({term->type}, job_);
+  for (size_t start = 0; start < held_.table.row_count; start += kBatchRows) {
+    TC_RETURN_IF_ERROR(Work::Check());
+    const Batch rows =
+        held_.table.Slice(start, std::min(kBatchRows, held_.table.row_count - start));
+    const absl::StatusOr<Vector> values = evaluator.Open(0, rows).Get(step);
+    if (!values.ok() || HasBounds(*values)) return std::nullopt;
+    TC_RETURN_IF_ERROR(builder.Add(0, 0, {rows.row_count, {*values}}));
+  }
+  TC_ASSIGN_OR_RETURN(const Table table, std::move(builder).Finish());
+  return table.columns[0];
+}
+
+absl::Status Matcher::Prepare(const Wanted& wanted) {
+  constexpr size_t kMaxBounds = 4;
+  if (wanted.order.empty()) wanted_count_ = wanted.count;
+  const TermSet own(held_.columns.begin(), held_.columns.end());
+  std::vector<Inequality> tests;
+  for (const Term condition : ConjunctsOf(others_)) {
+    const std::optional<Inequality> test = Inequality::Of(condition, own);
+    if (test && HasPlainOrder(test->streamed)) tests.push_back(*test);
+  }
+  if ((tests.empty() && wanted.order.empty()) || !index_.IsCrowded()) return absl::OkStatus();
+  std::vector<RangeIndex::Bound> bounds;
+  for (const Inequality& test : tests) {
+    if (bounds.size() == kMaxBounds) break;
+    TC_ASSIGN_OR_RETURN(const std::optional<Vector> values, HeldValues(test.held));
+    if (!values) continue;
+    bounds.push_back({test.comparison, *values});
+    bound_steps_.push_back(keys_.compiler().Add(test.streamed));
+  }
+  std::vector<SortKey> order;
+  for (const SortTerm& item : wanted.order) {
+    TC_ASSIGN_OR_RETURN(const std::optional<Vector> values, HeldValues(item.value));
+    if (!values) break;
+    order.push_back({*values, item.direction});
+  }
+  if (bounds.empty() && order.empty()) return absl::OkStatus();
+  keeps_ties_ = !order.empty();
+  if (keeps_ties_) wanted_count_ = wanted.count;
+  TC_ASSIGN_OR_RETURN(ranges_, RangeIndex::Build(index_, bounds, order, job_));
+  return absl::OkStatus();
+}
+
+// A bound that cannot be computed for every row rules nothing out, and so the pairs decide.
+Buffer<uint32_t> Matcher::ReachesOf(int thread, const Batch& batch, const RangeIndex& ranges) {
+  Buffer<uint32_t> reaches(batch.row_count * bound_steps_.size(), kNone);
+  Frame frame = keys_.Open(thread, batch);
+  for (size_t i = 0; i < bound_steps_.size(); ++i) {
+    const absl::StatusOr<Vector> values = frame.Get(bound_steps_[i]);
+    if (!values.ok()) continue;
+    if (const Vector flat = values->Flat(); !HasBounds(flat)) ranges.SetReaches(i, flat, reaches);
+  }
+  return reaches;
 }
 
 absl::StatusOr<Buffer<uint32_t>> Matcher::FindFirsts(int thread, const Batch& batch) {
@@ -102,35 +212,70 @@ absl::Status Matcher::Test(int thread, const Batch& batch, Selection rows, Selec
   return sink(left, right);
 }
 
-absl::Status Matcher::Match(int thread, const Batch& batch, PairSink sink,
-                            const Flags& is_settled) {
-  TC_ASSIGN_OR_RETURN(const Buffer<uint32_t> firsts, FindFirsts(thread, batch));
-  Buffer<uint32_t> rows(kBatchRows + 1);
-  Buffer<uint32_t> held_rows(kBatchRows + 1);
-  size_t count = 0;
-  const auto flush = [&] {
-    const size_t size = std::exchange(count, 0);
-    return Test(thread, batch, {rows.data(), size}, {held_rows.data(), size}, sink);
+// Where few pairs are wanted, each row that still lacks some tries twice as many in each round.
+template <typename Candidates>
+absl::Status Matcher::Try(int thread, const Batch& batch, Candidates candidates, PairSink sink) {
+  struct Search {
+    uint32_t row = 0;
+    uint32_t cursor = 0;
   };
-  if (index_.is_unique()) {
-    for (uint32_t row = 0; row < batch.row_count; ++row) {
-      rows[count] = row;
-      held_rows[count] = firsts[row];
-      count += firsts[row] != kNone ? 1 : 0;
+  const bool wants_all = wanted_count_ == SIZE_MAX;
+  Buffer<uint32_t> found(wants_all ? 0 : batch.row_count, 0);
+  Buffer<uint32_t> last_wanted(found.size());
+  const auto on_pairs = [&](Selection rows, Selection held_rows) {
+    for (size_t i = 0; !wants_all && i < rows.size(); ++i) {
+      if (++found[rows[i]] == wanted_count_) last_wanted[rows[i]] = held_rows[i];
     }
-    return flush();
+    return sink(rows, held_rows);
+  };
+  const auto goes_on = [&](Search search) {
+    return search.cursor != kNone &&
+           (wants_all || found[search.row] < wanted_count_ ||
+            (keeps_ties_ && ranges_ &&
+             ranges_->Tie(candidates.HeldRow(search.cursor), last_wanted[search.row])));
+  };
+  Buffer<uint32_t> rows(kBatchRows);
+  Buffer<uint32_t> held_rows(kBatchRows);
+  std::vector<Search> searches(batch.row_count);
+  for (uint32_t row = 0; row < batch.row_count; ++row) searches[row] = {row, candidates.First(row)};
+  for (size_t tries = wanted_count_; !searches.empty(); tries *= 2) {
+    size_t count = 0;
+    for (Search& search : searches) {
+      Search next = search;
+      for (size_t i = 0; i < tries && goes_on(next); ++i) {
+        rows[count] = next.row;
+        held_rows[count] = candidates.HeldRow(next.cursor);
+        next.cursor = candidates.After(next.row, next.cursor);
+        if (++count < kBatchRows) continue;
+        count = 0;
+        TC_RETURN_IF_ERROR(job_.CountPairs(kBatchRows));
+        TC_RETURN_IF_ERROR(Test(thread, batch, rows, held_rows, on_pairs));
+      }
+      search = next;
+    }
+    TC_RETURN_IF_ERROR(
+        Test(thread, batch, {rows.data(), count}, {held_rows.data(), count}, on_pairs));
+    std::erase_if(searches, std::not_fn(goes_on));
   }
+  return absl::OkStatus();
+}
+
+absl::Status Matcher::Match(int thread, const Batch& batch, PairSink sink) {
+  TC_ASSIGN_OR_RETURN(const Buffer<uint32_t> firsts, FindFirsts(thread, batch));
+  if (ranges_) {
+    const Buffer<uint32_t> reaches = ReachesOf(thread, batch, *ranges_);
+    return Try(thread, batch, RowsInRange{*ranges_, firsts, reaches}, sink);
+  }
+  if (!index_.is_unique()) return Try(thread, batch, RowsOfKey{index_, firsts}, sink);
+  Buffer<uint32_t> rows(batch.row_count + 1);
+  Buffer<uint32_t> held_rows(batch.row_count + 1);
+  size_t count = 0;
   for (uint32_t row = 0; row < batch.row_count; ++row) {
-    for (uint32_t held = firsts[row]; held != kNone; held = index_.After(held)) {
-      rows[count] = row;
-      held_rows[count] = held;
-      if (++count < kBatchRows) continue;
-      TC_RETURN_IF_ERROR(job_.CountPairs(kBatchRows));
-      TC_RETURN_IF_ERROR(flush());
-      if (!is_settled.empty() && is_settled[row] != 0) break;
-    }
+    rows[count] = row;
+    held_rows[count] = firsts[row];
+    count += firsts[row] != kNone ? 1 : 0;
   }
-  return flush();
+  return Test(thread, batch, {rows.data(), count}, {held_rows.data(), count}, sink);
 }
 
 }  // namespace tablecheck

@@ -8,6 +8,7 @@
 #include "core/engine/functions/logic.h"
 #include "core/engine/key_table.h"
 #include "core/engine/numbers.h"
+#include "core/sql/run/inner_join.h"
 #include "core/sql/run/runner.h"
 #include "core/sql/terms/text_doubts.h"
 
@@ -163,14 +164,19 @@ absl::StatusOr<Runner::Sorted> Runner::Sort(const Node& node, std::span<const Te
   }
   TableBuilder builder(TypesOf(all), job_);
   std::atomic<bool> has_dropped_rows = false;
-  TC_RETURN_IF_ERROR(Stream(
-      *node.inputs[0], all, [&](int thread, uint32_t piece, const Batch& batch) -> absl::Status {
-        if (contenders.empty()) return builder.Add(thread, piece, batch);
-        TC_ASSIGN_OR_RETURN(const Buffer<uint32_t> rows,
-                            contenders[thread].Among(batch.columns[order[0]].Flat(), job_));
-        if (rows.size() < batch.row_count) has_dropped_rows = true;
-        return rows.empty() ? absl::OkStatus() : builder.Add(thread, piece, batch.Gather(rows));
-      }));
+  const Sink add = [&](int thread, uint32_t piece, const Batch& batch) -> absl::Status {
+    if (contenders.empty()) return builder.Add(thread, piece, batch);
+    TC_ASSIGN_OR_RETURN(const Buffer<uint32_t> rows,
+                        contenders[thread].Among(batch.columns[order[0]].Flat(), job_));
+    if (rows.size() < batch.row_count) has_dropped_rows = true;
+    return rows.empty() ? absl::OkStatus() : builder.Add(thread, piece, batch.Gather(rows));
+  };
+  const Node& input = *node.inputs[0];
+  const bool limits_pairs = node.kind == Node::Kind::kLimit && !partition.empty() &&
+                            input.kind == Node::Kind::kInnerJoin && !stores_.contains(&input);
+  TC_RETURN_IF_ERROR(limits_pairs
+                         ? InnerJoin(*this, input, &node).Run(Filtered(input.columns, {}, all, add))
+                         : Stream(input, all, add));
   TC_ASSIGN_OR_RETURN(Table table, std::move(builder).Finish());
 
   std::vector<SortKey> keys;
