@@ -142,6 +142,10 @@ std::optional<Vector> Frame::ComputeOnEntries(Step step, Arguments arguments) {
     for (const auto& dictionary : dictionaries) entries.push_back(*dictionary);
     // A refused entry may be one that no row uses, so then the rows decide.
     absl::StatusOr<Vector> result = program_.steps_[step].kernel(entries);
+    if (result.ok() && program_.job_ != nullptr) {
+      if (absl::Status status = ChargeIfLong(*result, *program_.job_); !status.ok())
+        result = status;
+    }
     last = {dictionaries, result.ok() ? std::make_shared<Vector>(*std::move(result)) : nullptr};
   }
   if (last.result == nullptr) return std::nullopt;

@@ -1,5 +1,7 @@
 #include "core/engine/table.h"
 
+#include <malloc.h>
+
 #include <algorithm>
 #include <deque>
 #include <utility>
@@ -21,6 +23,15 @@ size_t ValueBytes(const Vector& vector) {
       std::visit([]<typename T>(const Buffer<T>&) { return sizeof(T); }, vector.values);
   return vector.size() * each + vector.valid.size() +
          (vector.As<Fraction>() != nullptr ? HeapBytes(vector) : 0);
+}
+
+// Batches are small allocations, whose pages stay with the thread that made them once they are
+// freed. The budget has then been given back memory that the process still has.
+void ReturnPages(size_t& freed_bytes) {
+  constexpr size_t kKeptBytes = 32 << 20;
+  if (freed_bytes < kKeptBytes) return;
+  malloc_trim(0);
+  freed_bytes = 0;
 }
 
 // Copies of text, which never move.
@@ -203,6 +214,7 @@ struct TableBuilder::Share {
   std::vector<Dictionary> dictionaries;  // The last one of each column.
   std::vector<Charge> charges;           // For each column.
   std::vector<std::pair<uint32_t, Batch>> batches;
+  size_t batch_bytes = 0;  // Of those that have not been given to ReturnPages.
 };
 
 TableBuilder::TableBuilder(std::vector<Type> types, Job& job)
@@ -216,7 +228,13 @@ TableBuilder::TableBuilder(std::vector<Type> types, Job& job)
 
 TableBuilder::TableBuilder(TableBuilder&&) noexcept = default;
 TableBuilder& TableBuilder::operator=(TableBuilder&&) noexcept = default;
-TableBuilder::~TableBuilder() = default;
+
+TableBuilder::~TableBuilder() {
+  size_t freed_bytes = 0;
+  for (const Share& share : shares_) freed_bytes += share.batch_bytes;
+  shares_.clear();
+  ReturnPages(freed_bytes);
+}
 
 absl::Status TableBuilder::Add(int thread, uint32_t piece, const Batch& batch) {
   Share& share = shares_[thread];
@@ -224,7 +242,9 @@ absl::Status TableBuilder::Add(int thread, uint32_t piece, const Batch& batch) {
   for (size_t i = 0; i < types_.size(); ++i) {
     TC_ASSIGN_OR_RETURN(copy.columns.emplace_back(),
                         share.Copy(batch.columns[i], share.dictionaries[i]));
-    TC_RETURN_IF_ERROR(share.charges[i].Add(2 * sizeof(Vector) + ValueBytes(copy.columns[i])));
+    const size_t bytes = 2 * sizeof(Vector) + ValueBytes(copy.columns[i]);
+    TC_RETURN_IF_ERROR(share.charges[i].Add(bytes));
+    share.batch_bytes += bytes;
   }
   if (types_.empty() && !share.batches.empty()) {
     share.batches.back().second.row_count += batch.row_count;
@@ -247,7 +267,7 @@ absl::StatusOr<Table> TableBuilder::Finish() && {
   if (table.row_count >= INT32_MAX) {
     return Refusal(kLimitExceeded, "", "at most 2^31 rows can be held for a join, sort or verdict");
   }
-  for (size_t i = 0; i < types_.size(); ++i) {
+  for (size_t i = 0, freed_bytes = 0; i < types_.size(); ++i) {
     TC_RETURN_IF_ERROR(Work::Check());
     std::vector<Vector> parts;
     size_t bytes = 0;
@@ -259,9 +279,11 @@ absl::StatusOr<Table> TableBuilder::Finish() && {
     Vector column = Concatenate(parts, types_[i]);
     column.owner = texts;
     parts.clear();
+    ReturnPages(freed_bytes += bytes);
     for (Share& share : shares_) share.charges[i] = Charge(job_->budget());
     TC_ASSIGN_OR_RETURN(table.columns.emplace_back(), Charged(std::move(column), job_->budget()));
   }
+  for (Share& share : shares_) share.batch_bytes = 0;
   return table;
 }
 

@@ -125,3 +125,20 @@ def test_a_bound_that_fails_only_where_there_is_no_pair(server):
     sql = "SELECT count(b.y) FROM a LEFT JOIN b ON a.k {} b.k AND 10 / a.x > b.y"
     assert_holds(ask(server, sql.format("="), [5], tables))
     assert_refused(ask(server, sql.format(">="), [5], tables), "undefined_result")
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        "SELECT id, (SELECT count(*) FROM b WHERE b.x = a.x AND b.name = a.name) AS n FROM a",
+        """SELECT id, n FROM a LEFT JOIN (SELECT x, k, sum(y) AS n FROM b GROUP BY x, k) g
+           ON a.x = g.x AND a.k < g.k""",
+        """WITH g AS (SELECT k, x, count(*) AS n FROM b GROUP BY k, x)
+           SELECT p.x, p.n - q.n AS n FROM g p, g q WHERE p.x = q.x AND p.k = 0 AND q.k = 2
+           AND p.n > 3""",
+        """SELECT b.id, c.name FROM b LEFT JOIN a c ON b.x = c.x AND b.k > 0, a
+           WHERE a.y = b.y AND a.k = 1""",
+    ],
+)
+def test_rows_that_are_dropped_early(server, sql):
+    assert_as_sqlite(server, sql, (60, 2500))

@@ -29,11 +29,27 @@ absl::StatusOr<Vector> MapToParts(Arguments arguments, Cut cut) {
   });
 }
 
+bool IsAllAscii(std::string_view text) {
+  uint8_t bits = 0;
+  for (const char byte : text) bits |= static_cast<uint8_t>(byte);
+  return bits < 0x80;
+}
+
 // `is_upper(follows_letter)` says which case a letter takes.
 absl::StatusOr<Vector> ChangeCase(Arguments texts, Letters letters, bool (*is_upper)(bool)) {
   return MapToText(texts, [=](Row row, std::string& out) {
     bool follows_letter = false;
-    for (std::string_view rest = row.text(0); !rest.empty();) {
+    std::string_view rest = row.text(0);
+    // ICU is slow, and has nothing to say about ASCII.
+    if (IsAllAscii(rest) && is_upper(false) == is_upper(true)) {
+      const size_t start = out.size();
+      const char first = is_upper(false) ? 'a' : 'A';
+      for (char& letter : std::span(out.append(rest)).subspan(start)) {
+        letter = static_cast<char>(letter ^ (static_cast<uint8_t>(letter - first) < 26 ? 0x20 : 0));
+      }
+      return absl::OkStatus();
+    }
+    while (!rest.empty()) {
       const std::string_view character = TakeCharacters(rest, 1);
       UChar32 code = U_SENTINEL;
       size_t size = 0;

@@ -1,6 +1,7 @@
 #include "core/sql/plan/planner.h"
 
 #include <algorithm>
+#include <map>
 
 #include "absl/strings/str_cat.h"
 #include "core/base/error.h"
@@ -33,6 +34,40 @@ class Stores {
   std::vector<Node*> stores_;
   absl::flat_hash_map<const Node*, std::vector<Node*>> readers_;
 };
+
+using FiltersByReader = absl::flat_hash_map<const Node*, const Node*>;
+
+void AddFiltersOfReaders(const Node& node, FiltersByReader& filters) {
+  if (node.kind == Kind::kFilter && node.inputs[0]->kind == Kind::kShared) {
+    filters[node.inputs[0]] = &node;
+  }
+  for (const Node* input : node.inputs) AddFiltersOfReaders(*input, filters);
+}
+
+// A store need not hold a row that each of its readers drops. There is a condition for each column
+// that they all test, so that each can go as far down as its column does.
+std::vector<Term> WantedByAny(const std::vector<Node*>& readers, const FiltersByReader& filters,
+                              Terms& terms) {
+  std::map<size_t, std::vector<Term>> tests;  // By the id of the store's column.
+  for (const Node* reader : readers) {
+    const auto filter = filters.find(reader);
+    if (filter == filters.end()) return {};
+    TermMap stored;
+    for (const Definition& each : reader->definitions) stored[each.column] = each.value;
+    std::map<size_t, std::vector<Term>> own;
+    for (const Term condition : filter->second->conditions) {
+      if (condition->may_fail || condition->columns.size() != 1) continue;
+      const size_t column = stored.at(condition->columns[0])->id;
+      own[column].push_back(terms.Replace(condition, stored));
+    }
+    for (const auto& [column, parts] : own) tests[column].push_back(terms.And(parts));
+  }
+  std::vector<Term> conditions;
+  for (const auto& [column, branches] : tests) {
+    if (branches.size() == readers.size()) conditions.push_back(terms.Or(branches));
+  }
+  return conditions;
+}
 
 // Gives each node its columns, and drops the definitions that nothing needs.
 void Prune(Node& node, TermSet needed) {
@@ -77,12 +112,14 @@ absl::Status PlanQuery(Node& root, std::span<const Term> values, Terms& terms, N
 
   Stores stores;
   TC_RETURN_IF_ERROR(stores.AddThoseOf(root));
+  FiltersByReader filters;
   const auto finish = [&](Node& tree, const TermSet& needed) {
     if (rewrites != Rewrites::kOnlyNeeded) {
       tree.inputs[0] = PushDown(tree.inputs[0], terms, nodes, rewrites);
     }
     Prune(tree, needed);
     if (rewrites != Rewrites::kOnlyNeeded && RollUpGroups(tree, terms, nodes)) Prune(tree, needed);
+    if (rewrites == Rewrites::kAll) AddFiltersOfReaders(tree, filters);
   };
   TermSet needed;
   for (const Term value : values) needed.insert(value->columns.begin(), value->columns.end());
@@ -92,6 +129,8 @@ absl::Status PlanQuery(Node& root, std::span<const Term> values, Terms& terms, N
     for (const Node* reader : stores.readers(store)) {
       for (const Definition& definition : reader->definitions) needed.insert(definition.value);
     }
+    store->inputs[0] =
+        nodes.Filter(store->inputs[0], WantedByAny(stores.readers(store), filters, terms));
     finish(*store, needed);
   }
   return absl::OkStatus();

@@ -151,11 +151,30 @@ class Pusher {
     Append(node->conditions, conditions);
   }
 
+  // A left join of the largest input can wait for the others to thin that out, if they do not ask
+  // about its second side. It is replaced by its first.
+  Node* TakeOuterJoin(Node& joined) const {
+    Node*& largest = *std::ranges::max_element(
+        joined.inputs, {}, [](const Node* input) { return EstimatedRows(*input); });
+    if (is_lazy_ || largest->kind != Kind::kLeftJoin || largest->unmatched_warning ||
+        EstimatedRows(*largest->inputs[0]) < EstimatedRows(*largest->inputs[1])) {
+      return nullptr;
+    }
+    const TermSet second = OutputSetOf(*largest->inputs[1]);
+    const bool is_asked =
+        std::ranges::any_of(joined.conditions, [&](Term each) { return each->Uses(second); });
+    return is_asked ? nullptr : std::exchange(largest, largest->inputs[0]);
+  }
+
   Node* PushIntoInnerJoin(Node* node, const Conditions& conditions) {
     Node joined{Kind::kInnerJoin};
     Flatten(node, joined.inputs, joined.conditions);
     Append(conditions, joined.conditions);
     joined.conditions = WithCommonParts(ConjunctsOf(terms_.And(joined.conditions)));
+    if (Node* const outer = TakeOuterJoin(joined)) {
+      outer->inputs[0] = &(*node = std::move(joined));
+      return Push(outer, {});
+    }
     for (Node*& input : joined.inputs) {
       const TermSet columns = OutputSetOf(*input);
       Conditions own = TakeThoseOf(columns, joined.conditions);

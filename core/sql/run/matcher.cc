@@ -82,17 +82,29 @@ absl::StatusOr<JoinIndex> Held::Index(const JoinTerms& terms, Job& job) const {
 Pairing::Pairing(std::span<const Term> streamed, const Held& held, std::span<const Term> wanted) {
   for (const Term column : wanted) {
     const size_t position = std::ranges::find(streamed, column) - streamed.begin();
-    picks_.push_back({position < streamed.size() ? nullptr : &held.column(column), position});
+    picks_.push_back(
+        {position < streamed.size() ? nullptr : std::make_shared<Vector>(held.column(column)),
+         position});
   }
 }
 
 Batch Pairing::Gather(const Batch& batch, Selection rows, Selection held_rows) const {
   const bool is_every_row = rows.size() == batch.row_count &&
                             std::ranges::adjacent_find(rows, std::greater_equal()) == rows.end();
+  // Held text that may well come again goes as codes, so that each row's is worked on only once.
+  constexpr size_t kMaxEntriesPerPair = 64;
+  Buffer<uint32_t> codes;
   Batch pairs{rows.size()};
   pairs.columns.reserve(picks_.size());
   for (const auto& [held, streamed] : picks_) {
-    if (held != nullptr) {
+    if (held != nullptr && HasCells(held->type) &&
+        held->size() < rows.size() * kMaxEntriesPerPair) {
+      if (codes.empty()) {
+        codes = Buffer<uint32_t>(held_rows.size());
+        std::ranges::copy(held_rows, codes.data());
+      }
+      pairs.columns.push_back(Vector::OfCodes(codes, held));
+    } else if (held != nullptr) {
       pairs.columns.push_back(held->Gather(held_rows));
     } else {
       pairs.columns.push_back(is_every_row ? batch.columns[streamed]

@@ -46,7 +46,7 @@ class Pairing {
 
  private:
   struct Pick {
-    const Vector* held = nullptr;
+    std::shared_ptr<const Vector> held;
     size_t streamed = 0;
   };
   std::vector<Pick> picks_;
