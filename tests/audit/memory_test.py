@@ -274,3 +274,15 @@ def test_describing_does_not_grow_with_distinct_values(tmp_path):
         return int(subprocess.run(command, capture_output=True, check=True).stdout.split()[-1])
 
     assert peak_kib(3_000_000) - peak_kib(300_000) < 20_000
+
+
+def test_rows_held_by_threads_that_ran_out_are_given_back(tmp_path):
+    path = tmp_path / "t.csv"
+    path.write_text("x\n" + "".join(f"{index}\n" for index in range(1_000_000)))
+    sql = """SELECT sum(x + y) FROM (SELECT x, y FROM t, generate_series(1, 100) y
+             ORDER BY x, y OFFSET 1) s"""
+    limits = [f"--max-memory={LIMIT_MIB}MiB", "--threads=4"]
+    query = [CLIENT, "query", sql, f"--table=t={path}", "--value=1", *limits]
+    result = run(sys.executable, "-S", "-c", MEASURE, *query)
+    assert f"{LIMIT_MIB} MiB" in str(result.stderr)
+    assert int(result.stdout) / 1024 < LIMIT_MIB + OVERHEAD_MIB

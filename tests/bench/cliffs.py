@@ -1,6 +1,5 @@
 """Ordinary queries that take quadratic time if every pair of rows is tried."""
 
-import re
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -10,10 +9,7 @@ from tests.bench.queries import ORDERS, beside, fetch, query, saved
 
 BANDS = """SELECT i::DECIMAL(9, 2) AS lo, (i + 0.99)::DECIMAL(9, 2) AS hi, i % 17 AS fee
     FROM range(1000) t (i) ORDER BY hash(i)"""
-RETURNS = """SELECT if(hash(i, 3) % 100 < {null_share}, NULL, hash(i) % 1000)::BIGINT AS customer,
-    i * 2 AS id FROM range(100000) t (i)"""
-NOT_IN = """SELECT count(*) AS n FROM orders
-    WHERE (customer, id) NOT IN (SELECT customer, id FROM {})"""
+RETURNS = "SELECT (hash(i) % 1000)::BIGINT AS customer, i * 2 AS id FROM range(100000) t (i)"
 # The work, its rows of orders, and its query.
 CLIFFS = {
     "between": (
@@ -21,13 +17,17 @@ CLIFFS = {
         1_100_000,
         "SELECT sum(fee) AS n FROM orders JOIN bands ON amount BETWEEN lo AND hi",
     ),
-    "not-in": ("NOT IN of two columns, 100,000 rows", 100_000, NOT_IN.format("returns")),
-    "not-in-nulls": ("the same, with nulls", 100_000, NOT_IN.format("vague_returns")),
+    "not-in": (
+        "NOT IN of two columns, 100,000 rows",
+        100_000,
+        """SELECT count(*) AS n FROM orders
+        WHERE (customer, id) NOT IN (SELECT customer, id FROM returns)""",
+    ),
     "exists": (
         "EXISTS with = and <>, a million rows",
         1_000_000,
         """SELECT count(*) AS n FROM orders o
-        WHERE EXISTS (SELECT 1 FROM orders p WHERE p.region = o.region AND p.id <> o.id)""",
+        WHERE EXISTS (SELECT 1 FROM orders p WHERE p.customer = o.customer AND p.id <> o.id)""",
     ),
     "nearest": (
         "a subquery with ORDER BY and LIMIT 1, 100,000 rows by 1,000",
@@ -39,17 +39,12 @@ CLIFFS = {
 
 
 def measure(folder: Path, rounds: int) -> Iterator[Figure]:
-    others = {
-        "bands": BANDS,
-        "returns": RETURNS.format(null_share=0),
-        "vague_returns": RETURNS.format(null_share=10),
-    }
     for name, (work, rows, sql) in CLIFFS.items():
         orders = ORDERS.format(rows=rows, customers=1000)
         tables = {"orders": saved(folder / f"cliff-orders-{rows}.parquet", orders)} | {
             other: saved(folder / f"cliff-{other}.parquet", made)
-            for other, made in others.items()
-            if other in re.findall(r"\w+", sql)
+            for other, made in (("bands", BANDS), ("returns", RETURNS))
+            if other in sql
         }
         ours = query(sql, tables, folder / f"cliff-{name}.csv")
         yield beside(work, ours, rounds, 5, partial(fetch, sql))

@@ -67,6 +67,8 @@ SIZES = pytest.mark.parametrize("sizes", [(2100, 256), (150, 900)])
         "SELECT id, CASE WHEN EXISTS (SELECT 1 FROM b WHERE {}) THEN 1 ELSE 0 END AS n FROM a",
         """SELECT id, (SELECT b.id FROM b WHERE {}
            ORDER BY b.x DESC NULLS LAST, b.id LIMIT 1 OFFSET 2) AS n FROM a""",
+        """SELECT id, (SELECT b.id FROM b WHERE {}
+           ORDER BY abs(b.x - a.x) NULLS FIRST, b.id LIMIT 1 OFFSET 1) AS n FROM a""",
     ],
 )
 def test_conditions(server, shape, condition, sizes):
@@ -105,9 +107,14 @@ def test_rows_in_a_list_with_nulls(server, row, kept, sizes):
                WHERE b < a ORDER BY b DESC LIMIT 1)) FROM generate_series(1, 60000) a""",
             59_999 * 30_000,
         ),
+        (
+            """SELECT sum((SELECT b FROM generate_series(1, 4000) b
+               ORDER BY abs(a - b) LIMIT 1)) FROM generate_series(1, 4000) a""",
+            4001 * 2000,
+        ),
     ],
 )
-def test_more_pairs_than_could_be_tried(sql, value):
+def test_more_pairs_than_could_be_tried_or_held(sql, value):
     assert_holds(command(sql, value, "--max-memory=256MiB"))
 
 

@@ -22,6 +22,13 @@ bool CanTest(Term condition, TermSet columns, const Node& more) {
   return condition->UsesOnly(columns);
 }
 
+// Whether all the pairs of a row with those of `input` are in one partition of the limit.
+bool PicksFrom(const Node* limit, const Node& input) {
+  const TermSet own(input.columns.begin(), input.columns.end());
+  return limit != nullptr && limit->cut.count.value_or(0) > 0 && !limit->order.empty() &&
+         std::ranges::none_of(limit->keys, [&](const auto& key) { return key.value->Uses(own); });
+}
+
 }  // namespace
 
 absl::StatusOr<InnerJoin::Stage> InnerJoin::StageFor(Side& side, const TermSet& columns,
@@ -103,14 +110,10 @@ absl::StatusOr<std::vector<InnerJoin::Stage>> InnerJoin::ChooseOrder(const Node&
   return stages;
 }
 
-// If it is joined last. A row's pairs are then all in one partition of the limit, which can keep
-// only the first of them.
+// If it is joined last.
 Matcher::Wanted InnerJoin::WantedOf(const Node& input) const {
+  if (!PicksFrom(limit_, input)) return {};
   const TermSet own(input.columns.begin(), input.columns.end());
-  if (limit_ == nullptr || limit_->cut.count.value_or(0) == 0 ||
-      std::ranges::any_of(limit_->keys, [&](const auto& key) { return key.value->Uses(own); })) {
-    return {};
-  }
   std::vector<SortTerm> order;
   for (const SortTerm& item : limit_->order) {
     if (!item.value->Uses(own)) continue;
@@ -144,7 +147,7 @@ absl::Status InnerJoin::Run(const Sink& sink) {
   }
   TC_ASSIGN_OR_RETURN(std::vector<Stage> stages, ChooseOrder(*inputs.back()));
   // Holding the side that a limit picks from then costs less than the limit's holding every pair.
-  if (inputs.size() == 2 && !WantedOf(*inputs[1]).order.empty() && stages[0].index->IsCrowded()) {
+  if (inputs.size() == 2 && PicksFrom(limit_, *inputs[1]) && stages[0].index->IsCrowded()) {
     std::swap(inputs[0], inputs[1]);
     sides_.clear();
     TC_RETURN_IF_ERROR(Hold(*inputs[0]));

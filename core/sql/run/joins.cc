@@ -1,7 +1,9 @@
 // The part of Runner for outer, semi, anti and mark joins. The smaller side is held.
 #include <algorithm>
 #include <atomic>
+#include <cmath>
 
+#include "absl/cleanup/cleanup.h"
 #include "core/base/error.h"
 #include "core/engine/functions/logic.h"
 #include "core/sql/run/matcher.h"
@@ -69,6 +71,45 @@ JoinTerms TermsOfJoin(const Node& node, const Node& held, Terms& terms) {
   return join;
 }
 
+// As EstimatedRows, but each condition on an inner join's smaller inputs halves its rows.
+double ThinnedRows(const Node& node) {
+  if (node.kind != Kind::kInnerJoin) return EstimatedRows(node);
+  const Node* const largest =
+      std::ranges::max(node.inputs, {}, [](const Node* input) { return EstimatedRows(*input); });
+  double rows = EstimatedRows(*largest);
+  for (const Node* input : node.inputs) {
+    if (input != largest && input->kind == Kind::kFilter) {
+      rows = std::ldexp(rows, -static_cast<int>(input->conditions.size()));
+    }
+  }
+  return rows;
+}
+
+// If a join's second input has groups of far more rows than its first has, the join's keys as those
+// rows have them. A group that matches nothing need not be computed.
+std::vector<Term> KeysUnderGroups(const Node& join, Terms& terms) {
+  const Node& groups = *join.inputs[1];
+  if (join.kind == Kind::kFullJoin || groups.kind != Kind::kAggregate ||
+      ThinnedRows(*join.inputs[0]) * 4 > EstimatedRows(*groups.inputs[0])) {
+    return {};
+  }
+  const TermSet first(join.inputs[0]->columns.begin(), join.inputs[0]->columns.end());
+  TermSet keys;
+  TermMap values;
+  for (const Definition& key : groups.keys) {
+    keys.insert(key.column);
+    values[key.column] = key.value;
+  }
+  std::vector<Term> conditions;
+  for (const Term condition : join.conditions) {
+    const auto sides = AsJoinKeys(condition, first);
+    if (!sides || !keys.contains(sides->second)) continue;
+    terms.place = condition->place;
+    conditions.push_back(terms.Replace(condition, values));
+  }
+  return conditions;
+}
+
 }  // namespace
 
 void Runner::NoteRepeated(std::span<const Term> columns) {
@@ -77,7 +118,11 @@ void Runner::NoteRepeated(std::span<const Term> columns) {
 
 absl::Status Runner::RunJoin(const Node& node, const Sink& sink) {
   const bool gives_pairs = node.kind >= Kind::kLeftJoin;
-  bool holds_first = EstimatedRows(*node.inputs[0]) * 2 < EstimatedRows(*node.inputs[1]);
+  const bool is_computed = supplied_.contains(node.inputs[1]) || stores_.contains(node.inputs[1]);
+  const std::vector<Term> sieve =
+      is_computed ? std::vector<Term>() : KeysUnderGroups(node, binding_.terms);
+  bool holds_first =
+      !sieve.empty() || EstimatedRows(*node.inputs[0]) * 2 < EstimatedRows(*node.inputs[1]);
   JoinTerms join;
   Held held;
   const auto hold = [&](const Node& side) -> absl::StatusOr<JoinIndex> {
@@ -87,16 +132,28 @@ absl::Status Runner::RunJoin(const Node& node, const Sink& sink) {
     return held.Index(join, job_);
   };
   TC_ASSIGN_OR_RETURN(JoinIndex index, hold(*node.inputs[holds_first ? 0 : 1]));
+  Node first_rows{.columns = node.inputs[0]->columns};
+  const absl::Cleanup forget = [&] { stores_.erase(&first_rows); };
+  if (holds_first) (stores_[&first_rows] = held.table).columns.resize(first_rows.columns.size());
+  const Node* second = node.inputs[1];
+  Nodes rewritten;
+  if (!sieve.empty()) {
+    Node* const groups = rewritten.Add(*second);
+    Node* const rows = groups->inputs[0];
+    groups->inputs[0] = rewritten.Add({.kind = Kind::kSemiJoin,
+                                       .inputs = {rows, &first_rows},
+                                       .conditions = sieve,
+                                       .columns = rows->columns});
+    second = groups;
+  }
+  const Node& first = holds_first ? first_rows : *node.inputs[0];
   // Only a streamed row can stop at its first match, which is worth holding the larger side for.
-  std::optional<Table> first_rows;
   if (holds_first && !gives_pairs && !join.others.empty() && index.IsCrowded()) {
     holds_first = false;
-    first_rows = std::move(held.table);
-    first_rows->columns.resize(node.inputs[0]->columns.size());
-    TC_ASSIGN_OR_RETURN(index, hold(*node.inputs[1]));
+    TC_ASSIGN_OR_RETURN(index, hold(*second));
   }
-  const Node& small = *node.inputs[holds_first ? 0 : 1];
-  const Node& large = *node.inputs[holds_first ? 1 : 0];
+  const Node& small = holds_first ? first : *second;
+  const Node& large = holds_first ? *second : first;
   Matcher matcher(large.columns, held, index, join, binding_, job_);
   TC_RETURN_IF_ERROR(matcher.Prepare({gives_pairs || holds_first ? SIZE_MAX : 1}));
 
@@ -141,7 +198,7 @@ absl::Status Runner::RunJoin(const Node& node, const Sink& sink) {
                ? absl::OkStatus()
                : InRows(rows, sink(thread, piece, streamed_singles.Gather(batch, rows, has_match)));
   };
-  TC_RETURN_IF_ERROR(first_rows ? Emit(*first_rows, probe) : Run(large, probe));
+  TC_RETURN_IF_ERROR(Run(large, probe));
   const auto rows_at = [&](size_t start, size_t size) {
     const Flags has_match = Flags::Borrowing(held_matches.all().subspan(start, size));
     return held_singles.Gather(held.table.Slice(start, size), held_singles.RowsOf(has_match),

@@ -44,6 +44,31 @@ class Contenders {
   Vector best_;
 };
 
+// The same within each run of neighbours from one partition, as a join gives a row's pairs.
+absl::StatusOr<Buffer<uint32_t>> ContendersInRuns(const Batch& batch,
+                                                  std::span<const size_t> partition,
+                                                  const SortKey& key, size_t count, Job& job) {
+  const size_t size = batch.row_count;
+  if (size <= count) return RowRange(0, size);
+  Flags goes_on(size - 1, 1);
+  for (const size_t position : partition) {
+    const Vector values = batch.columns[position].Flat();
+    TC_ASSIGN_OR_RETURN(const Vector are_same,
+                        AreSame(values.Slice(0, size - 1), values.Slice(1, size - 1)));
+    std::ranges::transform(goes_on, are_same.Get<uint8_t>(), goes_on.data(), std::bit_and());
+  }
+  TC_ASSIGN_OR_RETURN(const Array<uint64_t> codes, SortCodes(key, job));
+  Flags is_kept(size, 1);
+  std::vector<uint64_t> best(count);
+  for (size_t start = 0, end = 0; start < size; start = end) {
+    end = std::find(goes_on.begin() + start, goes_on.end(), 0) - goes_on.begin() + 1;
+    if (end - start <= count) continue;
+    std::ranges::partial_sort_copy(codes.all().subspan(start, end - start), best);
+    for (size_t row = start; row < end; ++row) is_kept[row] = codes[row] <= best.back() ? 1 : 0;
+  }
+  return TrueRows({Type::kBoolean, is_kept});
+}
+
 absl::StatusOr<Vector> IdsOf(std::span<const Vector> columns, size_t row_count, Job& job) {
   KeyTable keys(columns.size(), job.budget());
   TC_ASSIGN_OR_RETURN(Vector numbers,
@@ -158,16 +183,19 @@ absl::StatusOr<Runner::Sorted> Runner::Sort(const Node& node, std::span<const Te
 
   std::vector<Contenders> contenders;
   const size_t wanted = node.cut.offset + node.cut.count.value_or(0);
-  if (node.cut.count > 0 && wanted < kBatchRows && partition.empty() && !order.empty() &&
-      all[order[0]]->type >= Type::kNumber) {
+  const bool drops_rows = node.cut.count > 0 && wanted < kBatchRows && !order.empty() &&
+                          all[order[0]]->type >= Type::kNumber;
+  if (drops_rows && partition.empty()) {
     contenders.assign(job_.threads(), {wanted, node.order[0].direction, all[order[0]]->type});
   }
   TableBuilder builder(TypesOf(all), job_);
   std::atomic<bool> has_dropped_rows = false;
   const Sink add = [&](int thread, uint32_t piece, const Batch& batch) -> absl::Status {
-    if (contenders.empty()) return builder.Add(thread, piece, batch);
+    if (!drops_rows) return builder.Add(thread, piece, batch);
+    const SortKey key{batch.columns[order[0]].Flat(), node.order[0].direction};
     TC_ASSIGN_OR_RETURN(const Buffer<uint32_t> rows,
-                        contenders[thread].Among(batch.columns[order[0]].Flat(), job_));
+                        partition.empty() ? contenders[thread].Among(key.values, job_)
+                                          : ContendersInRuns(batch, partition, key, wanted, job_));
     if (rows.size() < batch.row_count) has_dropped_rows = true;
     return rows.empty() ? absl::OkStatus() : builder.Add(thread, piece, batch.Gather(rows));
   };
