@@ -51,7 +51,7 @@ class Singles {
   Notes& notes_;
 };
 
-// A condition on one side alone is a key that must be true, so a row that fails it tries no pairs.
+// A row that fails a condition on its side alone gets a null key, and so tries no pairs.
 JoinTerms TermsOfJoin(const Node& node, const Node& held, Terms& terms) {
   JoinTerms join = JoinTerms::Of(node.conditions, held.columns);
   const TermSet own(held.columns.begin(), held.columns.end());
@@ -61,12 +61,16 @@ JoinTerms TermsOfJoin(const Node& node, const Node& held, Terms& terms) {
              (is_held ? !each->UsesOnly(own) : each->Uses(own));
     });
     if (taken.empty()) continue;
-    const Term condition = terms.And({taken.begin(), taken.end()});
+    const Term passes = terms.IsTrue(terms.And({taken.begin(), taken.end()}));
     join.others.erase(taken.begin(), taken.end());
-    join.held_keys.push_back(is_held ? condition : terms.Boolean(true));
-    join.streamed_keys.push_back(is_held ? terms.Boolean(true) : condition);
-    join.matches_null.push_back(false);
-    join.places.push_back(condition->place);
+    if (join.matches_null.empty() || join.matches_null.back()) {
+      join.held_keys.push_back(terms.Whole(0));
+      join.streamed_keys.push_back(terms.Whole(0));
+      join.matches_null.push_back(false);
+      join.places.push_back(passes->place);
+    }
+    Term& key = (is_held ? join.held_keys : join.streamed_keys).back();
+    key = terms.OnlyWhere(passes, key);
   }
   return join;
 }
