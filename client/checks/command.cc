@@ -80,9 +80,11 @@ class CheckCommand {
       if (!json_) std::cout << ForTerminal(result) << std::flush;
       results.push_back(std::move(result));
     };
+    KeptColumns kept(file.checks.size() > 1 ? resources_.max_memory_bytes / 4 : 0);
     for (const CheckFile::Check& check : file.checks) {
-      add(CheckResult::Run(file, check, resources_));
+      add(CheckResult::Run(file, check, resources_, kept));
     }
+    kept.Clear();
     if (file.has_report_checks() || results.empty()) add(CheckResult::RunReport(file, resources_));
     std::cout << (json_ ? AsJson(path_, results) : "\n" + CheckTotals::Of(results).InWords() + "\n")
               << std::flush;

@@ -60,8 +60,9 @@ absl::StatusOr<Files> FilesOf(const CheckFile& file, const CheckFile::Check& che
 }
 
 absl::StatusOr<CheckResult> Decide(const CheckFile& file, const CheckFile::Check& check,
-                                   const Resources& resources) {
+                                   const Resources& resources, KeptColumns* kept) {
   TC_ASSIGN_OR_RETURN(Files files, Work::Run(resources, [&] { return FilesOf(file, check); }));
+  files.kept = kept;
   ProgressBar bar;
   files.on_progress = [&](std::optional<double> fraction) { bar.Show(fraction); };
   CheckResult result{check.name, check.line,
@@ -111,8 +112,15 @@ CheckResult Timed(const std::string& name, int line,
 }  // namespace
 
 CheckResult CheckResult::Run(const CheckFile& file, const CheckFile::Check& check,
-                             const Resources& resources) {
-  return Timed(check.name, check.line, [&] { return Decide(file, check, resources); });
+                             const Resources& resources, KeptColumns& kept) {
+  return Timed(check.name, check.line, [&] {
+    Resources rest = resources;
+    rest.max_memory_bytes -= kept.max_bytes();
+    absl::StatusOr<CheckResult> result = Decide(file, check, rest, &kept);
+    if (!OptionsOf(result.status()).starts_with("max_memory")) return result;
+    kept.Clear();
+    return Decide(file, check, resources, nullptr);
+  });
 }
 
 CheckResult CheckResult::RunReport(const CheckFile& file, const Resources& resources) {

@@ -7,6 +7,7 @@
 #include "absl/status/statusor.h"
 #include "client/checks/check_file.h"
 #include "core/base/work.h"
+#include "core/tables/kept_columns.h"
 
 namespace tablecheck::cli {
 
@@ -14,7 +15,7 @@ struct CheckResult {
   enum class Outcome : uint8_t { kHeld, kFailed, kRefused };
 
   static CheckResult Run(const CheckFile& file, const CheckFile::Check& check,
-                         const Resources& resources);
+                         const Resources& resources, KeptColumns& kept);
   // It fails if a figure is wrong, and is refused if one is not accounted for.
   static CheckResult RunReport(const CheckFile& file, const Resources& resources);
   static CheckResult Refused(std::string name, int line, const absl::Status& status);

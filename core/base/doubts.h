@@ -28,6 +28,7 @@ enum class Doubt : uint8_t {
 // The doubts whose second reading is taken.
 class Readings {
  public:
+  bool operator==(const Readings&) const = default;
   bool Takes(Doubt doubt) const { return (bits_ >> static_cast<int>(doubt) & 1) != 0; }
   void Take(Doubt doubt) { bits_ |= 1U << static_cast<int>(doubt); }
 

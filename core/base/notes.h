@@ -63,6 +63,10 @@ class Notes {
   }
 
   // These only once reading is over.
+  void Clear() {
+    notes_.clear();
+    doubts_.clear();
+  }
   const std::set<Note>& all() const { return notes_; }
   const std::set<RaisedDoubt>& doubts() const { return doubts_; }
 

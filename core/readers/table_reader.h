@@ -25,6 +25,8 @@ using ByteSource = std::function<absl::StatusOr<size_t>(std::span<char>)>;
 enum class Quotes : uint8_t { kDouble, kNone, kBackslash };
 
 struct TextOptions {
+  bool operator==(const TextOptions&) const = default;
+
   std::string encoding;  // Empty for UTF-8.
   std::optional<char> delimiter;
   bool numbers_have_commas = false;
@@ -58,6 +60,12 @@ struct ReadContext {
 
 class TableReader {
  public:
+  struct Layout {
+    // Under the same options, readers of one file that agree on this give the same batches.
+    std::string rows;
+    std::vector<size_t> positions;  // Of the wanted columns.
+  };
+
   virtual ~TableReader() = default;
 
   // The type of each wanted column, which it has in every batch.
@@ -68,6 +76,8 @@ class TableReader {
   // If the file says so before it is read.
   virtual std::optional<int64_t> row_count() const { return std::nullopt; }
   virtual bool has_semicolons() const { return false; }  // Between its fields.
+  // Before a scan, if its cells are all plain text that may be kept for another.
+  virtual std::optional<Layout> layout() const { return std::nullopt; }
   // Each is used by one thread, and must not outlive the reader.
   virtual std::unique_ptr<Scanner> NewScanner() = 0;
   // Called once every piece has been scanned without a fault, and the scanners are gone.

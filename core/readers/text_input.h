@@ -49,6 +49,7 @@ class TextInput {
   absl::StatusOr<std::string_view> Peek(size_t size);
   // Passes over bytes that have been peeked at.
   void Skip(size_t size);
+  int64_t line() const { return line_; }  // The next one.
 
   // Reads a piece of whole rows into `buffer`; an empty one at the end. `whole_size` says how much
   // of some text that starts with a row is whole rows, and is told if that is all there is. The

@@ -6,12 +6,13 @@
 #include <algorithm>
 #include <cerrno>
 #include <filesystem>
+#include <map>
 #include <memory>
 
-#include <map>
 #include "core/base/available_memory.h"
 #include "core/base/error.h"
 #include "core/base/read_file.h"
+#include "core/tables/kept_columns.h"
 
 namespace tablecheck {
 namespace {
@@ -113,6 +114,9 @@ absl::StatusOr<TableFile> LocalFile::AsTableFile(const FileAccess& access,
     TC_RETURN_IF_ERROR(opened->CheckIsUnchanged());
     return status;
   };
+  if (access.kept != nullptr && table) {
+    file.open = std::bind_front(&KeptColumns::Read, access.kept, *this, std::move(file.open));
+  }
   return file;
 }
 

@@ -18,6 +18,8 @@ absl::StatusOr<int> OpenPath(const std::string& path);
 // Told how much of the work is done, from 0 to 1, if that is known. One call at a time.
 using Progress = std::function<void(std::optional<double> fraction)>;
 
+class KeptColumns;
+
 // How paths become files.
 struct FileAccess {
   // One of FormatNames(). It overrides the tables' extensions, and stands in for the claimed
@@ -28,6 +30,7 @@ struct FileAccess {
   // Whether nothing may be learnt of a path but through `open`. There are then no pipes.
   bool is_confined = false;
   std::optional<std::string> allowed_database;  // If it is confined, the only one that can be read.
+  KeptColumns* kept = nullptr;                  // If several checks are to read them.
 };
 
 // It differs once the file has been written to or replaced.

@@ -32,29 +32,28 @@ def among(present: int, absent: int = 0) -> Question:
     return replace(PLAIN, customers=tuple(f"c{number}" for number in numbers))
 
 
+TARGETS: dict[str, float | None] = {".csv": 0.33, ".parquet": 1.25}
 MILLION = Question(Orders("million-customers", customers=1_000_000))
 SHAPES = {
-    "groups": Shape("1,000 groups", PLAIN, {".csv": 0.5, ".parquet": 2}),
-    "two-keys": Shape(
-        "two keys", replace(PLAIN, keys=("customer", "region")), {".csv": 0.5, ".parquet": 2}
-    ),
+    "groups": Shape("1,000 groups", PLAIN, TARGETS),
+    "two-keys": Shape("two keys", replace(PLAIN, keys=("customer", "region")), TARGETS),
     "date": Shape(
         "a date filter",
         Question(Orders("dated", has_day=True), since=dt.date(2025, 1, 1)),
-        {".csv": 0.5, ".parquet": 2},
+        TARGETS,
     ),
-    "in": Shape("IN with 50 values", among(50), {".csv": 0.5, ".parquet": 2}),
+    "in": Shape("IN with 50 values", among(50), TARGETS),
     "doubles": Shape(
         "a sum of doubles",
         Question(Orders("doubles", amount_type="DOUBLE")),
-        {".csv": 0.5, ".parquet": 4},
+        TARGETS,
     ),
     "long-doubles": Shape(
         "doubles of 17 digits",
         Question(Orders("long-doubles", amount_type="DOUBLE", amount_factor="pi() / 300")),
         {".csv": None, ".parquet": None},
     ),
-    "million": Shape("a million groups", MILLION, {".csv": 1, ".parquet": 2}, limit_mib=None),
+    "million": Shape("a million groups", MILLION, TARGETS | {".csv": 0.75}, limit_mib=None),
     "quoted": Shape("quoted text", Question(Orders("quoted", has_quotes=True)), {".csv": None}),
     "long-in": Shape(
         "IN with 3,000 values",

@@ -4,10 +4,31 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from tests.bench import calls, chart, databases, files, queries, reports, requests
+from tests.bench import (
+    calls,
+    chart,
+    cliffs,
+    databases,
+    files,
+    past_memory,
+    queries,
+    reports,
+    requests,
+    starting,
+)
 from tests.bench.measure import Figure, ms
 
-PARTS = ["requests", "calls", "files", "queries", "reports", "databases"]
+PARTS = [
+    "starting",
+    "requests",
+    "calls",
+    "files",
+    "queries",
+    "cliffs",
+    "disk",
+    "reports",
+    "databases",
+]
 
 
 def table_row(figure: Figure) -> str:
@@ -28,7 +49,7 @@ def parse_flags() -> argparse.Namespace:
         "--shape", action="append", choices=files.NAMES, help="of the files part; repeatable"
     )
     parser.add_argument("--rounds", type=int, default=files.ROUNDS, help="of files and queries")
-    parser.add_argument("--queries", type=Path, help="a folder that has tpch-sf1/cases.jsonl")
+    parser.add_argument("--queries", type=Path, help="a folder that has tpch-sf1 and tpcds-sf1")
     parser.add_argument(
         "--commands", action="store_true", help="print the files part's commands, and time nothing"
     )
@@ -42,10 +63,13 @@ def parse_flags() -> argparse.Namespace:
 
 def report(flags: argparse.Namespace, folder: Path) -> None:
     parts = {
+        "starting": starting.measure(folder),
         "requests": requests.measure(folder),
         "calls": calls.measure(folder),
         "files": files.measure(folder, flags.shape, flags.rounds),
         "queries": queries.measure(folder, flags.queries, flags.rounds),
+        "cliffs": cliffs.measure(folder, flags.rounds),
+        "disk": past_memory.measure(folder),
         "databases": databases.measure(flags.rounds),
         "reports": reports.measure(folder, flags.rounds),
     }

@@ -218,7 +218,8 @@ class Wording {
   }
 
   void WriteLoneRows(int64_t count, const std::string& side, const std::string& where) {
-    if (count == 0) return;
+    // With no column in common, no row could be paired.
+    if (count == 0 || reply_.columns().empty()) return;
     summary_.add_lines(
         absl::StrCat(Counted(count, "row is", "rows are"), " only in ", side, where, "."));
   }

@@ -28,7 +28,10 @@ std::optional<uint32_t> TakeSnappySize(std::span<const uint8_t>& bytes) {
     const uint8_t byte = bytes.front();
     bytes = bytes.subspan(1);
     size |= uint64_t{byte & 0x7FU} << shift;
-    if (byte < 0x80) return size <= INT32_MAX ? std::optional<uint32_t>(size) : std::nullopt;
+    if (byte >= 0x80) continue;
+    // Three bytes give at most 64.
+    if (size > INT32_MAX || size > 22 * bytes.size()) break;
+    return size;
   }
   return std::nullopt;
 }

@@ -2,6 +2,7 @@
 #include <mutex>
 
 #include "absl/strings/str_cat.h"
+#include "absl/strings/str_join.h"
 #include "absl/strings/strip.h"
 #include "core/base/error.h"
 #include "core/readers/csv/footer.h"
@@ -332,6 +333,17 @@ class CsvReader final : public TableReader {
   }
   bool has_semicolons() const override {
     return file_.layout.delimiter == ';' && file_.layout.column_count > 1;
+  }
+  std::optional<Layout> layout() const override {
+    const CsvLayout& own = file_.layout;
+    if (own.sheet != nullptr) return std::nullopt;
+    std::string rows = absl::StrJoin(
+        std::tuple(file_.input.line(), static_cast<int>(own.delimiter), own.column_count, own.width,
+                   own.rows_end_in_delimiter, own.has_space_after_delimiter, own.keeps_empty_rows,
+                   file_.context.odd_lines != nullptr, file_.dropped.size(), own.header_line),
+        " ");
+    for (const LineRun& run : file_.dropped) absl::StrAppend(&rows, " ", run.begin, "-", run.end);
+    return Layout{rows, own.positions};
   }
   std::unique_ptr<Scanner> NewScanner() override { return std::make_unique<CsvScanner>(file_); }
   absl::Status Finish() override {

@@ -1,0 +1,62 @@
+"""Our decoder of Snappy agrees with Arrow's, on sound pages and on damaged ones."""
+
+import random
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from tests.support.programs import CLIENT, run
+
+
+def table(rows: int) -> pa.Table:
+    chance = random.Random(1)
+    return pa.table(
+        {
+            "id": range(rows),
+            "noise": [chance.getrandbits(63) for _ in range(rows)],
+            "runs": ["abcdefghijk"[: 1 + i % 11] * (i % 40) for i in range(rows)],
+            "long": [chance.randbytes(chance.choice([1, 40, 200])).hex() for _ in range(rows)],
+            "sparse": [i // 50 if i % 7 else None for i in range(rows)],
+        }
+    )
+
+
+def diff(one: Path, other: Path) -> int:
+    return run(CLIENT, "diff", str(one), str(other), "--key=id").returncode
+
+
+@pytest.mark.parametrize("version", ["1.0", "2.0"])
+@pytest.mark.parametrize("has_dictionary", [False, True])
+@pytest.mark.parametrize("page_bytes", [64, 1 << 20])
+def test_sound_pages(tmp_path, version, has_dictionary, page_bytes):
+    rows, ours, plain = table(5000), tmp_path / "a.parquet", tmp_path / "b.parquet"
+    pq.write_table(rows, plain, compression="none")
+    layout = {"data_page_version": version, "data_page_size": page_bytes, "write_batch_size": 30}
+    pq.write_table(rows, ours, compression="snappy", use_dictionary=has_dictionary, **layout)
+    assert diff(ours, plain) == 0
+
+
+def test_damaged_pages(tmp_path):
+    path, plain = tmp_path / "a.parquet", tmp_path / "b.parquet"
+    rows = table(300).select(["id"])
+    pq.write_table(rows, path, compression="snappy", use_dictionary=False, write_statistics=False)
+    sound, size = (
+        path.read_bytes(),
+        pq.read_metadata(path).row_group(0).column(0).total_compressed_size,
+    )
+    chance, outcomes = random.Random(2), set()
+    for _ in range(60):
+        damaged = bytearray(sound)
+        damaged[chance.randrange(60, size)] = chance.randrange(256)
+        path.write_bytes(damaged)
+        try:
+            pq.write_table(pq.read_table(path), plain, compression="none")
+            expected = 0
+        except OSError:
+            pq.write_table(rows, plain, compression="none")
+            expected = 2
+        assert run(CLIENT, "diff", str(path), str(plain)).returncode == expected
+        outcomes.add(expected)
+    assert outcomes == {0, 2}
