@@ -149,3 +149,11 @@ def test_a_bound_that_fails_only_where_there_is_no_pair(server):
 )
 def test_rows_that_are_dropped_early(server, sql):
     assert_as_sqlite(server, sql, (60, 2500))
+
+
+@pytest.mark.parametrize("repeats", [False, True])
+def test_a_held_row_that_an_outer_join_repeats_is_noticed(server, repeats):
+    keys = [*range(500), *[1] * repeats]
+    tables = {"a": "k,x\n1,5\n2,7\n", "b": csv_of("k", [(key,) for key in keys])}
+    outcome = ask(server, "SELECT sum(x) FROM a LEFT JOIN b USING (k)", [12 + 5 * repeats], tables)
+    assert ("join_fan_out" in str(reply(outcome).get("warnings"))) is repeats

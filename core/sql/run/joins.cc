@@ -161,7 +161,6 @@ absl::Status Runner::RunJoin(const Node& node, const Sink& sink) {
   Matcher matcher(large.columns, held, index, join, binding_, job_);
   TC_RETURN_IF_ERROR(matcher.Prepare({gives_pairs || holds_first ? SIZE_MAX : 1}));
 
-  if (gives_pairs) NoteRepeated(small.columns);
   if (gives_pairs && !index.is_unique()) NoteRepeated(large.columns);
   const Pairing pairing(large.columns, held, gives_pairs ? node.columns : std::span<const Term>());
   const Singles streamed_singles(node, large.columns, !holds_first, binding_.notes);
@@ -170,12 +169,17 @@ absl::Status Runner::RunJoin(const Node& node, const Sink& sink) {
   TC_RETURN_IF_ERROR(held_matches.GrowTo(held_singles.is_needed() ? held.table.row_count : 0));
   const auto held_match = [&](uint32_t row) { return std::atomic_ref(held_matches[row]); };
 
+  // Where that can be seen, knowing that no held row matched twice spares a run to count repeats.
+  std::atomic<bool> may_repeat_held = !held_singles.is_needed();
+
   const Sink probe = [&](int thread, uint32_t piece, const Batch& batch) -> absl::Status {
     Flags has_match(batch.row_count, 0);
     const auto on_pairs = [&](Selection rows, Selection held_rows) {
       for (const uint32_t row : rows) has_match[row] = 1;
       for (const uint32_t row : held_singles.is_needed() ? held_rows : Selection()) {
-        held_match(row).store(1, std::memory_order_relaxed);
+        if (held_match(row).exchange(1, std::memory_order_relaxed) != 0) {
+          may_repeat_held.store(true, std::memory_order_relaxed);
+        }
       }
       return gives_pairs ? InRows(rows, sink(thread, piece, pairing.Gather(batch, rows, held_rows)))
                          : absl::OkStatus();
@@ -202,7 +206,9 @@ absl::Status Runner::RunJoin(const Node& node, const Sink& sink) {
                ? absl::OkStatus()
                : InRows(rows, sink(thread, piece, streamed_singles.Gather(batch, rows, has_match)));
   };
-  TC_RETURN_IF_ERROR(Run(large, probe));
+  const absl::Status status = Run(large, probe);
+  if (gives_pairs && may_repeat_held) NoteRepeated(small.columns);
+  TC_RETURN_IF_ERROR(status);
   const auto rows_at = [&](size_t start, size_t size) {
     const Flags has_match = Flags::Borrowing(held_matches.all().subspan(start, size));
     return held_singles.Gather(held.table.Slice(start, size), held_singles.RowsOf(has_match),
