@@ -9,7 +9,7 @@
 
 #include "absl/status/statusor.h"
 #include "core/engine/scanner.h"
-#include "core/engine/text_kind.h"
+#include "core/values/text_kind.h"
 
 namespace tablecheck {
 

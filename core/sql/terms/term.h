@@ -14,9 +14,9 @@
 #include "absl/container/flat_hash_set.h"
 #include "core/engine/functions/comparisons.h"
 #include "core/engine/program.h"
-#include "core/engine/text_kind.h"
 #include "core/sql/syntax/tokens.h"
 #include "core/values/column_spelling.h"
+#include "core/values/text_kind.h"
 
 namespace tablecheck {
 
