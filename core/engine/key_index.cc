@@ -118,8 +118,11 @@ absl::StatusOr<Array<uint32_t>> KeyIndex::Merge(const KeyIndex& other, const Rec
     TC_RETURN_IF_ERROR(Intern(other.keys(), ids.data()));
     return ids;
   }
-  for (uint32_t id = 0; id < other.size(); ++id) {
-    TC_ASSIGN_OR_RETURN(ids[id], Intern((*recode)(other.key(id))));
+  std::vector<Key> recoded;
+  for (size_t start = 0; start < other.size(); start += kBatchRows) {
+    recoded.resize(std::min(kBatchRows, other.size() - start));
+    std::ranges::transform(other.keys().subspan(start, recoded.size()), recoded.begin(), *recode);
+    TC_RETURN_IF_ERROR(Intern(recoded, &ids[start]));
   }
   return ids;
 }

@@ -10,7 +10,9 @@ Buffer<T> GatherFrom(const Buffer<T>& values, Selection rows) {
   Buffer<T> gathered(rows.size());
   const T* const from = values.data();
   T* const to = gathered.data();
-  for (size_t i = 0; i < rows.size(); ++i) to[i] = from[rows[i]];
+  const size_t size = rows.size();
+#pragma GCC unroll 4
+  for (size_t i = 0; i < size; ++i) to[i] = from[rows[i]];
   return gathered;
 }
 

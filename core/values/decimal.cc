@@ -131,6 +131,10 @@ Decimal Decimal::Trimmed() const {
     for (; scale > 0 && units % 10 == 0; --scale) units /= 10;
     return Decimal(units, scale);
   }
+  if (std::optional<Int128> units = WideUnitsAt(scale)) {
+    for (; scale > 0 && *units % 10 == 0; --scale) *units /= 10;
+    return OfUnits(*units, scale);
+  }
   Integer units = *wide_units_;
   // Halving the step keeps this quick for a number that ends in thousands of zeros.
   for (int32_t step = scale; step > 0; step = std::min(step / 2, scale)) {
@@ -148,8 +152,9 @@ Decimal Decimal::Units() const {
 }
 
 double Decimal::ToDouble() const {
-  if (wide_units_ || scale_ > kMaxWideDigits) return ToRational().get_d();
-  return static_cast<double>(units_) / static_cast<double>(kPowersOfTen[scale_]);
+  const std::optional<Int128> units = WideUnitsAt(scale_);
+  if (!units || scale_ > kMaxWideDigits) return ToRational().get_d();
+  return static_cast<double>(*units) / static_cast<double>(kPowersOfTen[scale_]);
 }
 
 Rational Decimal::ToRational() const { return Rational(UnitsAt(scale_)) / PowerOfTen(scale_); }

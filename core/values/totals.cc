@@ -1,11 +1,13 @@
 #include "core/values/totals.h"
 
 #include <algorithm>
+#include <array>
 #include <string>
-#include <vector>
 
 #include "absl/container/flat_hash_map.h"
+#include "absl/container/inlined_vector.h"
 #include "absl/strings/ascii.h"
+#include "absl/strings/charset.h"
 #include "absl/strings/match.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
@@ -40,11 +42,10 @@ WordRole RoleOfWord(std::string_view word) {
     return all;
   }();
   // Scripts that have no spaces between their words.
-  for (const std::string_view each :
-       {"合計", "合计", "総計", "總計", "总计", "小計", "小计", "합계", "총계", "소계"}) {
-    if (word.size() >= each.size() && !absl::ascii_isascii(word.back()) &&
-        absl::StrContains(word, each)) {
-      return word == each ? WordRole::kTotal : WordRole::kWeak;
+  if (!absl::ascii_isascii(word.back())) {
+    for (const std::string_view each :
+         {"合計", "合计", "総計", "總計", "总计", "小計", "小计", "합계", "총계", "소계"}) {
+      if (absl::StrContains(word, each)) return word == each ? WordRole::kTotal : WordRole::kWeak;
     }
   }
   const auto found = roles.find(word);
@@ -52,19 +53,27 @@ WordRole RoleOfWord(std::string_view word) {
 }
 
 std::string InLowerCase(std::string_view text) {
-  if (std::ranges::all_of(text, absl::ascii_isascii)) return absl::AsciiStrToLower(text);
   std::string lower;
   icu::UnicodeString::fromUTF8(Tidied(text)).toLower(icu::Locale::getRoot()).toUTF8String(lower);
   return absl::StrReplaceAll(lower, {{"–", " "}, {"：", " "}});
 }
 
-std::vector<WordRole> RolesOfWords(std::string_view text) {
-  std::vector<WordRole> roles;
+using WordRoles = absl::InlinedVector<WordRole, kMaxLabelBytes / 2>;
+
+// Every text of a short table comes here, so the usual one takes no memory.
+WordRoles RolesOfWords(std::string_view text) {
+  static constexpr absl::CharSet kSeparators(" \t:;,.()[]*=_/-");
+  WordRoles roles;
   if (text.size() > kMaxLabelBytes) return roles;
-  const std::string lower = InLowerCase(text);
-  for (const std::string_view word :
-       absl::StrSplit(lower, absl::ByAnyChar(" \t:;,.()[]*=_/-"), absl::SkipEmpty())) {
-    roles.push_back(RoleOfWord(word));
+  std::array<char, kMaxLabelBytes> ascii;
+  std::string other;
+  std::ranges::transform(text, ascii.begin(), absl::ascii_tolower);
+  const std::string_view lower = std::ranges::all_of(text, absl::ascii_isascii)
+                                     ? std::string_view(ascii.data(), text.size())
+                                     : other = InLowerCase(text);
+  for (size_t start = 0, end = 0; start < lower.size(); start = ++end) {
+    while (end < lower.size() && !kSeparators.contains(lower[end])) ++end;
+    if (end > start) roles.push_back(RoleOfWord(lower.substr(start, end - start)));
   }
   return roles;
 }
@@ -72,8 +81,8 @@ std::vector<WordRole> RolesOfWords(std::string_view text) {
 }  // namespace
 
 TotalLabel TotalLabelOf(std::string_view text) {
-  std::vector<WordRole> roles = RolesOfWords(text);
-  std::erase(roles, WordRole::kFiller);
+  WordRoles roles = RolesOfWords(text);
+  roles.erase(std::ranges::remove(roles, WordRole::kFiller).begin(), roles.end());
   const WordRole most = roles.empty() ? WordRole::kOther : std::ranges::max(roles);
   if (most != WordRole::kTotal) {
     return most == WordRole::kWeak ? TotalLabel::kHint : TotalLabel::kNone;
@@ -83,7 +92,7 @@ TotalLabel TotalLabelOf(std::string_view text) {
 }
 
 bool MeansTotal(std::string_view text) {
-  const std::vector<WordRole> roles = RolesOfWords(text);
+  const WordRoles roles = RolesOfWords(text);
   return !roles.empty() && std::ranges::min(roles) > WordRole::kOther &&
          std::ranges::max(roles) >= WordRole::kWeak;
 }

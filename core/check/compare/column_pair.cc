@@ -1,9 +1,12 @@
 #include "core/check/compare/column_pair.h"
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <limits>
+#include <mutex>
 
+#include "core/check/compare/matching.h"
 #include "core/engine/functions/comparisons.h"
 #include "core/engine/key_index.h"
 #include "core/engine/numbers.h"
@@ -126,10 +129,9 @@ Likeness::Reach ColumnPair::ReachOf(const ClaimedNumber& number) const {
   Likeness::Reach reach{value, unit + tolerance * (size + unit) / (1 - tolerance) * 1.001 + noise};
   if (size <= (tolerance + unit) * 1.001) reach.outer = std::max(reach.outer, size + noise);
   if (size > 1e300 || tolerance > 0.99 || !std::isfinite(reach.outer)) return {0, kInfinity};
-  if (!is_rounded) reach.inner = size * tolerance / 2 - noise;
-  if (is_rounded && closeness_.rounding != Rounding::kDown && number.places <= places) {
-    reach.inner = unit * 0.499 - noise;
-  }
+  if (is_rounded && number.places > places) return reach;
+  const double by_rounding = closeness_.rounding != Rounding::kDown ? unit * 0.499 : 0;
+  reach.inner = std::max(size * tolerance / (1 + tolerance) * 0.9999, by_rounding) - noise;
   return reach;
 }
 
@@ -141,25 +143,41 @@ absl::StatusOr<Likeness> ColumnPair::LikenessOfNumbers(Selection claimed_rows, S
   TC_RETURN_IF_ERROR(likeness.reaches.GrowTo(claimed_rows.size()));
   TC_RETURN_IF_ERROR(likeness.values.GrowTo(rows.size()));
   const double tolerance = closeness_.tolerance ? closeness_.tolerance->ToDouble() : 0;
-  bool are_whole = !(closeness_.rounding == Rounding::kDown && closeness_.tolerance) &&
-                   closeness_.places.value_or(0) >= 0;
+  std::atomic<bool> are_whole = !(closeness_.rounding == Rounding::kDown && closeness_.tolerance) &&
+                                closeness_.places.value_or(0) >= 0;
+  const auto number_at = [&](size_t i) {
+    const size_t count = claimed_rows.size();
+    if (i >= count) return ClaimedNumber{ValueAt(equated_.computed, rows[i - count])};
+    // Only rounding asks how it was written.
+    return closeness_.rounding || equated_.claimed.oddity(claimed_rows[i]) != kNoOddity
+               ? ClaimedNumberAt(claimed_rows[i]).value_or(ClaimedNumber())
+               : ClaimedNumber{ValueAt(equated_.claimed.values, claimed_rows[i])};
+  };
+  std::mutex mutex;
   double width = 0;
-  for (size_t i = 0; i < likeness.classes.size(); ++i) {
-    if (i % kBatchRows == 0) TC_RETURN_IF_ERROR(Work::Check());
-    const bool is_claimed = i < claimed_rows.size();
-    const ClaimedNumber number =
-        is_claimed ? ClaimedNumberAt(claimed_rows[i]).value_or(ClaimedNumber())
-                   : ClaimedNumber{ValueAt(equated_.computed, rows[i - claimed_rows.size()])};
-    if (!number.value) continue;
-    likeness.classes[i] = 1;
-    width = std::max(width, WidthOf(*number.value));
-    const double rough = ToDouble(*number.value);
-    are_whole = are_whole && number.value->is_decimal() &&
-                number.value->dividend.Trimmed().scale() == 0 && number.places.value_or(0) >= 0 &&
-                (std::abs(rough) + 1) * tolerance < 0.2;
-    if (is_claimed) likeness.reaches[i] = ReachOf(number);
-    if (!is_claimed) likeness.values[i - claimed_rows.size()] = rough;
-  }
+  TC_RETURN_IF_ERROR(InParallel(likeness.classes.size(), job, [&](size_t start, size_t size) {
+    double own_width = 0;
+    for (size_t i = start; i < start + size; ++i) {
+      const ClaimedNumber number = number_at(i);
+      if (!number.value) continue;
+      likeness.classes[i] = 1;
+      own_width = std::max(own_width, WidthOf(*number.value));
+      const double rough = ToDouble(*number.value);
+      if (are_whole &&
+          !(number.value->is_decimal() && number.value->dividend.Trimmed().scale() == 0 &&
+            number.places.value_or(0) >= 0 && (std::abs(rough) + 1) * tolerance < 0.2)) {
+        are_whole = false;
+      }
+      if (i < claimed_rows.size()) {
+        likeness.reaches[i] = ReachOf(number);
+      } else {
+        likeness.values[i - claimed_rows.size()] = rough;
+      }
+    }
+    const std::scoped_lock lock(mutex);
+    width = std::max(width, own_width);
+    return absl::OkStatus();
+  }));
   for (Likeness::Reach& reach : likeness.reaches.all()) {
     reach = {reach.value, reach.outer + width, reach.inner - width};
   }

@@ -191,6 +191,15 @@ absl::Status Comparer::CheckIsSurelyRight() const {
 absl::StatusOr<bool> Comparer::HoldsAsGiven() const {
   if (is_ordered_) return HoldsInOrder(columns_);
   if (is_partial_ ? claim_count_ > result_.count : claim_count_ != result_.count) return false;
+  // If many rows are wrong a few show it, and spare the search for the best pairs.
+  constexpr uint32_t kFewClaims = 256;
+  if (claim_count_ > 64 * kFewClaims && std::ranges::any_of(columns_, &ColumnPair::IsLoose)) {
+    TC_ASSIGN_OR_RETURN(Matching few, NoPairs());
+    TC_RETURN_IF_ERROR(MatchRows(columns_, RowRange(0, kFewClaims),
+                                 RowRange(0, result_.rows.row_count), result_, Ranks::kIgnored, few,
+                                 job_));
+    if (few.size < kFewClaims) return false;
+  }
   TC_ASSIGN_OR_RETURN(const Matching matching, MatchInAnyOrder(columns_));
   return matching.size == claim_count_;
 }

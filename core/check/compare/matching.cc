@@ -2,32 +2,15 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
+#include <optional>
+#include <ranges>
 #include <set>
 
+#include "core/check/compare/near_rows.h"
 #include "core/engine/key_index.h"
 
 namespace tablecheck::query {
 namespace {
-
-// The positions that are left of 0 to a size, of which the next from any is found at once.
-class Remaining {
- public:
-  explicit Remaining(size_t size) : next_(size + 1) { std::iota(next_.begin(), next_.end(), 0); }
-
-  uint32_t From(uint32_t position) {
-    while (next_[position] != position) position = next_[position] = next_[next_[position]];
-    return position;
-  }
-  void Remove(uint32_t position) { next_[position] = position + 1; }
-  // Undoes all the removals, which were of those positions.
-  void Restore(Selection removed) {
-    for (const uint32_t position : removed) next_[position] = position;
-  }
-
- private:
-  std::vector<uint32_t> next_;
-};
 
 // Rows are called by their positions in the two selections, or by their slots: the order in which
 // those that a claim may hold for lie together.
@@ -43,13 +26,13 @@ class Matcher {
     TC_RETURN_IF_ERROR(charge.Add((claims_.size() + rows_.size()) * kBytesPerRow));
     TC_RETURN_IF_ERROR(Classify(ranks));
     if (ranks == Ranks::kByCount) SetQuotas();
-    Arrange();
+    near_.emplace(likenesses_, std::span(buckets_).subspan(claims_.size()));
     slot_of_.assign(claims_.size(), kNone);
     claim_in_.assign(rows_.size(), kNone);
     TC_RETURN_IF_ERROR(MatchGreedily());
     TC_RETURN_IF_ERROR(Augment());
     for (size_t claim = 0; claim < claims_.size(); ++claim) {
-      if (slot_of_[claim] != kNone) matching.Pair(claims_[claim], rows_[slots_[slot_of_[claim]]]);
+      if (slot_of_[claim] != kNone) matching.Pair(claims_[claim], rows_[RowIn(slot_of_[claim])]);
     }
     return absl::OkStatus();
   }
@@ -90,46 +73,23 @@ class Matcher {
 
   Quota* QuotaOf(uint32_t slot) {
     for (Quota& quota : quotas_) {
-      if (quota.rank == result_.ranks[rows_[slots_[slot]]]) return &quota;
+      if (quota.rank == result_.ranks[rows_[RowIn(slot)]]) return &quota;
     }
     return nullptr;
   }
 
-  // Within a bucket, rows are sorted by the loose column that tells the most of them apart.
-  void Arrange() {
-    size_t most = 0;
-    for (const Likeness& likeness : likenesses_) {
-      std::set<double> sample;
-      for (size_t i = 0; i < likeness.values.size(); i += likeness.values.size() / 1021 + 1) {
-        sample.insert(likeness.values[i]);
-      }
-      if (sample.size() > most) pivot_ = &likeness;
-      most = std::max(most, sample.size());
-    }
-    for (uint32_t row = 0; row < rows_.size(); ++row) {
-      places_.emplace_back(buckets_[claims_.size() + row],
-                           pivot_ != nullptr ? pivot_->values[row] : 0, row);
-    }
-    std::ranges::sort(places_, [](const auto& one, const auto& other) {
-      Work::PollSometimes();
-      return one < other;
-    });
-    for (const auto& [bucket, value, row] : places_) slots_.push_back(row);
-  }
+  uint32_t RowIn(uint32_t slot) const { return near_.value().RowIn(slot); }
 
-  std::pair<uint32_t, uint32_t> SlotsFor(uint32_t claim) const {
-    const Likeness::Reach reach = pivot_ != nullptr ? pivot_->reaches[claim] : Likeness::Reach();
-    const auto at = [&](double value, uint32_t row) {
-      return std::ranges::lower_bound(places_, std::tuple(buckets_[claim], value, row)) -
-             places_.begin();
-    };
-    return {at(reach.value - reach.outer, 0), at(reach.value + reach.outer, kNone)};
+  // Visits those of `slots` that the claim holds for, until `visit` gives true.
+  bool AnyFor(uint32_t claim, const Remaining& slots, auto visit) {
+    return near_.value().Any(claim, buckets_[claim], slots,
+                             [&](uint32_t slot) { return Holds(claim, slot) && visit(slot); });
   }
 
   bool Holds(uint32_t claim, uint32_t slot) {
     ++test_count_;
     Work::PollSometimes();
-    const uint32_t row = slots_[slot];
+    const uint32_t row = RowIn(slot);
     const auto distance = [&](const Likeness& likeness) {
       return std::abs(likeness.reaches[claim].value - likeness.values[row]);
     };
@@ -162,24 +122,25 @@ class Matcher {
 
   // With one loose column and no quota, this alone is the best there is.
   absl::Status MatchGreedily() {
-    Buffer<uint32_t> order = RowRange(0, claims_.size());
-    if (pivot_ != nullptr) {
-      std::ranges::stable_sort(order, {}, [&](uint32_t claim) {
-        Work::PollSometimes();
-        return pivot_->reaches[claim].value + pivot_->reaches[claim].outer;
-      });
+    const Likeness* const pivot = near_.value().pivot();
+    order_.resize(claims_.size());
+    for (uint32_t claim = 0; claim < claims_.size(); ++claim) {
+      const Likeness::Reach reach = pivot != nullptr ? pivot->reaches[claim] : Likeness::Reach();
+      order_[claim] = {reach.value + reach.outer, claim};
     }
+    std::ranges::sort(order_, [](const auto& one, const auto& other) {
+      Work::PollSometimes();
+      return one < other;
+    });
     Remaining free(rows_.size());
-    for (const uint32_t claim : order) {
-      const auto [start, end] = SlotsFor(claim);
-      for (uint32_t slot = free.From(start); slot < end; slot = free.From(slot + 1)) {
-        if (!Holds(claim, slot)) continue;
+    for (const uint32_t claim : std::views::values(order_)) {
+      AnyFor(claim, free, [&](uint32_t slot) {
         free.Remove(slot);
-        if (!TakeQuota(slot)) continue;
+        if (!TakeQuota(slot)) return false;
         slot_of_[claim] = slot;
         claim_in_[slot] = claim;
-        break;
-      }
+        return true;
+      });
       TC_RETURN_IF_ERROR(Check());
     }
     return absl::OkStatus();
@@ -208,9 +169,7 @@ class Matcher {
     std::set<const Quota*> opened;
     const auto reach = [&](uint32_t slot) { untried.Remove(reached.emplace_back(slot)); };
     for (uint32_t i = 0; i < moves.size(); ++i) {
-      const auto [start, end] = SlotsFor(moves[i].claim);
-      for (uint32_t slot = untried.From(start); slot < end; slot = untried.From(slot + 1)) {
-        if (!Holds(moves[i].claim, slot)) continue;
+      const bool is_placed = AnyFor(moves[i].claim, untried, [&](uint32_t slot) {
         reach(slot);
         if (claim_in_[slot] != kNone) {
           moves.push_back({claim_in_[slot], i, slot});
@@ -227,7 +186,9 @@ class Matcher {
             moves.push_back({claim_in_[other], i, slot});
           }
         }
-      }
+        return false;
+      });
+      if (is_placed) return true;
       TC_RETURN_IF_ERROR(Check());
     }
     return false;
@@ -236,17 +197,12 @@ class Matcher {
   // What a failed search has reached is of no use to any later one, so it stays out.
   absl::Status Augment() {
     Remaining untried(rows_.size());
-    for (uint32_t claim = 0; claim < claims_.size(); ++claim) {
+    for (const uint32_t claim : std::views::values(order_)) {
       if (slot_of_[claim] != kNone) continue;
       std::vector<uint32_t> reached;
       TC_ASSIGN_OR_RETURN(const bool is_placed, MakeRoom(claim, untried, reached));
-      if (!is_placed) {
-        dead_.insert(dead_.end(), reached.begin(), reached.end());
-        continue;
-      }
-      untried.Restore(reached);
-      for (const uint32_t slot : dead_) untried.Remove(slot);
-      test_count_ += dead_.size();
+      if (!is_placed) continue;
+      for (const uint32_t slot : reached) untried.Restore(slot);
     }
     return absl::OkStatus();
   }
@@ -257,15 +213,12 @@ class Matcher {
   const Result& result_;
   Job& job_;
   std::vector<Likeness> likenesses_;
-  const Likeness* pivot_ = nullptr;
   std::vector<uint32_t> buckets_;  // The claims' and then the rows'.
-  std::vector<std::tuple<uint32_t, double, uint32_t>>
-      places_;  // Each slot's bucket, pivot and row.
-  std::vector<uint32_t> slots_;
+  std::optional<NearRows> near_;
+  std::vector<std::pair<double, uint32_t>> order_;  // Each claim, by the end of its reach.
   std::vector<Quota> quotas_;
   std::vector<uint32_t> slot_of_;
   std::vector<uint32_t> claim_in_;
-  std::vector<uint32_t> dead_;
   size_t test_count_ = 0;
 };
 

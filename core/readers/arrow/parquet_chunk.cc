@@ -2,49 +2,33 @@
 
 #include <parquet/column_page.h>
 #include <parquet/column_reader.h>
-#include <parquet/exception.h>
+#include <parquet/encoding.h>
 #include <parquet/schema.h>
 
 #include <algorithm>
 #include <array>
+#include <deque>
+
+#include "core/readers/arrow/parquet_indices.h"
 
 namespace tablecheck {
 namespace {
 
 using parquet::ColumnDescriptor;
 
-// Tells whether the page in hand holds dictionary indices. The footer need not say, and a writer
-// may give up its dictionary part of the way through a chunk.
-class Pages final : public parquet::PageReader {
+// Hands the library the pages that are left to it.
+class PageQueue final : public parquet::PageReader {
  public:
-  explicit Pages(std::unique_ptr<parquet::PageReader> pages) : pages_(std::move(pages)) {}
-
   std::shared_ptr<parquet::Page> NextPage() override {
-    while (std::shared_ptr<parquet::Page> page = pages_->NextPage()) {
-      if (page->type() != parquet::PageType::DATA_PAGE &&
-          page->type() != parquet::PageType::DATA_PAGE_V2) {
-        return page;
-      }
-      const auto& data = static_cast<const parquet::DataPage&>(*page);
-      if (data.num_values() == 0) continue;  // The column reader would take it for the end.
-      has_indices_ = data.encoding() == parquet::Encoding::RLE_DICTIONARY ||
-                     data.encoding() == parquet::Encoding::PLAIN_DICTIONARY;
-      return page;
-    }
-    return nullptr;
+    if (pages.empty()) return nullptr;
+    std::shared_ptr<parquet::Page> page = std::move(pages.front());
+    pages.pop_front();
+    return page;
   }
-  void set_max_page_header_size(uint32_t size) override { pages_->set_max_page_header_size(size); }
+  void set_max_page_header_size(uint32_t /*size*/) override {}
 
-  bool has_indices() const { return has_indices_; }
-
- private:
-  std::unique_ptr<parquet::PageReader> pages_;
-  bool has_indices_ = false;
+  std::deque<std::shared_ptr<parquet::Page>> pages;
 };
-
-void Require(bool condition, const char* fault) {
-  if (!condition) throw parquet::ParquetException(fault);
-}
 
 // Turns the values of one column into vectors. A null row's value is all zeros.
 class Converter {
@@ -158,22 +142,78 @@ class TypedChunkReader final : public ChunkReader {
       : column_(*source.group.metadata()->schema()->Column(leaf)),
         meaning_(meaning),
         convert_(column_, meaning),
-        max_entries_(std::min(source.group.metadata()->num_rows(), kMaxDictionaryEntries)) {
-    auto pages = std::make_unique<Pages>(OpenPages(source, leaf));
-    pages_ = pages.get();
+        max_entries_(std::min(source.group.metadata()->num_rows(), kMaxDictionaryEntries)),
+        pool_(source.options.memory_pool()),
+        pages_(OpenPages(source, leaf)) {
+    auto queue = std::make_unique<PageQueue>();
+    queue_ = queue.get();
     reader_ = std::static_pointer_cast<parquet::TypedColumnReader<Physical>>(
-        parquet::ColumnReader::Make(&column_, std::move(pages), source.options.memory_pool()));
+        parquet::ColumnReader::Make(&column_, std::move(queue), pool_));
   }
 
-  bool HasNext() override { return reader_->HasNext(); }
-
-  Vector Read(size_t max_rows) override {
-    if constexpr (std::is_same_v<Stored, parquet::ByteArray> ||
-                  std::is_same_v<Stored, parquet::FixedLenByteArray>) {
-      if (pages_->has_indices() && !meaning_.is_uuid && meaning_.type != Type::kUntyped) {
-        return ReadIndexed(max_rows);
+  // A writer may give up its dictionary part of the way through a chunk.
+  bool HasNext() override {
+    while (rows_left_ == 0) {
+      page_ = pages_->NextPage();
+      if (page_ == nullptr) return false;
+      if (page_->type() == parquet::PageType::DICTIONARY_PAGE) {
+        KeepDictionary(static_cast<const parquet::DictionaryPage&>(*page_));
+      } else if (page_->type() == parquet::PageType::DATA_PAGE ||
+                 page_->type() == parquet::PageType::DATA_PAGE_V2) {
+        Start(static_cast<const parquet::DataPage&>(*page_));
       }
     }
+    return true;
+  }
+
+  Vector Read(size_t max_rows) override {
+    max_rows = std::min(max_rows, rows_left_);
+    Vector values = indices_ ? ReadIndexed(max_rows) : ReadByLibrary(max_rows);
+    rows_left_ -= values.size();
+    return values;
+  }
+
+ private:
+  // The next page may take this one's memory.
+  void KeepDictionary(const parquet::DictionaryPage& page) {
+    Require(dictionary_ == nullptr, "a column has two dictionaries");
+    Require(page.encoding() == parquet::Encoding::PLAIN ||
+                page.encoding() == parquet::Encoding::PLAIN_DICTIONARY,
+            "a dictionary is not plain");
+    Require(page.num_values() >= 0 && page.num_values() <= int64_t{page.size()} * 8,
+            "a dictionary has too few values");
+    entry_count_ = page.num_values();
+    PARQUET_ASSIGN_OR_THROW(const auto bytes, page.buffer()->CopySlice(0, page.size(), pool_));
+    dictionary_page_ =
+        std::make_shared<parquet::DictionaryPage>(bytes, entry_count_, page.encoding());
+    dictionary_ = parquet::AllocateBuffer(pool_, (int64_t{entry_count_} + 1) * sizeof(Stored));
+    auto* const entries = dictionary_->template mutable_data_as<Stored>();
+    const auto decoder =
+        parquet::MakeTypedDecoder<Physical>(parquet::Encoding::PLAIN, &column_, pool_);
+    decoder->SetData(entry_count_, bytes->data(), page.size());
+    Require(decoder->Decode(entries, entry_count_) == entry_count_,
+            "a dictionary has too few values");
+    entries[entry_count_] = Stored{};
+  }
+
+  void Start(const parquet::DataPage& page) {
+    Require(page.num_values() >= 0, "a page has too few values");
+    rows_left_ = page.num_values();
+    indices_.reset();
+    if (rows_left_ == 0) return;
+    if (IndexPage::CanRead(page, column_) && meaning_.type != Type::kUntyped) {
+      Require(dictionary_ != nullptr, "a page has indices and no dictionary");
+      indices_.emplace(page, column_);
+      return;
+    }
+    if (IndexPage::HasIndices(page) && !std::exchange(has_shared_dictionary_, true) &&
+        dictionary_page_) {
+      queue_->pages.push_back(dictionary_page_);
+    }
+    queue_->pages.push_back(page_);
+  }
+
+  Vector ReadByLibrary(size_t max_rows) {
     Buffer<Stored> values(max_rows);
     int64_t value_count = 0;
     const int64_t row_count = reader_->ReadBatch(static_cast<int64_t>(max_rows), levels_.data(),
@@ -187,29 +227,20 @@ class TypedChunkReader final : public ChunkReader {
     return convert_(values.Slice(0, row_count), valid);
   }
 
- private:
-  // Text stays codes, and a decimal is converted once for all the rows that have it.
-  Vector ReadIndexed(size_t max_rows) {
-    Buffer<uint32_t> codes(max_rows);
-    int64_t code_count = 0;
-    const Stored* dictionary = nullptr;
-    int32_t entry_count = 0;
-    const int64_t row_count = reader_->ReadBatchWithDictionary(
-        static_cast<int64_t>(max_rows), levels_.data(), nullptr,
-        reinterpret_cast<int32_t*>(codes.data()), &code_count, &dictionary, &entry_count);
-    const Flags valid = Validity(row_count, code_count);
-    const auto null_code = static_cast<uint32_t>(entry_count);
-    uint32_t strays = 0;
-    for (const uint32_t code : codes.Slice(0, code_count)) strays |= code >= null_code ? 1 : 0;
-    Require(strays == 0, "an index is outside its dictionary");
-    Spread(codes.data(), code_count, valid, null_code);
-    codes = codes.Slice(0, row_count);
-
-    if (entry_count > max_entries_) {
-      const auto picked = [&](size_t row) { return dictionary[codes[row]]; };
-      return convert_(ValuesOf<Stored>(row_count, valid, picked), valid);
+  // Text stays codes, and any other value is converted once for all the rows that have it.
+  Vector ReadIndexed(size_t row_count) {
+    const IndexPage::Rows rows = indices_.value().Read(row_count, entry_count_);
+    const auto& [codes, valid] = rows;
+    const auto* const dictionary = dictionary_->template data_as<Stored>();
+    // Words need no converting, and UUIDs borrow what the next conversion replaces.
+    if (entry_count_ > max_entries_ || meaning_.is_uuid ||
+        (std::is_arithmetic_v<Stored> && sizeof(Stored) == sizeof(int64_t))) {
+      const auto picked = [dictionary, data = codes.data()](size_t row) {
+        return dictionary[data[row]];
+      };
+      return convert_(ValuesOf<Stored>(row_count, {}, picked), valid);
     }
-    if (entries_ == nullptr) entries_ = EntriesOf({dictionary, null_code});
+    if (entries_ == nullptr) entries_ = EntriesOf({dictionary, static_cast<size_t>(entry_count_)});
     if (meaning_.type == Type::kText) return Vector::OfCodes(codes, entries_);
     Vector values = *entries_;
     values.valid = {};
@@ -257,7 +288,16 @@ class TypedChunkReader final : public ChunkReader {
   Meaning meaning_;
   Converter convert_;
   int64_t max_entries_;  // Past this, picking from the dictionary is less work than converting it.
-  const Pages* pages_ = nullptr;  // Owned by reader_.
+  arrow::MemoryPool* pool_;
+  std::unique_ptr<parquet::PageReader> pages_;
+  std::shared_ptr<parquet::Page> page_;
+  size_t rows_left_ = 0;  // In it.
+  std::optional<IndexPage> indices_;
+  std::shared_ptr<parquet::Page> dictionary_page_;
+  std::shared_ptr<arrow::Buffer> dictionary_;  // Its values, and then a zero. They borrow from it.
+  int32_t entry_count_ = 0;
+  bool has_shared_dictionary_ = false;  // With reader_.
+  PageQueue* queue_ = nullptr;          // Owned by reader_.
   std::shared_ptr<parquet::TypedColumnReader<Physical>> reader_;
   std::shared_ptr<const Vector> entries_;
   std::array<int16_t, kBatchRows> levels_{};

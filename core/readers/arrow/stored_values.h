@@ -54,6 +54,7 @@ Buffer<T> ValuesOf(size_t size, const Flags& valid, ValueAt value_at) {
   Buffer<T> values(size);
   T* const out = values.data();
   if (valid.empty()) {
+#pragma GCC unroll 4
     for (size_t row = 0; row < size; ++row) out[row] = value_at(row);
   } else {
     const uint8_t* const is_valid = valid.data();

@@ -1,4 +1,4 @@
-"""Our decoder of Snappy agrees with Arrow's, on sound pages and on damaged ones."""
+"""Our decoders of pages agree with Arrow's, on sound ones and on damaged ones."""
 
 import random
 from pathlib import Path
@@ -60,3 +60,19 @@ def test_damaged_pages(tmp_path):
         assert run(CLIENT, "diff", str(path), str(plain)).returncode == expected
         outcomes.add(expected)
     assert outcomes == {0, 2}
+
+
+@pytest.mark.parametrize("version", ["1.0", "2.0"])
+@pytest.mark.parametrize("entries", [1, 2, 3, 200, 300, 70_000])
+def test_indices_of_each_width_among_nulls(tmp_path, version, entries):
+    chance, count = random.Random(entries), 2 * entries + 5003
+    draws = [(i * 7 if i % 1000 < 900 else i // 30) % entries for i in range(count)]
+    rows = {"id": range(count)}
+    for share in (0, 0.04, 0.5, 1):
+        some = [None if chance.random() < share else draw for draw in draws]
+        for kind in (pa.int32(), pa.int64(), pa.float64(), pa.string(), pa.decimal128(22, 2)):
+            rows[f"{kind} {share}"] = pa.array(some, pa.int64()).cast(kind)
+    coded, plain = tmp_path / "a.parquet", tmp_path / "b.parquet"
+    pq.write_table(pa.table(rows), plain, use_dictionary=False)
+    pq.write_table(pa.table(rows), coded, data_page_version=version, max_rows_per_page=3001)
+    assert diff(coded, plain) == 0
