@@ -69,7 +69,8 @@ void DatabaseTable::Found::Add(const Vector& cells) {
   for (const Cell& cell : cells.Get<Cell>()) {
     kinds |= BitOfKind(cell.kind());
     if (cell.kind() != Cell::Kind::kText) continue;
-    if (lookalikes.size() < kMaxLookalikes && Classify(cell.text()) != CellClass::kWord) {
+    if (lookalikes.size() < kMaxLookalikes &&
+        (cell.text().empty() || Classify(cell.text()) < CellClass::kMark)) {
       lookalikes.emplace(cell.text());
     }
     if (has_words) continue;

@@ -40,7 +40,7 @@ class DatabaseTable {
 
     unsigned kinds = 0;
     bool has_words = false;            // Text that is no date or time.
-    std::set<std::string> lookalikes;  // The first texts that are no plain words.
+    std::set<std::string> lookalikes;  // The first texts that are empty, or read as values.
   };
   class Reader;
 

@@ -176,5 +176,5 @@ def test_a_bare_name_is_not_taken_for_the_one_that_needs_quotes(postgres):
 def test_a_url_in_the_place_of_a_query_is_not_quoted():
     done = run(CLIENT, "query", "postgresql://bob:SEKRET@127.0.0.1/shop", "--value=1")
     assert done.returncode == 2
-    assert "address of a database" in done.stderr
-    assert "SEKRET" not in done.stdout + done.stderr
+    assert b"address of a database" in done.stderr
+    assert b"SEKRET" not in done.stdout + done.stderr

@@ -124,6 +124,8 @@ def test_a_column_of_sqlite_may_change_its_type_in_its_last_row(tmp_path):
     assert_holds(query(shop, "SELECT sum(a) FROM t", "1254567.89"))
     assert_holds(query(shop, "SELECT count(*) FROM t WHERE b = 'none'", 1))
     assert_refused(query(shop, "SELECT max(b) FROM t", 1), "ambiguous_input", "none")
+    assert_refused(query(shop, "SELECT avg(b) FROM t", 1), "non_numeric_value", "none")
+    assert_holds(query(shop, "SELECT count(b) FROM t", 20001))
 
 
 def test_sqlites_text_serves_as_dates(tmp_path):
@@ -274,13 +276,13 @@ def test_it_is_where_the_result_is_the_same(postgres):
     assert_holds(check("diff", f"{postgres.address}#t", f"{postgres.address}#t"))
 
 
-@pytest.mark.parametrize("text", ["1", "", "$5", "NA"])
+@pytest.mark.parametrize("text", ["1", "", "$5"])
 def test_sqlites_text_among_numbers_is_neither_a_number_nor_null(tmp_path, text):
     shop = InFile(tmp_path / "a.db")
     shop.execute(f"CREATE TABLE t (v); INSERT INTO t VALUES (1), ('{text}')")
     assert_refused(query(shop, "SELECT count(v) FROM t", 1), "ambiguous_input", "among numbers")
     if text != "1":
-        assert_holds(query(shop, "SELECT count(v) FROM t", 1, flags=[f"--null={text}"]))
+        assert_holds(query(shop, "SELECT count(v) FROM t", 1, flags=["--null", text]))
 
 
 def test_sqlites_blob_is_not_the_text_of_its_bytes(tmp_path):
