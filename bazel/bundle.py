@@ -78,10 +78,21 @@ def needed_libraries(programs: list[Path], drivers: list[str]) -> list[Path]:
     return sorted(found)
 
 
+def write_empty_icu_data(target: Path, environment: Path) -> None:
+    """Its 33 MB are locales and encodings. We use letter case and NFC, which libicuuc has."""
+    source = f"const char icudt{target.suffix[1:]}_dat[64] __attribute__((aligned(16))) = {{0}};"
+    compiler = environment / "bin/x86_64-conda-linux-gnu-gcc"
+    flags = ["-shared", "-nostdlib", f"-Wl,-soname,{target.name}", "-xc", "-"]
+    subprocess.run([compiler, *flags, "-o", target], input=source, text=True, check=True)
+
+
 def relocate(source: Path, target: Path, rpath: str, environment: Path) -> None:
     """Copies a program or library, and cuts its ties to `environment`."""
     target.parent.mkdir(parents=True, exist_ok=True)
-    shutil.copyfile(source, target)
+    if source.name.startswith("libicudata."):
+        write_empty_icu_data(target, environment)
+    else:
+        shutil.copyfile(source, target)
     # Some come with debugging information that is several times their size.
     if source.name.startswith(("libpython", "libstdc++", "libgcc")):
         output_of(environment / "bin/x86_64-conda-linux-gnu-strip", "--strip-unneeded", target)
@@ -132,7 +143,9 @@ def licence_files(package: Package, environment: Path) -> list[Path]:
     """Most are only in conda's package cache. GCC's libraries install theirs."""
     cached = Path(package["extracted_package_dir"], "info/licenses").rglob("*")
     installed = [environment / f for f in package["files"] if f.startswith("share/licenses/")]
-    if files := sorted(path for path in [*cached, *installed] if path.is_file()):
+    files = sorted(path for path in [*cached, *installed] if path.is_file())
+    # SQLite is in the public domain, and has no such text.
+    if files or package["license"] == "blessing":
         return files
     raise BundleError(
         f"no licence text for {package['name']}; if conda's package cache was cleaned, "

@@ -54,6 +54,8 @@ void Survey::AddUnusual(const Cell& cell, uint32_t piece) {
   const std::string text = PrintCell(cell);
   if (const std::optional<ShortDecimal> plain = ScanShortDecimal(text); plain && text != "-0") {
     scales_ |= 1U << plain->scale;
+    // -0.0 is another spelling of 0.0.
+    is_irregular_ |= plain->units == 0 && text.starts_with('-');
     has_big_integers_ |= IsBigInteger(plain->units);
     if (plain->scale == 0 || !text.ends_with('0')) return;
     padded_scales_ |= 1U << plain->scale;

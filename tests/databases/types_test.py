@@ -290,3 +290,13 @@ def test_sqlites_blob_is_not_the_text_of_its_bytes(tmp_path):
     shop.execute("CREATE TABLE t (v); INSERT INTO t VALUES ('a'), (x'61')")
     sql = "SELECT count(*) FROM t WHERE v = 'a'"
     assert_refused(query(shop, sql, 2), "ambiguous_input", "bytes")
+
+
+@pytest.mark.parametrize("encoding", ["UTF-8", "UTF-16le"])
+def test_a_view_of_sqlite_knows_the_case_of_ascii_letters_alone(tmp_path, encoding):
+    shop = InFile(tmp_path / "a.db")
+    shop.execute(
+        f"PRAGMA encoding = '{encoding}'; CREATE TABLE t (x); INSERT INTO t VALUES ('éÜa_B');"
+        "CREATE VIEW v AS SELECT upper(x), lower(x), x LIKE 'É%', x LIKE 'é_A!_b' ESCAPE '!' FROM t"
+    )
+    assert_holds(query(shop, "SELECT * FROM v", "éÜA_B", "éÜa_b", 0, 1))

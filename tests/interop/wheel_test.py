@@ -185,6 +185,22 @@ def is_child(process: Path, parent: int) -> bool:
     return state_and_parent(process)[1] == str(parent)
 
 
+def test_letter_case_and_unicode_forms_need_no_data_of_icus(scripts: Path, tmp_path: Path) -> None:
+    (tmp_path / "t.csv").write_text("name,x\ne\u0301,1\n\u00e9,2\nИТОГО,3\n", "utf-8")
+    sql = "SELECT upper(name), sum(x) FROM t GROUP BY name"
+    flags = "--table=t.csv", "--text=tidy", "--total-row=skip", "--value=É", "--value=3"
+    result = run(tmp_path, scripts / "tablecheck", "query", sql, *flags)
+    assert result.returncode == 0, result.stdout + result.stderr
+
+
+def test_the_extra_reads_duckdb(scripts: Path, tmp_path: Path) -> None:
+    output_of(scripts / "python", "-I", "-m", "pip", "install", "--ignore-installed", "duckdb>=2")
+    make = "import duckdb; duckdb.connect('a.duckdb').sql('CREATE TABLE t AS SELECT 7 x')"
+    printed_by(scripts, tmp_path, make)
+    result = run(tmp_path, scripts / "tablecheck", "audit", "a.duckdb#t", "--claim=sum(x) = 7")
+    assert result.returncode == 0, result.stderr
+
+
 def test_ctrl_c_stops_a_check(scripts: Path, tmp_path: Path) -> None:
     with blocked_check(scripts, tmp_path) as (parent, child):
         os.killpg(parent.pid, signal.SIGINT)

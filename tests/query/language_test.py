@@ -124,6 +124,14 @@ def test_numbers_in_two_spellings_need_a_cast(server):
     assert_holds(ask(server, "SELECT count(*) FROM a JOIN b ON a.k::numeric = b.k", [1], tables))
 
 
+@pytest.mark.parametrize("zero", ["0", "0.0", "0.00"])
+def test_a_zero_with_a_sign_is_another_spelling(server, zero):
+    tables = {"t": f"a,b\n{zero},-{zero}\n-{zero},-{zero}\n"}
+    for sql in ["SELECT count(*) + 1 FROM t WHERE a <> b", "SELECT count(DISTINCT a) FROM t"]:
+        assert_refused(ask(server, sql, [2], tables), "ambiguous_input", "AS numeric)")
+    assert_holds(ask(server, "SELECT count(DISTINCT a::numeric) FROM t", [1], tables))
+
+
 def test_moments_meet_in_any_spelling(server):
     tables = {"a": "k\n2025-01-01\n", "b": "k\n2025-01-01 00:00:00\n"}
     assert_holds(ask(server, "SELECT count(*) FROM a JOIN b USING (k)", [1], tables))

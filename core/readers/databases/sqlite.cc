@@ -1,15 +1,62 @@
 // Cell by cell, since a column may hold any type, and ADBC's driver would round to make it one.
 #include <sqlite3.h>
 
+#include <algorithm>
+#include <array>
 #include <cmath>
 #include <deque>
 
+#include "absl/strings/ascii.h"
 #include "absl/strings/match.h"
 #include "core/base/work.h"
 #include "core/readers/databases/drivers.h"
 
 namespace tablecheck {
 namespace {
+
+const char* TextIn(sqlite3_value* value) {
+  return reinterpret_cast<const char*>(sqlite3_value_text(value));
+}
+
+template <char (*kChange)(unsigned char)>
+void ChangeAsciiCase(sqlite3_context* call, int /*count*/, sqlite3_value** arguments) {
+  const char* const text = TextIn(arguments[0]);
+  if (text == nullptr) return;
+  const int size = sqlite3_value_bytes(arguments[0]);
+  char* const changed = static_cast<char*>(sqlite3_malloc(size + 1));
+  if (changed == nullptr) return sqlite3_result_error_nomem(call);
+  std::transform(text, text + size, changed, kChange);
+  sqlite3_result_text(call, changed, size, sqlite3_free);
+}
+
+void LikeInAscii(sqlite3_context* call, int count, sqlite3_value** arguments) {
+  const char* const pattern = TextIn(arguments[0]);
+  const char* const text = TextIn(arguments[1]);
+  const char* const escape = count > 2 ? TextIn(arguments[2]) : "";
+  if (pattern == nullptr || text == nullptr || escape == nullptr) return;
+  // SQLite's own function treats a wildcard specially there, and this one does not.
+  if (count > 2 && (std::string_view(escape).size() != 1 || absl::StrContains("%_", *escape))) {
+    return sqlite3_result_error(call, "a view's ESCAPE must be one ASCII character, not % or _",
+                                -1);
+  }
+  sqlite3_result_int(call, sqlite3_strlike(pattern, text, *escape) == 0 ? 1 : 0);
+}
+
+// Our build of SQLite has ICU's letter case. The usual one, that a view was written for, has
+// ASCII's.
+bool UseAsciiCase(sqlite3* connection) {
+  const auto define = [&](const char* name, int count, decltype(&LikeInAscii) function) {
+    return std::ranges::all_of(
+        std::array{SQLITE_UTF8, SQLITE_UTF16LE, SQLITE_UTF16BE}, [&](int encoding) {
+          return sqlite3_create_function(connection, name, count,
+                                         encoding | SQLITE_DETERMINISTIC | SQLITE_INNOCUOUS,
+                                         nullptr, function, nullptr, nullptr) == SQLITE_OK;
+        });
+  };
+  return define("upper", 1, ChangeAsciiCase<absl::ascii_toupper>) &&
+         define("lower", 1, ChangeAsciiCase<absl::ascii_tolower>) &&
+         define("like", 2, LikeInAscii) && define("like", 3, LikeInAscii);
+}
 
 class Sqlite final : public Database {
  public:
@@ -18,7 +65,7 @@ class Sqlite final : public Database {
     const int code =
         sqlite3_open_v2(path.c_str(), &opened, SQLITE_OPEN_READONLY | SQLITE_OPEN_NOMUTEX, nullptr);
     connection_.reset(opened);
-    if (code != SQLITE_OK) return Fault();
+    if (code != SQLITE_OK || !UseAsciiCase(opened)) return Fault();
     constexpr int kPatienceMilliseconds = 5000;
     sqlite3_busy_timeout(opened, kPatienceMilliseconds);
     sqlite3_db_config(opened, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, nullptr);
