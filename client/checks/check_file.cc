@@ -182,8 +182,9 @@ class CheckFileReader {
     if (text.empty() || text.find('\0') != std::string::npos) {
       return Expected(kWrongType, entry, "a path");
     }
-    if (const auto address = DatabaseAddress::Parse(text); address && !address->is_file())
+    if (const auto address = DatabaseAddress::Parse(text); address && !address->is_file()) {
       return text;
+    }
     const std::string path = std::filesystem::path(path_).parent_path() / text;
     // Otherwise it would be standard input.
     return path == "-" || path.starts_with("-#") ? "./" + path : path;

@@ -39,8 +39,9 @@ class CheckCommand {
     absl::StatusOr<CheckFile> file = text.ok() ? CheckFile::Parse(path_, *text) : text.status();
     if (file.ok() && database_) file->database = database_;
     if (file.ok()) {
-      for (CheckFile::Check& check : file->checks)
+      for (CheckFile::Check& check : file->checks) {
         Files{.database = file->database}.LendDialect(check.question);
+      }
     }
     absl::Status status = file.status();
     status.Update(OpenSummaries(text.value_or(""), file));

@@ -147,8 +147,9 @@ absl::StatusOr<std::vector<TableDescription>> DescribeFiles(std::span<const std:
           address && address->table.empty()
               ? Databases(access).PathsIn(*address).value_or(std::vector<std::string>())
               : std::vector<std::string>();
-      for (const std::string& each : own)
+      for (const std::string& each : own) {
         tables.push_back({DatabaseAddress::Parse(each).value().table, each});
+      }
       if (!own.empty()) continue;
       std::vector<std::string> sheets = SheetsAt(access, path);
       // Its path is then all that a query needs.

@@ -143,8 +143,9 @@ std::optional<Vector> Frame::ComputeOnEntries(Step step, Arguments arguments) {
     // A refused entry may be one that no row uses, so then the rows decide.
     absl::StatusOr<Vector> result = program_.steps_[step].kernel(entries);
     if (result.ok() && program_.job_ != nullptr) {
-      if (absl::Status status = ChargeIfLong(*result, *program_.job_); !status.ok())
+      if (absl::Status status = ChargeIfLong(*result, *program_.job_); !status.ok()) {
         result = status;
+      }
     }
     last = {dictionaries, result.ok() ? std::make_shared<Vector>(*std::move(result)) : nullptr};
   }

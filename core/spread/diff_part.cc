@@ -42,7 +42,7 @@ absl::Status DiffPart::Prepare() {
 }
 
 absl::Status DiffPart::Compare(const Rows& rows, const Rows& claims, Visit visit) {
-  const absl::Status status = Work::Run(resources_, [&]() -> absl::Status {
+  absl::Status status = Work::Run(resources_, [&]() -> absl::Status {
     Job job(resources_);
     Inputs inputs;
     TC_RETURN_IF_ERROR(inputs.Add(question_.table_names.at(0),

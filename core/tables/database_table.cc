@@ -214,8 +214,9 @@ absl::Status DatabaseTable::Name(std::span<const size_t> wanted, const ReadConte
 
 absl::Status DatabaseTable::Copy(std::span<const size_t> wanted) {
   const auto is_copied = [&](size_t column) { return std::ranges::binary_search(copied_, column); };
-  if (!health_.value().ok() || (copy_ != nullptr && std::ranges::all_of(wanted, is_copied)))
+  if (!health_.value().ok() || (copy_ != nullptr && std::ranges::all_of(wanted, is_copied))) {
     return health_.value();
+  }
   copy_ = std::make_unique<BatchFile>();
   copied_.assign(named_.begin(), named_.end());
   found_.assign(copied_.size(), {});

@@ -93,8 +93,9 @@ absl::StatusOr<const Databases::Tables*> Databases::Connect(DatabaseAddress addr
     std::error_code unused;
     location = std::filesystem::canonical(location, unused);
   }
-  if (const auto known = connected_.find(location); known != connected_.end())
+  if (const auto known = connected_.find(location); known != connected_.end()) {
     return &known->second;
+  }
   TC_ASSIGN_OR_RETURN(const DatabaseModule* const module, LoadModule<DatabaseModule>());
   OpenedDatabase opened = module->open(driver, location);
   const auto stored = opened.ok() ? (*opened)->Tables() : opened.status();

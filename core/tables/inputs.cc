@@ -105,8 +105,9 @@ absl::Status Inputs::Load(const Files& files, const FileOptions& options) {
     const auto hides_it = [&](const Files::Named& given) {
       return NamesAreAlike(given.name, name);
     };
-    if (std::ranges::none_of(files.tables, hides_it))
+    if (std::ranges::none_of(files.tables, hides_it)) {
       TC_RETURN_IF_ERROR(Add(name, std::move(file)));
+    }
   }
   if (files.claimed_rows != nullptr) {
     TC_RETURN_IF_ERROR(AddInline(kClaim, options, *files.claimed_rows, "claimed_", nullptr));

@@ -120,8 +120,9 @@ class KeptColumns::Reader final : public TableReader {
         Batch batch{any_[piece_][number].row_count};
         for (const size_t position : reader_.positions_) {
           const Batch& kept = reader_.rows_.columns.at(position)[piece_][number];
-          if (batch.columns.size() < 64)
+          if (batch.columns.size() < 64) {
             batch.plain_columns |= kept.plain_columns << batch.columns.size();
+          }
           batch.columns.push_back(kept.columns[0]);
         }
         const absl::Status status = sink(batch);

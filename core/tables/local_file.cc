@@ -130,8 +130,9 @@ Files::Named Files::Named::Parse(const std::string& text) {
 
 Files::Named Files::Named::Unnamed(const std::string& text) {
   LocalPath book = LocalPath::Split(text);
-  if (book.address && !book.sheet.empty())
+  if (book.address && !book.sheet.empty()) {
     return {book.sheet.substr(book.sheet.find('.') + 1), text};
+  }
   CellRange::TakeFrom(book.sheet);
   if (!book.sheet.empty()) return {book.sheet, text};
   const std::string_view path = WithoutCompression(book.path);

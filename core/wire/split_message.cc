@@ -35,7 +35,7 @@ absl::Status SetRowsApart(std::string_view bytes, const pb::Descriptor& type,
         const SplitMessage::Table first{field.bytes, field.number};
         table = &split.tables.try_emplace(absl::StrCat(prefix, known->name()), first).first->second;
       }
-      table->fields = {table->fields.data(), field.bytes.data() + field.bytes.size()};
+      table->fields = {table->fields.begin(), field.bytes.end()};
     } else if (known != nullptr && IsListOfTables(*known)) {
       const size_t index = list_sizes[field.number]++;
       // Each takes at least these bytes.

@@ -114,7 +114,7 @@ bool TypedRowReader::ReadMembers(std::string_view bytes) {
     const char* const start = bytes.data();
     std::string_view value;
     if (!TakeEntry(bytes, name, value) || !IsUtf8(name) ||
-        !(ReadValue(value, cell) || ReadNested({start, bytes.data()}, cell))) {
+        !(ReadValue(value, cell) || ReadNested({start, bytes.begin()}, cell))) {
       return false;
     }
   }

@@ -38,7 +38,8 @@ std::vector<Row> RowsByArrow(std::string_view text, char delimiter) {
     if (!parser.Parse(text.substr(offset), &size).ok() || parser.num_rows() == 0) break;
     offset += size;
     Row& row = rows.emplace_back(Row{.end = offset});
-    const auto add = [&](const uint8_t* data, uint32_t length, bool is_quoted) {
+    const auto add = [&](const uint8_t* data, uint32_t length, bool is_quoted,
+                         bool /*is_missing*/) {
       row.fields.push_back({{reinterpret_cast<const char*>(data), length}, is_quoted});
       return arrow::Status::OK();
     };

@@ -30,7 +30,7 @@ class Database:
         return f"postgresql://{user}@/{name}?host={self.socket_folder}"
 
     def run_client(self, program: str, *flags: str, script: str = "") -> tuple[int, str, str]:
-        address = ["--host", self.socket_folder, "--username", "test", "--dbname", "postgres"]
+        address = [f"--host={self.socket_folder}", "--username=test", "--dbname=postgres"]
         result = subprocess.run(
             [self.prefix / "bin" / program, *address, *flags],
             input=script.encode(),
@@ -81,7 +81,7 @@ def start(prefix: Path) -> Iterator[Database]:
             **options,
         )
         settings = ["--listen_addresses=", "--fsync=off", "--jit=off"]
-        command = [prefix / "bin/postgres", "-D", "data", "-k", folder, *settings]
+        command = [f"{prefix}/bin/postgres", "-D", "data", "-k", name, *settings]
         log_file = folder / "log"
         with log_file.open("wb") as log, subprocess.Popen(command, stderr=log, **options) as server:
             try:

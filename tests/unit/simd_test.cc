@@ -67,8 +67,9 @@ TEST_P(OnEachTarget, SplitsFieldsAsTheyWereWritten) {
       fields.push_back(is_quoted ? TextOf("a,\"\r\n", random_() % 40)
                                  : "a" + TextOf("a\" ", random_() % 9));
       if (is_quoted) text += '"';
-      for (const char letter : fields.back())
+      for (const char letter : fields.back()) {
         text.append(is_quoted && letter == '"' ? 2 : 1, letter);
+      }
       if (is_quoted) text += '"';
       text += fields.size() % 3 != 0 ? "," : std::array{"\n", "\r\n", "\r"}[random_() % 3];
     }
@@ -76,8 +77,9 @@ TEST_P(OnEachTarget, SplitsFieldsAsTheyWereWritten) {
     tokens.Split(text);
     ASSERT_EQ(tokens.row_count(), row_count);
     ASSERT_EQ(tokens.stray_quote(), std::nullopt);
-    for (size_t field = 0; field < fields.size(); ++field)
+    for (size_t field = 0; field < fields.size(); ++field) {
       ASSERT_EQ(tokens.Value(field), fields[field]);
+    }
   }
 }
 

@@ -55,7 +55,9 @@ uint32_t Remaining::From(uint32_t position) const {
 
 void Remaining::Remove(uint32_t position) {
   for (std::vector<uint64_t>& words : levels_) {
-    if ((words[position / kLevelBits] &= ~(uint64_t{1} << position % kLevelBits)) != 0) return;
+    uint64_t& word = words[position / kLevelBits];
+    word &= ~(uint64_t{1} << position % kLevelBits);
+    if (word != 0) return;
     position /= kLevelBits;
   }
 }

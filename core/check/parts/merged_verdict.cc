@@ -13,7 +13,7 @@ absl::Status MergedVerdict::Offer(const Rank& rank, v1::QueryDiscrepancy discrep
                                   const Finding& finding) {
   // Once here, and once more when the reply is written out.
   TC_RETURN_IF_ERROR(charge_.Add(2 * discrepancy.ByteSizeLong()));
-  first_.try_emplace(rank, std::move(discrepancy), finding);
+  first_.try_emplace(rank, std::pair(std::move(discrepancy), finding));
   if (first_.size() <= room_) return absl::OkStatus();
   const auto last = first_.extract(std::prev(first_.end()));
   return charge_.Change(2 * last.mapped().first.ByteSizeLong(), 0);

@@ -29,8 +29,9 @@ class SnappyPages final : public parquet::PageReader {
     if (page->type() == parquet::PageType::DATA_PAGE) {
       const auto& own = static_cast<const parquet::DataPageV1&>(*page);
       const std::shared_ptr<arrow::Buffer> bytes = Expand(own);
-      if (bytes->size() != own.uncompressed_size())
+      if (bytes->size() != own.uncompressed_size()) {
         throw parquet::ParquetException("a page is not of the size that it states");
+      }
       return std::make_shared<parquet::DataPageV1>(
           bytes, own.num_values(), own.encoding(), own.definition_level_encoding(),
           own.repetition_level_encoding(), own.uncompressed_size());
@@ -47,8 +48,9 @@ class SnappyPages final : public parquet::PageReader {
   std::shared_ptr<arrow::Buffer> Expand(const parquet::Page& page) {
     std::span<const uint8_t> bytes(page.data(), page.size());
     const std::optional<uint32_t> size = bytes.empty() ? 0 : TakeSnappySize(bytes);
-    if (size)
+    if (size) {
       PARQUET_THROW_NOT_OK(buffer_->Resize(*size + kSnappySlackBytes, /*shrink_to_fit=*/false));
+    }
     if (!size || !ExpandSnappy(bytes, {buffer_->mutable_data(), *size})) {
       throw parquet::ParquetException("a page is not sound Snappy");
     }

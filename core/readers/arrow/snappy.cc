@@ -76,8 +76,9 @@ bool ExpandSnappy(std::span<const uint8_t> elements, std::span<uint8_t> out) {
         distance = operand;
         operand_bytes = sizeof(operand);
       }
-      if (operand_bytes > in_left || length > out_left || distance - 1 >= out.size() - out_left)
+      if (operand_bytes > in_left || length > out_left || distance - 1 >= out.size() - out_left) {
         return false;
+      }
       RepeatEarlier(to, distance, length);
       in += operand_bytes;
     }

@@ -101,8 +101,9 @@ std::optional<size_t> FindAfterStrayQuote(const CsvSplit::Task& task, size_t blo
     const size_t end = block_start + std::countr_zero(after_closing);
     const size_t next = task.text.find_first_not_of(' ', end);
     if (next != std::string_view::npos && task.text[next] != task.delimiter &&
-        !IsLineEnd(task.text[next]))
+        !IsLineEnd(task.text[next])) {
       return end;
+    }
   }
   return std::nullopt;
 }
@@ -137,8 +138,9 @@ CsvSplit SplitBlocks(const CsvSplit::Task& task) {
       outside = ~inside;
       if (const Mask inner = after_closing & ~separators & in_text; inner != 0) {
         split.has_inner_quotes = true;
-        if (!split.after_stray_quote)
+        if (!split.after_stray_quote) {
           split.after_stray_quote = FindAfterStrayQuote(task, start, inner & ~quotes);
+        }
       }
     }
     if (has_cr) row_ends |= crs & ~(row_ends >> 1 | Mask{block[kBlockBytes] == '\n'} << 63);

@@ -120,8 +120,9 @@ CsvTokenizer::Seen CsvTokenizer::ReadColumn(std::span<const uint32_t> first_fiel
       return std::string_view(text + start, next - start - 1);
     });
   }
-  if (!split_.has_quotes)
+  if (!split_.has_quotes) {
     return read([&](size_t start, size_t next) { return Between(start, next); });
+  }
   if (!split_.has_inner_quotes) {
     return read([&](size_t start, size_t next) {
       const size_t quotes = text[start] == '"' ? 1 : 0;

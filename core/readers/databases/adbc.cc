@@ -76,8 +76,9 @@ absl::Status Deliver(const arrow::RecordBatch& rows, std::span<const Meaning> me
 }  // namespace
 
 Adbc::~Adbc() {
-  if (connection_.private_data != nullptr)
+  if (connection_.private_data != nullptr) {
     CallAdbc(AdbcConnectionRelease, &connection_).IgnoreError();
+  }
   if (database_.private_data != nullptr) CallAdbc(AdbcDatabaseRelease, &database_).IgnoreError();
 }
 

@@ -45,8 +45,9 @@ class DuckDb final : public Database {
                                                {"access_mode", "READ_ONLY"},
                                                {"autoinstall_known_extensions", "false"},
                                                {"memory_limit", absl::StrCat(memory, "B")}}));
-    for (const char* sql : {"SET temp_directory = ''", "BEGIN"})
+    for (const char* sql : {"SET temp_directory = ''", "BEGIN"}) {
       TC_RETURN_IF_ERROR(adbc_.Execute(sql));
+    }
     return absl::OkStatus();
   }
 
@@ -91,8 +92,9 @@ class DuckDb final : public Database {
         adbc_.Texts("SELECT schema_name, table_name, estimated_size::VARCHAR FROM duckdb_tables()");
     for (const auto& row : rows.value_or(Adbc::Rows())) {
       int64_t count = 0;
-      if (row[0] == table.schema && row[1] == table.name && absl::SimpleAtoi(row[2], &count))
+      if (row[0] == table.schema && row[1] == table.name && absl::SimpleAtoi(row[2], &count)) {
         return count;
+      }
     }
     return std::nullopt;
   }

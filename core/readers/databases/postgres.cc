@@ -106,8 +106,9 @@ class Postgres final : public Database {
         "pg_catalog.pg_class WHERE relkind IN ('r', 'm') AND oid = " +
         IdOf(table));
     int64_t count = 0;
-    if (!rows.ok() || rows->empty() || !absl::SimpleAtoi(rows->front()[0], &count))
+    if (!rows.ok() || rows->empty() || !absl::SimpleAtoi(rows->front()[0], &count)) {
       return std::nullopt;
+    }
     return count;
   }
 

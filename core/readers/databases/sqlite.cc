@@ -187,8 +187,9 @@ class Sqlite final : public Database {
 
   absl::StatusOr<Statement> Prepare(const std::string& sql) const {
     sqlite3_stmt* statement = nullptr;
-    if (sqlite3_prepare_v2(connection_.get(), sql.c_str(), -1, &statement, nullptr) != SQLITE_OK)
+    if (sqlite3_prepare_v2(connection_.get(), sql.c_str(), -1, &statement, nullptr) != SQLITE_OK) {
       return Fault();
+    }
     return Statement(statement, sqlite3_finalize);
   }
 
