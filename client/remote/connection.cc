@@ -1,4 +1,6 @@
 // The command's module for gRPC.
+#include <openssl/crypto.h>
+
 #include "client/cli/remote.h"
 
 namespace tablecheck::cli {
@@ -30,6 +32,8 @@ class GrpcConnection final : public Connection {
 };
 
 std::unique_ptr<Connection> Connect(const std::string& address, const ClientOptions& options) {
+  // gRPC's threads outlive main, so OpenSSL must not free its state under them.
+  OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, nullptr);
   return std::make_unique<GrpcConnection>(address, options);
 }
 

@@ -30,7 +30,8 @@ bool AreSame(const Cell& one, const Cell& other) {
 void ExpectReadLikeProtobuf(const std::string& bytes) {
   TypedRowReader fresh(kMaxInputBytes);
   TypedRowReader primed(kMaxInputBytes);
-  ASSERT_TRUE(primed.Read(Row("")).ok());
+  const std::string first = Row("");
+  ASSERT_TRUE(primed.Read(first).ok());
   const absl::StatusOr<Record> expected = fresh.Read(bytes);
   const absl::StatusOr<Record> actual = primed.Read(bytes);
   ASSERT_EQ(actual.ok(), expected.ok()) << testing::PrintToString(bytes);
