@@ -108,7 +108,10 @@ def many_checks(folder: Path, rounds: int) -> Figure:
 
 def wrong_numbers(folder: Path, rounds: int) -> Iterator[Figure]:
     def pair(rows: int) -> tuple[Path, Path]:
-        cells = "SELECT hash(i, {0}) % 100000 / 7 AS a, hash(i, {0}, 1) % 100000 / 7 AS b"
+        # Numbers of 17 digits, and no row in both tables.
+        cells = (
+            "SELECT hash(i, {0}) % 100000 / 7 AS a, hash(i, {0}, 1) % 100000 / 7 + {0} / 1e3 AS b"
+        )
         one, other = (
             saved(
                 folder / f"cliff-numbers-{rows}-{n}.csv",
