@@ -165,7 +165,8 @@ def notices(environment: Path, libraries: list[Path]) -> str:
     text = (
         "tablecheck includes the software below, as built by conda-forge or its makers. Each\n"
         f"package names its source. The libraries in {LIBRARY_FOLDER} differ from those builds\n"
-        "only in their embedded paths, and you may replace them with your own.\n"
+        "only in their embedded paths and debugging symbols, but for libicudata, which is empty.\n"
+        "You may replace them with your own.\n"
     )
     for package in packages:
         owned = unowned.intersection(package["files"])

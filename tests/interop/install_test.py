@@ -190,8 +190,9 @@ def test_the_protos_compile_from_their_own_folder(prefix, tmp_path):
 
 def test_notices_cover_every_library(unpacked):
     notices = (unpacked / "share/tablecheck/THIRD_PARTY_NOTICES.txt").read_text("utf-8")
-    libraries = {path.name for path in unpacked.glob("lib/tablecheck/lib*")}
-    assert set(re.findall(r"^File: (lib\S+)$", notices, re.MULTILINE)) == libraries
+    files = {path.name for path in unpacked.glob("lib/tablecheck/*.so*")}
+    others = {name for name in files if not name.startswith("libtablecheck_")}
+    assert set(re.findall(r"^File: (\S+)$", notices, re.MULTILINE)) == others
     for words in ("Boost Software License", "LESSER GENERAL PUBLIC", "RUNTIME LIBRARY EXCEPTION"):
         assert words in notices
 
