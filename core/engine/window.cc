@@ -129,7 +129,7 @@ absl::StatusOr<Vector> Sums(const Window& window, const WindowFrame& frame, cons
     if (--count == 0) return;
     sum += -NumberAt(input, row);
     // Otherwise its divisor would keep a factor for every row that has left.
-    if (sum.divisor.heap_bytes() > 0) sum = Fraction::Of(sum.ToRational());
+    if (!sum.divisor.AsShort()) sum = Fraction::Of(sum.ToRational());
   };
   TC_RETURN_IF_ERROR(ForEachExtent(window, frame, [&](size_t row, const Extent& extent) {
     Slide(held, extent, input, add, remove);

@@ -18,19 +18,16 @@ size_t WordsIn(const Rational& number) {
 }
 
 // It keeps a few digits past those that the two share, since more would add nothing.
-Fraction RoundedOutward(const Rational& low, const Rational& high, Bounds::Form form) {
-  if (low == high) return Fraction::Of(low);
+Fraction RoundedOutward(const Fraction& low, const Fraction& high, Bounds::Form form) {
   constexpr int kSpareDigits = 2;
-  const Rational width = high - low;
-  const int places =
-      std::max(0, static_cast<int>(mpz_sizeinbase(width.get_den_mpz_t(), 10)) -
-                      static_cast<int>(mpz_sizeinbase(width.get_num_mpz_t(), 10)) + kSpareDigits);
-  const Integer unit = PowerOfTen(places).get_num();
-  Integer below = low.get_num() * unit;
-  Integer above = high.get_num() * unit;
-  mpz_fdiv_q(below.get_mpz_t(), below.get_mpz_t(), low.get_den_mpz_t());
-  mpz_cdiv_q(above.get_mpz_t(), above.get_mpz_t(), high.get_den_mpz_t());
-  return Between({below, places}, {above, places}, std::move(form));
+  Fraction width = -low;
+  width += high;
+  if (width.dividend == Decimal()) return Fraction::Of(low.ToRational());
+  const auto digits = [](const Decimal& number) {
+    return static_cast<int>(mpz_sizeinbase(number.ToUnits().get_mpz_t(), 10)) - number.scale();
+  };
+  const int places = std::max(0, digits(width.divisor) - digits(width.dividend) + kSpareDigits);
+  return Between(DecimalBelow(low, places), -DecimalBelow(-high, places), std::move(form));
 }
 
 const Decimal& HighDecimalOf(const Fraction& number) {
@@ -42,7 +39,7 @@ Fraction EitherOf(const Fraction& one, const Fraction& other, auto pick) {
   const Fraction low = pick(LowOf(one), LowOf(other));
   const Fraction high = pick(HighOf(one), HighOf(other));
   if (low.is_decimal() && high.is_decimal()) return Between(low.dividend, high.dividend);
-  return RoundedOutward(low.ToRational(), high.ToRational(), {});
+  return RoundedOutward(low, high, {});
 }
 
 }  // namespace
@@ -69,6 +66,16 @@ Fraction Between(Decimal low, Decimal high, Bounds::Form form) {
     bounds->form = std::make_unique<Bounds::Form>(std::move(form));
   }
   return {std::move(low), Decimal(1), std::move(bounds)};
+}
+
+Decimal DecimalBelow(const Fraction& number, int places) {
+  if (number.is_decimal() && number.dividend.scale() <= places) return number.dividend;
+  const int shift = places - number.dividend.scale();
+  Integer units = number.dividend.ToUnits();
+  Integer divisor = number.divisor.ToUnits();
+  (shift < 0 ? divisor : units) *= TenToThe(std::abs(shift));
+  mpz_fdiv_q(units.get_mpz_t(), units.get_mpz_t(), divisor.get_mpz_t());
+  return {units, places};
 }
 
 Fraction LowOf(const Fraction& number) { return {number.dividend, number.divisor}; }
@@ -98,11 +105,16 @@ Bounds::Form FormOfCall(std::string_view function, const Fraction& one, const Fr
 
 std::optional<Rational> SignedSquareOf(const Fraction& number) {
   if (!number.is_exact()) return number.bounds->form ? number.bounds->form->square : std::nullopt;
-  const Rational exact = number.ToRational();
-  return Rational(exact * abs(exact));
+  Rational square = number.ToRational();
+  // It stays in lowest terms.
+  square.get_num() *= abs(square.get_num());
+  square.get_den() *= square.get_den();
+  return square;
 }
 
 std::optional<Rational> ExactRoot(const Rational& number, uint64_t degree) {
+  // Most numbers are known for no square by their last bits.
+  if (degree == 2 && mpz_perfect_square_p(number.get_num_mpz_t()) == 0) return std::nullopt;
   Rational root;
   const bool is_exact = mpz_root(root.get_num_mpz_t(), number.get_num_mpz_t(), degree) != 0 &&
                         mpz_root(root.get_den_mpz_t(), number.get_den_mpz_t(), degree) != 0;
@@ -146,7 +158,7 @@ Fraction BoundedSum(const Fraction& one, const Fraction& other) {
   }
   // Decimals add up with no rounding, so the order of adding changes nothing.
   if (low.is_decimal()) return Between(low.dividend, high.dividend, FormOfCall("+", one, other));
-  return RoundedOutward(low.ToRational(), high.ToRational(), FormOfCall("+", one, other));
+  return RoundedOutward(low, high, FormOfCall("+", one, other));
 }
 
 Fraction BoundedProduct(const Fraction& one, const Fraction& other) {
@@ -161,7 +173,7 @@ Fraction BoundedProduct(const Fraction& one, const Fraction& other) {
   }
   const auto [low, high] = std::minmax({LowOf(one) * LowOf(other), LowOf(one) * HighOf(other),
                                         HighOf(one) * LowOf(other), HighOf(one) * HighOf(other)});
-  return RoundedOutward(low.ToRational(), high.ToRational(), std::move(form));
+  return RoundedOutward(low, high, std::move(form));
 }
 
 Fraction InverseOf(const Fraction& number) {
@@ -169,7 +181,7 @@ Fraction InverseOf(const Fraction& number) {
   if (number.dividend <= Decimal() && number.bounds->high >= Decimal()) ThrowUndecided();
   const std::optional<Rational> square = SignedSquareOf(number);
   return RoundedOutward(
-      1 / number.bounds->high.ToRational(), 1 / number.dividend.ToRational(),
+      InverseOf(HighOf(number)), InverseOf(LowOf(number)),
       square ? Bounds::Form{Rational(1 / *square)} : FormOfCall("inverse", number));
 }
 

@@ -33,6 +33,9 @@ struct Bounds {
 // It is exact if the two are equal.
 Fraction Between(Decimal low, Decimal high, Bounds::Form form = {});
 
+// The greatest decimal of so many places that is not above `number`, which is exact.
+Decimal DecimalBelow(const Fraction& number, int places);
+
 // These three are exact.
 Fraction LowOf(const Fraction& number);
 Fraction HighOf(const Fraction& number);

@@ -15,13 +15,6 @@
 namespace tablecheck {
 namespace {
 
-Integer TenToThe(int exponent) {
-  Work::PollSometimes();
-  Integer power;
-  mpz_ui_pow_ui(power.get_mpz_t(), 10, exponent);
-  return power;
-}
-
 // Left alone, GMP aborts when memory runs out. It is compiled to let exceptions through.
 bool MakeGmpThrow() noexcept {
   static constexpr auto kChecked = [](void* memory) {
@@ -37,6 +30,13 @@ bool MakeGmpThrow() noexcept {
 
 }  // namespace
 
+Integer TenToThe(int exponent) {
+  Work::PollSometimes();
+  Integer power;
+  mpz_ui_pow_ui(power.get_mpz_t(), 10, exponent);
+  return power;
+}
+
 Rational PowerOfTen(int exponent) {
   return exponent >= 0 ? Rational(TenToThe(exponent)) : Rational(1, TenToThe(-exponent));
 }
@@ -47,11 +47,13 @@ Rational PowerOfTwo(int exponent) {
 }
 
 Decimal::Decimal(const Integer& units, int32_t scale) : scale_(scale) {
-  if (units.fits_slong_p()) {
-    units_ = units.get_si();
-  } else {
-    wide_units_ = std::make_unique<Integer>(units);
+  const mpz_srcptr number = units.get_mpz_t();
+  if (mpz_size(number) <= 2 && mpz_getlimbn(number, 1) <= INT64_MAX) {
+    units_ = (Int128{mpz_getlimbn(number, 1)} << 64 | mpz_getlimbn(number, 0)) * mpz_sgn(number);
+    if (FitsWide(units_)) return;
   }
+  units_ = 0;
+  wide_units_ = std::make_unique<Integer>(units);
 }
 
 Decimal::Decimal(const Numeral& numeral) {
@@ -63,45 +65,41 @@ Decimal::Decimal(const Numeral& numeral) {
   *this = Decimal(units, std::max(places, 0));
 }
 
-// All arithmetic past a machine word comes here, and one step of it can take milliseconds.
+// All arithmetic past 38 digits comes here, and one step of it can take milliseconds.
 Integer Decimal::UnitsAt(int32_t scale) const {
   Work::Poll();
-  Integer units = wide_units_ ? *wide_units_ : Integer(units_);
+  Integer units = wide_units_ ? *wide_units_ : ToInteger(units_);
   if (scale != scale_) units *= TenToThe(scale - scale_);
   return units;
 }
 
 std::optional<int64_t> Decimal::ShortUnitsAt(int32_t scale) const {
-  if (wide_units_) return std::nullopt;
-  int64_t units = units_;
-  for (int32_t at = scale_; at < scale && units != 0; ++at) {
-    if (__builtin_mul_overflow(units, 10, &units)) return std::nullopt;
-  }
-  return units;
+  const std::optional<Int128> units = WideUnitsAt(scale);
+  return units && FitsShort(*units) ? std::optional(static_cast<int64_t>(*units)) : std::nullopt;
 }
 
 Integer Decimal::ToInteger(Int128 units) {
-  return (Integer(static_cast<int64_t>(units >> 64)) << 64) + static_cast<uint64_t>(units);
+  if (FitsShort(units)) return static_cast<int64_t>(units);
+  const auto size = units < 0 ? -static_cast<unsigned __int128>(units) : units;
+  Integer number;
+  mp_limb_t* const limbs = mpz_limbs_write(number.get_mpz_t(), 2);
+  limbs[0] = static_cast<uint64_t>(size);
+  limbs[1] = static_cast<uint64_t>(size >> 64);
+  mpz_limbs_finish(number.get_mpz_t(), units < 0 ? -2 : 2);
+  return number;
 }
 
 std::optional<Int128> Decimal::WideUnitsAt(int32_t scale) const {
   Int128 units = units_;
-  if (wide_units_) {
-    const mpz_srcptr wide = wide_units_->get_mpz_t();
-    if (mpz_sizeinbase(wide, 2) > 127) return std::nullopt;
-    units = (Int128{mpz_getlimbn(wide, 1)} << 64 | mpz_getlimbn(wide, 0)) * mpz_sgn(wide);
-  }
-  return FitsWide(units) && ScaleUp(units, scale - scale_) ? std::optional(units) : std::nullopt;
+  return !wide_units_ && ScaleUp(units, scale - scale_) ? std::optional(units) : std::nullopt;
 }
 
 void Decimal::AddUnaligned(const Decimal& other) {
   const int32_t scale = std::max(scale_, other.scale_);
-  const std::optional<int64_t> left = ShortUnitsAt(scale);
-  const std::optional<int64_t> right = other.ShortUnitsAt(scale);
-  if (int64_t sum = 0; left && right && !__builtin_add_overflow(*left, *right, &sum)) {
-    *this = Decimal(sum, scale);
-  } else if (wide_units_ && scale == scale_) {
-    *wide_units_ += other.UnitsAt(scale);
+  const std::optional<Int128> left = WideUnitsAt(scale);
+  const std::optional<Int128> right = other.WideUnitsAt(scale);
+  if (Int128 sum = 0; left && right && !__builtin_add_overflow(*left, *right, &sum)) {
+    *this = OfUnits(sum, scale);
   } else {
     *this = Decimal(Integer(UnitsAt(scale) + other.UnitsAt(scale)), scale);
   }
@@ -109,17 +107,17 @@ void Decimal::AddUnaligned(const Decimal& other) {
 
 Decimal Decimal::operator*(const Decimal& other) const {
   const int32_t scale = scale_ + other.scale_;
-  int64_t product = 0;
+  Int128 product = 0;
   if (wide_units_ || other.wide_units_ || __builtin_mul_overflow(units_, other.units_, &product)) {
     return {Integer(UnitsAt(scale_) * other.UnitsAt(other.scale_)), scale};
   }
-  return Decimal(product, scale);
+  return OfUnits(product, scale);
 }
 
 std::strong_ordering Decimal::CompareUnaligned(const Decimal& other) const {
   const int32_t scale = std::max(scale_, other.scale_);
-  const std::optional<int64_t> left = ShortUnitsAt(scale);
-  const std::optional<int64_t> right = other.ShortUnitsAt(scale);
+  const std::optional<Int128> left = WideUnitsAt(scale);
+  const std::optional<Int128> right = other.WideUnitsAt(scale);
   if (left && right) return *left <=> *right;
   return cmp(UnitsAt(scale), other.UnitsAt(scale)) <=> 0;
 }
@@ -127,13 +125,13 @@ std::strong_ordering Decimal::CompareUnaligned(const Decimal& other) const {
 Decimal Decimal::Trimmed() const {
   int32_t scale = scale_;
   if (!wide_units_) {
-    int64_t units = units_;
-    for (; scale > 0 && units % 10 == 0; --scale) units /= 10;
-    return Decimal(units, scale);
-  }
-  if (std::optional<Int128> units = WideUnitsAt(scale)) {
-    for (; scale > 0 && *units % 10 == 0; --scale) *units /= 10;
-    return OfUnits(*units, scale);
+    Int128 units = units_;
+    for (; scale > 0 && !FitsShort(units) && units % 10 == 0; --scale) units /= 10;
+    if (!FitsShort(units)) return OfUnits(units, scale);
+    // One word divides several times as fast as two.
+    auto word = static_cast<int64_t>(units);
+    for (; scale > 0 && word % 10 == 0; --scale) word /= 10;
+    return Decimal(word, scale);
   }
   Integer units = *wide_units_;
   // Halving the step keeps this quick for a number that ends in thousands of zeros.
@@ -152,12 +150,11 @@ Decimal Decimal::Units() const {
 }
 
 double Decimal::ToDouble() const {
-  const std::optional<Int128> units = WideUnitsAt(scale_);
-  if (!units || scale_ > kMaxWideDigits) return ToRational().get_d();
-  return static_cast<double>(*units) / static_cast<double>(kPowersOfTen[scale_]);
+  if (wide_units_ || scale_ > kMaxWideDigits) return ToRational().get_d();
+  return static_cast<double>(units_) / static_cast<double>(kPowersOfTen[scale_]);
 }
 
-Rational Decimal::ToRational() const { return Rational(UnitsAt(scale_)) / PowerOfTen(scale_); }
+Rational Decimal::ToRational() const { return Fraction{*this}.ToRational(); }
 
 std::string Decimal::ToString() const {
   const Integer units = UnitsAt(scale_);
@@ -171,7 +168,12 @@ std::string Decimal::ToString() const {
 
 Rational Fraction::ToRational() const {
   if (!is_exact()) ThrowUndecided();
-  return dividend.ToRational() / divisor.ToRational();
+  Rational number;
+  number.get_num() = dividend.ToUnits();
+  number.get_den() = divisor.ToUnits();
+  if (dividend.scale() > 0) number.get_den() *= TenToThe(dividend.scale());
+  number.canonicalize();
+  return number;
 }
 
 size_t Fraction::heap_bytes() const {

@@ -42,12 +42,13 @@ inline bool ScaleUp(Int128& units, int32_t places) {
   return true;
 }
 
+Integer TenToThe(int exponent);
 // For an exponent of either sign.
 Rational PowerOfTen(int exponent);
 Rational PowerOfTwo(int exponent);
 
 // A decimal of any size, as units / 10^scale. A fraction would cost a gcd for every row; this way
-// we reduce once, when someone asks for the result. Units live in a machine word while they fit.
+// we reduce once, when someone asks for the result. Units of up to 38 digits take no allocation.
 class Decimal {
  public:
   Decimal() = default;
@@ -56,8 +57,10 @@ class Decimal {
   // The caller has bounded the numeral's length and exponent.
   explicit Decimal(const Numeral& numeral);
   static Decimal OfUnits(Int128 units, int32_t scale) {
-    return FitsShort(units) ? Decimal(static_cast<int64_t>(units), scale)
-                            : Decimal(ToInteger(units), scale);
+    if (!FitsWide(units)) return {ToInteger(units), scale};
+    Decimal number(0, scale);
+    number.units_ = units;
+    return number;
   }
 
   Decimal(const Decimal& other) { *this = other; }
@@ -73,8 +76,9 @@ class Decimal {
   ~Decimal() = default;
 
   Decimal& operator+=(const Decimal& other) {
-    int64_t sum = 0;
-    if (IsAlignedWith(other) && !__builtin_add_overflow(units_, other.units_, &sum)) [[likely]] {
+    Int128 sum = 0;
+    if (IsAlignedWith(other) && !__builtin_add_overflow(units_, other.units_, &sum) &&
+        FitsWide(sum)) [[likely]] {
       units_ = sum;
     } else {
       AddUnaligned(other);
@@ -93,7 +97,8 @@ class Decimal {
   // The same value with no trailing zero after the point.
   Decimal Trimmed() const;
   std::optional<ShortDecimal> AsShort() const {
-    return wide_units_ ? std::nullopt : std::optional(ShortDecimal{units_, scale_});
+    if (wide_units_ || !FitsShort(units_)) return std::nullopt;
+    return ShortDecimal{static_cast<int64_t>(units_), scale_};
   }
   // The units at a scale no smaller than this one's, if they fit.
   std::optional<int64_t> ShortUnitsAt(int32_t scale) const;
@@ -123,7 +128,7 @@ class Decimal {
   // The units at a scale no smaller than this one's.
   Integer UnitsAt(int32_t scale) const;
 
-  int64_t units_ = 0;
+  Int128 units_ = 0;                     // Within ±kMaxWideUnits.
   int32_t scale_ = 0;                    // Never negative.
   std::unique_ptr<Integer> wide_units_;  // Replaces units_ when set.
 };

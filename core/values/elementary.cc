@@ -32,7 +32,7 @@ class Side {
     const Fraction bound = way == MPFR_RNDD ? LowOf(number) : HighOf(number);
     mpfr_set_z(value_, bound.dividend.ToUnits().get_mpz_t(), way);
     if (bound.is_decimal() && bound.dividend.scale() == 0) return;
-    const Integer divisor = bound.divisor.ToUnits() * PowerOfTen(bound.dividend.scale()).get_num();
+    const Integer divisor = bound.divisor.ToUnits() * TenToThe(bound.dividend.scale());
     mpfr_div_z(value_, value_, divisor.get_mpz_t(), way);
   }
   Side(const Side&) = delete;
@@ -69,7 +69,7 @@ Fraction BoundsOfRising(int (*function)(mpfr_ptr, mpfr_srcptr, mpfr_rnd_t), cons
   low.Apply(function);
   high.Apply(function);
   const int places = std::max(0, digits - std::max(low.size(), high.size()));
-  const Integer unit = PowerOfTen(places).get_num();
+  const Integer unit = TenToThe(places);
   return Between(low.ToDecimal(places, unit), high.ToDecimal(places, unit), std::move(form));
 }
 

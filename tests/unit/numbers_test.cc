@@ -31,6 +31,41 @@ Form NarrowestForm(const std::vector<Exact>& numbers, int32_t scale) {
   return form;
 }
 
+std::vector<std::pair<Integer, int32_t>> UnitsAtEachEdge() {
+  std::vector<std::pair<Integer, int32_t>> all;
+  const Integer one = 1;
+  for (const Integer& edge : std::vector<Integer>{0, one << 63, TenToThe(19), one << 64,
+                                                  TenToThe(38), one << 127, one << 128}) {
+    for (const int step : {-1, 0, 1}) {
+      for (const int32_t scale : {0, 1, 20, 40}) {
+        all.emplace_back(edge + step, scale);
+        all.emplace_back(-edge + step, scale);
+      }
+    }
+  }
+  return all;
+}
+
+TEST(Decimal, IsExactOnBothSidesOfEachEdge) {
+  for (const auto& [units, scale] : UnitsAtEachEdge()) {
+    const Decimal one(units, scale);
+    const Rational exact = units * PowerOfTen(-scale);
+    ASSERT_EQ(one.ToRational(), exact);
+    ASSERT_EQ(one.AsShort().has_value(), units.fits_slong_p());
+    const Decimal trimmed = one.Trimmed();
+    ASSERT_EQ(trimmed.ToRational(), exact);
+    ASSERT_TRUE(trimmed.scale() == 0 || trimmed.ToUnits() % 10 != 0);
+    for (const auto& [other_units, other_scale] : UnitsAtEachEdge()) {
+      const Decimal other(other_units, other_scale);
+      Decimal sum = one;
+      sum += other;
+      ASSERT_EQ(sum.ToRational(), exact + other.ToRational());
+      ASSERT_EQ((one * other).ToRational(), exact * other.ToRational());
+      ASSERT_EQ(one <=> other, cmp(exact, other.ToRational()) <=> 0);
+    }
+  }
+}
+
 TEST(NumberBuilder, IsExactInTheNarrowestForm) {
   std::set<Form> forms;
   for (unsigned seed = 0; seed < kSeeds; ++seed) {

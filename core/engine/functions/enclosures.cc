@@ -16,16 +16,6 @@ Int128 FloorOfQuotient(Int128 dividend, Int128 divisor) {
   return dividend >= 0 ? dividend / divisor : -1 - (-1 - dividend) / divisor;
 }
 
-// `number` is exact.
-Decimal DecimalBelow(const Fraction& number, int places) {
-  if (number.is_decimal() && number.dividend.scale() <= places) return number.dividend;
-  const int shift = places - number.dividend.scale();
-  Integer units = number.dividend.ToUnits() * PowerOfTen(std::max(shift, 0)).get_num();
-  const Integer divisor = number.divisor.ToUnits() * PowerOfTen(std::max(-shift, 0)).get_num();
-  mpz_fdiv_q(units.get_mpz_t(), units.get_mpz_t(), divisor.get_mpz_t());
-  return {units, places};
-}
-
 // The units of dividends or divisors, if they have any.
 std::optional<Buffer<Int128>> WideUnitsOf(const Vector& numbers) {
   if (numbers.As<Fraction>() != nullptr) return std::nullopt;

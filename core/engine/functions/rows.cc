@@ -77,7 +77,7 @@ absl::StatusOr<Vector> MapToFractions(Arguments arguments,
     absl::StatusOr<Fraction> result = compute({arguments, row});
     if (!result.ok()) return AtRow(row, result.status());
     // Most of a long quotient's digits may cancel.
-    if (result->divisor.heap_bytes() > 0) result = Fraction::Of(result->ToRational());
+    if (!result->divisor.AsShort()) result = Fraction::Of(result->ToRational());
     if (const absl::Status size = CheckSize(*result); !size.ok()) return AtRow(row, size);
     scale = std::max(scale, result->dividend.scale());
     results[row] = *std::move(result);

@@ -44,7 +44,7 @@ Fraction FractionOf(std::string_view bytes, std::endian order, int32_t scale) {
   if (static_cast<uint8_t>(is_big ? bytes.front() : bytes.back()) >= 128) {
     units -= Integer(1) << (8 * bytes.size());
   }
-  if (scale < 0) units *= PowerOfTen(-scale).get_num();
+  if (scale < 0) units *= TenToThe(-scale);
   return {Decimal(units, std::max(scale, 0))};
 }
 

@@ -69,8 +69,8 @@ void MeetDynamically(Binding& binding, Term& one, Term& other) {
           });
         });
     constexpr int kPastEveryFloat = 400;
-    text = terms.Choice({is_numeral, AsLeadingNumbers(binding, text),
-                         fixed(text, {PowerOfTen(kPastEveryFloat).get_num(), 0})});
+    text = terms.Choice(
+        {is_numeral, AsLeadingNumbers(binding, text), fixed(text, {TenToThe(kPastEveryFloat), 0})});
   } else if (text->has_affinity) {
     number = As(binding, number, Type::kText);
   } else {
