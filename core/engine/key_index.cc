@@ -143,7 +143,7 @@ uint32_t KeyIndex::Find(const Key& key) const {
 
 [[gnu::noinline]] absl::Status KeyIndex::Insert(Key key, uint32_t hash) {
   // A small table can afford to be sparse, which spares the processor most of its wrong guesses.
-  const size_t slots_per_key = slots_.size() < kCachedSlots ? 8 : 2;
+  const size_t slots_per_key = slots_.size() < kCachedSlots ? (size() < 128 ? 32 : 8) : 2;
   if ((size() + 1) * slots_per_key > slots_.size()) TC_RETURN_IF_ERROR(Grow());
   TC_RETURN_IF_ERROR(keys_.Reserve(size() + 1));
   if (key.borrows()) {

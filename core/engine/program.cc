@@ -136,18 +136,20 @@ std::optional<Vector> Frame::ComputeOnEntries(Step step, Arguments arguments) {
     dictionaries.push_back(argument.dictionary);
   }
   DictionaryResult& last = memory_[step];
-  if (last.arguments != dictionaries) {
+  if (last.arguments != dictionaries) last = {dictionaries};
+  // After a filter, a long dictionary may have far more entries than there will be rows.
+  constexpr size_t kMaxEntriesPerRow = 4;
+  last.row_count += row_count_;
+  if (!last.is_tried && dictionaries[0]->size() <= last.row_count * kMaxEntriesPerRow) {
+    last.is_tried = true;
     std::vector<Vector> entries;
     entries.reserve(dictionaries.size());
     for (const auto& dictionary : dictionaries) entries.push_back(*dictionary);
     // A refused entry may be one that no row uses, so then the rows decide.
-    absl::StatusOr<Vector> result = program_.steps_[step].kernel(entries);
-    if (result.ok() && program_.job_ != nullptr) {
-      if (absl::Status status = ChargeIfLong(*result, *program_.job_); !status.ok()) {
-        result = status;
-      }
+    auto result = Work::Contain([&] { return program_.steps_[step].kernel(entries); });
+    if (result.ok() && (program_.job_ == nullptr || ChargeIfLong(*result, *program_.job_).ok())) {
+      last.result = std::make_shared<Vector>(*std::move(result));
     }
-    last = {dictionaries, result.ok() ? std::make_shared<Vector>(*std::move(result)) : nullptr};
   }
   if (last.result == nullptr) return std::nullopt;
   return Vector::OfCodes(arguments[0].Get<uint32_t>(), last.result);

@@ -57,6 +57,8 @@ class Frame {
   // dictionaries that it met, or null if it refused one of them.
   struct DictionaryResult {
     std::vector<std::shared_ptr<const Vector>> arguments;
+    size_t row_count = 0;  // That have come with those.
+    bool is_tried = false;
     std::shared_ptr<const Vector> result;
   };
   using Memory = std::vector<DictionaryResult>;

@@ -56,6 +56,8 @@ struct ReadContext {
   bool is_preview = false;  // Only its first rows are wanted, and then it will be read again.
   Readings readings;
   const OddLines* odd_lines = nullptr;  // Null until they have been sought.
+  // Where a reader may leave the file's parsed index for the next reading, if anywhere.
+  std::shared_ptr<void>* kept_index = nullptr;
 };
 
 class TableReader {

@@ -73,7 +73,8 @@ class FileSource::Pass {
     for (size_t i = 0; i < stored.size(); ++i) {
       Vector& values = batch.columns[i];
       const size_t column = columns_[stored[i]];
-      if (values.As<float>() != nullptr) source_.has_single_floats_ = true;
+      const Vector& entries = values.dictionary ? *values.dictionary : values;
+      if (entries.As<float>() != nullptr) source_.has_single_floats_ = true;
       const std::optional<size_t> position = part.PositionOf(column);
       if (!position) continue;
       OddCells& odd = seen_[thread][stored[i]].odd;

@@ -18,6 +18,7 @@ namespace tablecheck {
 namespace {
 
 constexpr int kMaxUsualThreads = 16;
+constexpr int kMaxKeptIndexes = 16;
 
 int UsualThreads() {
   cpu_set_t cores;
@@ -103,8 +104,12 @@ absl::StatusOr<TableFile> LocalFile::AsTableFile(const FileAccess& access,
   if (!version) return file;
   file.size = version->size;
   file.open_bytes = [&access, local = *this] { return local.OpenBytes(access); };
-  file.open = [&access, local = *this, size = file.size](const ReadContext& context,
-                                                         TableFile::Reader reader) -> absl::Status {
+  // Only so many files can have such a share, which bounds what is kept.
+  const auto index =
+      share > 1.0 / kMaxKeptIndexes ? std::make_shared<std::shared_ptr<void>>() : nullptr;
+  file.open = [&access, local = *this, size = file.size, index](
+                  ReadContext context, TableFile::Reader reader) -> absl::Status {
+    context.kept_index = index.get();
     TC_ASSIGN_OR_RETURN(const auto opened, OpenFile::Open(access, local));
     const std::function<void(double)> tell =
         context.is_preview ? [](double) {} : ShareOfProgress(access, local);

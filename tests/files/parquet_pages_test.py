@@ -76,3 +76,22 @@ def test_indices_of_each_width_among_nulls(tmp_path, version, entries):
     pq.write_table(pa.table(rows), plain, use_dictionary=False)
     pq.write_table(pa.table(rows), coded, data_page_version=version, max_rows_per_page=3001)
     assert diff(coded, plain) == 0
+
+
+@pytest.mark.parametrize(
+    ("sql", "value"),
+    [
+        ("SELECT sum(8 / (n - 8)) FROM t WHERE n IN (4, 9)", "6000"),
+        ("SELECT sum(floor(ln(n) + ln(0.125) + 1)) FROM t WHERE n = 9", "1000"),
+        ("SELECT count(*) FROM t WHERE late + 1 IS NULL", "500"),
+        ("SELECT sum(u.id) FROM t JOIN t u ON t.late = u.id WHERE u.id < 3", "2850"),
+        ("SELECT count(*) FROM t WHERE late NOT IN (SELECT id FROM t WHERE id < 9)", "950"),
+    ],
+)
+def test_only_the_rows_decide_what_their_dictionary_gives(tmp_path, sql, value):
+    ids = range(10_000)
+    late = [i % 10 if i < 9500 else None for i in ids]
+    path = tmp_path / "t.parquet"
+    pq.write_table(pa.table({"id": ids, "n": [i % 10 + 1 for i in ids], "late": late}), path)
+    result = run(CLIENT, "query", sql, f"--table={path}", f"--value={value}")
+    assert result.returncode == 0, result.stdout + result.stderr

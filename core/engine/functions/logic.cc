@@ -1,6 +1,7 @@
 #include "core/engine/functions/logic.h"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <functional>
 
@@ -109,9 +110,32 @@ Buffer<uint32_t> TrueRows(const Vector& condition) {
   Buffer<uint32_t> rows(flags.size());
   uint32_t* const out = rows.data();
   size_t count = 0;
-  for (uint32_t row = 0; const uint8_t flag : flags) {
-    out[count] = row++;
-    count += flag;
+  // For each four flags, the places of those that are set.
+  using Places = uint32_t __attribute__((vector_size(16)));
+  static constexpr auto kPlaces = [] {
+    std::array<std::array<uint32_t, 4>, 16> all{};
+    for (uint32_t bits = 0; bits < all.size(); ++bits) {
+      for (uint32_t bit = 0, next = 0; bit < 4; ++bit) {
+        if ((bits >> bit & 1) != 0) all[bits][next++] = bit;
+      }
+    }
+    return all;
+  }();
+  const uint8_t* const in = flags.data();
+  const size_t size = flags.size();
+  uint32_t row = 0;
+  for (Places first{}; row + 4 <= size; row += 4, first += 4) {
+    uint32_t four = 0;
+    Places places;
+    std::memcpy(&four, in + row, sizeof(four));
+    std::memcpy(&places, &kPlaces[four * 0x01020408 >> 24], sizeof(places));
+    places += first;
+    std::memcpy(out + count, &places, sizeof(places));
+    count += four * 0x01010101 >> 24;
+  }
+  for (; row < size; ++row) {
+    out[count] = row;
+    count += in[row];
   }
   return rows.Slice(0, count);
 }

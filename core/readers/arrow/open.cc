@@ -27,7 +27,7 @@ ByteSource FrontToBack(std::shared_ptr<SeekableFile> file) {
 OpenedReader ReaderOfFile(const ColumnarFile& file, const ReadContext& context) {
   auto opened = std::make_unique<SeekableFile>(file);
   if (file.format == ColumnarFormat::kParquet) {
-    return OpenParquet(std::move(opened), context.columns);
+    return OpenParquet(std::move(opened), context.columns, context.kept_index);
   }
   std::string start(kIpcFileSignature.size(), '\0');
   TC_RETURN_IF_ERROR(opened->ReadAt(0, start).status());
@@ -42,8 +42,8 @@ OpenedReader ReaderOfStream(ByteSource bytes, ColumnarFormat format, const ReadC
     if (start != kIpcFileSignature) return OpenIpcStream(std::move(bytes), context.columns);
   }
   TC_ASSIGN_OR_RETURN(auto copy, SeekableFile::CopyOf(bytes));
-  const auto open = format == ColumnarFormat::kParquet ? OpenParquet : OpenIpcFile;
-  return open(std::move(copy), context.columns);
+  return format == ColumnarFormat::kParquet ? OpenParquet(std::move(copy), context.columns)
+                                            : OpenIpcFile(std::move(copy), context.columns);
 }
 
 absl::StatusOr<ByteSource> Decompress(ByteSource whole, bool is_zstd) {

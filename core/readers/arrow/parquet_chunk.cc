@@ -227,35 +227,30 @@ class TypedChunkReader final : public ChunkReader {
     return convert_(values.Slice(0, row_count), valid);
   }
 
-  // Text stays codes, and any other value is converted once for all the rows that have it.
+  // Rows stay codes, so that a filter or a join works on each value once.
   Vector ReadIndexed(size_t row_count) {
     const IndexPage::Rows rows = indices_.value().Read(row_count, entry_count_);
-    const auto& [codes, valid] = rows;
     const auto* const dictionary = dictionary_->template data_as<Stored>();
-    // Words need no converting, and UUIDs borrow what the next conversion replaces.
-    if (entry_count_ > max_entries_ || meaning_.is_uuid ||
-        (std::is_arithmetic_v<Stored> && sizeof(Stored) == sizeof(int64_t))) {
-      const auto picked = [dictionary, data = codes.data()](size_t row) {
-        return dictionary[data[row]];
+    // UUIDs borrow what the next conversion replaces.
+    if (entry_count_ > max_entries_ || meaning_.is_uuid) {
+      const auto picked = [dictionary, codes = rows.codes.data()](size_t row) {
+        return dictionary[codes[row]];
       };
-      return convert_(ValuesOf<Stored>(row_count, {}, picked), valid);
+      return convert_(ValuesOf<Stored>(row_count, {}, picked), rows.valid);
     }
-    if (entries_ == nullptr) entries_ = EntriesOf({dictionary, static_cast<size_t>(entry_count_)});
-    if (meaning_.type == Type::kText) return Vector::OfCodes(codes, entries_);
-    Vector values = *entries_;
-    values.valid = {};
-    values = values.Gather({codes.data(), codes.size()});
-    values.valid = valid;
-    return values;
+    // Until a row needs the null entry, nobody has to look for nulls.
+    if (entries_ == nullptr || (entries_->valid.empty() && !rows.valid.empty())) {
+      entries_ = EntriesOf({dictionary, static_cast<size_t>(entry_count_)}, !rows.valid.empty());
+    }
+    return Vector::OfCodes(rows.codes, entries_);
   }
 
-  // With a null one after them.
-  std::shared_ptr<const Vector> EntriesOf(std::span<const Stored> dictionary) {
-    Flags valid(dictionary.size() + 1, 1);
-    valid[dictionary.size()] = 0;
+  std::shared_ptr<const Vector> EntriesOf(std::span<const Stored> dictionary, bool ends_in_null) {
+    Flags valid(ends_in_null ? dictionary.size() + 1 : 0, 1);
+    if (ends_in_null) valid[dictionary.size()] = 0;
     const auto entry_at = [&](size_t code) { return dictionary[code]; };
-    return std::make_shared<Vector>(
-        convert_(ValuesOf<Stored>(valid.size(), valid, entry_at), valid));
+    return std::make_shared<Vector>(convert_(
+        ValuesOf<Stored>(std::max(valid.size(), dictionary.size()), valid, entry_at), valid));
   }
 
   // Of the rows just read. Only those that are not null came with a value.

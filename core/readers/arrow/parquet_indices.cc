@@ -5,6 +5,10 @@
 #include <cstring>
 
 #include "core/base/short_text.h"
+#include "core/base/simd.h"
+
+// It must come second.
+#include <hwy/highway.h>
 
 namespace tablecheck {
 namespace {
@@ -46,12 +50,41 @@ std::span<const uint8_t> TakeBytes(std::span<const uint8_t>& bytes, size_t size)
   return std::exchange(bytes, bytes.subspan(size)).first(size);
 }
 
-uint32_t TakeNumber(std::span<const uint8_t>& bytes, size_t size) {
-  uint32_t number = 0;
-  for (int shift = 0; const uint32_t byte : TakeBytes(bytes, size)) {
-    number |= byte << std::exchange(shift, shift + 8);
+[[gnu::always_inline]] inline uint32_t TakeNumber(std::span<const uint8_t>& bytes, size_t size) {
+  const uint64_t word =
+      LoadWord({reinterpret_cast<const char*>(bytes.data()), std::min(bytes.size(), kWordBytes)});
+  TakeBytes(bytes, size);
+  return word & ((uint64_t{1} << 8 * size) - 1);
+}
+
+constexpr size_t kLanes = 4;
+
+// For each four flags, the bytes to pick so that consecutive codes go to the rows that are set.
+constexpr auto kSpreads = [] {
+  std::array<std::array<uint8_t, kLanes * sizeof(uint32_t)>, 1 << kLanes> spreads{};
+  for (size_t flags = 0; flags < spreads.size(); ++flags) {
+    for (uint8_t byte = 0, next = 0; uint8_t& pick : spreads[flags]) {
+      pick = (flags >> byte++ / sizeof(uint32_t) & 1) != 0 ? next++ : 0x80;
+    }
   }
-  return number;
+  return spreads;
+}();
+
+// It goes up to kLanes past the end of each.
+void SpreadCodes(const uint32_t* dense, std::span<const uint8_t> valid, uint32_t null,
+                 uint32_t* codes) {
+  namespace hn = hwy::HWY_NAMESPACE;
+  const hn::Full128<uint32_t> lanes;
+  const hn::Full128<uint8_t> bytes;
+  const auto nulls = hn::Set(lanes, null);
+  for (size_t row = 0; row < valid.size(); row += kLanes) {
+    uint32_t flags = 0;
+    std::memcpy(&flags, valid.data() + row, kLanes);
+    const auto picks = hn::LoadU(bytes, kSpreads[flags * 0x01020408 >> 24].data());
+    const auto spread = hn::TableLookupBytesOr0(hn::Xor(hn::LoadU(lanes, dense), nulls), picks);
+    hn::StoreU(hn::Xor(hn::BitCast(lanes, spread), nulls), lanes, codes + row);
+    dense += flags * 0x01010101 >> 24;
+  }
 }
 
 }  // namespace
@@ -100,7 +133,11 @@ void HybridRuns::Read(T* out, size_t count) {
     left_ -= size;
     count -= size;
     if (packed_ == nullptr) {
-      out = std::fill_n(out, size, static_cast<T>(repeated_));
+      // Most runs are short, and a loop that stopped at the very end of each would be mispredicted.
+      constexpr size_t kStep = kSlackBytes / sizeof(T);
+      const auto value = static_cast<T>(repeated_);
+      for (size_t done = 0; done < size; done += kStep) std::fill_n(out + done, kStep, value);
+      out += size;
       continue;
     }
     const size_t end = index_ + size;
@@ -145,16 +182,17 @@ IndexPage::IndexPage(const parquet::DataPage& page, const parquet::ColumnDescrip
 }
 
 IndexPage::Rows IndexPage::Read(size_t row_count, uint32_t entry_count) {
-  Rows rows{Buffer<uint32_t>(row_count)};
+  constexpr size_t kSlack = HybridRuns::kSlackBytes;
+  Rows rows{Buffer<uint32_t>(row_count + kSlack).Slice(0, row_count)};
   size_t count = row_count;
   if (may_have_nulls_ && !levels_.Skip(row_count, 1)) {
-    rows.valid = Flags(row_count);
+    rows.valid = Flags(row_count + kSlack).Slice(0, row_count);
     levels_.Read(rows.valid.data(), row_count);
     uint16_t sum = 0;
     for (const uint8_t flag : rows.valid) sum += flag;
     count = sum;
   }
-  std::array<uint32_t, kBatchRows + 1> dense;
+  std::array<uint32_t, kBatchRows + kSlack> dense;
   uint32_t* const codes = rows.codes.data();
   uint32_t* const indices = count == row_count ? codes : dense.data();
   indices_.Read(indices, count);
@@ -162,16 +200,9 @@ IndexPage::Rows IndexPage::Read(size_t row_count, uint32_t entry_count) {
   for (size_t i = 0; i < count; ++i) greatest = std::max(greatest, indices[i]);
   Require(count == 0 || greatest < entry_count, "an index is outside its dictionary");
   if (count == row_count) return {rows.codes};
-  dense[count] = 0;
-  const uint32_t* next = dense.data();
-  const uint8_t* const valid = rows.valid.data();
-#pragma GCC unroll 4
-  for (size_t row = 0; row < row_count; ++row) {
-    // Nulls come unforeseeably, and this takes no branch.
-    const uint32_t is_valid = valid[row];
-    codes[row] = entry_count ^ ((*next ^ entry_count) & -is_valid);
-    next += is_valid;
-  }
+  std::fill_n(&dense[count], kLanes, 0);
+  std::fill_n(rows.valid.end(), kLanes, 0);
+  SpreadCodes(dense.data(), rows.valid, entry_count, codes);
   return rows;
 }
 

@@ -19,12 +19,14 @@ inline void Require(bool condition, const char* fault) {
 // Numbers of one width, in runs that are either one number repeated or several packed together.
 class HybridRuns {
  public:
+  static constexpr size_t kSlackBytes = 64;
+
   HybridRuns() = default;
   HybridRuns(std::span<const uint8_t> bytes, size_t width) : rest_(bytes), width_(width) {}
 
   // Passes over `count` numbers if they are one run of `number`.
   bool Skip(size_t count, uint32_t number);
-  // Bytes are only for a width of 1.
+  // It may write kSlackBytes more. Bytes are only for a width of 1.
   template <typename T>
   void Read(T* out, size_t count);
 

@@ -17,6 +17,7 @@ namespace {
 using Footer = std::shared_ptr<parquet::FileMetaData>;
 
 constexpr int64_t kReadBufferBytes = 64 << 10;
+constexpr uint32_t kMaxKeptFooterBytes = 256 << 10;
 
 parquet::ReaderProperties ReadingWith(BoundedPool& pool) {
   parquet::ReaderProperties options(&pool);
@@ -222,11 +223,15 @@ class ParquetReader final : public TableReader {
 
 }  // namespace
 
-OpenedReader OpenParquet(std::unique_ptr<SeekableFile> file, Columns& columns) {
+OpenedReader OpenParquet(std::unique_ptr<SeekableFile> file, Columns& columns,
+                         std::shared_ptr<void>* kept_footer) {
   TC_RETURN_IF_ERROR(CheckFooterSize(*file));
   return Guarded([&]() -> OpenedReader {
     BoundedPool pool;
-    const Footer footer = OpenWith(*file, pool, nullptr)->metadata();
+    auto footer =
+        kept_footer ? std::static_pointer_cast<parquet::FileMetaData>(*kept_footer) : nullptr;
+    if (footer == nullptr) footer = OpenWith(*file, pool, nullptr)->metadata();
+    if (kept_footer != nullptr && footer->size() <= kMaxKeptFooterBytes) *kept_footer = footer;
     TC_ASSIGN_OR_RETURN(
         Projection projection,
         Projection::Choose(ColumnsOf(*footer), footer->key_value_metadata().get(), columns));

@@ -6,6 +6,7 @@
 
 namespace tablecheck {
 
-OpenedReader OpenParquet(std::unique_ptr<SeekableFile> file, Columns& columns);
+OpenedReader OpenParquet(std::unique_ptr<SeekableFile> file, Columns& columns,
+                         std::shared_ptr<void>* kept_footer = nullptr);
 
 }  // namespace tablecheck

@@ -123,7 +123,8 @@ Matcher::Matcher(std::span<const Term> streamed, const Held& held, const JoinInd
       key_steps_(keys_.Add(join.streamed_keys)),
       others_(binding.terms.And(join.others)),
       tested_(streamed, held, others_->columns),
-      pairs_(others_->columns, job) {
+      pairs_(others_->columns, job),
+      found_entries_(job.threads()) {
   if (!others_->is_true()) test_ = pairs_.compiler().Add(others_);
   for (size_t i = 0; i < join.held_keys.size() && !binding.variation; ++i) {
     // Only set operations and the planner's own joins match nulls.
@@ -199,10 +200,30 @@ Buffer<uint32_t> Matcher::ReachesOf(int thread, const Batch& batch, const RangeI
   return reaches;
 }
 
+// A key that comes as codes is sought once for each entry of its dictionary.
+absl::StatusOr<Buffer<uint32_t>> Matcher::Find(int thread, const Batch& keys) {
+  constexpr size_t kMaxEntriesPerRow = 16;
+  const auto entries = keys.columns.size() == 1 ? keys.columns[0].dictionary : nullptr;
+  FoundEntries& known = found_entries_[thread];
+  // A fraction may be refused as a key, and no row may have it.
+  if (entries != nullptr && entries != known.entries && entries->As<Fraction>() == nullptr &&
+      entries->size() <= keys.row_count * kMaxEntriesPerRow) {
+    const auto firsts = index_.Find({entries.get(), 1}, entries->size());
+    if (firsts.ok()) known = {entries, *firsts};
+  }
+  if (entries == nullptr || entries != known.entries) {
+    return index_.Find(keys.columns, keys.row_count);
+  }
+  Buffer<uint32_t> firsts(keys.row_count);
+  std::ranges::transform(keys.columns[0].Get<uint32_t>(), firsts.data(),
+                         [found = known.firsts.data()](uint32_t code) { return found[code]; });
+  return firsts;
+}
+
 absl::StatusOr<Buffer<uint32_t>> Matcher::FindFirsts(int thread, const Batch& batch) {
   Frame frame = keys_.Open(thread, batch);
   TC_ASSIGN_OR_RETURN(const Batch keys, Evaluator::Get(frame, key_steps_));
-  TC_ASSIGN_OR_RETURN(Buffer<uint32_t> firsts, index_.Find(keys.columns, batch.row_count));
+  TC_ASSIGN_OR_RETURN(Buffer<uint32_t> firsts, Find(thread, keys));
   for (auto& [i, watch] : near_keys_) TC_RETURN_IF_ERROR(watch.Observe(keys.columns[i], firsts));
   return firsts;
 }

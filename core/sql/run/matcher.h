@@ -79,6 +79,12 @@ class Matcher {
   bool has_only_keys() const { return !test_; }
 
  private:
+  struct FoundEntries {
+    std::shared_ptr<const Vector> entries;
+    Buffer<uint32_t> firsts;
+  };
+
+  absl::StatusOr<Buffer<uint32_t>> Find(int thread, const Batch& keys);
   absl::Status Test(int thread, const Batch& batch, Selection rows, Selection held_rows,
                     PairSink sink);
   absl::StatusOr<std::optional<Vector>> HeldValues(Term term) const;
@@ -94,6 +100,7 @@ class Matcher {
   Term others_;
   Pairing tested_;
   Evaluator pairs_;
+  std::vector<FoundEntries> found_entries_;  // The last that each thread has seen.
   std::optional<Step> test_;
   size_t wanted_count_ = SIZE_MAX;
   bool keeps_ties_ = false;
