@@ -59,16 +59,26 @@ Frame::Frame(Frame& parent, Selection rows)
       row_count_(rows.size()),
       results_(parent.results_.size()) {}
 
-bool Frame::Knows(Step step) const {
-  return results_[step] || (parent_ != nullptr && parent_->Knows(step));
+Selection Frame::RowsIn(const Frame& ancestor) {
+  Selection rows = rows_;
+  size_t depth = 0;
+  for (const Frame* above = parent_; above != &ancestor; above = above->parent_, ++depth) {
+    if (depth == rows_further_up_.size()) {
+      std::ranges::transform(rows, rows_further_up_.emplace_back(row_count_).data(),
+                             [own = above->rows_.data()](uint32_t row) { return own[row]; });
+    }
+    rows = rows_further_up_[depth];
+  }
+  return rows;
 }
 
 absl::StatusOr<Vector> Frame::Get(Step step) {
   std::optional<Vector>& result = results_[step];
   if (result) return *result;
-  if (Knows(step)) {
-    TC_ASSIGN_OR_RETURN(const Vector known, parent_->Get(step));
-    return result.emplace(rows_.size() == known.size() ? known : known.Gather(rows_));
+  for (const Frame* above = parent_; above != nullptr; above = above->parent_) {
+    if (const std::optional<Vector>& known = above->results_[step]) {
+      return result.emplace(row_count_ == known->size() ? *known : known->Gather(RowsIn(*above)));
+    }
   }
   TC_ASSIGN_OR_RETURN(Vector computed, Compute(step));
   return result.emplace(std::move(computed));

@@ -77,8 +77,7 @@ class Frame {
   size_t row_count() const { return row_count_; }
 
  private:
-  // Whether it has the result now, or can take it from a parent.
-  bool Knows(Step step) const;
+  Selection RowsIn(const Frame& ancestor);
   absl::StatusOr<Vector> Compute(Step step);
   absl::StatusOr<Vector> Choose(const Program::Definition& choice);
   std::optional<Vector> ComputeOnEntries(Step step, Arguments arguments);
@@ -87,6 +86,7 @@ class Frame {
   Memory& memory_;
   Frame* parent_ = nullptr;
   Selection rows_;
+  std::vector<Buffer<uint32_t>> rows_further_up_;  // In each ancestor above the parent.
   size_t row_count_;
   std::vector<std::optional<Vector>> results_;
 };
