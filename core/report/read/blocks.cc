@@ -7,6 +7,7 @@
 #include "absl/strings/match.h"
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
+#include "core/report/read/scales.h"
 #include "re2/re2.h"
 
 namespace tablecheck::report {
@@ -64,17 +65,6 @@ void CompleteLabels(Axis& axis) {
   }
 }
 
-// As 3 for "to the nearest thousand".
-int ZerosOfRounding(std::string_view heading) {
-  static const RE2 nearest(
-      R"((?i)\bnearest \p{Sc}?(?:(ten|hundred|thousand|million)|1([0,]*0))\b)");
-  std::string word;
-  std::string zeros;
-  if (!RE2::PartialMatch(heading, nearest, &word, &zeros)) return 0;
-  if (word.empty()) return static_cast<int>(std::ranges::count(zeros, '0'));
-  return word.size() == 3 ? 1 : std::max(2, ScaleOfHeading("in " + word));
-}
-
 class BlockReader {
  public:
   BlockReader(const Sheet& sheet, const Region& region, Report& report, std::vector<bool>& is_taken)
@@ -88,7 +78,7 @@ class BlockReader {
     ReadHeadings();
     ReadRows();
     ReadCaption();
-    ApplyScales();
+    ApplyScales(block_, report_);
     report_.blocks.push_back(std::move(block_));
   }
 
@@ -368,56 +358,6 @@ class BlockReader {
       if (passages[i].kind == Passage::Kind::kCell) break;
       add(passages[i]);
       if (passages[i].kind == Passage::Kind::kHeading) break;
-    }
-  }
-
-  void ApplyScales() {
-    const auto scales_of = [](const Axis& axis) {
-      std::vector<int> scales;
-      scales.reserve(axis.lines.size());
-      for (const Line& line : axis.lines) scales.push_back(ScaleOfHeading(line.Name()));
-      // A bare "Total" is in the unit of its parts.
-      const int most = std::ranges::max(scales);
-      for (size_t i = 0; i < scales.size() && most > 0; ++i) {
-        if (scales[i] == 0 && MeansTotal(axis.lines[i].Name())) scales[i] = most;
-      }
-      return scales;
-    };
-    const std::array scales = {scales_of(block_.axes[kRows]), scales_of(block_.axes[kColumns])};
-    std::string caption = block_.caption;
-    for (const Axis::Level& level : block_.axes[kRows].levels) {
-      absl::StrAppend(&caption, "\n", level.name);
-    }
-    const int shared = ScaleOfHeading(caption);
-    const bool has_money = std::ranges::any_of(block_.figures, [&](FigureId id) {
-      return id != kNoFigure && !report_.figures[id].number.currency.empty();
-    });
-    static const RE2 unscaled(
-        R"((?i)\b(?:count|n|number|average|avg|mean|median|per|rate|percent|share)\b|%)");
-    for (size_t row = 0; row < scales[kRows].size(); ++row) {
-      for (size_t column = 0; column < scales[kColumns].size(); ++column) {
-        const FigureId id = block_.At(kRows, row, column);
-        if (id == kNoFigure || report_.PassageOf(id).number->shift != 0) continue;
-        Figure& figure = report_.figures[id];
-        int power = std::max(scales[kRows][row], scales[kColumns][column]);
-        if (power == 0 && shared != 0 && has_money == !figure.number.currency.empty() &&
-            !RE2::PartialMatch(block_.axes[kColumns].lines[column].Name(), unscaled) &&
-            !RE2::PartialMatch(block_.axes[kRows].lines[row].Name(), unscaled)) {
-          power = shared;
-        }
-        // A reader goes by the heading, whatever thousands the cell's format drops.
-        const int more = power == 0 ? 0 : power - figure.shift;
-        figure.Scale(more);
-        figure.heading_scale = power;
-        figure.stored_shift += more;
-        const std::string heading =
-            absl::StrCat(block_.axes[kColumns].lines[column].Name(), " ", caption);
-        if (const int zeros = ZerosOfRounding(heading);
-            zeros > 0 && figure.is_plain() && figure.number.places == 0 &&
-            figure.number.Digits() % Integer(PowerOfTen(zeros)) == 0) {
-          figure.number.places = -zeros;
-        }
-      }
     }
   }
 

@@ -8,6 +8,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
+#include "core/report/read/scales.h"
 #include "core/sql/syntax/tokens.h"
 #include "core/values/cell_class.h"
 #include "re2/re2.h"
@@ -105,6 +106,13 @@ class MentionFinder {
   std::string_view Between(size_t begin, size_t end) const {
     return text_.substr(begin, end - begin);
   }
+  // With a plain space for each line's end or space of another kind.
+  std::string WordsIn(Span span) const {
+    static const RE2 space(kSpace);
+    std::string words(Between(span.first, span.second));
+    RE2::GlobalReplace(&words, space, " ");
+    return words;
+  }
   void Mask(Span span) {
     for (size_t at = span.first; at < span.second; ++at) is_masked_[at] = true;
   }
@@ -156,7 +164,7 @@ class MentionFinder {
       static const RE2 sides(Spaced(R"((?is)(.+?)(?: |-)(?:in|out of)(?: every)?(?: |-)(.+))"));
       std::string parts;
       std::string whole;
-      RE2::FullMatch(Between(span.first, span.second), sides, &parts, &whole);
+      RE2::FullMatch(WordsIn(span), sides, &parts, &whole);
       // "3 out of 12" gives two counts, and the 5 of "2.5 in 10" is no count at all.
       const bool has_digits = absl::ascii_isdigit(parts[0]);
       static const RE2 more_digits(R"(\d[.,]$)");
@@ -171,11 +179,12 @@ class MentionFinder {
         words(absl::StrCat("(?:", small, "|an?)(?: |-)", AnyOf(kPartWords),
                            "s?|half(?: an?)? (?:thousand|million|billion)|half|halved")));
     ForEach(fraction, [&](Span span) {
-      const std::string_view all = Between(span.first, span.second);
-      if (const int power = ScaleOfHeading(absl::StrCat("in ", all.substr(all.rfind(' ') + 1)))) {
+      const std::string spaced = WordsIn(span);
+      const std::string_view all = spaced;
+      if (const int power = PowerOfWord(all.substr(all.rfind(' ') + 1))) {
         return AddRatio(span, static_cast<int64_t>(kPowersOfTen[power]), 2);
       }
-      const size_t gap = all.find_last_of(" -\n");
+      const size_t gap = all.find_last_of(" -");
       const std::string_view part = absl::StripSuffix(all.substr(gap + 1), "s");
       // Two quarters are more often six months than a half.
       static const RE2 of(Spaced(" (?:of|higher|lower|more|less)\\b"));
@@ -200,14 +209,15 @@ class MentionFinder {
         "(?:", count, "|a)(?: (?:hundred|thousand|million|billion|trillion|dozen|percent))+|",
         count, "(?:-?fold)?")));
     ForEach(cardinal, [&](Span span) {
-      const std::string_view all = Between(span.first, span.second);
+      const std::string spaced = WordsIn(span);
+      const std::string_view all = spaced;
       if (is_masked_[span.first] || absl::EqualsIgnoreCase(all, "one")) return;
       const int64_t units = CountOf(absl::StripSuffix(all, "fold"));
       AddWords(span, {Fraction{Decimal(absl::StrContains(all, "dozen") ? 12 * units : units)}, 0});
       Mention& mention = found_.back();
       mention.is_percent = absl::EndsWithIgnoreCase(all, "percent");
       for (const std::string_view word : absl::StrSplit(all, ' ')) {
-        mention.Scale(IsOneOf(word, "hundred") ? 2 : ScaleOfHeading(absl::StrCat("in ", word)));
+        mention.Scale(PowerOfWord(word));
       }
       if (mention.is_percent) mention.Scale(-2);
     });
@@ -418,58 +428,6 @@ class MentionFinder {
 
 }  // namespace
 
-std::string Mention::AsClaim() const {
-  if (!number.places) return number.value->ToString();
-  const int places = *number.places;
-  const Integer units(number.value->ToRational() * PowerOfTen(places));
-  if (places >= 0 || units == 0) return Decimal(units, std::max(places, 0)).ToString();
-  return absl::StrCat(units.get_str(), "e", -places);
-}
-
-Closeness Mention::ClosenessWith(const std::optional<Decimal>& tolerance) const {
-  if (side) return {.side = side};
-  if (!number.places) return {.tolerance = Decimal(1, 1)};
-  return {.rounding = Rounding::kNearest,
-          .tolerance =
-              is_printed_float ? std::max(tolerance, std::optional(Decimal(1, 12))) : tolerance};
-}
-
-void Mention::Scale(int power) {
-  if (power == 0 || !number.value || !number.places) return;
-  number.value = *number.value * Fraction{AsDecimal(Fraction::Of(PowerOfTen(power))).value()};
-  *number.places -= power;
-  shift += power;
-}
-
-std::string Mention::Rewrite(std::string_view text, const Fraction& value) const {
-  const bool has_digits =
-      number.places && digits_begin < text.size() &&
-      text.substr(digits_begin, digits_end - digits_begin).find_first_not_of("0123456789.,'’   ") ==
-          text.npos;
-  const int own_shift = has_digits ? shift : 0;
-  const Rational size = abs(value.ToRational()) * PowerOfTen(-own_shift);
-  int places = has_digits ? std::max(*number.places + shift, 0) : 0;
-  // Enough to tell it from a loose claim.
-  while ((side || !has_digits) && size != 0 && size * PowerOfTen(places) < 100) ++places;
-  std::string digits =
-      Decimal(Integer(Round(size, places, Rounding::kHalfUp) * PowerOfTen(places)), places)
-          .ToString();
-  const std::string_view own = text.substr(digits_begin, digits_end - digits_begin);
-  if (const size_t whole = LeadingDigits(digits); LeadingDigits(own) <= 3) {
-    digits = WithCommas(digits.substr(0, whole)) + digits.substr(whole);
-  }
-  if (has_decimal_comma) digits = absl::StrReplaceAll(digits, {{",", "."}, {".", ","}});
-  const std::string_view sign = value < Fraction() ? "-" : "";
-  if (!has_digits) return absl::StrCat(sign, digits);
-  static const RE2 money(R"(((?:\b[A-Z]{1,3})?\p{Sc} ?|\b[A-Z]{3} ))");
-  static const RE2 signs(R"([-)+].*| or .*)");
-  std::string lead;
-  RE2::PartialMatch(text.substr(begin, digits_begin - begin), money, &lead);
-  std::string unit(text.substr(digits_end, end - digits_end));
-  RE2::Replace(&unit, signs, "");
-  return absl::StrCat(sign, lead, digits, unit);
-}
-
 std::vector<Mention> FindMentions(std::string_view text, bool decimal_comma) {
   return MentionFinder(text, decimal_comma).Run();
 }
@@ -507,25 +465,6 @@ std::optional<Mention> ReadNumberCell(std::string_view text, bool decimal_comma)
     mention.number.value = -*mention.number.value;
   }
   return mention;
-}
-
-int ScaleOfHeading(std::string_view heading) {
-  static const RE2 in_words(
-      R"((?i)(?:\bin |[(\[] ?(?:[^()\d\s]{1,8},? )?|, |\p{Sc} ?|\b(?:USD|EUR|GBP) )(thousand|million|billion|trillion)s?\b)");
-  static const RE2 in_short(
-      R"((?:(?:\p{Sc}|\b(?:USD|EUR|GBP)) ?(k|K|m|M|mn|MM|bn|B|'?000s?)|[(\[](k|K|M|mn|bn|['’]?000s?|1,000s?)(?: ?\p{Sc}| USD| EUR)?[)\]]|\bin (['’]?000s|1,000s|k|mn|bn)|[(\[ ](k|M)(?:\p{Sc}|EUR|USD))(?:$|[^\pL\d]))");
-  std::array<std::string_view, 4> words;
-  if (absl::StrContainsIgnoreCase(heading, "(per ") ||
-      absl::StrContainsIgnoreCase(heading, "(nearest ") ||
-      (!RE2::PartialMatch(heading, in_words, words.data()) &&
-       !RE2::PartialMatch(heading, in_short, words.data(), &words[1], &words[2], &words[3]))) {
-    return 0;
-  }
-  const std::string word =
-      absl::AsciiStrToLower(*std::ranges::find_if_not(words, &std::string_view::empty));
-  if (word.starts_with("tr")) return 12;
-  if (word.starts_with('b')) return 9;
-  return word.starts_with('m') ? 6 : 3;
 }
 
 }  // namespace tablecheck::report

@@ -5,6 +5,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/str_join.h"
 #include "core/report/read/blocks.h"
+#include "core/report/read/scales.h"
 #include "re2/re2.h"
 
 namespace tablecheck::report {
