@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <malloc.h>
 #include <unistd.h>
+#include <csignal>
 #include "absl/strings/str_replace.h"
 #include "absl/strings/str_split.h"
 #include "client/checks/command.h"
@@ -121,6 +122,7 @@ void KeepFreedMemory() {
 ExitCode Main(int argc, char** argv) {
   FillClosedStreams();
   KeepFreedMemory();
+  std::signal(SIGXFSZ, SIG_IGN);  // A write past `ulimit -f` then fails, as on a full disk.
   std::ios::sync_with_stdio(false);
   UseBundledZones();
   CLI::App app("Decides claims about tables exactly, and names what is wrong.", "tablecheck");

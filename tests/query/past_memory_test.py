@@ -21,9 +21,9 @@ from tests.support.transports import command_outcome
 COUNT = 30_000
 LITTLE = "--max-memory=2MiB"
 NO_CAUSES = "There was not enough memory or time to look for causes."
-# Python ignores SIGXFSZ, and so does what it becomes. A write then fails, as on a full disk.
 LIMIT_FILE_SIZE = """
-import os, resource, sys
+import os, resource, signal, sys
+signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
 resource.setrlimit(resource.RLIMIT_FSIZE, (int(sys.argv[1]),) * 2)
 os.execv(sys.argv[2], sys.argv[2:])
 """
