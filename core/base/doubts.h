@@ -44,6 +44,7 @@ struct RaisedDoubt {
   std::string value;  // For the options that settle it.
   // Whether the second reading is sure enough to decide, should the first be unreadable.
   bool can_stand_alone = false;
+  bool is_faint = false;  // It can cast doubt only on the finding that a claim is wrong.
   bool is_in_claim = false;
   std::string file;
   std::string pointer;  // To the file in the request, if it has no name.

@@ -43,6 +43,7 @@ struct TextOptions {
   bool shares_header_line = false;
   bool shares_footer_lines = false;
   bool is_claim = false;
+  bool is_in_diff = false;
 };
 
 // What a reader needs besides its bytes. All of it must outlive the reader.

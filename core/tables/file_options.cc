@@ -90,6 +90,7 @@ absl::StatusOr<FileOptions> FileOptions::Read(const v1::QueryQuestion& message) 
   v1::OwnOptions shared;
   CopyAlikeFields(message, shared);
   TC_RETURN_IF_ERROR(options.Take(shared, kQuestion));
+  options.text.is_in_diff = message.same_columns();
   options.text.shares_header_line = options.text.shares_footer_lines = true;
   return options;
 }

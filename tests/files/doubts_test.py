@@ -205,6 +205,23 @@ def test_excels_label_for_a_subtotal_is_not_called_wrong(ways):
     assert_refused(outcome, "ambiguous_input", "E Total")
 
 
+@pytest.mark.parametrize("rows", ["1,2\n3,4\n,\n", "1,2\n,\n3,4\n"])
+@pytest.mark.parametrize("step", [1, -1])
+def test_an_empty_row_may_be_the_other_sides_row_of_nulls(ways, rows, step):
+    def diff(other, *flags):
+        sides = [ways.write("k,v\n" + rows), ways.write(to_json_lines(other), "other.jsonl")]
+        return run(CLIENT, "diff", *sides[::step], *flags)
+
+    filled, nulls = [{"k": 1, "v": 2}, {"k": 3, "v": 4}], [{"k": None, "v": None}]
+    assert diff(filled).returncode == 0
+    assert diff(filled[:1] + nulls).returncode == 1
+    refused = diff(filled + nulls)
+    assert refused.returncode == 2
+    assert b"may be a row of nulls" in refused.stderr
+    assert diff(filled + nulls, "--null", "").returncode == 0
+    assert diff(filled + nulls, "--no-null", "").returncode == 1
+
+
 def test_two_doubts_are_weighed_together(ways):
     table = "k,x\nNA,120\nb,245\nSumme,365\n"
     assert_names(ways.verdict(table, "count(k)", 1), "ambiguous_input")

@@ -144,6 +144,7 @@ class Weigher {
     using enum DoubtEntry::Scope;
     const bool holds = base_.verdict.ok() && base_.verdict->reply.valid();
     for (const RaisedDoubt& doubt : outcome.doubts) {
+      if (doubt.is_faint && (holds || !base_.verdict.ok())) continue;
       const DoubtEntry::Scope scope = EntryFor(doubt.kind).scope;
       if (scope == kOption ? reader_.has_one_file
                            : doubt.is_in_claim && holds && scope != kFirstLines) {

@@ -26,17 +26,18 @@ absl::Status RowCounts::Settle(const CsvLayout& layout, const ReadContext& conte
                              "; if none is lost, drop it with"),
                 {{"footer_lines", absl::StrCat(context.text.footer_lines.value_or(0) + 1)}}));
   }
-  if (first_empty == INT64_MAX ||
-      (stated ? stated->rows == row_count : first_empty > last_filled)) {
-    return absl::OkStatus();
-  }
+  if (first_empty == INT64_MAX || (stated && stated->rows == row_count)) return absl::OkStatus();
   // A table that has nulls in every column may have a row of them.
-  if (layout.column_count > 1 && !stated &&
-      std::ranges::count(layout.shape.may_be_blank, false) > 0) {
-    context.notes.Add("Rows with every field empty were skipped.");
-  } else if (!context.text.keeps_empty_rows) {
-    context.notes.Raise(
-        {Doubt::kEmptyRows, first_empty_place + ": the empty row may be a row of nulls"});
+  const bool are_last = first_empty > last_filled;
+  const bool has_full_column =
+      layout.column_count > 1 && std::ranges::count(layout.shape.may_be_blank, false) > 0;
+  const bool is_faint = !stated && (are_last || has_full_column);
+  if (is_faint && !are_last) context.notes.Add("Rows with every field empty were skipped.");
+  // So may any table that is set beside one which has such a row.
+  if (!context.text.keeps_empty_rows && (!is_faint || context.text.is_in_diff)) {
+    context.notes.Raise({.kind = Doubt::kEmptyRows,
+                         .text = first_empty_place + ": the empty row may be a row of nulls",
+                         .is_faint = is_faint});
   }
   return absl::OkStatus();
 }
