@@ -35,7 +35,7 @@ class Load:
     def __init__(self, mix: Sequence[Share], first_rate: float, max_clients: int) -> None:
         self.counts: Counter[tuple[str, str, End]] = Counter()  # By way, kind and end.
         self.faults: list[str] = []
-        self._mix = mix
+        self.mix = mix
         self._first_rate = first_rate
         self._max_clients = max_clients
         self._free_clients = threading.Semaphore(max_clients)
@@ -47,9 +47,9 @@ class Load:
 
     def run(self, stop: threading.Event) -> None:
         random, rate = Random(0), self._first_rate
-        weights = [share.weight for share in self._mix]
+        weights = [share.weight for share in self.mix]
         # Clients that vanish come on top of the rate.
-        stay = sum(share.weight for share in self._mix if not share.vanishes) / sum(weights)
+        stay = sum(share.weight for share in self.mix if not share.vanishes) / sum(weights)
         with ThreadPoolExecutor(self._max_clients) as pool:
             while not stop.is_set():
                 answered, start = self.total(End.ANSWERED), time.monotonic()
@@ -57,7 +57,7 @@ class Load:
                 while due < start + 1 and not stop.wait(due - time.monotonic()):
                     due += random.expovariate(rate / stay)
                     if self._free_clients.acquire(timeout=1):
-                        (share,) = random.choices(self._mix, weights)
+                        (share,) = random.choices(self.mix, weights)
                         pool.submit(self._call, share, Random(random.random()))
                 stop.wait(due - time.monotonic())
                 capacity = (self.total(End.ANSWERED) - answered) / (time.monotonic() - start)
