@@ -158,7 +158,9 @@ def stream_samples(random: Random) -> list[StreamSample]:
         StreamSample("right", claim, _chunks(table), holds),
         StreamSample("right", claim, _chunks(gzip.compress(table)), holds),
         StreamSample("wrong", f"sum(x) = {total + Decimal('0.01')}", _chunks(table), fails),
-        StreamSample("malformed", claim, _chunks(table + b"0,twelve\n"), invalid("non_numeric_value")),
+        StreamSample(
+            "malformed", claim, _chunks(table + b"0,twelve\n"), invalid("non_numeric_value")
+        ),
         StreamSample("oversized", claim, [table, bytes(4 * MIB + 1)], invalid("limit_exceeded")),
     ]
 

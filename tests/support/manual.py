@@ -40,9 +40,6 @@ RUN_ELSEWHERE = {
     ("databases.md", "python\n"): "tests/databases/lakes_test.py::test_the_manuals_example",
     ("python.md", "python\n"): _INTEROP + "wheel_test.py::test_the_manuals_examples",
     ("spark.md", "python\n"): "tests/spark/cluster_test.py::test_the_manuals_example",
-    # These print figures. Their tests run in `make test`, the causes' on fewer tables.
-    ("performance.md", "sh\nCAUSE_TABLES=500"): "tests/audit/causes_test.py",
-    ("performance.md", "sh\nTABLECHECK_BIN="): "tests/audit/memory_test.py",
 }
 
 # The examples that no test runs, and why.
