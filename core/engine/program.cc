@@ -7,7 +7,6 @@
 #include "core/engine/table.h"
 
 namespace tablecheck {
-
 namespace {
 
 // Computed text and fractions can be far longer than what they were made from.
@@ -64,8 +63,7 @@ Selection Frame::RowsIn(const Frame& ancestor) {
   size_t depth = 0;
   for (const Frame* above = parent_; above != &ancestor; above = above->parent_, ++depth) {
     if (depth == rows_further_up_.size()) {
-      std::ranges::transform(rows, rows_further_up_.emplace_back(row_count_).data(),
-                             [own = above->rows_.data()](uint32_t row) { return own[row]; });
+      rows_further_up_.push_back(GatherFrom(above->rows_.data(), rows));
     }
     rows = rows_further_up_[depth];
   }

@@ -3,20 +3,6 @@
 #include <numeric>
 
 namespace tablecheck {
-namespace {
-
-template <typename T>
-Buffer<T> GatherFrom(const Buffer<T>& values, Selection rows) {
-  Buffer<T> gathered(rows.size());
-  const T* const from = values.data();
-  T* const to = gathered.data();
-  const size_t size = rows.size();
-#pragma GCC unroll 4
-  for (size_t i = 0; i < size; ++i) to[i] = from[rows[i]];
-  return gathered;
-}
-
-}  // namespace
 
 Vector Vector::OfCells(Type type, Buffer<Cell> cells) {
   Flags valid(cells.size());
@@ -53,8 +39,8 @@ Vector Vector::Slice(size_t start, size_t size) const {
 
 Vector Vector::Gather(Selection rows) const {
   Vector gathered = *this;
-  std::visit([&](auto& buffer) { buffer = GatherFrom(buffer, rows); }, gathered.values);
-  if (!valid.empty()) gathered.valid = GatherFrom(valid, rows);
+  std::visit([&](auto& buffer) { buffer = GatherFrom(buffer.data(), rows); }, gathered.values);
+  if (!valid.empty()) gathered.valid = GatherFrom(valid.data(), rows);
   return gathered;
 }
 

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <cstring>
 #include <memory>
 #include <span>
 #include <type_traits>
@@ -148,6 +149,29 @@ struct Vector {
 
 // The rows from `start` on.
 Buffer<uint32_t> RowRange(size_t start, size_t size);
+
+template <typename T>
+Buffer<T> GatherFrom(const T* values, Selection rows) {
+  Buffer<T> gathered(rows.size());
+  T* const to = gathered.data();
+  const size_t size = rows.size();
+#pragma GCC unroll 4
+  for (size_t i = 0; i < size; ++i) to[i] = values[rows[i]];
+  return gathered;
+}
+
+// Four consecutive flags, read at once.
+class FourFlags {
+ public:
+  explicit FourFlags(const uint8_t* flags) { std::memcpy(&word_, flags, sizeof(word_)); }
+
+  // Each product collects the four bytes in its top one. The first flag is the lowest bit.
+  uint32_t bits() const { return word_ * 0x01020408 >> 24; }
+  uint32_t count() const { return word_ * 0x01010101 >> 24; }
+
+ private:
+  uint32_t word_ = 0;
+};
 
 // The validity of a result that is null wherever either argument is.
 Flags BothValid(const Flags& one, const Flags& other);

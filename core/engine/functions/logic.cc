@@ -125,13 +125,12 @@ Buffer<uint32_t> TrueRows(const Vector& condition) {
   const size_t size = flags.size();
   uint32_t row = 0;
   for (Places first{}; row + 4 <= size; row += 4, first += 4) {
-    uint32_t four = 0;
+    const FourFlags four(in + row);
     Places places;
-    std::memcpy(&four, in + row, sizeof(four));
-    std::memcpy(&places, &kPlaces[four * 0x01020408 >> 24], sizeof(places));
+    std::memcpy(&places, &kPlaces[four.bits()], sizeof(places));
     places += first;
     std::memcpy(out + count, &places, sizeof(places));
-    count += four * 0x01010101 >> 24;
+    count += four.count();
   }
   for (; row < size; ++row) {
     out[count] = row;

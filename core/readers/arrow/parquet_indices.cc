@@ -78,12 +78,11 @@ void SpreadCodes(const uint32_t* dense, std::span<const uint8_t> valid, uint32_t
   const hn::Full128<uint8_t> bytes;
   const auto nulls = hn::Set(lanes, null);
   for (size_t row = 0; row < valid.size(); row += kLanes) {
-    uint32_t flags = 0;
-    std::memcpy(&flags, valid.data() + row, kLanes);
-    const auto picks = hn::LoadU(bytes, kSpreads[flags * 0x01020408 >> 24].data());
+    const FourFlags flags(valid.data() + row);
+    const auto picks = hn::LoadU(bytes, kSpreads[flags.bits()].data());
     const auto spread = hn::TableLookupBytesOr0(hn::Xor(hn::LoadU(lanes, dense), nulls), picks);
     hn::StoreU(hn::Xor(hn::BitCast(lanes, spread), nulls), lanes, codes + row);
-    dense += flags * 0x01010101 >> 24;
+    dense += flags.count();
   }
 }
 

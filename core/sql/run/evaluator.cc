@@ -36,11 +36,7 @@ absl::StatusOr<bool> KeptRows::Test(std::span<const Step> tests) {
 
 Buffer<uint32_t> KeptRows::rows() const {
   Buffer<uint32_t> rows = RowRange(0, all_.row_count());
-  for (const Stage& stage : stages_) {
-    Buffer<uint32_t> kept(stage.rows.size());
-    std::ranges::transform(stage.rows, kept.data(), [&](uint32_t row) { return rows[row]; });
-    rows = std::move(kept);
-  }
+  for (const Stage& stage : stages_) rows = GatherFrom(rows.data(), stage.rows);
   return rows;
 }
 

@@ -214,10 +214,7 @@ absl::StatusOr<Buffer<uint32_t>> Matcher::Find(int thread, const Batch& keys) {
   if (entries == nullptr || entries != known.entries) {
     return index_.Find(keys.columns, keys.row_count);
   }
-  Buffer<uint32_t> firsts(keys.row_count);
-  std::ranges::transform(keys.columns[0].Get<uint32_t>(), firsts.data(),
-                         [found = known.firsts.data()](uint32_t code) { return found[code]; });
-  return firsts;
+  return GatherFrom(known.firsts.data(), keys.columns[0].Get<uint32_t>());
 }
 
 absl::StatusOr<Buffer<uint32_t>> Matcher::FindFirsts(int thread, const Batch& batch) {
