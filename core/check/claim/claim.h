@@ -21,6 +21,9 @@ struct Claim {
   static Claim Of(const LaidOutClaim& laid_out, const Answer& answer,
                   const Spelling& spelling = {});
 
+  // Tells how its numbers and dates were read, and raises the doubts about that.
+  void NoteSpellings(const Question& question, const Answer& answer, Notes& notes) const;
+
   // Those rows are in rising order.
   void DropRows(Selection rows);
 
