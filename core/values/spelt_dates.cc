@@ -9,6 +9,7 @@
 #include "absl/strings/str_cat.h"
 #include "absl/strings/strip.h"
 #include "core/base/error.h"
+#include "core/values/date_pattern.h"
 #include "core/values/spellings.h"
 
 namespace tablecheck {
@@ -37,12 +38,9 @@ std::optional<DatePart> TakeDatePart(std::string_view& text) {
     }
     return part;
   }
-  constexpr auto kNames = std::to_array<std::string_view>(
-      {"january", "february", "march", "april", "may", "june", "july", "august", "september",
-       "october", "november", "december"});
   const std::string_view word =
       text.substr(0, std::ranges::find_if_not(text, absl::ascii_isalpha) - text.begin());
-  for (const std::string_view name : kNames) {
+  for (const std::string_view name : kMonthNames) {
     ++part.value;
     if (word.size() < 3 || !absl::StartsWithIgnoreCase(name, word)) continue;
     text.remove_prefix(word.size());
