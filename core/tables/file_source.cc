@@ -364,9 +364,9 @@ absl::StatusOr<std::optional<Traits>> FileSource::TraitsIn(const Part& part, siz
   if (const auto& table = part.file.database_table) {
     const Reading& reading = part.file.options.reading;
     const TextKind kind = table->column(*position).text_kind;
-    if (setup_.role == Role::kTable && HasCells(traits.type)) {
+    if (HasCells(traits.type)) {
       if (kind != TextKind::kCollated || !reading.has_tidy_text) traits.text_kind = kind;
-      if (setup_.follows_engine) {
+      if (setup_.role == Role::kTable && setup_.follows_engine) {
         TC_RETURN_IF_ERROR(
             part.file.Placed(table->CheckTextBesideNumbers(*position, reading.null_tokens)));
       }

@@ -37,7 +37,9 @@ struct Column {
 
   std::optional<Closeness> closeness;  // Of a claim, in place of the question's.
 
-  bool are_truths = false;  // As in Traits.
+  // These two are as in Traits.
+  bool are_truths = false;
+  TextKind text_kind = TextKind::kPlain;
   // The rest are the result's.
   bool is_constant = false;
   Flags is_total;  // Empty unless it is a key of ROLLUP.

@@ -123,6 +123,7 @@ absl::StatusOr<Column> Run::Describe(size_t position, const Vector& values) {
   } else {
     column.places = named.term->places;
     column.are_truths = named.term->are_truths;
+    column.text_kind = named.term->text_kind;
   }
   for (const Origin& origin : named.term->origins) {
     column.empty_text = std::max(column.empty_text, origin.table->EmptyTextIn(origin.column));

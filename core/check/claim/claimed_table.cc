@@ -127,7 +127,8 @@ class ClaimReader {
                                 .places = traits.places,
                                 .spelling = traits.SpellingOr(file.options.reading.spelling),
                                 .position = *position,
-                                .are_truths = traits.are_truths});
+                                .are_truths = traits.are_truths,
+                                .text_kind = traits.text_kind});
     }
     const bool is_sheet =
         !read.empty() && claim_.files.size() == 1 && file.format == v1::TABLE_FORMAT_XLSX;

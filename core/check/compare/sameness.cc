@@ -4,6 +4,7 @@
 
 #include "absl/strings/str_cat.h"
 #include "core/check/compare/key_names.h"
+#include "core/check/compare/stored_forms.h"
 #include "core/check/parts/refusals.h"
 #include "core/engine/functions/comparisons.h"
 #include "core/engine/functions/logic.h"
@@ -20,6 +21,11 @@ bool HasCellsOfValues(const Column& column) {
 bool HasOffsetsAndClocks(const Column& column) {
   return column.type() == Type::kInstant &&
          (column.survey.Has(CellClass::kDate) || column.survey.Has(CellClass::kTimestamp));
+}
+
+// No cell shows by itself that it is an interval, so the other side has to.
+bool MaySpellIntervals(const Column& column, const Column& other) {
+  return column.written.type <= Type::kMixed && other.type() == Type::kInterval;
 }
 
 class Equator {
@@ -58,6 +64,9 @@ class Equator {
   Type TypeOfBoth() const {
     const auto [lesser, greater] = std::minmax({claimed_.type(), computed_.type()});
     if (lesser == Type::kUntyped) return greater;
+    if (MaySpellIntervals(claimed_, computed_) || MaySpellIntervals(computed_, claimed_)) {
+      return Type::kInterval;
+    }
     if (AreOtherCurrencies(claimed_.spelling.numbers.unit, computed_.spelling.numbers.unit)) {
       return Type::kText;
     }
@@ -94,6 +103,10 @@ class Equator {
     Equated both;
     TC_ASSIGN_OR_RETURN(both.computed, ReadTableCells(computed_, reading, job_));
     TC_ASSIGN_OR_RETURN(both.claimed.values, ReadTableCells(claimed_, reading, job_));
+    TC_RETURN_IF_ERROR(
+        SpellAsStored(computed_, both.computed, claimed_.text_kind, both.claimed.values, job_));
+    TC_RETURN_IF_ERROR(
+        SpellAsStored(claimed_, both.claimed.values, computed_.text_kind, both.computed, job_));
     if (!BlursEmptyText()) return both;
     const Vector blurred = WithoutEmptyText(both.computed);
     both.claimed.values = WithoutEmptyText(both.claimed.values);
