@@ -34,7 +34,8 @@ class Singles {
     for (const Term column : join_.columns) {
       if (const size_t position = std::ranges::find(side_, column) - side_.begin();
           position < side_.size()) {
-        kept.columns.push_back(batch.columns[position].Gather(rows));
+        const Vector& values = batch.columns[position];
+        kept.columns.push_back(rows.size() == batch.row_count ? values : values.Gather(rows));
       } else {
         kept.columns.push_back(join_.kind == Kind::kMarkJoin
                                    ? Vector{Type::kBoolean, has_match}
