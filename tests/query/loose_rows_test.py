@@ -59,7 +59,9 @@ def test_as_many_rows_are_paired_as_can_be(tmp_path, width, tolerance, seed):
 
 def test_a_long_table_that_is_close_holds_and_one_that_is_far_fails(tmp_path):
     chance = random.Random(1)
-    rows = [(chance.randrange(10**6, 10**7), chance.randrange(10**6, 10**7)) for _ in range(40_000)]
+    # They are enough to be arranged by two threads.
+    numbers = range(10**6, 10**7)
+    rows = [(chance.choice(numbers), chance.choice(numbers)) for _ in range(270_000)]
     close = [(a + a // 1000, b - b // 1000) for a, b in reversed(rows)]
     assert check(tmp_path, rows, close, "0.001")["valid"]
     assert not check(tmp_path, rows, [(b, a) for a, b in rows], "0.001")["valid"]

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <optional>
-#include <ranges>
 #include <set>
 
 #include "core/check/compare/near_rows.h"
@@ -26,11 +25,13 @@ class Matcher {
     TC_RETURN_IF_ERROR(charge.Add((claims_.size() + rows_.size()) * kBytesPerRow));
     TC_RETURN_IF_ERROR(Classify(ranks));
     if (ranks == Ranks::kByCount) SetQuotas();
-    near_.emplace(likenesses_, std::span(buckets_).subspan(claims_.size()));
+    TC_RETURN_IF_ERROR(
+        near_.emplace(likenesses_, std::span(buckets_).subspan(claims_.size())).Arrange(job_));
     slot_of_.assign(claims_.size(), kNone);
     claim_in_.assign(rows_.size(), kNone);
-    TC_RETURN_IF_ERROR(MatchGreedily());
-    TC_RETURN_IF_ERROR(Augment());
+    Remaining free(rows_.size());
+    TC_RETURN_IF_ERROR(MatchGreedily(free));
+    TC_RETURN_IF_ERROR(Augment(free));
     for (size_t claim = 0; claim < claims_.size(); ++claim) {
       if (slot_of_[claim] != kNone) matching.Pair(claims_[claim], rows_[RowIn(slot_of_[claim])]);
     }
@@ -120,8 +121,19 @@ class Matcher {
     return true;
   }
 
+  // Claims in this order lie far apart in memory, so a later one is fetched meanwhile.
+  uint32_t ClaimAt(size_t turn) const {
+    const uint32_t later = order_[std::min(turn + 4, order_.size() - 1)].second;
+    __builtin_prefetch(&buckets_[later]);
+    __builtin_prefetch(&slot_of_[later]);
+    for (const Likeness& likeness : likenesses_) {
+      if (likeness.values.size() > 0) __builtin_prefetch(&likeness.reaches[later]);
+    }
+    return order_[turn].second;
+  }
+
   // With one loose column and no quota, this alone is the best there is.
-  absl::Status MatchGreedily() {
+  absl::Status MatchGreedily(Remaining& free) {
     const Likeness* const pivot = near_.value().pivot();
     order_.resize(claims_.size());
     for (uint32_t claim = 0; claim < claims_.size(); ++claim) {
@@ -132,8 +144,8 @@ class Matcher {
       Work::PollSometimes();
       return one < other;
     });
-    Remaining free(rows_.size());
-    for (const uint32_t claim : std::views::values(order_)) {
+    for (size_t turn = 0; turn < order_.size(); ++turn) {
+      const uint32_t claim = ClaimAt(turn);
       AnyFor(claim, free, [&](uint32_t slot) {
         free.Remove(slot);
         if (!TakeQuota(slot)) return false;
@@ -195,14 +207,28 @@ class Matcher {
   }
 
   // What a failed search has reached is of no use to any later one, so it stays out.
-  absl::Status Augment() {
+  absl::Status Augment(const Remaining& free) {
     Remaining untried(rows_.size());
-    for (const uint32_t claim : std::views::values(order_)) {
-      if (slot_of_[claim] != kNone) continue;
+    // A claim with no slot holds for none that is still free, so a chain starts at one of these.
+    Remaining wanted(rows_.size());
+    for (uint32_t slot = free.From(0); slot < rows_.size(); slot = free.From(slot + 1)) {
+      wanted.Remove(slot);
+    }
+    for (size_t turn = 0; turn < order_.size(); ++turn) {
+      const uint32_t claim = ClaimAt(turn);
+      TC_RETURN_IF_ERROR(Check());
+      if (slot_of_[claim] != kNone || !AnyFor(claim, wanted, [](uint32_t) { return true; })) {
+        continue;
+      }
       std::vector<uint32_t> reached;
       TC_ASSIGN_OR_RETURN(const bool is_placed, MakeRoom(claim, untried, reached));
-      if (!is_placed) continue;
-      for (const uint32_t slot : reached) untried.Restore(slot);
+      for (const uint32_t slot : reached) {
+        if (is_placed) {
+          untried.Restore(slot);
+        } else {
+          wanted.Remove(slot);
+        }
+      }
     }
     return absl::OkStatus();
   }

@@ -5,11 +5,13 @@
 #include <numeric>
 
 #include "core/base/work.h"
+#include "core/check/compare/matching.h"
 
 namespace tablecheck::query {
 namespace {
 
 constexpr size_t kLevelBits = 64;
+constexpr size_t kMostRowsOfTask = 1 << 18;
 
 // Of the rows, that are within a claim's reach.
 double ShareInReach(const Likeness& likeness) {
@@ -82,16 +84,31 @@ NearRows::NearRows(std::span<const Likeness> likenesses, std::span<const uint32_
   }
   for (const uint32_t bucket : buckets) ++starts_[bucket];
   std::inclusive_scan(starts_.begin(), starts_.end(), starts_.begin());
-  std::vector<std::pair<double, uint32_t>> rows(buckets.size());
-  for (size_t row = rows.size(); row-- > 0;) rows[--starts_[buckets[row]]].second = row;
-  for (size_t i = 0; i + 1 < starts_.size() && !axes_.empty(); ++i) {
-    Arrange(std::span(rows).subspan(starts_[i], starts_[i + 1] - starts_[i]), starts_[i], 0);
-  }
-  rows_.resize(rows.size());
-  std::ranges::transform(rows, rows_.begin(), &std::pair<double, uint32_t>::second);
+  rows_.resize(buckets.size());
+  for (size_t row = rows_.size(); row-- > 0;) rows_[--starts_[buckets[row]]].second = row;
 }
 
-void NearRows::Arrange(std::span<std::pair<double, uint32_t>> rows, uint32_t start, size_t depth) {
+absl::Status NearRows::Arrange(Job& job) {
+  std::vector<Part> parts;
+  for (size_t i = 0; i + 1 < starts_.size() && !axes_.empty(); ++i) {
+    Halve({starts_[i], starts_[i + 1]}, &parts);
+  }
+  return InParallel(rows_.size(), job, [&](size_t start, size_t size) {
+    for (auto part = std::ranges::lower_bound(parts, start, {}, &Part::start);
+         part != parts.end() && part->start < start + size; ++part) {
+      Halve(*part, nullptr);
+    }
+    return absl::OkStatus();
+  });
+}
+
+void NearRows::Halve(Part part, std::vector<Part>* later) {
+  const auto [start, end, depth] = part;
+  const std::span rows = std::span(rows_).subspan(start, end - start);
+  if (later != nullptr && rows.size() > kBatchRows && rows.size() <= kMostRowsOfTask) {
+    later->push_back(part);
+    return;
+  }
   const Likeness& axis = *axes_[IsLeaf(rows.size()) ? 0 : depth];
   for (auto& [value, row] : rows) {
     Work::PollSometimes();
@@ -104,8 +121,8 @@ void NearRows::Arrange(std::span<std::pair<double, uint32_t>> rows, uint32_t sta
   const uint32_t half = rows.size() / 2;
   std::ranges::nth_element(rows, rows.begin() + half);
   splits_[(start + half) / (kLeafSlots / 2)] = rows[half].first;
-  Arrange(rows.first(half), start, depth + 1);
-  Arrange(rows.subspan(half), start + half, depth + 1);
+  Halve({start, start + half, depth + 1}, later);
+  Halve({start + half, end, depth + 1}, later);
 }
 
 }  // namespace tablecheck::query

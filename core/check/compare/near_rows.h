@@ -31,9 +31,12 @@ class NearRows {
   // `buckets` has the rows'. It borrows the likenesses.
   NearRows(std::span<const Likeness> likenesses, std::span<const uint32_t> buckets);
 
+  // It comes before any other use.
+  absl::Status Arrange(Job& job);
+
   // The loose column that tells the most rows apart, if there is one.
   const Likeness* pivot() const { return axes_.empty() ? nullptr : axes_[0]; }
-  uint32_t RowIn(uint32_t slot) const { return rows_[slot]; }
+  uint32_t RowIn(uint32_t slot) const { return rows_[slot].second; }
 
   // Visits in order the remaining slots that the claim may hold for, until `visit` gives true.
   template <typename Visit>
@@ -45,13 +48,28 @@ class NearRows {
  private:
   static constexpr uint32_t kLeafSlots = 8;
 
-  void Arrange(std::span<std::pair<double, uint32_t>> rows, uint32_t start, size_t depth);
+  struct Part {
+    uint32_t start = 0;
+    uint32_t end = 0;
+    size_t depth = 0;
+  };
+
+  // With `later`, it leaves those of the smaller parts there that are worth a thread's while.
+  void Halve(Part part, std::vector<Part>* later);
   bool IsLeaf(size_t size) const { return size <= kLeafSlots || axes_.empty(); }
+
+  bool MayReach(uint32_t claim, uint32_t slot) const {
+    if (axes_.empty()) return true;
+    const Likeness::Reach& reach = axes_[0]->reaches[claim];
+    const double value = rows_[slot].first;
+    return !(reach.value + reach.outer < value || value < reach.value - reach.outer);
+  }
 
   template <typename Visit>
   bool AnyIn(uint32_t start, uint32_t end, size_t depth, uint32_t claim, const Remaining& slots,
              Visit& visit) const {
-    while (!IsLeaf(end - start)) {
+    uint32_t first = slots.From(start);
+    while (first < end && !IsLeaf(end - start)) {
       const uint32_t middle = start + (end - start) / 2;
       const Likeness::Reach& reach = axes_[depth++]->reaches[claim];
       const double split = splits_[middle / (kLeafSlots / 2)];
@@ -59,22 +77,23 @@ class NearRows {
         end = middle;
         continue;
       }
-      if (reach.value - reach.outer <= split && slots.From(start) < middle &&
+      if (reach.value - reach.outer <= split && first < middle &&
           AnyIn(start, middle, depth, claim, slots, visit)) {
         return true;
       }
       start = middle;
+      first = slots.From(start);
     }
-    for (uint32_t slot = slots.From(start); slot < end; slot = slots.From(slot + 1)) {
-      if (visit(slot)) return true;
+    for (uint32_t slot = first; slot < end; slot = slots.From(slot + 1)) {
+      if (MayReach(claim, slot) && visit(slot)) return true;
     }
     return false;
   }
 
-  std::vector<const Likeness*> axes_;  // For each depth.
-  std::vector<uint32_t> starts_;       // Of each bucket, and then the end.
-  std::vector<uint32_t> rows_;
-  std::vector<double> splits_;  // Two middles are at least half a leaf apart.
+  std::vector<const Likeness*> axes_;              // For each depth.
+  std::vector<uint32_t> starts_;                   // Of each bucket, and then the end.
+  std::vector<std::pair<double, uint32_t>> rows_;  // In each slot, with its value in the pivot.
+  std::vector<double> splits_;                     // Two middles are at least half a leaf apart.
 };
 
 }  // namespace tablecheck::query
