@@ -301,4 +301,12 @@ absl::Status ScanRows(size_t row_count, const RowsAt& rows, const Sink& sink, co
       piece_count);
 }
 
+absl::StatusOr<Vector> BuildColumn(Type type, size_t row_count, const RowsAt& rows, Job& job) {
+  TableBuilder builder({type}, job);
+  uint32_t piece_count = 0;
+  TC_RETURN_IF_ERROR(ScanRows(row_count, rows, builder.sink(), job, piece_count));
+  TC_ASSIGN_OR_RETURN(const Table table, std::move(builder).Finish());
+  return table.columns[0];
+}
+
 }  // namespace tablecheck

@@ -59,5 +59,7 @@ class TableBuilder {
 using RowsAt = std::function<absl::StatusOr<Batch>(size_t start, size_t size)>;
 absl::Status ScanRows(size_t row_count, const RowsAt& rows, const Sink& sink, const Job& job,
                       uint32_t& piece_count);
+// The same, for batches of one column, which it puts together.
+absl::StatusOr<Vector> BuildColumn(Type type, size_t row_count, const RowsAt& rows, Job& job);
 
 }  // namespace tablecheck

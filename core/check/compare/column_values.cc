@@ -52,11 +52,7 @@ absl::StatusOr<Vector> ConvertAll(const Column& column, Type type, Job& job,
     same.type = type;
     return same;
   }
-  TableBuilder builder({type}, job);
-  uint32_t piece_count = 0;
-  TC_RETURN_IF_ERROR(ScanRows(written.size(), convert, builder.sink(), job, piece_count));
-  TC_ASSIGN_OR_RETURN(const Table table, std::move(builder).Finish());
-  return table.columns[0];
+  return BuildColumn(type, written.size(), convert, job);
 }
 
 class ClaimedCellReader {

@@ -102,11 +102,7 @@ absl::Status Respell(Vector& texts, Respelling respelling, Job& job) {
     respelt.owner = store;
     return Batch{size, {std::move(respelt)}};
   };
-  TableBuilder builder({texts.type}, job);
-  uint32_t piece_count = 0;
-  TC_RETURN_IF_ERROR(ScanRows(texts.size(), respell, builder.sink(), job, piece_count));
-  TC_ASSIGN_OR_RETURN(const Table table, std::move(builder).Finish());
-  texts = table.columns[0];
+  TC_ASSIGN_OR_RETURN(texts, BuildColumn(texts.type, texts.size(), respell, job));
   return absl::OkStatus();
 }
 
