@@ -1,12 +1,14 @@
 """A table is never said to differ from the same values in another program's spelling."""
 
 import csv
+import hashlib
 
 import pytest
 
 from tests.audit.calls import assert_holds, assert_refused, reply
 from tests.databases.engines import InFile, check, query
 from tests.databases.types_test import COMMON, DUCKDB, MOOD, POSTGRES, UUID
+from tests.query.past_memory_test import LITTLE
 
 
 def fill(database, kind, value):
@@ -100,6 +102,27 @@ def test_text_that_may_spell_bytes_is_refused(postgres, tmp_path, spelling):
     assert_refused(check("diff", table, export), "ambiguous_input", '"x"', "--ignore x")
     assert_refused(check("diff", export, table), "ambiguous_input", '"x"', "--ignore x")
     assert_holds(check("diff", table, export, "--ignore", "x"))
+
+
+@pytest.mark.parametrize("spelling", ["616263", "abd"])
+def test_so_is_text_beside_a_blob(tmp_path, spelling):
+    shop = InFile(tmp_path / "a.sqlite")
+    fill(shop, "blob", "x'616263'")
+    assert_refused(query(shop, "SELECT x FROM t WHERE id = 1", spelling), "ambiguous_input", "hex")
+
+
+def test_keys_in_other_spellings_still_meet_on_disk(postgres, tmp_path):
+    count = 100_000  # One side's ids alone are more than the memory allowed.
+    postgres.execute(
+        "CREATE TABLE t AS SELECT md5(i::text)::uuid AS id, ('c' || i)::char(9) AS code "
+        f"FROM generate_series(1, {count}) i"
+    )
+    rows = (f"{hashlib.md5(b'%d' % i).hexdigest().upper()},c{i}  \n" for i in range(count, 0, -1))
+    export = tmp_path / "t.csv"
+    export.write_text("id,code\n" + "".join(rows))
+    table = f"{postgres.address}#t"
+    assert_holds(check("diff", table, export, "--key=id", LITTLE))
+    assert_holds(check("diff", export, table, "--key=code", LITTLE))
 
 
 def test_bytes_are_compared_with_bytes(postgres, tmp_path):
